@@ -24,6 +24,16 @@ impl Kind {
     pub const fn named(name: &str) -> Self {
         if name.is_empty() { Self::UNNAMED } else { Self(fold(fnv(FNV_START, name.as_bytes()))) }
     }
+
+    /// Its hash, for storing it or passing it to another language. A name always gives the same one.
+    pub const fn to_bits(self) -> u32 {
+        self.0
+    }
+
+    /// The kind with this hash.
+    pub const fn from_bits(bits: u32) -> Self {
+        Self(bits)
+    }
 }
 
 impl fmt::Display for EntityId {
