@@ -1,0 +1,169 @@
+//! Carries tracked points from a client to a server's forecaster.
+
+use std::mem::MaybeUninit;
+
+use forerun::forecast::{InputReceiver, InputSender};
+
+use crate::arguments::{Buffer, array, give, time};
+use crate::config::forerun_config;
+use crate::forecaster::{forecasts_out, forerun_forecast, forerun_forecaster, observe_points};
+use crate::handle::{Handle, call, create, free};
+use crate::space::Space;
+use crate::status::{Failure, forerun_status};
+use crate::values::forerun_state;
+
+/// cbindgen:ignore
+pub type forerun_input_sender = Handle<InputSending>;
+/// cbindgen:ignore
+pub type forerun_input_receiver = Handle<InputReceiving>;
+
+pub struct InputSending {
+    sender: InputSender,
+    space: Space,
+    /// A packet that the caller has yet to take.
+    held: Vec<u8>,
+}
+
+pub struct InputReceiving {
+    receiver: InputReceiver,
+    space: Space,
+}
+
+/// Makes a sender of as many points as the server's forecaster has.
+#[unsafe(no_mangle)]
+pub extern "C" fn forerun_input_sender_new(
+    config: Option<&mut forerun_config>,
+    points: u32,
+    sender: Option<&mut MaybeUninit<*mut forerun_input_sender>>,
+) -> forerun_status {
+    call(config, |config| {
+        create(sender, "sender", || {
+            Ok(InputSending { sender: InputSender::new(points as usize)?, space: config.space, held: Vec::new() })
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn forerun_input_sender_free(sender: Option<Box<forerun_input_sender>>) {
+    free(sender);
+}
+
+/// Queues the points that the tracker saw at `now`. Only `id`, `position` and `orientation` are used.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn forerun_input_sender_observe(
+    sender: Option<&mut forerun_input_sender>,
+    now: f64,
+    points: *const forerun_state,
+    count: usize,
+) -> forerun_status {
+    call(sender, |InputSending { sender, space, .. }| {
+        // SAFETY: the caller's array has this length.
+        let (now, points) = (time(now)?, unsafe { array(points, count, "points") }?);
+        observe_points(points, space, |points| sender.observe(now, points))
+    })
+}
+
+/// Makes one packet, to send unreliably. Ask once a frame: there is always one. Up to 100 points fit in 1,200 bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn forerun_input_sender_packet(
+    sender: Option<&mut forerun_input_sender>,
+    now: f64,
+    buffer: *mut u8,
+    capacity: usize,
+    size: Option<&mut MaybeUninit<usize>>,
+) -> forerun_status {
+    call(sender, |InputSending { sender, held, .. }| {
+        // SAFETY: the caller's buffer has this capacity.
+        let (buffer, now) = (unsafe { Buffer::new(buffer, capacity, size) }?, time(now)?);
+        if held.is_empty() {
+            sender.write_packet(now, held);
+        }
+        buffer.take(held)
+    })
+}
+
+/// Takes the echo that came with a result of the server's, as that result is drawn.
+#[unsafe(no_mangle)]
+pub extern "C" fn forerun_input_sender_receive_echo(
+    sender: Option<&mut forerun_input_sender>,
+    now: f64,
+    echo: u32,
+) -> forerun_status {
+    call(sender, |end| time(now).map(|now| end.sender.receive_echo(now, echo.to_le_bytes())))
+}
+
+/// Makes a receiver that forecasts as `forecaster` does. It takes a copy, so one forecaster can start every client's.
+#[unsafe(no_mangle)]
+pub extern "C" fn forerun_input_receiver_new(
+    forecaster: Option<&mut forerun_forecaster>,
+    receiver: Option<&mut MaybeUninit<*mut forerun_input_receiver>>,
+) -> forerun_status {
+    call(forecaster, |from| {
+        create(receiver, "receiver", || {
+            Ok(InputReceiving { receiver: InputReceiver::new(from.forecaster.clone()), space: from.space })
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn forerun_input_receiver_free(receiver: Option<Box<forerun_input_receiver>>) {
+    free(receiver);
+}
+
+/// Takes a packet from the client, as soon as it arrives.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn forerun_input_receiver_receive(
+    receiver: Option<&mut forerun_input_receiver>,
+    now: f64,
+    packet: *const u8,
+    size: usize,
+) -> forerun_status {
+    // SAFETY: the caller's array has this length.
+    call(receiver, |end| Ok(end.receiver.receive(time(now)?, unsafe { array(packet, size, "packet") }?)?))
+}
+
+/// Where each point that has ever been seen will be when the result of a step at `now` reaches the client.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn forerun_input_receiver_forecast(
+    receiver: Option<&mut forerun_input_receiver>,
+    now: f64,
+    buffer: *mut forerun_forecast,
+    capacity: usize,
+    count: Option<&mut MaybeUninit<usize>>,
+) -> forerun_status {
+    call(receiver, |InputReceiving { receiver, space }| {
+        // SAFETY: the caller's buffer has this capacity.
+        let buffer = unsafe { Buffer::new(buffer, capacity, count) }?;
+        buffer.fill(forecasts_out(receiver.forecast(time(now)?), space))
+    })
+}
+
+/// What to send back with the result of the step at `now`. Where it meets Rust's four bytes, it is little-endian.
+#[unsafe(no_mangle)]
+pub extern "C" fn forerun_input_receiver_echo(
+    receiver: Option<&mut forerun_input_receiver>,
+    now: f64,
+    echo: Option<&mut MaybeUninit<u32>>,
+) -> forerun_status {
+    call(receiver, |end| give(echo, "echo", || Ok(u32::from_le_bytes(end.receiver.echo(time(now)?)))))
+}
+
+/// The mean round trip, or FORERUN_NONE until an echo has come back.
+#[unsafe(no_mangle)]
+pub extern "C" fn forerun_input_receiver_round_trip(
+    receiver: Option<&mut forerun_input_receiver>,
+    seconds: Option<&mut MaybeUninit<f64>>,
+) -> forerun_status {
+    call(receiver, |end| {
+        give(seconds, "seconds", || Ok(end.receiver.round_trip().ok_or_else(Failure::none)?.as_secs_f64()))
+    })
+}
+
+/// Forgets every sample.
+#[unsafe(no_mangle)]
+pub extern "C" fn forerun_input_receiver_reset(receiver: Option<&mut forerun_input_receiver>) -> forerun_status {
+    call(receiver, |end| {
+        end.receiver.reset();
+        Ok(())
+    })
+}
