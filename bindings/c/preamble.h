@@ -4,7 +4,7 @@
  *
  * Status    A call gives FORERUN_OK, FORERUN_NONE where it says so, or a negative error. forerun_message, given the
  *           call's first argument, says why it failed. A refused call changes nothing, except that a call with an
- *           array of states leaves out the bad ones, uses the rest, and reports the first.
+ *           array of states leaves out the bad ones, uses the rest, and reports one of those left out.
  * Handles   Free each with its own function, which accepts null, in any order. Use a handle on one thread at a time;
  *           different handles may be used at once. There are no globals, callbacks, sockets, clocks or threads.
  * Pointers  None is kept after a call. None may be null, except an array whose length is zero. Strings are UTF-8.

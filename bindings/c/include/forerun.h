@@ -4,7 +4,7 @@
  *
  * Status    A call gives FORERUN_OK, FORERUN_NONE where it says so, or a negative error. forerun_message, given the
  *           call's first argument, says why it failed. A refused call changes nothing, except that a call with an
- *           array of states leaves out the bad ones, uses the rest, and reports the first.
+ *           array of states leaves out the bad ones, uses the rest, and reports one of those left out.
  * Handles   Free each with its own function, which accepts null, in any order. Use a handle on one thread at a time;
  *           different handles may be used at once. There are no globals, callbacks, sockets, clocks or threads.
  * Pointers  None is kept after a call. None may be null, except an array whose length is zero. Strings are UTF-8.
@@ -246,7 +246,7 @@ typedef struct forerun_forecast {
 /// A bug in forerun. The handle refuses every further call, and can only be freed.
 #define FORERUN_ERROR_INTERNAL -15
 
-/// Right-handed, Y up, forward -Z: Godot, Bevy, OpenXR and three.js. The default.
+/// Right-handed, Y up, forward -Z: Godot, Bevy, OpenXR and three.js.
 #define FORERUN_AXES_Y_UP 0
 
 /// Left-handed, Y up, forward +Z.
@@ -303,7 +303,7 @@ const char *forerun_version(void);
 
 /// Why the last call that failed on this handle did so, in English, or "" if none has. The handle may be of any type.
 ///
-/// The text is valid until the next call on the handle.
+/// The text is valid until the next call on the handle. It is for people, and its wording may change.
 const char *forerun_message(const void *handle);
 
 /// The kind of this name, which is a recording's `kind` column. Null, "" and bad UTF-8 give the unnamed kind.
@@ -427,10 +427,10 @@ forerun_status forerun_sender_set_parent(forerun_sender *sender, uint64_t entity
 
 forerun_status forerun_sender_clear_parent(forerun_sender *sender, uint64_t entity);
 
-/// Hands an entity to a viewer, which gets FORERUN_EVENT_GRANTED and no more poses of it. Its epoch goes up.
+/// Hands an entity to a viewer, which gets FORERUN_EVENT_GRANTED and no more poses of it. A change raises the epoch.
 forerun_status forerun_sender_set_owner(forerun_sender *sender, uint64_t entity, uint64_t viewer);
 
-/// Takes an entity back from its owner. Its epoch goes up.
+/// Takes an entity back from its owner. A change raises the epoch.
 forerun_status forerun_sender_clear_owner(forerun_sender *sender, uint64_t entity);
 
 /// How many times authority over an entity has changed. Require it of the receiver that hears the owner.
@@ -660,7 +660,7 @@ forerun_status forerun_input_receiver_forecast(forerun_input_receiver *receiver,
                                                size_t capacity,
                                                size_t *count);
 
-/// What to send back with the result of the step at `now`. Where it meets Rust's four bytes, it is little-endian.
+/// What to send back with the result of the step at `now`. Rust's four bytes are this number, little-endian.
 forerun_status forerun_input_receiver_echo(forerun_input_receiver *receiver, double now, uint32_t *echo);
 
 /// The mean round trip, or FORERUN_NONE until an echo has come back.
@@ -671,8 +671,8 @@ forerun_status forerun_input_receiver_reset(forerun_input_receiver *receiver);
 
 /// Records to a new file, compressed if `path` ends in ".gz". It refuses to replace a file.
 ///
-/// `inputs` names the states' inputs, as in "steer,throttle", or is "". It writes once a second of the recording's time
-/// or when 64 KiB wait, and the call that does so waits for the disk.
+/// `inputs` names the states' inputs, as in "steer,throttle", or is "". Rows are written out now and then, and the call
+/// that does so waits for the disk.
 forerun_status forerun_recorder_new(forerun_config *config,
                                     const char *path,
                                     const char *inputs,

@@ -25,7 +25,7 @@ pub struct Settings {
 /// Which way the game's axes point.
 pub type forerun_axes = u32;
 
-/// Right-handed, Y up, forward -Z: Godot, Bevy, OpenXR and three.js. The default.
+/// Right-handed, Y up, forward -Z: Godot, Bevy, OpenXR and three.js.
 pub const FORERUN_AXES_Y_UP: forerun_axes = 0;
 /// Left-handed, Y up, forward +Z.
 pub const FORERUN_AXES_UNITY: forerun_axes = 1;

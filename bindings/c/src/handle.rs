@@ -26,7 +26,7 @@ struct Report {
 
 /// Why the last call that failed on this handle did so, in English, or "" if none has. The handle may be of any type.
 ///
-/// The text is valid until the next call on the handle.
+/// The text is valid until the next call on the handle. It is for people, and its wording may change.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn forerun_message(handle: *const c_void) -> *const c_char {
     // SAFETY: the caller gives null or a live handle, and every handle starts with a report.

@@ -138,7 +138,7 @@ pub unsafe extern "C" fn forerun_input_receiver_forecast(
     })
 }
 
-/// What to send back with the result of the step at `now`. Where it meets Rust's four bytes, it is little-endian.
+/// What to send back with the result of the step at `now`. Rust's four bytes are this number, little-endian.
 #[unsafe(no_mangle)]
 pub extern "C" fn forerun_input_receiver_echo(
     receiver: Option<&mut forerun_input_receiver>,

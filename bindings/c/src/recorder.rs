@@ -58,8 +58,8 @@ fn builder(inputs: &str, flags: u32) -> Outcome<RecorderBuilder> {
 
 /// Records to a new file, compressed if `path` ends in ".gz". It refuses to replace a file.
 ///
-/// `inputs` names the states' inputs, as in "steer,throttle", or is "". It writes once a second of the recording's time
-/// or when 64 KiB wait, and the call that does so waits for the disk.
+/// `inputs` names the states' inputs, as in "steer,throttle", or is "". Rows are written out now and then, and the call
+/// that does so waits for the disk.
 #[cfg(not(target_os = "unknown"))]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn forerun_recorder_new(

@@ -109,7 +109,7 @@ pub extern "C" fn forerun_sender_clear_parent(sender: Option<&mut forerun_sender
     call(sender, |end| Ok(end.sender.set_parent(EntityId(entity), None)?))
 }
 
-/// Hands an entity to a viewer, which gets FORERUN_EVENT_GRANTED and no more poses of it. Its epoch goes up.
+/// Hands an entity to a viewer, which gets FORERUN_EVENT_GRANTED and no more poses of it. A change raises the epoch.
 #[unsafe(no_mangle)]
 pub extern "C" fn forerun_sender_set_owner(
     sender: Option<&mut forerun_sender>,
@@ -119,7 +119,7 @@ pub extern "C" fn forerun_sender_set_owner(
     call(sender, |end| Ok(end.sender.set_owner(EntityId(entity), Some(ViewerId(viewer))).map(drop)?))
 }
 
-/// Takes an entity back from its owner. Its epoch goes up.
+/// Takes an entity back from its owner. A change raises the epoch.
 #[unsafe(no_mangle)]
 pub extern "C" fn forerun_sender_clear_owner(sender: Option<&mut forerun_sender>, entity: u64) -> forerun_status {
     call(sender, |end| Ok(end.sender.set_owner(EntityId(entity), None).map(drop)?))
