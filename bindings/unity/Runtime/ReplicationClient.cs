@@ -1,0 +1,62 @@
+using System;
+using System.Collections.Generic;
+using UnityEngine;
+
+namespace Forerun
+{
+    /// <summary>Takes a server's packets, and moves transforms before each frame's other scripts run.</summary>
+    [DefaultExecutionOrder(-1000)]
+    public sealed class ReplicationClient : MonoBehaviour
+    {
+        public ReplicationSettings settings;
+
+        private readonly Dictionary<ulong, ReplicatedTransform> entities = new Dictionary<ulong, ReplicatedTransform>();
+        private Receiver receiver;
+
+        /// <summary>Send these bytes to the server, unreliably. They last until the handler returns.</summary>
+        public event Action<ArraySegment<byte>> PacketReady;
+
+        /// <summary>An entity was spawned, hidden, teleported and so on. It comes before that frame's poses.</summary>
+        public event Action<ReceiverEvent> EventOccurred;
+
+        /// <summary>For the delay, tokens and statistics. Its clock is <c>Time.unscaledTimeAsDouble</c>.</summary>
+        public Receiver Receiver
+        {
+            get
+            {
+                if (receiver == null)
+                {
+                    using var config = new Config(settings.CreateOptions());
+                    receiver = new Receiver(config);
+                }
+                return receiver;
+            }
+        }
+
+        /// <summary>Starts to move a transform as the server's entity of this id moves. Its body becomes kinematic.</summary>
+        public void Add(ulong id, ReplicatedTransform entity)
+        {
+            entity.StartDrawing();
+            entities[id] = entity;
+        }
+
+        public void Remove(ulong id) => entities.Remove(id);
+
+        /// <summary>Takes bytes that came from the <see cref="ReplicationServer"/>.</summary>
+        public Status Receive(ReadOnlySpan<byte> packet) => Receiver.Receive(Time.unscaledTimeAsDouble, packet);
+
+        private void Update()
+        {
+            double now = Time.unscaledTimeAsDouble;
+            if (receiver == null) return;
+            foreach (ReceiverEvent happened in receiver.Advance(now)) EventOccurred?.Invoke(happened);
+            foreach (ref readonly EntityPose pose in receiver.GetPoses())
+            {
+                if (entities.TryGetValue(pose.Entity, out ReplicatedTransform entity) && entity != null) entity.Draw(pose);
+            }
+            if (receiver.TryGetPacket(now, out ArraySegment<byte> ack)) PacketReady?.Invoke(ack);
+        }
+
+        private void OnDestroy() => receiver?.Dispose();
+    }
+}

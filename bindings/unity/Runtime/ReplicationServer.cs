@@ -1,0 +1,111 @@
+using System;
+using System.Collections.Generic;
+using UnityEngine;
+
+namespace Forerun
+{
+    /// <summary>Reads transforms after each frame, and makes packets for its viewers.</summary>
+    [DefaultExecutionOrder(1000)]
+    public sealed class ReplicationServer : MonoBehaviour
+    {
+        public ReplicationSettings settings;
+
+        [Tooltip("The most ticks a second. A tick usually makes at most one packet for each viewer.")]
+        public float tickRate = 30;
+
+        private readonly Dictionary<ulong, ReplicatedTransform> entities = new Dictionary<ulong, ReplicatedTransform>();
+        private readonly List<ulong> viewers = new List<ulong>();
+        private EntityState[] states = Array.Empty<EntityState>();
+        private Sender sender;
+        private double nextTick;
+        private float speed = 1;
+
+        /// <summary>Send these bytes to this viewer, unreliably. They last until the handler returns.</summary>
+        public event Action<ulong, ArraySegment<byte>> PacketReady;
+
+        /// <summary>For interest, budgets, parents, teleports, rewinding and statistics.</summary>
+        /// <remarks>Its clock is <c>Time.unscaledTimeAsDouble</c>.</remarks>
+        public Sender Sender
+        {
+            get
+            {
+                if (sender == null)
+                {
+                    using var config = new Config(settings.CreateOptions());
+                    sender = new Sender(config);
+                }
+                return sender;
+            }
+        }
+
+        /// <summary>Starts to replicate a transform, under an id that clients also know it by.</summary>
+        public void Add(ulong id, ReplicatedTransform entity)
+        {
+            entity.StartReading();
+            Sender.Spawn(Time.unscaledTimeAsDouble, Kind.Named(entity.kind), entity.GetState(id));
+            entities.Add(id, entity);
+        }
+
+        public void Remove(ulong id)
+        {
+            if (entities.Remove(id)) Sender.Despawn(Time.unscaledTimeAsDouble, id);
+        }
+
+        public void AddViewer(ulong viewer)
+        {
+            Sender.AddViewer(viewer);
+            if (!viewers.Contains(viewer)) viewers.Add(viewer);
+        }
+
+        public void RemoveViewer(ulong viewer)
+        {
+            if (viewers.Remove(viewer)) Sender.RemoveViewer(viewer);
+        }
+
+        /// <summary>Takes bytes that came from a viewer's <see cref="ReplicationClient"/>.</summary>
+        public Status Receive(ulong viewer, ReadOnlySpan<byte> packet) =>
+            Sender.Receive(Time.unscaledTimeAsDouble, viewer, packet);
+
+        private void LateUpdate()
+        {
+            double now = Time.unscaledTimeAsDouble;
+            if (sender == null) return;
+            if (Time.timeScale != speed) sender.SetSpeed(now, speed = Time.timeScale);
+
+            if (states.Length < entities.Count) states = new EntityState[2 * entities.Count];
+            int count = 0;
+            foreach ((ulong id, ReplicatedTransform entity) in entities)
+            {
+                if (entity != null) states[count++] = entity.GetState(id);
+            }
+            try
+            {
+                sender.Update(now, states.AsSpan(0, count));
+            }
+            catch (ForerunException error) when (error.Status == Status.State)
+            {
+                // One body that physics has flung to infinity must not stop the rest.
+                Debug.LogException(error, this);
+            }
+
+            if (now < nextTick) return;
+            nextTick = Math.Max(nextTick + 1.0 / tickRate, now);
+            sender.Tick(now);
+            // A handler may remove viewers, as a transport does when a send fails.
+            for (int i = viewers.Count - 1; i >= 0; i--)
+            {
+                while (i < viewers.Count && sender.TryGetPacket(viewers[i], out ArraySegment<byte> packet))
+                {
+                    PacketReady?.Invoke(viewers[i], packet);
+                }
+            }
+        }
+
+        private void OnDestroy()
+        {
+            entities.Clear();
+            viewers.Clear();
+            sender?.Dispose();
+        }
+    }
+}

@@ -1,0 +1,30 @@
+using UnityEngine;
+
+namespace Forerun
+{
+    /// <summary>The settings that a server and its clients share.</summary>
+    [CreateAssetMenu(menuName = "forerun/Replication Settings")]
+    public class ReplicationSettings : ScriptableObject
+    {
+        [Tooltip("A file from `forerun fit`, renamed to end in .bytes. Without one, prediction is classical.")]
+        public TextAsset profile;
+
+        [Tooltip("How many metres the prediction may be off before an update is sent.")]
+        public float tolerance = 0.1f;
+
+        [Tooltip("Likewise for rotation, in degrees.")]
+        public float angleTolerance = 10;
+
+        [Tooltip("Seconds behind the present that clients draw. 0 predicts the present, and -1 is automatic.")]
+        public float delay;
+
+        /// <summary>Override it to add kinds, tiers or extra numbers.</summary>
+        public virtual ConfigOptions CreateOptions() => new ConfigOptions(Axes.Unity)
+        {
+            Profile = profile != null ? profile.bytes : null,
+            // Leaves room for the transport's own headers in a datagram of 1,200 bytes.
+            PacketSize = 1100,
+            Replication = { Tolerance = tolerance, AngleTolerance = angleTolerance * Mathf.Deg2Rad, Delay = delay },
+        };
+    }
+}

@@ -1,0 +1,86 @@
+// Stands in for the little of UnityEngine that the components use, so that they compile and run without the editor.
+#pragma warning disable CA1018, CA1822, CS9113
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using System.Reflection;
+
+namespace UnityEngine;
+
+public record struct Vector3(float x, float y, float z);
+
+public record struct Quaternion(float x, float y, float z, float w);
+
+public static class Mathf
+{
+    public const float Deg2Rad = MathF.PI / 180;
+}
+
+public static class Time
+{
+    public static double unscaledTimeAsDouble { get; set; }
+    public static double timeAsDouble { get; set; }
+    public static float deltaTime { get; set; }
+    public static float timeScale { get; set; } = 1;
+}
+
+public static class Application
+{
+    public static string persistentDataPath => ".";
+}
+
+public static class Debug
+{
+    public static List<Exception> Logged { get; } = [];
+
+    public static void LogException(Exception error, object context) => Logged.Add(error);
+}
+
+public sealed class Transform
+{
+    public Vector3 position;
+    public Quaternion rotation = new(0, 0, 0, 1);
+
+    public void SetPositionAndRotation(Vector3 at, Quaternion turned) => (position, rotation) = (at, turned);
+}
+
+public enum RigidbodyInterpolation { None, Interpolate }
+
+public sealed class Rigidbody
+{
+    public bool isKinematic;
+    public RigidbodyInterpolation interpolation;
+    public Vector3 velocity, angularVelocity;
+}
+
+public class MonoBehaviour
+{
+    public Transform transform { get; } = new();
+    public List<object> Siblings { get; } = [];
+
+    public T GetComponent<T>() => Siblings.OfType<T>().FirstOrDefault();
+
+    public bool TryGetComponent<T>(out T component) => (component = GetComponent<T>()) != null;
+
+    /// One of the private methods that the engine calls by name.
+    public Action Message(string name) =>
+        GetType().GetMethod(name, BindingFlags.Instance | BindingFlags.NonPublic).CreateDelegate<Action>(this);
+}
+
+public class ScriptableObject;
+
+public sealed class TextAsset
+{
+    public byte[] bytes;
+}
+
+public sealed class TooltipAttribute(string text) : Attribute;
+
+public sealed class DefaultExecutionOrderAttribute(int order) : Attribute;
+
+public sealed class DisallowMultipleComponentAttribute : Attribute;
+
+public sealed class CreateAssetMenuAttribute : Attribute
+{
+    public string menuName { get; set; }
+}
