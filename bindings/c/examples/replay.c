@@ -147,7 +147,8 @@ int main(int argc, char **argv) {
     forerun_pose *poses = NULL;
     size_t capacity = 0, delivered = 0;
     puts("time,entity,x,y,z,qx,qy,qz,qw");
-    for (int64_t frame = (int64_t)ceil((double)packets.start_us / 1e6 * FRAME_RATE); delivered < packets.count; frame++) {
+    int64_t first_frame = (int64_t)ceil((double)packets.start_us / 1e6 * FRAME_RATE);
+    for (int64_t frame = first_frame; delivered < packets.count; frame++) {
         int64_t frame_us = llround((double)frame / FRAME_RATE * 1e6);
         while (delivered < packets.count && packets.steps[delivered].time_us <= frame_us) {
             const step *next = &packets.steps[delivered++];

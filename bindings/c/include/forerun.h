@@ -485,7 +485,7 @@ forerun_status forerun_sender_hide(forerun_sender *sender, uint64_t viewer, uint
 /// Limits the bytes sent to a viewer in any second, to 300 or more. Zero lifts the limit.
 forerun_status forerun_sender_set_budget(forerun_sender *sender, uint64_t viewer, uint32_t bytes_per_second);
 
-/// Lag compensation: rebuilds the pose that a viewer drew when it made `token`, and that frame's time on the game clock.
+/// Lag compensation: rebuilds the pose that a viewer drew when it made `token`, and its time on the game clock.
 forerun_status forerun_sender_rewind(forerun_sender *sender,
                                      double now,
                                      uint64_t viewer,

@@ -123,7 +123,7 @@ pub extern "C" fn forerun_sender_set_budget(
     call(sender, |end| Ok(end.sender.set_budget(ViewerId(viewer), budget)?))
 }
 
-/// Lag compensation: rebuilds the pose that a viewer drew when it made `token`, and that frame's time on the game clock.
+/// Lag compensation: rebuilds the pose that a viewer drew when it made `token`, and its time on the game clock.
 #[unsafe(no_mangle)]
 pub extern "C" fn forerun_sender_rewind(
     sender: Option<&mut forerun_sender>,

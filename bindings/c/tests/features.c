@@ -97,7 +97,8 @@ static void a_shot_is_rewound_and_bytes_are_counted(void) {
     OK(forerun_sender_stats(ends.sender, VIEWER, &sent));
     OK(forerun_receiver_stats(ends.receiver, &heard));
     OK(forerun_receiver_entity_stats(ends.receiver, 7, &entity));
-    CHECK(sent.bytes > 0 && sent.bytes == heard.bytes && entity.updates > 0 && entity.updates == heard.entities.updates);
+    CHECK(sent.bytes > 0 && sent.bytes == heard.bytes);
+    CHECK(entity.updates > 0 && entity.updates == heard.entities.updates);
     OK(forerun_receiver_advance(ends.receiver, ends.now + 2));
     OK(forerun_receiver_silence(ends.receiver, &silence));
     OK(forerun_receiver_pose(ends.receiver, 7, &drawn));

@@ -7,8 +7,9 @@ set -euo pipefail
 forerun=$1 profile=$2
 shift 2
 
-"$forerun" simulate cars --cars 4 --duration 10s --out cars.csv >/dev/null
-"$forerun" replay cars.csv --profile "$profile" --jitter 25ms --loss 10% --packets packets.csv --shown shown.csv >/dev/null
+"$forerun" simulate cars --cars 4 --duration 10s --out cars.csv
+"$forerun" replay cars.csv --profile "$profile" --jitter 25ms --loss 10% \
+    --packets packets.csv --shown shown.csv >/dev/null
 "$@" "$profile" packets.csv >drawn.csv
 
 # Both have six decimals, and may round the last one differently.
@@ -26,7 +27,8 @@ awk -F, '
         poses++
     }
     END {
-        for (time in shown_count) if (!failed && shown_count[time] != drawn_count[time]) { print "too many poses at " time; failed = 1 }
+        for (time in shown_count)
+            if (!failed && shown_count[time] != drawn_count[time]) { print "too many poses at " time; failed = 1 }
         if (failed || poses < 2000) exit 1
         print "the example draws all " poses " poses that replay showed"
     }' CONVFMT=%.6f cars.csv drawn.csv shown.csv

@@ -17,7 +17,9 @@ namespace Forerun
         ZUp = 3,
     }
 
-    /// <summary>The settings for a <see cref="Config"/>. Times are seconds, and what is null keeps its default.</summary>
+    /// <summary>
+    /// The settings for a <see cref="Config"/>. Times are seconds, and what is null keeps its default.
+    /// </summary>
     public sealed class ConfigOptions
     {
         /// <summary>Settings for a game with these axes, whose unit of length is this many metres.</summary>
@@ -100,7 +102,10 @@ namespace Forerun
         {
             if (options.Profile is byte[] profile)
             {
-                fixed (byte* bytes = profile) to.Check(Native.forerun_config_set_profile(to, bytes, (nuint)profile.Length));
+                fixed (byte* bytes = profile)
+                {
+                    to.Check(Native.forerun_config_set_profile(to, bytes, (nuint)profile.Length));
+                }
             }
             using Handle usual = options.Replication.ToNative();
             to.Check(Native.forerun_config_set_replication(to, usual));

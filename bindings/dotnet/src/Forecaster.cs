@@ -20,7 +20,9 @@ namespace Forerun
         private readonly Handle handle;
         private Forecast[] forecasts = Array.Empty<Forecast>();
 
-        /// <summary>For 1 to 256 points, by the best method that the config's profile allows, or by one named.</summary>
+        /// <summary>
+        /// For 1 to 256 points, by the best method that the config's profile allows, or by one named.
+        /// </summary>
         public Forecaster(Config config, int points, string method = "")
         {
             byte[] name = Handle.Utf8(method);
@@ -48,7 +50,9 @@ namespace Forerun
             }
         }
 
-        /// <summary>Where each point that has been seen will be, up to 0.25 s ahead. It lasts until the next call.</summary>
+        /// <summary>
+        /// Where each point that has been seen will be, up to 0.25 s ahead. It lasts until the next call.
+        /// </summary>
         public ReadOnlySpan<Forecast> Forecast(double now, double horizon)
         {
             nuint count;
@@ -57,7 +61,8 @@ namespace Forerun
             {
                 fixed (Forecast* room = forecasts)
                 {
-                    status = Native.forerun_forecaster_forecast(handle, now, horizon, room, (nuint)forecasts.Length, out count);
+                    status = Native.forerun_forecaster_forecast(
+                        handle, now, horizon, room, (nuint)forecasts.Length, out count);
                 }
             }
             while (handle.Grew(status, ref forecasts, count));

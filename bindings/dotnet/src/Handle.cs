@@ -36,7 +36,9 @@ namespace Forerun
         public bool Check(Status status) =>
             status < 0 ? throw new ForerunException(status, Message) : status == Status.Ok;
 
-        /// <summary>For bytes from the network, whose faults are no exception: throws only for the program's own.</summary>
+        /// <summary>
+        /// For bytes from the network, whose faults are no exception: throws only for the program's own.
+        /// </summary>
         public Status Judge(Status status) => status is Status.Argument or Status.Internal
             ? throw new ForerunException(status, Message)
             : status;

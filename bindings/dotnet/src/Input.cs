@@ -78,7 +78,9 @@ namespace Forerun
             }
         }
 
-        /// <summary>Where each point will be when this step's result reaches the client. It lasts until the next call.</summary>
+        /// <summary>
+        /// Where each point will be when this step's result reaches the client. It lasts until the next call.
+        /// </summary>
         public ReadOnlySpan<Forecast> Forecast(double now)
         {
             nuint count;
@@ -87,7 +89,8 @@ namespace Forerun
             {
                 fixed (Forecast* room = forecasts)
                 {
-                    status = Native.forerun_input_receiver_forecast(handle, now, room, (nuint)forecasts.Length, out count);
+                    status = Native.forerun_input_receiver_forecast(
+                        handle, now, room, (nuint)forecasts.Length, out count);
                 }
             }
             while (handle.Grew(status, ref forecasts, count));

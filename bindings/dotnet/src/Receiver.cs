@@ -112,7 +112,9 @@ namespace Forerun
         public bool TryGetToken(ulong entity, out Token token) =>
             handle.Check(Native.forerun_receiver_token(handle, entity, out token));
 
-        /// <summary>The state at the sender's present, unblended: what a server passes on or a new owner starts from.</summary>
+        /// <summary>
+        /// The state at the sender's present, unblended: what a server passes on or a new owner starts from.
+        /// </summary>
         public bool TryGetState(ulong entity, out EntityState state) =>
             handle.Check(Native.forerun_receiver_state(handle, entity, out state));
 
@@ -128,7 +130,9 @@ namespace Forerun
         public bool TryGetDrawnTime(Kind kind, out double drawnTime) =>
             handle.Check(Native.forerun_receiver_drawn_time(handle, kind.Bits, out drawnTime));
 
-        /// <summary>Gives no pose or state for an entity from updates of an earlier epoch. Zero lifts the rule.</summary>
+        /// <summary>
+        /// Gives no pose or state for an entity from updates of an earlier epoch. Zero lifts the rule.
+        /// </summary>
         public void RequireEpoch(ulong entity, uint epoch) =>
             handle.Check(Native.forerun_receiver_require_epoch(handle, entity, epoch));
 
@@ -136,7 +140,9 @@ namespace Forerun
         public void ContinueFrom(in EntityState state) =>
             handle.Check(Native.forerun_receiver_continue_from(handle, state));
 
-        /// <summary>Moves every kind's delay gradually to this, or to <see cref="Replication.AutomaticDelay"/>.</summary>
+        /// <summary>
+        /// Moves every kind's delay gradually to this, or to <see cref="Replication.AutomaticDelay"/>.
+        /// </summary>
         public void SetDelay(double seconds) => handle.Check(Native.forerun_receiver_set_delay(handle, seconds));
 
         /// <summary>Likewise for one kind.</summary>

@@ -34,7 +34,9 @@ namespace Forerun
             return new Recorder(made);
         }
 
-        /// <summary>Records states of the kind of this name. If one is refused it throws, after using the rest.</summary>
+        /// <summary>
+        /// Records states of the kind of this name. If one is refused it throws, after using the rest.
+        /// </summary>
         public void Record(double now, string kind, ReadOnlySpan<EntityState> states)
         {
             fixed (EntityState* first = states)
@@ -75,6 +77,7 @@ namespace Forerun
         /// <inheritdoc/>
         public void Dispose() => handle.Dispose();
 
-        private byte[] Utf8(string name) => names.TryGetValue(name, out var bytes) ? bytes : names[name] = Handle.Utf8(name);
+        private byte[] Utf8(string name) =>
+            names.TryGetValue(name, out var bytes) ? bytes : names[name] = Handle.Utf8(name);
     }
 }

@@ -17,7 +17,9 @@ namespace Forerun
         /// <summary>How many radians the predicted orientation may be off. The default is 10 degrees.</summary>
         public double? AngleTolerance { get; set; }
 
-        /// <summary>Seconds behind the present to draw: 0 (the default) to 1, or <see cref="AutomaticDelay"/>.</summary>
+        /// <summary>
+        /// Seconds behind the present to draw: 0 (the default) to 1, or <see cref="AutomaticDelay"/>.
+        /// </summary>
         public double? Delay { get; set; }
 
         /// <summary>Sends at this interval in seconds, in place of on the tolerance.</summary>

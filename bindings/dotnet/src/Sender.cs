@@ -88,7 +88,9 @@ namespace Forerun
         public void SetFocus(ulong viewer, Position focus) =>
             handle.Check(Native.forerun_sender_set_focus(handle, viewer, focus.X, focus.Y, focus.Z));
 
-        /// <summary>Has a viewer see within a radius, or <see cref="Everything"/>, or the <see cref="Chosen"/>.</summary>
+        /// <summary>
+        /// Has a viewer see within a radius, or <see cref="Everything"/>, or the <see cref="Chosen"/>.
+        /// </summary>
         public void SetInterest(ulong viewer, double radius) =>
             handle.Check(Native.forerun_sender_set_interest(handle, viewer, radius));
 

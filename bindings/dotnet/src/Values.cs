@@ -25,7 +25,9 @@ namespace Forerun
 
         private Kind(uint bits) => Bits = bits;
 
-        /// <summary>The kind of this name, which is a recording's <c>kind</c> column. It allocates, so keep it.</summary>
+        /// <summary>
+        /// The kind of this name, which is a recording's <c>kind</c> column. It allocates, so keep it.
+        /// </summary>
         public static Kind Named(string name) => new Kind(Native.forerun_kind_named(Handle.Utf8(name)));
 
         /// <summary>Whether they have the same name.</summary>

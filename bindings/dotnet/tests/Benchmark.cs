@@ -79,7 +79,8 @@ internal static unsafe class Benchmark
         }
         Array.Sort(rust);
         Array.Sort(ratios);
-        Console.WriteLine($"C# {name,-12} {ratios[Rounds / 2]:F2} times Rust's {rust[Rounds / 2] / FramesInRound * 1e6:F0} us"
+        double micros = rust[Rounds / 2] / FramesInRound * 1e6;
+        Console.WriteLine($"C# {name,-12} {ratios[Rounds / 2]:F2} times Rust's {micros:F0} us"
             + $" (quartiles {ratios[Rounds / 4]:F2} to {ratios[3 * Rounds / 4]:F2})");
     }
 

@@ -72,7 +72,8 @@ internal sealed class HeaderTests
             {
                 const BindingFlags Any =
                     BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.IgnoreCase;
-                Equal(offset, (int)Marshal.OffsetOf(type, type.GetField(field.Groups[2].Value.Replace("_", ""), Any).Name));
+                string name = type.GetField(field.Groups[2].Value.Replace("_", ""), Any).Name;
+                Equal(offset, (int)Marshal.OffsetOf(type, name));
                 offset += sizes.GetValueOrDefault(field.Groups[1].Value, 4) * Length(field.Groups[3].Value);
             }
             Equal(sizes[declared.Groups[1].Value] = offset, Marshal.SizeOf(type));

@@ -26,9 +26,10 @@ internal static class Program
         }
         (Profile, Stream, Header) = (args[1], args[2], args[3]);
 
+        const BindingFlags Own = BindingFlags.Public | BindingFlags.Instance | BindingFlags.DeclaredOnly;
         var tests = Assembly.GetExecutingAssembly().GetTypes()
             .Where(type => type.Name.EndsWith("Tests", StringComparison.Ordinal))
-            .SelectMany(type => type.GetMethods(BindingFlags.Public | BindingFlags.Instance | BindingFlags.DeclaredOnly))
+            .SelectMany(type => type.GetMethods(Own))
             .Where(method => method.Name != nameof(IDisposable.Dispose));
         int failures = 0;
         foreach (MethodInfo test in tests)

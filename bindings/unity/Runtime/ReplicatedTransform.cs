@@ -3,7 +3,9 @@ using UnityEngine;
 
 namespace Forerun
 {
-    /// <summary>A transform that a <see cref="ReplicationServer"/> reads, and a <see cref="ReplicationClient"/> moves.</summary>
+    /// <summary>
+    /// A transform that a <see cref="ReplicationServer"/> reads, and a <see cref="ReplicationClient"/> moves.
+    /// </summary>
     [DisallowMultipleComponent]
     public sealed class ReplicatedTransform : MonoBehaviour
     {
@@ -38,7 +40,9 @@ namespace Forerun
             return state;
         }
 
-        /// <summary>A body moves in steps of its own, which would look like jitter to whatever reads it each frame.</summary>
+        /// <summary>
+        /// A body moves in steps of its own, which would look like jitter to whatever reads it each frame.
+        /// </summary>
         internal void StartReading()
         {
             if (TryGetComponent(out body) && body.interpolation == RigidbodyInterpolation.None)

@@ -33,7 +33,9 @@ namespace Forerun
             }
         }
 
-        /// <summary>Starts to move a transform as the server's entity of this id moves. Its body becomes kinematic.</summary>
+        /// <summary>
+        /// Starts to move a transform as the server's entity of this id moves. Its body becomes kinematic.
+        /// </summary>
         public void Add(ulong id, ReplicatedTransform entity)
         {
             entity.StartDrawing();
@@ -52,7 +54,10 @@ namespace Forerun
             foreach (ReceiverEvent happened in receiver.Advance(now)) EventOccurred?.Invoke(happened);
             foreach (ref readonly EntityPose pose in receiver.GetPoses())
             {
-                if (entities.TryGetValue(pose.Entity, out ReplicatedTransform entity) && entity != null) entity.Draw(pose);
+                if (entities.TryGetValue(pose.Entity, out ReplicatedTransform entity) && entity != null)
+                {
+                    entity.Draw(pose);
+                }
             }
             if (receiver.TryGetPacket(now, out ArraySegment<byte> ack)) PacketReady?.Invoke(ack);
         }

@@ -25,7 +25,8 @@ namespace Mirror
     {
         public static readonly System.Collections.Generic.Dictionary<int, NetworkConnectionToClient> connections = [];
 
-        public static void RegisterHandler<T>(Action<NetworkConnectionToClient, T> handler) where T : struct, NetworkMessage { }
+        public static void RegisterHandler<T>(Action<NetworkConnectionToClient, T> handler)
+            where T : struct, NetworkMessage { }
     }
 
     public static class NetworkClient
@@ -95,7 +96,8 @@ namespace Unity.Netcode
 
         public void RegisterNamedMessageHandler(string name, HandleNamedMessageDelegate callback) { }
 
-        public void SendNamedMessage(string messageName, ulong clientId, FastBufferWriter messageStream, NetworkDelivery networkDelivery) { }
+        public void SendNamedMessage(
+            string messageName, ulong clientId, FastBufferWriter messageStream, NetworkDelivery networkDelivery) { }
     }
 
     public sealed class NetworkManager : MonoBehaviour
