@@ -29,8 +29,17 @@ pub(crate) fn check_input(name: &str) -> Result<(), NameError> {
 /// Whether `name` is written behind an apostrophe: it would be a formula, or looks like one already guarded.
 fn needs_guard(name: &str) -> bool {
     let bare = name.trim_start_matches('\'').trim_start_matches(' ');
-    let is_number = || bare[1..].starts_with(|c: char| c.is_ascii_digit()) && bare.parse::<f64>().is_ok();
+    let is_number = || is_unsigned_number(&bare[1..]);
     bare.starts_with(['=', '@', '\t', '\r', '\n']) || (bare.starts_with(['+', '-']) && !is_number())
+}
+
+/// Digits, then perhaps a fraction and an exponent. Parsing it would add a table of 10 kB to the WebAssembly module.
+fn is_unsigned_number(text: &str) -> bool {
+    let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let exponent = exponent.strip_prefix(['+', '-']).unwrap_or(exponent);
+    !whole.is_empty() && !exponent.is_empty() && [whole, fraction, exponent].into_iter().all(is_digits)
 }
 
 /// Appends `name` as one CSV cell.

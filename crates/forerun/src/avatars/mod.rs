@@ -39,13 +39,17 @@ pub mod fitting {
     pub use super::tree::{Node, Tree};
 }
 
-pub(crate) const PREDICTORS: &[&str] = &[
-    Learner::RepTree.predictor_name(),
-    Learner::Bagging.predictor_name(),
-    Learner::Lwl.predictor_name(),
-    Learner::Mlp.predictor_name(),
-    ant::NAME,
-];
+pub(crate) const PREDICTORS: &[&str] = if crate::profile::HAS_PAPERS {
+    &[
+        Learner::RepTree.predictor_name(),
+        Learner::Bagging.predictor_name(),
+        Learner::Lwl.predictor_name(),
+        Learner::Mlp.predictor_name(),
+        ant::NAME,
+    ]
+} else {
+    &[]
+};
 
 /// The avatar paper's models for one kind.
 #[doc(hidden)]

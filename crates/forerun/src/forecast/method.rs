@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::ForecastError;
+use crate::profile::HAS_PAPERS;
 
 pub(super) const MAX_SAMPLES: usize = 1000;
 pub(super) const MAX_LAGRANGE_SAMPLES: usize = 8;
@@ -100,7 +101,11 @@ impl FromStr for Method {
             [count] => count.parse().map_err(|_| unknown()),
             _ => Err(unknown()),
         };
-        let number = |word: &str| word.parse().map_err(|_| unknown());
+        // Profiles need JSON's parser anyway. The standard one would add a table of 10 kB to the WebAssembly module.
+        let number = |word: &str| {
+            let value = serde_json::from_str::<serde_json::Value>(word).ok().and_then(|value| value.as_f64());
+            value.map(|value| value as f32).ok_or_else(unknown)
+        };
         match words[..] {
             ["adaptive"] => Self::Adaptive,
             ["learned"] => Self::Learned,
@@ -110,8 +115,8 @@ impl FromStr for Method {
             ["parabola", ..] => Self::Regression { order: 2, samples: samples(20)? },
             ["cubic", ..] => Self::Regression { order: 3, samples: samples(30)? },
             ["lagrange", ..] => Self::Lagrange { samples: samples(3)? },
-            ["gru"] => Self::Gru,
-            ["lstm"] => Self::Lstm,
+            ["gru"] if HAS_PAPERS => Self::Gru,
+            ["lstm"] if HAS_PAPERS => Self::Lstm,
             ["alvr", ..] => Self::Alvr { samples: samples(2)? },
             ["wivrn"] => Self::Wivrn,
             ["one", "euro"] => Self::OneEuro { cutoff: 30.0, beta: 100.0 },

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Method;
 use super::learned::Network;
 use super::recurrent::LatencyModel;
+use crate::profile::HAS_PAPERS;
 
 /// Everything that `fit` learned for tracked points. The default holds nothing, and forecasts adaptively.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,6 +22,7 @@ pub struct Parts {
     /// Absent if it did not beat the adaptive forecast on held-out play.
     pub network: Option<Network>,
     /// The paper's networks, if they were asked for.
+    #[cfg_attr(forerun_without_papers, serde(skip))]
     pub latency_models: Vec<LatencyModel>,
 }
 
@@ -52,8 +54,8 @@ impl ForecastModel {
 /// The recurrent unit that a method runs, if any.
 pub(super) fn cell(method: Method) -> Option<Cell> {
     match method {
-        Method::Gru => Some(Cell::Gru),
-        Method::Lstm => Some(Cell::Lstm),
+        Method::Gru if HAS_PAPERS => Some(Cell::Gru),
+        Method::Lstm if HAS_PAPERS => Some(Cell::Lstm),
         _ => None,
     }
 }

@@ -53,6 +53,10 @@ pub enum ProfileError {
     Damaged(String),
 }
 
+/// `--cfg forerun_without_papers` leaves out the models of `fit --papers`, which are a sixth of the WebAssembly module.
+/// A profile that holds them still opens, and their names are unknown.
+pub(crate) const HAS_PAPERS: bool = !cfg!(forerun_without_papers);
+
 /// Everything in a profile.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Contents {
@@ -84,6 +88,7 @@ pub struct KindProfile {
     /// The vehicle paper's models and gains.
     pub vehicles: VehicleModels,
     /// The avatar paper's models.
+    #[cfg_attr(forerun_without_papers, serde(skip))]
     pub avatars: AvatarModels,
 }
 

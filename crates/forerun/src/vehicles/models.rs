@@ -12,9 +12,9 @@ use super::response::CollisionModel;
 use super::{LinearBlending, Obstacles, PathTracking};
 use crate::blend::Blender;
 use crate::predict::{Classical, Predictor};
-use crate::profile::KindProfile;
+use crate::profile::{HAS_PAPERS, KindProfile};
 
-pub(crate) const PREDICTORS: &[&str] = &["fc", "lstm", "framework", "collisions"];
+pub(crate) const PREDICTORS: &[&str] = if HAS_PAPERS { &["fc", "lstm", "framework", "collisions"] } else { &[] };
 pub(crate) const BLENDERS: &[&str] = &["path-tracking", "linear"];
 
 /// Each part is there only if it was asked for and the recordings allowed it.
@@ -26,10 +26,13 @@ pub struct VehicleModels {
     /// How many controls the networks read.
     pub inputs: usize,
     /// For far opponents.
+    #[cfg_attr(forerun_without_papers, serde(skip))]
     pub fc: Option<FcNetwork>,
     /// For near ones.
+    #[cfg_attr(forerun_without_papers, serde(skip))]
     pub lstm: Option<LstmNetwork>,
     /// From recorded contacts.
+    #[cfg_attr(forerun_without_papers, serde(skip))]
     pub collisions: Option<CollisionModel>,
 }
 
@@ -75,7 +78,7 @@ pub(crate) fn kept_clear(
     profile: Option<&KindProfile>,
     obstacles: Option<&Arc<dyn Obstacles>>,
 ) -> Arc<dyn Blender> {
-    match profile.and_then(|profile| profile.vehicles.collisions.as_ref()).zip(obstacles) {
+    match profile.and_then(|profile| profile.vehicles.collisions.as_ref()).zip(obstacles).filter(|_| HAS_PAPERS) {
         Some((model, obstacles)) => Arc::new(Clearance { blender, hull: model.hull, obstacles: Arc::clone(obstacles) }),
         None => blender,
     }
