@@ -7,25 +7,15 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-find_chromium() {
-    command -v chromium || command -v chromium-browser || command -v google-chrome
-}
-
-if [ -z "${CHROMIUM:-}" ] && ! CHROMIUM=$(find_chromium); then
-    if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then
-        echo "check-report: install Chromium, or set CHROMIUM to its path" >&2
-        exit 1
-    fi
-    apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium >/dev/null
-    CHROMIUM=$(find_chromium)
-fi
+# shellcheck source=scripts/tools.sh
+. scripts/tools.sh
+need_chromium
 if [ -z "${FORERUN:-}" ]; then
     cargo build --locked -p forerun-cli
     FORERUN=${CARGO_TARGET_DIR:-target}/debug/forerun
 fi
 FORERUN=$(realpath "$FORERUN")
-export CHROMIUM FORERUN
+export FORERUN
 
 cd crates/forerun-studies/web
 npm ci --no-audit --no-fund
