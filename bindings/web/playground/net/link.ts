@@ -1,0 +1,37 @@
+// One direction of a simulated network link.
+
+import { between, type Random } from "../world/random.js";
+
+export interface LinkSettings {
+  /** Milliseconds, one way. */
+  latency: number;
+  /** A trip differs from the latency by up to this many milliseconds, either way. */
+  jitter: number;
+  /** The share of packets lost. */
+  loss: number;
+}
+
+interface Delivery {
+  arrival: number;
+  packet: Uint8Array;
+}
+
+export class Link {
+  readonly #random: Random;
+  readonly #inFlight: Delivery[] = [];
+
+  constructor(random: Random) {
+    this.#random = random;
+  }
+
+  send(now: number, packet: Uint8Array, { latency, jitter, loss }: LinkSettings): void {
+    const arrival = now + Math.max(0, latency + between(this.#random, -jitter, jitter));
+    if (this.#random() < loss) return;
+    this.#inFlight.splice(this.#inFlight.findLastIndex((sent) => sent.arrival <= arrival) + 1, 0, { arrival, packet });
+  }
+
+  /** Takes what has arrived by `now`, in order. */
+  arrivals(now: number): Delivery[] {
+    return this.#inFlight.splice(0, this.#inFlight.findLastIndex((sent) => sent.arrival <= now) + 1);
+  }
+}

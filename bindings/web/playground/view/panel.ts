@@ -1,0 +1,93 @@
+// One method's part of the page: its picture, its figures and its chart.
+
+import { Lane } from "../net/lane.js";
+import type { LinkSettings } from "../net/link.js";
+import { Meter, type Reading, WINDOW_STEPS } from "../net/meter.js";
+import type { Method } from "../net/methods.js";
+import type { Race } from "../world/race.js";
+import type { Point } from "../world/track.js";
+import { colourOf, find, freshContext } from "./dom.js";
+import { drawScene } from "./scene.js";
+
+/** The chart's scale is logarithmic, from 1 cm to 10 m. */
+const CHART_DECADES = [-2, 1] as const;
+
+const length = (metres: number): string => (metres < 1 ? `${(100 * metres).toFixed(1)} cm` : `${metres.toFixed(2)} m`);
+
+const FORMATS: Record<keyof Reading, (value: number) => string> = {
+  bytes: (bytes) => `${bytes.toFixed(0)} B/s`,
+  error: length,
+  pathError: length,
+  delay: (delay) => `${delay.toFixed(0)} ms`,
+  updates: (updates) => updates.toFixed(1),
+};
+
+export class Panel {
+  readonly #race: Race;
+  readonly #player: number;
+  readonly #lane: Lane;
+  readonly #meter: Meter;
+  readonly #section: HTMLElement;
+
+  constructor(method: Method, race: Race, player: number, profile: ArrayBuffer, tolerance: number) {
+    [this.#race, this.#player, this.#meter] = [race, player, new Meter(player)];
+    this.#lane = new Lane(race, method, profile, tolerance);
+    this.#section = find(HTMLElement, `#${method.id}`);
+    const figures = find(HTMLTemplateElement, "#figures").content.cloneNode(true);
+    find(HTMLElement, ".figures", this.#section).replaceChildren(figures);
+  }
+
+  step(link: LinkSettings): void {
+    this.#lane.step(this.#race, link);
+    this.#meter.step(this.#race, this.#lane);
+  }
+
+  draw(camera: Point): void {
+    const { samples } = this.#meter;
+    const sent = samples.filter((sample, index) => sample.updates > (samples[index - 1] ?? sample).updates);
+    drawScene(find(HTMLCanvasElement, ".scene", this.#section), {
+      camera,
+      cars: this.#lane.sprites,
+      player: this.#player,
+      truth: this.#race.cars[this.#player],
+      marks: sent.map((sample) => sample.drawn),
+    });
+  }
+
+  showFigures(): void {
+    const reading = this.#meter.read();
+    for (const key of Object.keys(FORMATS) as (keyof Reading)[]) {
+      const figure = find(HTMLElement, `[data-figure=${key}]`, this.#section);
+      figure.textContent = reading ? FORMATS[key](reading[key]) : "–";
+    }
+    this.#drawChart(find(HTMLCanvasElement, ".chart", this.#section));
+  }
+
+  dispose(): void {
+    this.#lane.dispose();
+  }
+
+  #drawChart(canvas: HTMLCanvasElement): void {
+    const [context, { clientWidth: width, clientHeight: height }] = [freshContext(canvas), canvas];
+    const [[least, most], left, margin] = [CHART_DECADES, 38, 6];
+    const level = (decade: number): number =>
+      margin + ((height - 2 * margin) * (most - Math.max(least, Math.min(most, decade)))) / (most - least);
+    context.font = "11px system-ui, sans-serif";
+    context.textBaseline = "middle";
+    ["1 cm", "10 cm", "1 m", "10 m"].forEach((label, index) => {
+      context.fillStyle = colourOf(canvas, "muted");
+      context.fillText(label, 0, level(least + index));
+      context.fillStyle = colourOf(canvas, "rule");
+      context.fillRect(left, level(least + index), width, 1);
+    });
+    const { samples } = this.#meter;
+    context.beginPath();
+    samples.forEach(({ error }, index) => {
+      context.lineTo(width - ((width - left) * (samples.length - index)) / WINDOW_STEPS, level(Math.log10(error)));
+    });
+    context.strokeStyle = colourOf(canvas, "ink");
+    context.lineWidth = 1.5;
+    context.lineJoin = "round";
+    context.stroke();
+  }
+}

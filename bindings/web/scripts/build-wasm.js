@@ -1,0 +1,60 @@
+// Compiles the C binding to dist/forerun.wasm. It needs `rustup target add wasm32-unknown-unknown`, or CARGO and RUSTC
+// set to a toolchain with that target. FORERUN_PAPERS=1 adds the models of `forerun fit --papers`.
+
+import { spawnSync } from "node:child_process";
+import { copyFileSync, mkdirSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+
+const TARGET = "wasm32-unknown-unknown";
+/** These only read a profile or write a recording, so their speed does not matter. */
+const SMALLEST = ["forerun-trace", "safetensors", "serde", "serde_core", "serde_json", "zmij"];
+/** Built for speed throughout, the module is half as large again. These are small, and gain the most. */
+const FASTEST = ["forerun-c", "forerun-infer", "glam", "libm"];
+
+const root = resolve(import.meta.dirname, "../../..");
+const settings = [
+  'opt-level="s"',
+  'lto="fat"',
+  "codegen-units=1",
+  'panic="abort"',
+  ...SMALLEST.map((name) => `package.${name}.opt-level="z"`),
+  ...FASTEST.map((name) => `package.${name}.opt-level=3`),
+];
+const flags = [
+  "-Ctarget-feature=+simd128",
+  "-Cstrip=symbols",
+  "-Clink-arg=--compress-relocations",
+  ...(process.env.FORERUN_PAPERS ? [] : ["--cfg=forerun_without_papers"]),
+  // Panics name their source files, and a package should not say whose computer built it.
+  `--remap-path-prefix=${process.env.CARGO_HOME ?? join(homedir(), ".cargo")}=cargo`,
+];
+
+const cargo = spawnSync(
+  process.env.CARGO ?? "cargo",
+  [
+    ...["rustc", "--locked", "--release", "--package=forerun-c", "--crate-type=cdylib", `--target=${TARGET}`],
+    ...settings.map((setting) => `--config=profile.release.${setting}`),
+    "--message-format=json-render-diagnostics",
+  ],
+  {
+    cwd: root,
+    env: { ...process.env, CARGO_ENCODED_RUSTFLAGS: flags.join("\x1f") },
+    stdio: ["ignore", "pipe", "inherit"],
+    encoding: "utf8",
+  },
+);
+if (cargo.status !== 0) {
+  console.error(`The build failed${cargo.error ? `: ${cargo.error.message}` : ""}.`);
+  console.error(`It needs Rust, and \`rustup target add ${TARGET}\`.`);
+  process.exit(1);
+}
+
+const messages = cargo.stdout.trim().split("\n");
+const files = messages.flatMap((line) => JSON.parse(line).filenames ?? []);
+const dist = resolve(import.meta.dirname, "../dist");
+mkdirSync(dist, { recursive: true });
+copyFileSync(
+  files.findLast((file) => file.endsWith(".wasm")),
+  join(dist, "forerun.wasm"),
+);

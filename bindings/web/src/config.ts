@@ -1,0 +1,169 @@
+import * as c from "./abi.js";
+import { Handle } from "./handle.js";
+import { heap, input, readU32, result } from "./memory.js";
+import { type Bytes, bytes, duration, kindHash, noOthers, refuse, size, text, whole } from "./values.js";
+import { wasm } from "./wasm.js";
+
+/**
+ * How many milliseconds behind the sender's present to draw, up to 1,000. At 0 a receiver predicts the present.
+ * `"automatic"` is just enough to interpolate, and follows the link.
+ */
+export type Delay = number | "automatic";
+
+/** How a kind of entity is sent and drawn. */
+export interface ReplicationOptions {
+  /** How far the predicted position may be off before an update is sent. The default is 10 cm. */
+  tolerance?: number;
+  /** Likewise for the orientation, in radians. The default is 10°. */
+  angleTolerance?: number;
+  /** The delay that receivers start with. The default is 0. */
+  delay?: Delay;
+  /** Sends every so many milliseconds, in place of on the tolerance. */
+  interval?: number;
+  /** How much it matters when a budget is short, from 0.01 to 100. The default is 1. */
+  priority?: number;
+  /** Sends no orientation, whatever the states hold. */
+  positionOnly?: boolean;
+  /** Sends it to every viewer, whatever that viewer's interest. */
+  alwaysVisible?: boolean;
+  /** Up to four extra numbers in each pose: one that changes gradually, with its tolerance, or a whole number. */
+  extras?: readonly ({ tolerance: number } | "stepped")[];
+  /** A name that `forerun replay --help` lists. The default is the profile's choice. */
+  predictor?: string;
+  /** A name that `forerun replay --help` lists. */
+  blender?: string;
+}
+
+/** Both ends must agree on `profile`, `predictor`, `extras` and `oneWayLatency`. Sharing one object is simplest. */
+export interface ConfigOptions extends ReplicationOptions {
+  /** A file that `forerun fit` wrote. */
+  profile?: Bytes;
+  /** The game's kinds, each with the settings in which it differs from the ones beside this. */
+  kinds?: Readonly<Record<string, ReplicationOptions>>;
+  /**
+   * `"y-up"`, the default, is right-handed with forward -Z, as in three.js, PlayCanvas and WebXR. `"unity"` is
+   * left-handed with Y up and forward +Z, as in Babylon.js. `"unreal"` (left-handed) and `"z-up"` have forward +X.
+   */
+  axes?: "y-up" | "unity" | "unreal" | "z-up";
+  /** The game's unit, in which every length is then given and taken. The default is 1. */
+  metresPerUnit?: number;
+  /** Up to three distances from a viewer's focus, past which the tolerances are multiplied by a factor. */
+  tiers?: readonly { distance: number; factor: number }[];
+  /** The largest packet, from 300 to 65,000 bytes. The default is 1,200. A receiver's must be at least the sender's. */
+  packetSize?: number;
+  /** Up to 65,536. The default is 16,384. A receiver's must be at least the sender's. */
+  maxEntities?: number;
+  /** Milliseconds with no packet, after which poses stop and are `stale`. The default is 1,000. */
+  staleAfter?: number;
+  /** The age in milliseconds of the oldest token that a sender accepts, up to 5,000. The default is 1,000. */
+  rewindWindow?: number;
+  /** Milliseconds for which a viewer keeps an entity that has left its interest. The default is 30,000. */
+  keepHidden?: number;
+  /** For a link with no way back: its latency in milliseconds, which a receiver takes on trust. */
+  oneWayLatency?: number;
+}
+
+const AXES = new Map([
+  ["y-up", c.AXES_Y_UP],
+  ["unity", c.AXES_UNITY],
+  ["unreal", c.AXES_UNREAL],
+  ["z-up", c.AXES_Z_UP],
+]);
+
+/** @internal */
+export const delaySeconds = (delay: Delay): number =>
+  delay === "automatic" ? c.DELAY_AUTOMATIC : duration(delay, "delay");
+
+function ifGiven<T>(handle: Handle, value: T | undefined, call: (pointer: number, value: T) => number): void {
+  if (value !== undefined) handle.check(call(handle.pointer, value));
+}
+
+/** Checked settings. What is made from a config does not need it afterwards. */
+export class Config extends Handle {
+  /** By their hashes. @internal */
+  readonly kindNames = new Map([[0, ""]]);
+
+  constructor(options: ConfigOptions = {}) {
+    const { axes = "y-up", metresPerUnit = 1, ...rest } = options;
+    const axesCode = AXES.get(axes) ?? refuse("axes", `one of ${[...AXES.keys()].join(", ")}`, axes);
+    if (wasm.forerun_config_new(axesCode, metresPerUnit, result()) !== c.OK) {
+      refuse("metresPerUnit", "from 0.000001 to 1000000", metresPerUnit);
+    }
+    super(readU32(result()), wasm.forerun_config_free);
+    try {
+      this.#set(rest);
+      this.check(wasm.forerun_config_check(this.pointer));
+    } catch (error) {
+      this.dispose();
+      throw error;
+    }
+  }
+
+  /** A hash of the profile, if there is one, which two ends can compare before they connect. */
+  get profileFingerprint(): bigint | undefined {
+    return this.ask(
+      (out) => wasm.forerun_config_profile_fingerprint(this.pointer, out),
+      (at) => heap().data.getBigUint64(at, true),
+    );
+  }
+
+  #set(options: ConfigOptions): void {
+    const { profile, kinds = {}, tiers = [], packetSize, maxEntities, ...rest } = options;
+    const { staleAfter, rewindWindow, keepHidden, oneWayLatency, ...usual } = rest;
+    ifGiven(this, profile, (config, file) => {
+      const contents = bytes(file, "profile");
+      return wasm.forerun_config_set_profile(config, input.hold(contents), contents.length);
+    });
+    ifGiven(this, packetSize, (config, most) => wasm.forerun_config_set_packet_size(config, whole(most, "packetSize")));
+    ifGiven(this, maxEntities, (config, most) =>
+      wasm.forerun_config_set_max_entities(config, whole(most, "maxEntities")),
+    );
+    ifGiven(this, staleAfter, (config, ms) => wasm.forerun_config_set_stale_after(config, duration(ms, "staleAfter")));
+    ifGiven(this, rewindWindow, (config, ms) =>
+      wasm.forerun_config_set_rewind_window(config, duration(ms, "rewindWindow")),
+    );
+    ifGiven(this, keepHidden, (config, ms) => wasm.forerun_config_set_keep_hidden(config, duration(ms, "keepHidden")));
+    ifGiven(this, oneWayLatency, (config, ms) =>
+      wasm.forerun_config_set_one_way(config, duration(ms, "oneWayLatency")),
+    );
+    for (const { distance, factor } of tiers) this.check(wasm.forerun_config_add_tier(this.pointer, distance, factor));
+
+    withReplication(usual, (settings) => this.check(wasm.forerun_config_set_replication(this.pointer, settings)));
+    for (const [name, own] of Object.entries(kinds)) {
+      const kind = kindHash(name);
+      this.kindNames.set(kind, name);
+      withReplication({ ...usual, ...own }, (settings) =>
+        this.check(wasm.forerun_config_set_kind(this.pointer, kind, settings)),
+      );
+    }
+  }
+}
+
+class Replication extends Handle {}
+
+function withReplication(options: ReplicationOptions, use: (pointer: number) => void): void {
+  const { tolerance, angleTolerance, delay, interval, priority, ...rest } = options;
+  const { positionOnly, alwaysVisible, extras = [], predictor, blender, ...others } = rest;
+  noOthers(others);
+  wasm.forerun_replication_new(result());
+  const kind = new Replication(readU32(result()), wasm.forerun_replication_free);
+  try {
+    ifGiven(kind, tolerance, wasm.forerun_replication_set_tolerance);
+    ifGiven(kind, angleTolerance, wasm.forerun_replication_set_angle_tolerance);
+    ifGiven(kind, priority, wasm.forerun_replication_set_priority);
+    ifGiven(kind, delay, (at, ms) => wasm.forerun_replication_set_delay(at, delaySeconds(ms)));
+    ifGiven(kind, interval, (at, ms) => wasm.forerun_replication_set_interval(at, duration(ms, "interval")));
+    ifGiven(kind, predictor, (at, name) => wasm.forerun_replication_set_predictor(at, text(name, "predictor")));
+    ifGiven(kind, blender, (at, name) => wasm.forerun_replication_set_blender(at, text(name, "blender")));
+    if (positionOnly) kind.check(wasm.forerun_replication_set_position_only(kind.pointer));
+    if (alwaysVisible) kind.check(wasm.forerun_replication_set_always_visible(kind.pointer));
+    for (const extra of extras) {
+      if (extra === "stepped") kind.check(wasm.forerun_replication_add_stepped_extra(kind.pointer));
+      else
+        kind.check(wasm.forerun_replication_add_smooth_extra(kind.pointer, size(extra.tolerance, "extra's tolerance")));
+    }
+    use(kind.pointer);
+  } finally {
+    kind.dispose();
+  }
+}

@@ -1,0 +1,156 @@
+import * as c from "./abi.js";
+import { Config, type Delay, delaySeconds } from "./config.js";
+import { readEvent, type ReceiverEvent } from "./events.js";
+import { Handle, makeFrom } from "./handle.js";
+import { input, output, readBytes } from "./memory.js";
+import { type Pose, PoseArrays, type Poses, readPose } from "./poses.js";
+import { holdState, readState, type State } from "./states.js";
+import {
+  type ConnectionStats,
+  type EntityStats,
+  readEntityStats,
+  readSilence,
+  readStats,
+  type Silence,
+} from "./stats.js";
+import {
+  type Bytes,
+  type Id,
+  id,
+  type Kind,
+  kindHash,
+  packetBytes,
+  readId,
+  readMilliseconds,
+  time,
+  vector,
+  whole,
+} from "./values.js";
+import { wasm } from "./wasm.js";
+
+/** What one frame should do and draw. */
+export interface Frame {
+  /** What has happened since the last frame, in order. */
+  readonly events: readonly ReceiverEvent[];
+  /** Hidden entities, and those that this viewer owns, have none. */
+  readonly poses: Poses;
+}
+
+/**
+ * Takes one sender's packets, and says where to draw its entities.
+ *
+ * As each packet arrives, {@link receive} it and send back the {@link packet}, if there is one. In each frame,
+ * {@link advance}. A hidden tab gets packets and no frames, so acknowledging on arrival keeps it in step.
+ */
+export class Receiver extends Handle {
+  readonly #kindNames: ReadonlyMap<number, string>;
+  readonly #poses = new PoseArrays();
+
+  constructor(config: Config) {
+    super(makeFrom(config, Config, "Config", wasm.forerun_receiver_new), wasm.forerun_receiver_free);
+    this.#kindNames = config.kindNames;
+  }
+
+  /** Takes a packet from the sender. One that is repeated or too old is ignored, and a damaged one throws. */
+  receive(now: number, packet: Bytes): void {
+    const bytes = packetBytes(packet);
+    this.check(wasm.forerun_receiver_receive(this.pointer, time(now), input.hold(bytes), bytes.length));
+  }
+
+  /** The acknowledgement to send to the sender, if one is due. There are at most 20 a second. */
+  packet(now: number): Uint8Array<ArrayBuffer> | undefined {
+    return this.take((...buffer) => wasm.forerun_receiver_packet(this.pointer, time(now), ...buffer));
+  }
+
+  /** Works out a frame's events and poses. */
+  advance(now: number): Frame {
+    this.check(wasm.forerun_receiver_advance(this.pointer, time(now)));
+    const events: ReceiverEvent[] = [];
+    const eventCount = this.fill(c.event.SIZE, (...buffer) => wasm.forerun_receiver_events(this.pointer, ...buffer));
+    for (let index = 0; index < eventCount; index++) {
+      const event = readEvent(output.pointer + index * c.event.SIZE, this.#kindNames);
+      if (event) events.push(event);
+    }
+    const poseCount = this.fill(c.pose.SIZE, (...buffer) => wasm.forerun_receiver_poses(this.pointer, ...buffer));
+    this.#poses.read(output.pointer, poseCount);
+    return { events, poses: this.#poses };
+  }
+
+  /** One entity's pose in this frame, if it has one. */
+  pose(entity: Id): Pose | undefined {
+    return this.ask((out) => wasm.forerun_receiver_pose(this.pointer, id(entity), out), readPose);
+  }
+
+  /** 32 bytes that name what this frame drew for an entity. Send them with a shot, for `Sender.rewind`. */
+  token(entity: Id): Uint8Array<ArrayBuffer> | undefined {
+    return this.ask(
+      (out) => wasm.forerun_receiver_token(this.pointer, id(entity), out),
+      (at) => readBytes(at, c.TOKEN_SIZE),
+    );
+  }
+
+  /**
+   * An entity's state at the sender's present, with no delay and no blending. It is what a server passes on for an
+   * entity that a client owns, and where a new owner starts from.
+   */
+  state(entity: Id): State | undefined {
+    return this.ask((out) => wasm.forerun_receiver_state(this.pointer, id(entity), out), readState);
+  }
+
+  /** The viewer that owns an entity, if one does. */
+  owner(entity: Id): Id | undefined {
+    return this.ask((out) => wasm.forerun_receiver_owner(this.pointer, id(entity), out), readId);
+  }
+
+  /** Gives no pose or state for an entity from updates of an earlier epoch. Zero lifts the rule. */
+  requireEpoch(entity: Id, epoch: number): void {
+    this.check(wasm.forerun_receiver_require_epoch(this.pointer, id(entity), whole(epoch, "epoch")));
+  }
+
+  /** Blends an entity's next poses from where the game last drew it by other means. */
+  continueFrom(entity: Id, state: State): void {
+    const held = holdState(entity, state);
+    this.check(wasm.forerun_receiver_continue_from(this.pointer, held));
+  }
+
+  /** Moves the delay of one kind, or of every kind, gradually to a new value. */
+  setDelay(delay: Delay, kind?: Kind): void {
+    if (kind === undefined) this.check(wasm.forerun_receiver_set_delay(this.pointer, delaySeconds(delay)));
+    else this.check(wasm.forerun_receiver_set_kind_delay(this.pointer, kindHash(kind), delaySeconds(delay)));
+  }
+
+  /** The delay at which a kind was drawn in this frame, in milliseconds. */
+  delay(kind: Kind = ""): number {
+    return this.get((out) => wasm.forerun_receiver_delay(this.pointer, kindHash(kind), out), readMilliseconds);
+  }
+
+  /** The time on the sender's game clock at which a kind was drawn in this frame. There is none before a packet. */
+  drawnTime(kind: Kind = ""): number | undefined {
+    return this.ask((out) => wasm.forerun_receiver_drawn_time(this.pointer, kindHash(kind), out), readMilliseconds);
+  }
+
+  /** Says where the camera is, for predictors that spend more on what is near. */
+  setViewpoint(position: ArrayLike<number>): void {
+    this.check(wasm.forerun_receiver_set_viewpoint(this.pointer, ...vector(position, "position")));
+  }
+
+  /** Says that the game has moved its origin by `offset`, so that poses should be that much smaller from now on. */
+  shiftOrigin(offset: ArrayLike<number>): void {
+    this.check(wasm.forerun_receiver_shift_origin(this.pointer, ...vector(offset, "offset")));
+  }
+
+  /** What the lack of an update means, as of this frame. */
+  silence(): Silence {
+    return this.get((out) => wasm.forerun_receiver_silence(this.pointer, out), readSilence);
+  }
+
+  /** The figures for this connection. */
+  stats(): ConnectionStats {
+    return this.get((out) => wasm.forerun_receiver_stats(this.pointer, out), readStats);
+  }
+
+  /** The figures for one entity, if the receiver holds it. */
+  entityStats(entity: Id): EntityStats | undefined {
+    return this.ask((out) => wasm.forerun_receiver_entity_stats(this.pointer, id(entity), out), readEntityStats);
+  }
+}
