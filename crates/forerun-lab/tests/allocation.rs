@@ -38,7 +38,8 @@ impl Count {
 
 fn a_warm_frame_allocates_nothing_at_either_end(variant: Variant) {
     let config = variant.builder().replication(variant.replication().extra(Extra::Smooth(0.1)));
-    let config = config.tier(8.0, 3.0).build().unwrap();
+    // An entity that has been forgotten is spawned anew when it returns, which does allocate.
+    let config = config.tier(8.0, 3.0).keep_hidden(ms(30_000)).build().unwrap();
     let mut sender = Sender::new(&config);
     let mut viewers =
         [0, 1, 2].map(|id| (ViewerId(id), Receiver::new(&config), [0, 1].map(|way| Channel::new(POOR, 2 * id + way))));

@@ -48,7 +48,7 @@ pub use pose::Pose;
 pub use profile::{Profile, ProfileError};
 pub use receiver::{Event, Receiver, Silence};
 pub use replication::{Delay, Extra, Replication};
-pub use sender::{Interest, Outbox, Rewound, SendError, Sender, TokenError};
+pub use sender::{Interest, Outbox, Packer, Rewound, SendError, Sender, TokenError};
 pub use state::{MAX_EXTRAS, MAX_INPUTS, State, StateError};
 pub use stats::{ConnectionStats, EntityStats};
 pub use time::Time;

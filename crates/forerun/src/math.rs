@@ -2,12 +2,31 @@
 
 use std::collections::HashMap;
 use std::f32::consts::{PI, TAU};
-use std::hash::{BuildHasherDefault, DefaultHasher};
+use std::hash::{BuildHasherDefault, Hasher};
 
 use glam::{Quat, Vec3};
 
 /// A map that needs no source of randomness. Nothing depends on its order.
-pub(crate) type Map<K, V> = HashMap<K, V, BuildHasherDefault<DefaultHasher>>;
+pub(crate) type Map<K, V> = HashMap<K, V, BuildHasherDefault<IdHasher>>;
+
+/// Hashes an id with one multiplication.
+#[derive(Default)]
+pub(crate) struct IdHasher(u64);
+
+impl Hasher for IdHasher {
+    fn write(&mut self, bytes: &[u8]) {
+        self.write_u64(fnv(FNV_START, bytes));
+    }
+
+    fn write_u64(&mut self, id: u64) {
+        let product = u128::from(self.0 ^ id) * 0x9e37_79b9_7f4a_7c15;
+        self.0 = product as u64 ^ (product >> 64) as u64;
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
 
 /// The rotation about `vector` by its length in radians.
 pub(crate) fn rotation(vector: Vec3) -> Quat {

@@ -21,6 +21,8 @@ pub(crate) struct Rules {
     pub settings: Replication,
     pub prediction: Prediction,
     pub blender: Arc<dyn Blender>,
+    /// Whether the blender may ask for the update before the one drawn. The default one does not.
+    pub looks_back: bool,
     pub tuning: Tuning,
     pub odds: Odds,
     /// How much of the time that an update takes to arrive is hidden by the viewers' delay, from 0 to 1.
@@ -70,10 +72,10 @@ impl Rules {
             (Method::Default, Some(profile)) => predictor_named(&profile.predictor, learned, settings)?,
             (Method::Default, None) => Prediction::Adaptive,
         };
-        let blender = match &settings.blender {
-            Method::Given(blender) => Arc::clone(blender),
-            Method::Named(name) => blender_named(name, learned)?,
-            Method::Default => blender_named("smooth", learned)?,
+        let (blender, looks_back) = match &settings.blender {
+            Method::Given(blender) => (Arc::clone(blender), true),
+            Method::Named(name) => (blender_named(name, learned)?, name != "smooth"),
+            Method::Default => (blender_named("smooth", learned)?, false),
         };
         let name = prediction.own().map_or("adaptive", Predictor::name);
         let coding = learned.and_then(|profile| profile.coding_for(name));
@@ -84,6 +86,7 @@ impl Rules {
             odds: coding.map_or_else(Odds::default, |coding| coding.odds.clone()),
             prediction,
             blender: vehicles::kept_clear(blender, learned, settings.obstacles.as_ref()),
+            looks_back,
             hindsight: match settings.delay {
                 Delay::Fixed(delay) => (delay.as_secs_f32() / ARRIVAL_S).min(1.0),
                 Delay::Automatic => 1.0,

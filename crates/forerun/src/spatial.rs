@@ -21,6 +21,13 @@ struct Point {
     cell: [i32; 2],
 }
 
+/// A point that a search found.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Near {
+    pub id: u32,
+    pub distance_squared: f64,
+}
+
 impl SpatialIndex {
     /// Replaces the points, in linear time. Queries are quickest with cells about as wide as their radius.
     pub fn rebuild(&mut self, cell_size: f64, points: impl Iterator<Item = (u32, DVec3)>) {
@@ -51,25 +58,43 @@ impl SpatialIndex {
     /// Visits once each point that is at most `radius` from `centre`, in an order that depends only on the arguments
     /// here and to [`rebuild`](Self::rebuild). It never looks in more cells than there are points.
     pub fn within(&self, centre: DVec3, radius: f64, mut visit: impl FnMut(u32, DVec3)) {
+        self.search(centre, radius, |points, cell| {
+            let is_near = |point: &&Point| point.position.distance_squared(centre) <= radius * radius;
+            let points = points.iter().filter(|point| cell.is_none_or(|cell| point.cell == cell));
+            points.filter(is_near).for_each(|point| visit(point.id, point.position));
+        });
+    }
+
+    /// The points that [`within`](Self::within) visits. It is quicker for many, because it does not branch on each.
+    pub fn gather<'a>(&self, centre: DVec3, radius: f64, buffer: &'a mut Vec<Near>) -> &'a [Near] {
+        buffer.resize(self.given.len() + 1, Near::default());
+        let mut count = 0;
+        self.search(centre, radius, |points, cell| {
+            for point in points {
+                let distance_squared = point.position.distance_squared(centre);
+                buffer[count] = Near { id: point.id, distance_squared };
+                count +=
+                    usize::from((distance_squared <= radius * radius) & (point.cell == cell.unwrap_or(point.cell)));
+            }
+        });
+        &buffer[..count]
+    }
+
+    /// Visits each run of points that may be near, with the cell that is wanted of it if it can hold others.
+    fn search(&self, centre: DVec3, radius: f64, mut visit: impl FnMut(&[Point], Option<[i32; 2]>)) {
         if radius < 0.0 || radius.is_nan() {
             return;
         }
-        let mut test = |point: &Point| {
-            if point.position.distance_squared(centre) <= radius * radius {
-                visit(point.id, point.position);
-            }
-        };
-        // The margin covers rounding, so that the cells hold every point that the test would pass.
+        // The margin covers rounding, so that the cells hold every point that is within the radius.
         let reach = radius * (1.0 + 1e-9) + 1e-6;
         let [low, high] = [centre - reach, centre + reach].map(|corner| cell_of(corner, self.cells_per_metre));
         let across = |axis: usize| f64::from(high[axis]) - f64::from(low[axis]) + 1.0;
         if across(0) * across(1) >= self.given.len() as f64 {
-            return self.given.iter().for_each(test);
+            return visit(&self.given, None);
         }
         for cell in (low[1]..=high[1]).flat_map(|z| (low[0]..=high[0]).map(move |x| [x, z])) {
             let bucket = bucket_of(cell, self.starts.len() - 1);
-            let points = &self.sorted[self.starts[bucket]..self.starts[bucket + 1]];
-            points.iter().filter(|point| point.cell == cell).for_each(&mut test);
+            visit(&self.sorted[self.starts[bucket]..self.starts[bucket + 1]], Some(cell));
         }
     }
 }
@@ -95,6 +120,7 @@ mod tests {
     fn found(index: &SpatialIndex, centre: DVec3, radius: f64) -> Vec<u32> {
         let mut ids = Vec::new();
         index.within(centre, radius, |id, _| ids.push(id));
+        assert!(index.gather(centre, radius, &mut Vec::new()).iter().map(|near| &near.id).eq(&ids));
         ids.sort_unstable();
         ids
     }

@@ -23,6 +23,8 @@ pub struct ConnectionStats {
 }
 
 /// One entity on one connection.
+///
+/// A sender keeps these small for each entity: the bytes stop at 512 MiB, and the largest correction is up to 1% high.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct EntityStats {
@@ -77,6 +79,44 @@ impl Tally {
             mean_correction: (self.correction_sum / f64::from(self.corrections.max(1))) as f32,
             largest_correction: self.largest_correction,
             starved: Duration::from_micros(self.starved_us),
+        }
+    }
+}
+
+/// A [`Tally`] in half the room, for one entity on one connection. Its counts stop at their limits.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct SmallTally {
+    bits: u32,
+    updates: u32,
+    starved_s: f32,
+    mean_correction: f32,
+    /// The high half of an `f32`, rounded up.
+    largest_correction: u16,
+    /// Past its limit, the mean is a running one.
+    corrections: u16,
+}
+
+impl SmallTally {
+    /// Adds a tally of at most one correction.
+    pub fn add(&mut self, other: &Tally) {
+        self.bits = self.bits.saturating_add(other.bits as u32);
+        self.updates = self.updates.saturating_add(other.updates as u32);
+        self.starved_s += other.starved_us as f32 * 1e-6;
+        if other.corrections > 0 {
+            self.corrections = self.corrections.saturating_add(1);
+            self.mean_correction += (other.largest_correction - self.mean_correction) / f32::from(self.corrections);
+            let rounded = other.largest_correction.to_bits().div_ceil(1 << 16) as u16;
+            self.largest_correction = self.largest_correction.max(rounded);
+        }
+    }
+
+    pub fn stats(&self) -> EntityStats {
+        EntityStats {
+            bytes: self.bits.div_ceil(8).into(),
+            updates: self.updates.into(),
+            mean_correction: self.mean_correction,
+            largest_correction: f32::from_bits(u32::from(self.largest_correction) << 16),
+            starved: seconds(self.starved_s.into()),
         }
     }
 }

@@ -47,7 +47,8 @@ fn outboxes_emptied_on_several_threads_hold_the_same_packets() {
             .collect();
         let packets: Vec<Vec<Vec<u8>>> = std::thread::scope(|scope| {
             let empty = |mut outbox: forerun::Outbox<'_>| -> Vec<Vec<u8>> {
-                std::iter::from_fn(|| outbox.packet().map(<[u8]>::to_vec)).collect()
+                let mut packer = forerun::Packer::new();
+                std::iter::from_fn(|| outbox.packet(&mut packer).map(<[u8]>::to_vec)).collect()
             };
             let threads: Vec<_> = parallel.sender.outboxes().map(|outbox| scope.spawn(move || empty(outbox))).collect();
             threads.into_iter().map(|thread| thread.join().unwrap()).collect()

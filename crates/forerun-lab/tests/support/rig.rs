@@ -194,9 +194,10 @@ impl Rig {
         }
         if is_tick {
             self.sender.tick(clock);
+            let mut packer = forerun::Packer::new();
             for mut outbox in self.sender.outboxes() {
                 let client = &mut self.clients[outbox.viewer().0 as usize];
-                while let Some(packet) = outbox.packet() {
+                while let Some(packet) = outbox.packet(&mut packer) {
                     client.post(now, packet);
                 }
             }

@@ -42,6 +42,7 @@ pub struct Frame<'a> {
     pub(crate) elapsed: f32,
     pub(crate) shown: Option<Placement>,
     pub(crate) path: &'a Path,
+    pub(crate) previous: Option<&'a (Time, Placement)>,
     /// The path of the last frame at that frame's time, less this frame's path at the same time.
     pub(crate) jump: Option<crate::placement::Offset>,
     pub(crate) is_new_curve: bool,
@@ -80,7 +81,7 @@ impl Frame<'_> {
 
     /// The time and placement of the update before that curve's, unless a cut lies between.
     pub fn previous(&self) -> Option<(Time, Placement)> {
-        self.path.previous
+        self.previous.copied()
     }
 
     /// The time and placement of the update after that curve's, if it has arrived and no cut lies between.

@@ -12,22 +12,20 @@ const LONGEST_BEND_S: f32 = 0.6;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Path {
     pub curve: Curve,
-    pub previous: Option<(Time, Placement)>,
     pub next: Option<(Time, Placement)>,
     /// For position and rotation, if there is a next update.
     bends: [Bend; 2],
 }
 
 impl Path {
-    pub fn new(curve: Curve, previous: Option<&Curve>, next: Option<&Curve>) -> Self {
-        let keyframe = |curve: &Curve| (curve.start(), curve.origin());
+    pub fn new(curve: Curve, next: Option<&Curve>) -> Self {
         let bends = next.map_or_else(Default::default, |next| {
             let miss = next.at(next.start()).offset_from(&curve.at(next.start()));
             let gap = (next.start().secs_since(curve.start()) as f32).clamp(1e-3, LONGEST_BEND_S);
             [(miss.position, miss.velocity), (miss.rotation, miss.angular_velocity)]
                 .map(|(offset, rate)| Bend::new(offset, rate, gap, curve.is_still() || next.is_still()))
         });
-        Self { curve, previous: previous.map(keyframe), next: next.map(keyframe), bends }
+        Self { curve, next: next.map(|next| (next.start(), next.origin())), bends }
     }
 
     pub fn at(&self, time: Time) -> Placement {

@@ -2,6 +2,7 @@
 
 use super::{Classical, Curve, Motion, Workspace};
 use crate::Config;
+use crate::rules::Rules;
 
 /// Which curve an update asks for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,6 +24,15 @@ impl CurveKind {
         Self::Classical(Classical::Turning),
         Self::Rest,
     ];
+
+    /// Its curve. For a predictor's own, this is what stands in if the predictor gives none.
+    fn classical(self, motion: &Motion) -> Curve {
+        match self {
+            Self::Rest => Curve::still(motion),
+            Self::Classical(law) => law.curve(motion),
+            Self::Own(_) => Curve::linear(motion),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -53,14 +63,19 @@ impl Batch {
     }
 
     pub fn push(&mut self, rules: usize, kind: CurveKind, motion: &Motion) {
-        self.curves.push(match kind {
-            CurveKind::Rest => Curve::still(motion),
-            CurveKind::Classical(law) => law.curve(motion),
-            CurveKind::Own(variant) => {
-                self.waiting.push((rules, self.curves.len(), Motion { variant, ..*motion }));
-                Curve::linear(motion)
-            }
-        });
+        if let CurveKind::Own(variant) = kind {
+            self.waiting.push((rules, self.curves.len(), Motion { variant, ..*motion }));
+        }
+        self.curves.push(kind.classical(motion));
+    }
+
+    /// The curve for one motion, at once. What has been pushed is left as it is.
+    pub fn run_alone(&mut self, rules: &Rules, kind: CurveKind, motion: &Motion) -> Curve {
+        self.predicted.clear();
+        if let (CurveKind::Own(variant), Some(predictor)) = (kind, rules.prediction.own()) {
+            predictor.predict(&[Motion { variant, ..*motion }], &mut self.predicted, &mut self.workspace);
+        }
+        self.predicted.first().copied().unwrap_or_else(|| kind.classical(motion))
     }
 
     /// One curve for each motion pushed, in order.

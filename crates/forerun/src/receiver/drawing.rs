@@ -2,137 +2,172 @@
 
 use glam::{DVec3, Vec3};
 
-use super::timeline::Arrival;
-use crate::blend::fade::Fade;
+use super::extras::Extras;
+use super::handover::Handover;
+use super::timeline::{Curves, Timeline};
 use crate::blend::path::Path;
-use crate::blend::{Frame, Memory, Smooth};
-use crate::math::{pitch, rotation, share, yaw};
+use crate::blend::{Frame, Memory};
+use crate::math::{pitch, rotation, yaw};
 use crate::motion::Freedom;
 use crate::placement::Offset;
-use crate::predict::batch::CurveKind;
-use crate::predict::{self, Held, Workspace};
+use crate::predict::batch::{Batch, CurveKind};
+use crate::predict::{self, Curve, Held};
 use crate::rules::Rules;
-use crate::token::LONGEST_BLEND;
 use crate::wire::update::{Identity, Predicted};
-use crate::{Extra, MAX_EXTRAS, Motion, Placement, Time};
-
-/// A change of parent or owner is blended over at least this long, and longer if it would otherwise jerk or reverse.
-const HANDOVER_S: [f32; 2] = [0.15, LONGEST_BLEND.as_secs_f32()];
-/// An extra number moves to its next value over at most this long, and a late correction fades over the shorter time.
-const EXTRA_RAMP_S: f32 = 0.25;
-const EXTRA_FADE_S: f32 = 0.04;
+use crate::{MAX_EXTRAS, Motion, Placement, Time};
 
 /// What drawing needs from outside the replica.
 pub(super) struct Setting<'a> {
     pub rules: &'a Rules,
     pub time: Time,
     pub viewpoint: Option<DVec3>,
-    pub workspace: &'a mut Workspace,
+    pub batch: &'a mut Batch,
 }
 
-#[derive(Clone, Debug)]
+/// What drawing needs of an update's identity.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Course {
+    pub cuts: u32,
+    pub epoch: u32,
+    pub parent: Option<u64>,
+    pub freedom: Freedom,
+}
+
+impl From<&Identity> for Course {
+    fn from(&Identity { cuts, epoch, parent, freedom, .. }: &Identity) -> Self {
+        Self { cuts, epoch, parent, freedom }
+    }
+}
+
+#[derive(Debug)]
 pub(super) struct Drawing {
     /// Of the update being drawn.
-    pub identity: Identity,
-    /// The times of that update and the next.
-    pub source: (i64, Option<i64>),
+    pub course: Course,
+    /// The times of that update and of the next to have arrived, which is the same if there is none.
+    pub source: [i64; 2],
     pub time: Time,
     pub world: Placement,
-    pub extras: [f32; MAX_EXTRAS],
-    path: Path,
+    pub path: Path,
+    /// Whether the path follows the predictor's curve for this viewer alone.
+    pub is_refined: bool,
     /// The greater of that update's and the next's.
     freedom: Freedom,
-    /// In the parent's frame.
-    shown: Option<Placement>,
     memory: Memory,
+    pub aside: Option<Box<Aside>>,
+}
+
+/// What most replicas never need. One that does keeps it for life.
+#[derive(Debug, Default)]
+pub(super) struct Aside {
+    /// What the blender gave, in the parent's frame.
+    local: Placement,
+    previous: Option<(Time, Placement)>,
     predictor_memory: predict::Memory,
-    /// For position and rotation, in the world: what is left of a change of parent or owner.
-    handover: [Fade; 2],
-    before_handover: Placement,
-    /// The extra numbers of the update and of the next, and what is left of late corrections to them.
-    extra_ends: [[f32; MAX_EXTRAS]; 2],
-    extra_offsets: [f32; MAX_EXTRAS],
+    handover: Handover,
+    extras: Extras,
 }
 
 impl Drawing {
     /// Starts at update `index`, with nothing to blend, on a parent that is drawn at `parent`.
-    pub fn start(arrivals: &[Arrival], index: usize, setting: &mut Setting<'_>, parent: Option<&Placement>) -> Self {
-        let mut drawing = Self::new(predict::Memory::default(), arrivals, index, setting);
-        drawing.step(setting, parent, None, true);
+    pub fn start(
+        timeline: &Timeline,
+        index: usize,
+        setting: &mut Setting<'_>,
+        parent: Option<&Placement>,
+        mut aside: Option<Box<Aside>>,
+    ) -> Self {
+        let rules = setting.rules;
+        let refines = rules.prediction.own().is_some_and(|predictor| predictor.refines());
+        if let Some(aside) = &mut aside {
+            **aside = Aside::default();
+        } else if parent.is_some() || refines || rules.looks_back || !rules.settings.extras.is_empty() {
+            aside = Some(Box::default());
+        }
+        let leg = Leg::new(&Curves { timeline, known: None, rules }, index, setting, aside.as_deref_mut());
+        let Leg { course, path, is_refined, freedom } = leg;
+        let (source, time, world, memory) =
+            (source(timeline, index), setting.time, Placement::default(), Memory::default());
+        let mut drawing = Self { course, source, time, world, path, is_refined, freedom, memory, aside };
+        drawing.step(setting, parent, None, None, true);
         drawing
     }
 
     /// Moves on to update `index`, which continues this path. Returns the metres of any correction to be blended.
     pub fn follow(
         &mut self,
-        arrivals: &[Arrival],
+        timeline: &Timeline,
         index: usize,
         setting: &mut Setting<'_>,
         parent: Option<&Placement>,
     ) -> Option<f32> {
-        let (old, source) = (self.source, source(neighbours(arrivals, index)));
-        let jump = if source == old { None } else { self.change_course(arrivals, index, setting) };
-        self.step(setting, parent, jump, source.0 != old.0);
+        let (old, new) = (self.source, source(timeline, index));
+        // A next update that lies across a cut changes nothing until its time comes.
+        let leads_on = || index < timeline.newest() && timeline.update(index).leads_to(&timeline.update(index + 1));
+        let is_changed = old[0] != new[0] || old[1] != new[1] && (self.path.next.is_some() || leads_on());
+        let jump = if is_changed { self.change_course(timeline, index, setting) } else { None };
+        self.source = new;
+        self.step(setting, parent, Some(self.local()), jump, new[0] != old[0]);
         jump.map(|jump| jump.position.length())
     }
 
     /// Moves on along the same path.
     pub fn coast(&mut self, setting: &Setting<'_>, parent: Option<&Placement>) {
-        self.step(setting, parent, None, false);
+        self.step(setting, parent, Some(self.local()), None, false);
     }
 
-    fn new(
-        mut predictor_memory: predict::Memory,
-        arrivals: &[Arrival],
-        index: usize,
-        setting: &mut Setting<'_>,
-    ) -> Self {
-        let (current, next) = neighbours(arrivals, index);
-        let previous = index.checked_sub(1).map(|before| &arrivals[before].predicted);
-        let previous = previous.filter(|previous| previous.update.leads_to(&current.update));
-        let curve = refined(&arrivals[..=index], &mut predictor_memory, setting).unwrap_or(current.curve);
-        Self {
-            identity: current.update.identity,
-            source: source((current, next)),
-            time: setting.time,
-            world: Placement::default(),
-            extras: [0.0; MAX_EXTRAS],
-            path: Path::new(curve, previous.map(|previous| &previous.curve), next.map(|next| &next.curve)),
-            freedom: current.update.identity.freedom.max(next.unwrap_or(current).update.identity.freedom),
-            shown: None,
-            memory: Memory::default(),
-            predictor_memory,
-            handover: Default::default(),
-            before_handover: Placement::default(),
-            extra_ends: [current, next.unwrap_or(current)].map(|end| end.update.extras(setting.rules)),
-            extra_offsets: [0.0; MAX_EXTRAS],
-        }
+    /// Blends in from `from`, where the entity would have been drawn in this frame.
+    pub fn hand_over(&mut self, from: &Placement) {
+        let world = self.world;
+        let alone = || Box::new(Aside { local: world, handover: Handover::none(world), ..Aside::default() });
+        self.world = self.aside.get_or_insert_with(alone).handover.begin(from);
+    }
+
+    pub fn extras(&self) -> [f32; MAX_EXTRAS] {
+        self.aside.as_ref().map_or([0.0; MAX_EXTRAS], |aside| aside.extras.shown)
+    }
+
+    /// The time of the update being drawn, and its curve, if that is the one that both ends share.
+    pub fn shared_curve(&self) -> Option<(i64, &Curve)> {
+        (!self.is_refined).then_some((self.source[0], &self.path.curve))
+    }
+
+    fn local(&self) -> Placement {
+        self.aside.as_ref().map_or(self.world, |aside| aside.local)
     }
 
     /// Returns the jump, unless the path had been bent to meet the update.
-    fn change_course(&mut self, arrivals: &[Arrival], index: usize, setting: &mut Setting<'_>) -> Option<Offset> {
-        let mut new = Self::new(self.predictor_memory, arrivals, index, setting);
-        (new.time, new.shown, new.memory, new.handover) = (self.time, self.shown, self.memory, self.handover);
-        new.extra_offsets = self.extra_offsets;
+    fn change_course(&mut self, timeline: &Timeline, index: usize, setting: &mut Setting<'_>) -> Option<Offset> {
+        let (rules, old_extras) = (setting.rules, self.aside.as_ref().map(|aside| aside.extras));
+        let known = (!self.is_refined).then_some((self.source[0], &self.path.curve));
+        let new = Leg::new(&Curves { timeline, known, rules }, index, setting, self.aside.as_deref_mut());
         let start = new.path.curve.start();
         let was_bridged = self.path.next.is_some_and(|(next, _)| next <= start && self.time < next);
         let meeting = self.time.max(start).min(setting.time);
         let jump = (!was_bridged).then(|| {
-            let (old, now) = (self.extra_targets(meeting, setting.rules), new.extra_targets(meeting, setting.rules));
-            new.extra_offsets = std::array::from_fn(|index| self.extra_offsets[index] + old[index] - now[index]);
+            if let Some((aside, old)) = self.aside.as_mut().zip(old_extras) {
+                aside.extras.take_over(old.targets(&self.path, meeting, rules), &new.path, meeting, rules);
+            }
             // The blender moves the jump on by a whole frame, so it is taken back to the last frame's time.
             let mut jump = self.path.at(meeting).offset_from(&new.path.at(meeting));
             jump.position -= jump.velocity * meeting.secs_since(self.time) as f32;
             jump
         });
-        *self = new;
+        Leg { course: self.course, path: self.path, is_refined: self.is_refined, freedom: self.freedom } = new;
         jump
     }
 
-    fn step(&mut self, setting: &Setting<'_>, parent: Option<&Placement>, jump: Option<Offset>, is_new_curve: bool) {
+    fn step(
+        &mut self,
+        setting: &Setting<'_>,
+        parent: Option<&Placement>,
+        shown: Option<Placement>,
+        jump: Option<Offset>,
+        is_new_curve: bool,
+    ) {
         let (time, rules) = (setting.time, setting.rules);
         let elapsed = time.secs_since(self.time).abs() as f32;
-        let frame = Frame { time, elapsed, shown: self.shown, path: &self.path, jump, is_new_curve };
+        let previous = self.aside.as_ref().and_then(|aside| aside.previous.as_ref());
+        let frame = Frame { time, elapsed, shown, path: &self.path, previous, jump, is_new_curve };
         let mut local = rules.blender.blend(&frame, &mut self.memory);
         if !local.is_finite() {
             (local, self.memory) = (self.path.at(time), Memory::default());
@@ -142,95 +177,73 @@ impl Drawing {
             local.orientation =
                 rotation(Vec3::Y * yaw(local.orientation)) * rotation(Vec3::X * pitch(local.orientation));
         }
-        let last = self.shown.replace(local);
-        self.time = time;
-        self.world = parent.map_or(local, |parent| local.on(parent));
-        self.before_handover = self.world;
-        if self.handover[0].remaining > 0.0 {
-            let progress = last.map_or(elapsed, |last| self.progress(&last, &local, elapsed));
-            self.handover.iter_mut().for_each(|fade| fade.advance(progress));
-            self.apply_handover();
+        (self.time, self.world) = (time, parent.map_or(local, |parent| local.on(parent)));
+        if let Some(aside) = &mut self.aside {
+            aside.local = local;
+            let travelled = shown.map(|last| (local.position - last.position).as_vec3());
+            self.world = aside.handover.advance(self.world, elapsed, travelled, || self.path.at(time).velocity);
+            aside.extras.advance(&self.path, time, elapsed, rules);
         }
-        if !rules.settings.extras.is_empty() {
-            self.extras = self.extra_targets(time, rules);
-            for (index, extra) in rules.settings.extras.iter().enumerate() {
-                let left = self.extra_offsets[index] * (1.0 - share(elapsed, EXTRA_FADE_S));
-                let is_done = *extra == Extra::Stepped || left.abs() < 0.01 * extra.step();
-                self.extra_offsets[index] = if is_done { 0.0 } else { left };
-                self.extras[index] += self.extra_offsets[index];
-            }
-        }
-    }
-
-    /// Blends in from `from`, where the entity would have been drawn in this frame.
-    pub fn hand_over(&mut self, from: &Placement) {
-        let jump = from.offset_from(&self.before_handover);
-        let mut position = Fade { offset: jump.position, rate: Vec3::ZERO, remaining: 0.0 };
-        let gentle = position.shortest(Smooth::DEFAULT_FIRMNESS);
-        position.remaining =
-            position.without_reversing(self.before_handover.velocity).max(gentle).clamp(HANDOVER_S[0], HANDOVER_S[1]);
-        self.handover = [position, Fade { offset: jump.rotation, rate: Vec3::ZERO, remaining: HANDOVER_S[0] }];
-        self.apply_handover();
-    }
-
-    /// How many seconds' worth of its path a frame has covered. While a correction holds the entity back, a handover
-    /// must wait too, or the two together would reverse it.
-    fn progress(&self, from: &Placement, to: &Placement, elapsed: f32) -> f32 {
-        let velocity = self.path.at(self.time).velocity;
-        if self.handover[0].offset.dot(velocity) <= 1e-6 {
-            return elapsed;
-        }
-        let covered = (to.position - from.position).as_vec3().dot(velocity) / velocity.length_squared();
-        covered.max(0.15 * elapsed).min(elapsed)
-    }
-
-    fn apply_handover(&mut self) {
-        self.world = self.before_handover.plus(&Fade::offset(&self.handover[0], &self.handover[1]));
-    }
-
-    fn extra_targets(&self, time: Time, rules: &Rules) -> [f32; MAX_EXTRAS] {
-        let [from, to] = self.extra_ends;
-        let Some((end, _)) = self.path.next else { return from };
-        let ramp = (end.secs_since(self.path.curve.start()) as f32).clamp(1e-3, EXTRA_RAMP_S);
-        let along = (1.0 - end.secs_since(time) as f32 / ramp).clamp(0.0, 1.0);
-        std::array::from_fn(|index| match rules.settings.extras.get(index) {
-            Some(Extra::Smooth(_)) => from[index] + (to[index] - from[index]) * along,
-            _ => from[index],
-        })
     }
 }
 
-/// Update `index`, and the next if the path runs on to it.
-fn neighbours(arrivals: &[Arrival], index: usize) -> (&Predicted, Option<&Predicted>) {
-    let current = &arrivals[index].predicted;
-    (current, arrivals.get(index + 1).map(|next| &next.predicted).filter(|next| current.update.leads_to(&next.update)))
+/// The way from one update to the next.
+struct Leg {
+    course: Course,
+    path: Path,
+    is_refined: bool,
+    freedom: Freedom,
 }
 
-fn source((current, next): (&Predicted, Option<&Predicted>)) -> (i64, Option<i64>) {
-    (current.update.time_ms, next.map(|next| next.update.time_ms))
+impl Leg {
+    /// The leg from update `index`. It brings `aside` up to that update too.
+    fn new(curves: &Curves<'_>, index: usize, setting: &mut Setting<'_>, aside: Option<&mut Aside>) -> Self {
+        let current = curves.predicted(index, setting.batch);
+        let next = (index < curves.timeline.newest()).then(|| curves.predicted(index + 1, setting.batch));
+        let next = next.as_ref().filter(|next| current.update.leads_to(&next.update));
+        let mut own = None;
+        if let Some(aside) = aside {
+            let previous = index.checked_sub(1).filter(|_| curves.rules.looks_back);
+            let previous = previous.map(|before| curves.predicted(before, setting.batch));
+            let previous = previous.filter(|previous| previous.update.leads_to(&current.update));
+            aside.previous = previous.map(|previous| (previous.curve.start(), previous.curve.origin()));
+            aside.extras.ends = [&current, next.unwrap_or(&current)].map(|end| end.update.extras(curves.rules));
+            own = refined(curves.timeline, index, &current, &mut aside.predictor_memory, setting);
+        }
+        Self {
+            course: Course::from(&current.update.identity),
+            path: Path::new(own.unwrap_or(current.curve), next.map(|next| &next.curve)),
+            is_refined: own.is_some(),
+            freedom: current.update.identity.freedom.max(next.unwrap_or(&current).update.identity.freedom),
+        }
+    }
 }
 
-/// The predictor's own curve for the last of `arrivals`, if it has one that is for this viewer alone.
+fn source(timeline: &Timeline, index: usize) -> [i64; 2] {
+    [index, timeline.newest().min(index + 1)].map(|index| timeline.time_ms(index).unwrap_or(0))
+}
+
+/// The predictor's own curve for `current`, which is update `index`, if it has one that is for this viewer alone.
 fn refined(
-    arrivals: &[Arrival],
+    timeline: &Timeline,
+    index: usize,
+    current: &Predicted,
     memory: &mut predict::Memory,
     setting: &mut Setting<'_>,
-) -> Option<crate::predict::Curve> {
+) -> Option<Curve> {
     let rules = setting.rules;
-    let current = &arrivals.last()?.predicted;
     let is_own = matches!(current.update.choice.curve, CurveKind::Own(_));
     let predictor = rules.prediction.own().filter(|predictor| is_own && predictor.refines())?;
-    let unbroken =
-        arrivals.iter().rev().take(3).take_while(|earlier| earlier.predicted.update.leads_to(&current.update));
+    let latest = (0..=index).rev().take(3).map(|index| timeline.update(index));
     let (mut motions, mut first) = ([Motion::default(); 3], 3);
-    for earlier in unbroken {
+    for earlier in latest.take_while(|earlier| earlier.leads_to(&current.update)) {
         first -= 1;
-        motions[first] = earlier.predicted.update.motion(rules);
+        motions[first] = earlier.motion(rules);
     }
     let viewpoint = setting.viewpoint.map(Into::into);
     predictor.refine(
         &Held { motions: &motions[first..], curve: &current.curve, viewpoint, time: setting.time },
         memory,
-        setting.workspace,
+        &mut setting.batch.workspace,
     )
 }

@@ -7,7 +7,7 @@ use super::drawing::{Drawing, Setting};
 use super::playback::Playback;
 use super::replica::{Phase, Replica};
 use super::roster::Roster;
-use crate::predict::Workspace;
+use crate::predict::batch::Batch;
 use crate::stats::Tally;
 use crate::token::MAX_ANCESTORS;
 use crate::wire::header::Header;
@@ -19,7 +19,7 @@ pub(super) struct Frame<'a> {
     pub playback: &'a Playback,
     pub roster: &'a mut Roster,
     pub events: &'a mut Vec<Event>,
-    pub workspace: &'a mut Workspace,
+    pub batch: &'a mut Batch,
     pub tally: &'a mut Tally,
     pub viewpoint: Option<DVec3>,
     /// Counts frames from 1.
@@ -67,7 +67,7 @@ impl Frame<'_> {
             return Some(Some(drawing.world));
         }
         // One that is hidden, or whose time has not come, still carries its children.
-        let carrier = parent.carrier(time);
+        let carrier = parent.carrier(time, self.config, self.batch);
         let (local, grandparent) = (carrier.curve.at(time), carrier.update.identity.parent);
         Some(Some(self.ground(grandparent, time, depth + 1)?.map_or(local, |ground| local.on(&ground))))
     }
@@ -81,57 +81,61 @@ impl Frame<'_> {
         }
         let least_epoch = replica.least_epoch.max(self.roster.required_epoch(newest.entity));
         let Some(index) = replica.index_at(horizon, least_epoch).filter(|_| !replica.is_hidden) else {
-            replica.drawing = None;
-            return;
+            return replica.stop_drawing();
         };
-        let identity = replica.timeline.all()[index].predicted.update.identity;
-        let old = replica.drawing.as_ref().map_or(identity, |drawing| drawing.identity);
-        let ground = self.ground(identity.parent, time, depth);
-        let old_ground = if old.parent == identity.parent { ground } else { self.ground(old.parent, time, depth) };
+        let course = replica.course(index);
+        let old = replica.drawing.as_ref().map_or(course, |drawing| drawing.course);
+        let ground = self.ground(course.parent, time, depth);
+        let old_ground = if old.parent == course.parent { ground } else { self.ground(old.parent, time, depth) };
         // A parent may have just begun as another life of this id, while this one was out of the roster's reach.
-        let has_parent = identity.parent.or(old.parent).is_some();
+        let has_parent = course.parent.or(old.parent).is_some();
         if has_parent && replica.phase != Phase::Waiting && self.roster.is_displaced(newest.entity) {
             replica.phase = Phase::Gone;
         }
 
-        let is_teleport = old.cuts != identity.cuts;
+        let is_teleport = old.cuts != course.cuts;
         if is_teleport && replica.phase == Phase::Shown && replica.owned.is_none() {
-            self.events.push(Event::Teleported(identity.entity));
+            self.events.push(Event::Teleported(newest.entity));
         }
         let can_blend = !(is_teleport || self.is_cut || old.epoch < least_epoch);
         if !can_blend || old_ground.is_none() {
-            replica.drawing = None;
+            replica.stop_drawing();
         }
         let rules = self.config.rules(replica.rules);
-        let mut setting = Setting { rules, time, viewpoint: self.viewpoint, workspace: self.workspace };
-        let correction = follow(replica, index, &mut setting, ground, old_ground.flatten());
+        let mut setting = Setting { rules, time, viewpoint: self.viewpoint, batch: self.batch };
+        let correction = follow(replica, index, course.parent, &mut setting, ground, old_ground.flatten());
 
-        let mut tally = correction.filter(|metres| metres.is_finite()).map_or_else(Tally::default, Tally::correction);
-        tally.starved_us = self.starved_us;
-        replica.tally.add(&tally);
-        self.tally.add(&tally);
+        if correction.is_some() || self.starved_us > 0 {
+            let mut tally =
+                correction.filter(|metres| metres.is_finite()).map_or_else(Tally::default, Tally::correction);
+            tally.starved_us = self.starved_us;
+            replica.tally.add(&tally);
+            self.tally.add(&tally);
+        }
     }
 }
 
-/// Moves a replica's drawing on to update `index`. Returns the metres of any correction that must be blended.
+/// Moves a replica's drawing on to update `index`, which has this `parent`. Returns the metres of any correction.
 fn follow(
     replica: &mut Replica,
     index: usize,
+    parent: Option<u64>,
     setting: &mut Setting<'_>,
     ground: Option<Ground>,
     old_ground: Ground,
 ) -> Option<f32> {
-    let arrivals = replica.timeline.all();
-    let parent = arrivals[index].predicted.update.identity.parent;
     if let Some(drawing) = &mut replica.drawing {
-        if drawing.identity.parent == parent {
-            return drawing.follow(arrivals, index, setting, old_ground.as_ref());
+        if drawing.course.parent == parent {
+            return drawing.follow(&replica.timeline, index, setting, old_ground.as_ref());
         }
         // Its old path is where it blends from, or where it stays until the new parent has arrived.
         drawing.coast(setting, old_ground.as_ref());
     }
-    let mut drawing = Drawing::start(arrivals, index, setting, ground?.as_ref());
-    if let Some(from) = replica.continues.take().or(replica.drawing.as_ref().map(|old| old.world)) {
+    let ground = ground?;
+    let from = replica.continues.take().map(|from| *from).or(replica.drawing.as_ref().map(|old| old.world));
+    replica.stop_drawing();
+    let mut drawing = Drawing::start(&replica.timeline, index, setting, ground.as_ref(), replica.spare.take());
+    if let Some(from) = from {
         drawing.hand_over(&from);
     }
     replica.drawing = Some(drawing);

@@ -13,10 +13,12 @@ use crate::wire::odds::Symbol;
 use crate::wire::update::{PacketContext, Predicted, Update};
 use crate::{Config, PacketError, Time};
 
+/// Curves are made this many at a time, which keeps the buffers small.
+pub(super) const CHUNK: usize = 32;
+
 #[derive(Debug)]
 pub(super) struct Intake {
     decoded: Vec<Decoded>,
-    batch: Batch,
     pub symbols: Option<Vec<Symbol>>,
 }
 
@@ -31,8 +33,7 @@ struct Decoded {
 
 impl Intake {
     pub fn new() -> Self {
-        const ROOM: usize = 64;
-        Self { decoded: Vec::with_capacity(ROOM), batch: Batch::with_capacity(ROOM), symbols: None }
+        Self { decoded: Vec::with_capacity(2 * CHUNK), symbols: None }
     }
 }
 
@@ -47,7 +48,7 @@ impl Receiver {
         if packet.len() > limit {
             return Err(PacketError::Oversized { size: packet.len(), limit });
         }
-        let Intake { decoded, batch, symbols } = &mut self.intake;
+        let Intake { decoded, symbols } = &mut self.intake;
         let current = self.connection.as_ref();
         let find = |sequence| current?.header(sequence);
         let (header, mut decoder) = Header::read(packet, config, symbols.as_mut(), current.map(|c| &c.newest), find)?;
@@ -60,7 +61,7 @@ impl Receiver {
         if !is_wanted {
             return Ok(());
         }
-        decode_entries(&mut decoder, config, &header, &self.roster, decoded)?;
+        decode_entries(&mut decoder, config, &header, &self.roster, &mut self.batch, decoded)?;
 
         if is_new_session {
             let mut connection = Connection::new(now, &header, config);
@@ -77,27 +78,37 @@ impl Receiver {
         self.stats.bytes += packet.len() as u64;
         self.stats.packets += 1;
 
+        for first in (0..decoded.len()).step_by(CHUNK) {
+            self.apply(&header, first);
+        }
+        Ok(())
+    }
+
+    /// Applies a chunk of the decoded entries, from the `first` on.
+    fn apply(&mut self, header: &Header, first: usize) {
+        let (config, batch, decoded) = (&self.config, &mut self.batch, self.intake.decoded[first..].iter().take(CHUNK));
         batch.clear();
-        for update in decoded.iter().filter_map(|decoded| decoded.update.as_ref()) {
+        for update in decoded.clone().filter_map(|decoded| decoded.update.as_ref()) {
             let rules = config.rules_for(update.identity.kind);
             batch.push(rules.index, update.choice.curve, &update.motion(rules));
         }
         let mut curves = batch.run(config).iter();
-        for decoded in decoded.iter() {
+        for decoded in decoded {
             let predicted = decoded.update.and_then(|update| Some(Predicted { update, curve: *curves.next()? }));
-            let Some(replica) = replica_for(&mut self.roster, config, &header, decoded, predicted) else { continue };
-            if let Some(predicted) = predicted {
+            let Some(replica) = replica_for(&mut self.roster, config, header, decoded, predicted.as_ref()) else {
+                continue;
+            };
+            if let Some(predicted) = &predicted {
                 let drawn = self.playback.dial(predicted.update.identity.kind, config).time();
                 let baseline_ms =
                     if config.is_one_way() { Some(predicted.update.time_ms) } else { decoded.baseline_ms };
                 replica.timeline.insert(predicted, header.sequence, baseline_ms, drawn);
             }
-            replica.note_presence(&header, decoded.entry.presence, decoded.update.map(|update| update.time_ms));
+            replica.note_presence(header, decoded.entry.presence, decoded.update.map(|update| update.time_ms));
             let tally = Tally::entry(decoded.bits, predicted.is_some());
             replica.tally.add(&tally);
             self.tally.add(&tally);
         }
-        Ok(())
     }
 }
 
@@ -107,7 +118,7 @@ fn replica_for<'a>(
     config: &Config,
     header: &Header,
     decoded: &Decoded,
-    predicted: Option<Predicted>,
+    predicted: Option<&Predicted>,
 ) -> Option<&'a mut Replica> {
     let Entry { slot, presence, basis } = decoded.entry;
     if let Some(predicted) = predicted {
@@ -122,7 +133,8 @@ fn replica_for<'a>(
         match roster.get(slot) {
             Some(old) if is_same(old) => {}
             Some(old) if header.sequence < old.last_packet => return None,
-            _ => roster.install(slot, Replica::new(header, presence, predicted, config.rules_for(identity.kind).index)),
+            _ => roster
+                .install(slot, Replica::new(header, &decoded.entry, predicted, config.rules_for(identity.kind).index)),
         }
     }
     roster.get_mut(slot)
@@ -133,31 +145,38 @@ fn decode_entries(
     config: &Config,
     header: &Header,
     roster: &Roster,
+    batch: &mut Batch,
     decoded: &mut Vec<Decoded>,
 ) -> Result<(), PacketError> {
     let mut packet = PacketContext { time_ms: header.game_ms(), last_age_ms: None };
     let (mut list, mut start) = (EntryList::default(), decoder.position());
     decoded.clear();
     while let Some(entry) = list.code(decoder, config, &packet, None)? {
-        let timeline = || Some((&roster.get(entry.slot)?.timeline, header.base?));
         let baseline = match entry.basis {
-            Basis::Newest => timeline().and_then(|(timeline, base)| timeline.newest_by_packet(base)),
-            Basis::At(time_ms) => timeline().and_then(|(timeline, _)| timeline.at(time_ms)),
             Basis::Whole | Basis::Nothing => None,
+            _ => Some(baseline(roster, header, &entry, config, batch).ok_or(PacketError::MissingBaseline)?),
         };
-        if baseline.is_none() && matches!(entry.basis, Basis::Newest | Basis::At(_)) {
-            return Err(PacketError::MissingBaseline);
-        }
         let mut update = (entry.basis != Basis::Nothing).then(Update::default);
         if let Some(update) = &mut update {
-            update.code(decoder, config, &mut packet, baseline)?;
+            update.code(decoder, config, &mut packet, baseline.as_ref())?;
         }
         if decoder.is_overrun() {
             return Err(PacketError::Damaged);
         }
         let bits = decoder.position().saturating_sub(start);
+        decoded.reserve_exact(if decoded.len() == decoded.capacity() { CHUNK.max(decoded.len() / 8) } else { 0 });
         decoded.push(Decoded { entry, update, baseline_ms: baseline.map(|baseline| baseline.update.time_ms), bits });
         start = decoder.position();
     }
     if decoder.is_finished() { Ok(()) } else { Err(PacketError::Damaged) }
+}
+
+/// The update that an entry's difference is coded against.
+fn baseline(roster: &Roster, header: &Header, entry: &Entry, config: &Config, batch: &mut Batch) -> Option<Predicted> {
+    let (replica, base) = (roster.get(entry.slot)?, header.base?);
+    let index = match entry.basis {
+        Basis::At(time_ms) => replica.timeline.at(time_ms),
+        _ => replica.timeline.newest_by_packet(base),
+    };
+    Some(replica.predicted(index?, config, batch))
 }

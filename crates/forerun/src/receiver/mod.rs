@@ -3,8 +3,11 @@
 mod connection;
 mod drawing;
 mod events;
+mod extras;
 mod frame;
+mod handover;
 mod intake;
+mod packed;
 mod playback;
 mod poses;
 mod replica;
@@ -22,7 +25,7 @@ use self::frame::Frame;
 use self::intake::Intake;
 use self::playback::Playback;
 use self::roster::Roster;
-use crate::predict::Workspace;
+use crate::predict::batch::Batch;
 use crate::sender::shifted;
 use crate::stats::{Tally, seconds};
 use crate::wire::odds::Symbol;
@@ -53,7 +56,7 @@ pub struct Receiver {
     roster: Roster,
     frames: u64,
     events: Vec<Event>,
-    workspace: Workspace,
+    batch: Batch,
     /// What the game has shifted its origin by. The wire, and all that is kept here, has the first origin.
     origin: DVec3,
     viewpoint: Option<DVec3>,
@@ -88,7 +91,7 @@ impl Receiver {
             roster: Roster::default(),
             frames: 0,
             events: Vec::with_capacity(64),
-            workspace: Workspace::default(),
+            batch: Batch::with_capacity(intake::CHUNK),
             origin: DVec3::ZERO,
             viewpoint: None,
             tally: Tally::default(),
@@ -114,7 +117,7 @@ impl Receiver {
             playback: &self.playback,
             roster: &mut self.roster,
             events: &mut self.events,
-            workspace: &mut self.workspace,
+            batch: &mut self.batch,
             tally: &mut self.tally,
             viewpoint: self.viewpoint,
             number: self.frames,
@@ -149,7 +152,7 @@ impl Receiver {
         // This frame's pose has been worked out already, and must not jump either.
         match &mut replica.drawing {
             Some(drawing) => drawing.hand_over(&from),
-            None => replica.continues = Some(from),
+            None => replica.continues = Some(Box::new(from)),
         }
         Ok(())
     }

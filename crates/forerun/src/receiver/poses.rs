@@ -4,6 +4,7 @@ use super::Receiver;
 use super::replica::{Phase, Replica};
 use crate::blend::path::Path;
 use crate::motion::Freedom;
+use crate::predict::batch::Batch;
 use crate::token::{MAX_ANCESTORS, Sighting};
 use crate::wire::update::Predicted;
 use crate::{EntityId, Placement, Pose, State, Token};
@@ -24,15 +25,15 @@ impl Receiver {
     /// It is what a server passes on for an entity that a client owns, and where a new owner starts from.
     pub fn state(&self, entity: EntityId) -> Option<State> {
         let (replica, present) = (self.roster.newest(entity)?, self.playback.present?);
-        let Predicted { update, curve } = replica.timeline.newest();
+        let (update, curve) = (replica.timeline.update(replica.timeline.newest()), &replica.timeline.curve);
         if replica.is_hidden || update.identity.epoch < self.roster.required_epoch(entity) {
             return None;
         }
         let (mut placement, mut parent) = (curve.at(present), update.identity.parent);
         for _ in 0..MAX_ANCESTORS {
             let Some(life) = parent else { break };
-            let newest = self.roster.with_life(life)?.timeline.newest();
-            (placement, parent) = (placement.on(&newest.curve.at(present)), newest.update.identity.parent);
+            let newest = &self.roster.with_life(life)?.timeline;
+            (placement, parent) = (placement.on(&newest.curve.at(present)), newest.identity.parent);
         }
         let placement = self.stopped_if_stale(Some(placement).filter(Placement::is_finite)?);
         let rules = self.config.rules(replica.rules);
@@ -50,21 +51,22 @@ impl Receiver {
     pub fn token(&self, entity: EntityId) -> Option<Token> {
         let (slot, replica) = self.roster.listed(entity)?;
         let drawing = self.pose_of(replica).and(replica.drawing.as_ref())?;
-        let (time, (current_ms, next_ms)) = (drawing.time, drawing.source);
-        let next = next_ms.and_then(|time_ms| replica.timeline.at(time_ms));
-        let mut reference =
-            Path::new(replica.timeline.at(current_ms)?.curve, None, next.map(|next| &next.curve)).at(time);
-        let mut sighting = Sighting {
-            slot: slot as u16,
-            time,
-            current: current_ms as u16,
-            next: next.map_or(current_ms, |next| next.update.time_ms) as u16,
-            ..Sighting::default()
-        };
-        let mut parent = drawing.identity.parent;
+        let (time, current_ms, next_ms) =
+            (drawing.time, drawing.source[0], drawing.path.next.map(|_| drawing.source[1]));
+        // It stays empty unless a network's curve has to be made again, which is for a refined path or a hidden parent.
+        let mut batch = Batch::default();
+        let mut reference = drawing.path.at(time);
+        if drawing.is_refined {
+            let mut curve =
+                |time_ms| Some(replica.predicted(replica.timeline.at(time_ms)?, &self.config, &mut batch).curve);
+            reference = Path::new(curve(current_ms)?, next_ms.and_then(curve).as_ref()).at(time);
+        }
+        let (current, next) = (current_ms as u16, next_ms.unwrap_or(current_ms) as u16);
+        let mut sighting = Sighting { slot: slot as u16, time, current, next, ..Sighting::default() };
+        let mut parent = drawing.course.parent;
         for name in &mut sighting.ancestors {
             let Some(life) = parent else { break };
-            let Predicted { update, curve } = self.roster.with_life(life)?.carrier(time);
+            let Predicted { update, curve } = self.roster.with_life(life)?.carrier(time, &self.config, &mut batch);
             (*name, reference, parent) = (update.time_ms as u16, reference.on(&curve.at(time)), update.identity.parent);
         }
         sighting.set_offset(&reference, drawing.world.position, drawing.world.orientation);
@@ -74,8 +76,8 @@ impl Receiver {
     fn pose_of(&self, replica: &Replica) -> Option<Pose> {
         let drawing = replica.drawing.as_ref().filter(|_| replica.phase == Phase::Shown && replica.owned.is_none())?;
         let pose =
-            Pose::new(&self.stopped_if_stale(drawing.world), self.origin, drawing.identity.freedom, drawing.extras);
-        let is_allowed = drawing.identity.epoch >= self.roster.required_epoch(replica.entity());
+            Pose::new(&self.stopped_if_stale(drawing.world), self.origin, drawing.course.freedom, drawing.extras());
+        let is_allowed = drawing.course.epoch >= self.roster.required_epoch(replica.entity());
         // A forged update can hold rates that overflow once they are multiplied by a time or an arm.
         (is_allowed && drawing.world.is_finite()).then_some(Pose { stale: self.playback.is_stale, ..pose })
     }

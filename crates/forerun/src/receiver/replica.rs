@@ -1,12 +1,13 @@
 //! One life of one entity on a receiver.
 
-use super::drawing::Drawing;
-use super::timeline::{Arrival, Timeline};
+use super::drawing::{Aside, Course, Drawing};
+use super::timeline::{Curves, Timeline};
+use crate::predict::batch::Batch;
 use crate::stats::Tally;
-use crate::wire::entry::Presence;
+use crate::wire::entry::{Entry, Presence};
 use crate::wire::header::Header;
 use crate::wire::update::{Identity, Predicted};
-use crate::{EntityId, Placement, Time};
+use crate::{Config, EntityId, Placement, Time};
 
 /// What the game has been told of a replica.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,20 +40,22 @@ pub(super) struct Replica {
     /// The epoch under which this viewer owns it.
     pub owned: Option<u32>,
     /// Where the game drew it by other means, to blend from.
-    pub continues: Option<Placement>,
+    pub continues: Option<Box<Placement>>,
     pub drawing: Option<Drawing>,
+    /// Left by the last drawing, for the next.
+    pub spare: Option<Box<Aside>>,
     /// The frame in which it was last drawn.
     pub frame: u64,
     pub tally: Tally,
 }
 
 impl Replica {
-    pub fn new(header: &Header, presence: Presence, predicted: Predicted, rules: usize) -> Self {
+    pub fn new(header: &Header, entry: &Entry, predicted: &Predicted, rules: usize) -> Self {
         Self {
-            timeline: Timeline::new(predicted, header.sequence),
+            timeline: Timeline::new(predicted, header.sequence, entry.slot),
             rules,
             // An end is repeated after its life has come back in another slot, so its packet says nothing of the order.
-            rank: (!matches!(presence, Presence::Ended(_))).then_some(header.sequence),
+            rank: (!matches!(entry.presence, Presence::Ended(_))).then_some(header.sequence),
             last_packet: header.sequence,
             last_stamp_ms: header.stamp_ms,
             is_hidden: false,
@@ -63,6 +66,7 @@ impl Replica {
             owned: None,
             continues: None,
             drawing: None,
+            spare: None,
             frame: 0,
             tally: Tally::default(),
         }
@@ -70,7 +74,7 @@ impl Replica {
 
     /// As of the newest update.
     pub fn identity(&self) -> &Identity {
-        &self.timeline.newest().update.identity
+        &self.timeline.identity
     }
 
     pub fn entity(&self) -> EntityId {
@@ -96,7 +100,8 @@ impl Replica {
             Presence::Hidden => self.is_hidden = true,
             // What it held when it was hidden is out of date if a newer update comes with its return.
             Presence::Shown if self.is_hidden => {
-                (self.is_hidden, self.drawing) = (false, None);
+                self.is_hidden = false;
+                self.stop_drawing();
                 self.least_ms = update_ms.unwrap_or(self.least_ms);
             }
             Presence::Shown => {}
@@ -107,18 +112,39 @@ impl Replica {
     ///
     /// A replica that is already on show may draw an update before its time, and never goes back to an earlier one.
     pub fn index_at(&self, time: Time, least_epoch: u32) -> Option<usize> {
-        let least_ms = self.drawing.as_ref().map_or(self.least_ms, |drawing| drawing.source.0.max(self.least_ms));
-        let is_allowed = |arrival: &Arrival| {
-            arrival.predicted.update.time_ms >= least_ms && arrival.predicted.update.identity.epoch >= least_epoch
+        let least_ms = self.drawing.as_ref().map_or(self.least_ms, |drawing| drawing.source[0].max(self.least_ms));
+        let is_allowed = |&index: &usize| {
+            self.timeline.time_ms(index) >= Some(least_ms)
+                && (least_epoch == 0 || self.course(index).epoch >= least_epoch)
         };
-        let (all, begun) = (self.timeline.all(), self.timeline.count_by(time));
-        let early = || all[begun..].iter().position(is_allowed).map(|index| begun + index);
-        all[..begun].iter().rposition(is_allowed).or_else(|| early().filter(|_| self.phase != Phase::Waiting))
+        let begun = self.timeline.count_by(time);
+        let early = || (begun..=self.timeline.newest()).find(is_allowed).filter(|_| self.phase != Phase::Waiting);
+        (0..begun).rfind(is_allowed).or_else(early)
+    }
+
+    /// Of update `index`.
+    pub fn course(&self, index: usize) -> Course {
+        match &self.drawing {
+            Some(drawing) if Some(drawing.source[0]) == self.timeline.time_ms(index) => drawing.course,
+            _ => Course::from(&self.timeline.update(index).identity),
+        }
+    }
+
+    /// Update `index`, with the curve that both ends share.
+    pub fn predicted(&self, index: usize, config: &Config, batch: &mut Batch) -> Predicted {
+        let known = self.drawing.as_ref().and_then(Drawing::shared_curve);
+        Curves { timeline: &self.timeline, known, rules: config.rules(self.rules) }.predicted(index, batch)
     }
 
     /// The update that places this replica's children at `time`.
-    pub fn carrier(&self, time: Time) -> &Predicted {
-        let drawn = self.drawing.as_ref().and_then(|drawing| self.timeline.at(drawing.source.0));
-        drawn.unwrap_or_else(|| &self.timeline.all()[self.timeline.count_by(time).max(1) - 1].predicted)
+    pub fn carrier(&self, time: Time, config: &Config, batch: &mut Batch) -> Predicted {
+        let drawn = self.drawing.as_ref().and_then(|drawing| self.timeline.at(drawing.source[0]));
+        self.predicted(drawn.unwrap_or_else(|| self.timeline.count_by(time).max(1) - 1), config, batch)
+    }
+
+    pub fn stop_drawing(&mut self) {
+        if let Some(drawing) = &mut self.drawing {
+            (self.spare, self.drawing) = (drawing.aside.take(), None);
+        }
     }
 }

@@ -1,7 +1,13 @@
 //! The updates that a receiver holds for one entity, in order of time.
+//!
+//! They are kept packed, and only the newest keeps its curve. The curve of another is made again if it is needed.
 
+use super::packed::{LONGEST, pack, unpack};
 use crate::Time;
-use crate::wire::update::Predicted;
+use crate::predict::Curve;
+use crate::predict::batch::Batch;
+use crate::rules::Rules;
+use crate::wire::update::{Identity, Predicted, Update};
 
 /// A sender never codes against an update further back than this.
 const BASELINES_KEPT: usize = 24;
@@ -10,73 +16,151 @@ const LOOK_BACK: usize = 2;
 /// A late packet may build on a baseline this much older than the newest.
 const LATENESS_MS: i64 = 200;
 const MOST_KEPT: usize = 64;
+/// Enough for a few updates a second on a poor link.
+const USUAL_KEPT: usize = 10;
+/// A small game has memory to spare, so the first few slots get room that they will never outgrow.
+const ROOMY_SLOTS: usize = 48;
+const ROOMY_BYTES: usize = 32 * BASELINES_KEPT;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Arrival {
-    pub predicted: Predicted,
-    /// The earliest packet that brought it.
-    packet: u64,
+struct Arrival {
+    time_ms: i64,
+    /// The low bits of the earliest packet that brought it.
+    packet: u32,
+    /// Where its bytes end.
+    end: u32,
 }
 
 #[derive(Debug)]
 pub(super) struct Timeline {
     /// Never empty.
     arrivals: Vec<Arrival>,
+    bytes: Vec<u8>,
+    /// Of the newest update.
+    pub identity: Identity,
+    pub curve: Curve,
     /// The newest baseline that the sender has used. It does not go back to an older one.
     baseline_ms: i64,
     /// The newest update that has been dropped.
     dropped_ms: i64,
 }
 
+/// A timeline's curves.
+pub(super) struct Curves<'a> {
+    pub timeline: &'a Timeline,
+    /// The time of an update whose curve is to hand, and that curve.
+    pub known: Option<(i64, &'a Curve)>,
+    pub rules: &'a Rules,
+}
+
+impl Curves<'_> {
+    pub fn predicted(&self, index: usize, batch: &mut Batch) -> Predicted {
+        let update = self.timeline.update(index);
+        let curve = match self.known {
+            _ if index == self.timeline.newest() => self.timeline.curve,
+            Some((time_ms, curve)) if time_ms == update.time_ms => *curve,
+            _ => batch.run_alone(self.rules, update.choice.curve, &update.motion(self.rules)),
+        };
+        Predicted { update, curve }
+    }
+}
+
 impl Timeline {
-    pub fn new(predicted: Predicted, packet: u64) -> Self {
-        let mut arrivals = Vec::with_capacity(16);
-        arrivals.push(Arrival { predicted, packet });
-        Self { arrivals, baseline_ms: i64::MIN, dropped_ms: i64::MIN }
+    pub fn new(Predicted { update, curve }: &Predicted, packet: u64, slot: usize) -> Self {
+        let (kept, bytes) = if slot < ROOMY_SLOTS { (BASELINES_KEPT, ROOMY_BYTES) } else { (USUAL_KEPT, 0) };
+        let mut timeline = Self {
+            arrivals: Vec::with_capacity(kept),
+            bytes: Vec::with_capacity(bytes),
+            identity: update.identity,
+            curve: *curve,
+            baseline_ms: i64::MIN,
+            dropped_ms: i64::MIN,
+        };
+        timeline.store(0, update, packet);
+        timeline
     }
 
-    pub fn all(&self) -> &[Arrival] {
-        &self.arrivals
+    /// The index of the newest update.
+    pub fn newest(&self) -> usize {
+        self.arrivals.len() - 1
     }
 
-    pub fn newest(&self) -> &Predicted {
-        &self.arrivals[self.arrivals.len() - 1].predicted
+    pub fn time_ms(&self, index: usize) -> Option<i64> {
+        self.arrivals.get(index).map(|arrival| arrival.time_ms)
     }
 
-    pub fn at(&self, time_ms: i64) -> Option<&Predicted> {
-        self.find(time_ms).ok().map(|index| &self.arrivals[index].predicted)
+    pub fn update(&self, index: usize) -> Update {
+        unpack(&self.bytes[self.start(index)..], self.arrivals[index].time_ms, &self.identity)
     }
 
-    pub fn newest_by_packet(&self, packet: u64) -> Option<&Predicted> {
-        self.arrivals.iter().rfind(|arrival| arrival.packet <= packet).map(|arrival| &arrival.predicted)
+    pub fn at(&self, time_ms: i64) -> Option<usize> {
+        self.find(time_ms).ok()
+    }
+
+    pub fn newest_by_packet(&self, packet: u64) -> Option<usize> {
+        self.arrivals.iter().rposition(|arrival| is_by(arrival.packet, packet))
     }
 
     /// How many updates are at or before `time`.
     pub fn count_by(&self, time: Time) -> usize {
-        self.arrivals.iter().rposition(|arrival| arrival.predicted.update.time() <= time).map_or(0, |last| last + 1)
-    }
-
-    fn find(&self, time_ms: i64) -> Result<usize, usize> {
-        self.arrivals.binary_search_by_key(&time_ms, |arrival| arrival.predicted.update.time_ms)
+        self.arrivals.iter().rposition(|arrival| Time::from_millis(arrival.time_ms) <= time).map_or(0, |last| last + 1)
     }
 
     /// Adds an update, and drops those that neither drawing from `drawn` on nor decoding can need.
-    pub fn insert(&mut self, predicted: Predicted, packet: u64, baseline_ms: Option<i64>, drawn: Option<Time>) {
+    pub fn insert(&mut self, predicted: &Predicted, packet: u64, baseline_ms: Option<i64>, drawn: Option<Time>) {
         self.baseline_ms = self.baseline_ms.max(baseline_ms.unwrap_or(i64::MIN));
         let count = self.arrivals.len();
         let for_drawing = drawn.map_or(0, |drawn| self.count_by(drawn)).saturating_sub(1 + LOOK_BACK);
         let baseline = self.find(self.baseline_ms).unwrap_or_else(|later| later);
         let for_late = self.count_by(Time::from_millis(self.baseline_ms.saturating_sub(LATENESS_MS))).saturating_sub(1);
         let for_decoding = baseline.saturating_sub(LOOK_BACK).min(for_late).max(count.saturating_sub(BASELINES_KEPT));
-        let excess = for_drawing.min(for_decoding).max((count + 1).saturating_sub(MOST_KEPT));
-        if let Some(last) = self.arrivals.drain(..excess).next_back() {
-            self.dropped_ms = last.predicted.update.time_ms;
-        }
-        match self.find(predicted.update.time_ms) {
-            Ok(index) => self.arrivals[index].packet = self.arrivals[index].packet.min(packet),
+        self.drop_oldest(for_drawing.min(for_decoding).max((count + 1).saturating_sub(MOST_KEPT)));
+
+        let Predicted { update, curve } = predicted;
+        match self.find(update.time_ms) {
+            Ok(index) if is_by(self.arrivals[index].packet, packet) => {}
+            Ok(index) => self.arrivals[index].packet = packet as u32,
             // Put back behind a gap, it could be taken for the baseline of a late packet.
-            Err(_) if predicted.update.time_ms <= self.dropped_ms => {}
-            Err(index) => self.arrivals.insert(index, Arrival { predicted, packet }),
+            Err(_) if update.time_ms <= self.dropped_ms => {}
+            Err(index) => {
+                self.store(index, update, packet);
+                if index == self.newest() {
+                    (self.identity, self.curve) = (update.identity, *curve);
+                }
+            }
         }
     }
+
+    fn find(&self, time_ms: i64) -> Result<usize, usize> {
+        self.arrivals.binary_search_by_key(&time_ms, |arrival| arrival.time_ms)
+    }
+
+    fn start(&self, index: usize) -> usize {
+        index.checked_sub(1).map_or(0, |before| self.arrivals[before].end as usize)
+    }
+
+    fn drop_oldest(&mut self, count: usize) {
+        let Some(last) = self.arrivals.drain(..count).next_back() else { return };
+        self.dropped_ms = last.time_ms;
+        self.bytes.drain(..last.end as usize);
+        self.arrivals.iter_mut().for_each(|arrival| arrival.end -= last.end);
+    }
+
+    fn store(&mut self, index: usize, update: &Update, packet: u64) {
+        let (mut buffer, start, old_length) = ([0; LONGEST], self.start(index), self.bytes.len());
+        let packed = pack(update, &mut buffer);
+        self.arrivals.insert(index, Arrival { time_ms: update.time_ms, packet: packet as u32, end: start as u32 });
+        self.arrivals[index..].iter_mut().for_each(|arrival| arrival.end += packed.len() as u32);
+        if old_length + packed.len() > self.bytes.capacity() {
+            let each = (old_length + packed.len()) / self.arrivals.len() + 2;
+            self.bytes.reserve_exact(each * self.arrivals.capacity() - old_length);
+        }
+        self.bytes.extend_from_slice(packed);
+        self.bytes[start..].rotate_right(packed.len());
+    }
+}
+
+/// Whether the packet with these low bits is `packet` or an earlier one.
+fn is_by(low_bits: u32, packet: u64) -> bool {
+    (packet as u32).wrapping_sub(low_bits) as i32 >= 0
 }

@@ -12,12 +12,12 @@ use crate::{ConnectionStats, EntityId, EntityStats, PacketError, Time, ViewerId}
 impl Sender {
     /// Opens a connection, which starts by seeing everything. For one that is open, it starts afresh: a reconnect.
     pub fn add_viewer(&mut self, viewer: ViewerId) {
-        self.viewers.entry(viewer).or_insert_with(|| Viewer::new(viewer)).restart(&mut self.world);
+        self.viewers.get_or_add(viewer).restart(&mut self.world);
     }
 
     /// Closes a connection. Entities that it owned keep it as their owner until the game says otherwise.
     pub fn remove_viewer(&mut self, viewer: ViewerId) -> Result<(), SendError> {
-        self.viewers.remove(&viewer).ok_or(SendError::UnknownViewer(viewer))?.restart(&mut self.world);
+        self.viewers.remove(viewer).ok_or(SendError::UnknownViewer(viewer))?.restart(&mut self.world);
         Ok(())
     }
 
@@ -77,13 +77,15 @@ impl Sender {
 
     /// The next packet of this tick for a viewer. Call it until it gives `None`; one is the usual number.
     pub fn packet(&mut self, viewer: ViewerId) -> Result<Option<&[u8]>, SendError> {
-        let viewer = self.viewers.get_mut(&viewer).ok_or(SendError::UnknownViewer(viewer))?;
-        Ok(viewer.pack(&self.world))
+        let viewer = self.viewers.get_mut(viewer).ok_or(SendError::UnknownViewer(viewer))?;
+        Ok(self.packer.pack(&self.world, viewer))
     }
 
-    /// Every viewer's outbox. They share nothing that changes, so the game's threads can empty them in parallel.
+    /// Every viewer's outbox. The game's threads can empty them in parallel, each with a [`Packer`](super::Packer).
+    ///
+    /// Neighbours come together, which on a large server makes this order much quicker than any other.
     pub fn outboxes(&mut self) -> impl ExactSizeIterator<Item = Outbox<'_>> + Send {
-        self.viewers.values_mut().map(|viewer| Outbox::new(&self.world, viewer))
+        self.viewers.iter_mut().map(|viewer| Outbox::new(&self.world, viewer))
     }
 
     /// Takes a packet that a viewer's [`Receiver`](crate::Receiver) made.
@@ -91,7 +93,7 @@ impl Sender {
     /// The checksum finds accidents, not forgeries: authentication and encryption are the transport's job. A viewer
     /// that lies here harms only its own picture.
     pub fn receive(&mut self, now: Time, viewer: ViewerId, packet: &[u8]) -> Result<(), PacketError> {
-        let viewer = self.viewers.get_mut(&viewer).ok_or(PacketError::UnknownViewer(viewer))?;
+        let viewer = self.viewers.get_mut(viewer).ok_or(PacketError::UnknownViewer(viewer))?;
         let ack = Ack::read(packet, viewer.session.ok_or(PacketError::MissingBaseline)?)?;
         viewer.stats.ack_bytes += packet.len() as u64;
         viewer.acknowledge(now, &ack, &mut self.world);
@@ -110,10 +112,10 @@ impl Sender {
     }
 
     fn viewer(&self, viewer: ViewerId) -> Result<&Viewer, SendError> {
-        self.viewers.get(&viewer).ok_or(SendError::UnknownViewer(viewer))
+        self.viewers.get(viewer).ok_or(SendError::UnknownViewer(viewer))
     }
 
     fn viewer_mut(&mut self, viewer: ViewerId) -> Result<&mut Viewer, SendError> {
-        self.viewers.get_mut(&viewer).ok_or(SendError::UnknownViewer(viewer))
+        self.viewers.get_mut(viewer).ok_or(SendError::UnknownViewer(viewer))
     }
 }

@@ -1,9 +1,9 @@
 //! Decides which entities need an update: once for each entity and tier, whoever sees it.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use super::entity::Entity;
-use super::stream::Issued;
 use super::world::{Index, World};
 use crate::config::MAX_TIERS;
 use crate::policy::Drift;
@@ -24,11 +24,17 @@ const HINDSIGHT_PATIENCE: f32 = 0.6;
 /// Replaced updates outlive the rewind window by this much, to cover one that reached its viewer late.
 const KEEP_MARGIN: Duration = Duration::from_millis(700);
 
+/// This many entities go through every step before the next do, while they are still in the cache.
+const CHUNK: usize = 64;
+
 #[derive(Debug)]
 pub(super) struct Decider {
     pub watch_all: bool,
+    /// Entities whose streams must start again before the next run.
+    pub exhausted: Vec<Index>,
     batch: Batch,
     crowd: Crowd,
+    is_crowd_current: bool,
     active: Vec<Index>,
     entering: Vec<Index>,
     due: Vec<Due>,
@@ -44,13 +50,14 @@ struct Due {
 
 impl Default for Decider {
     fn default() -> Self {
-        const ROOM: usize = 64;
-        let (entering, due) = (Vec::with_capacity(ROOM), Vec::with_capacity(ROOM));
+        let (entering, due) = (Vec::with_capacity(CHUNK), Vec::with_capacity(CHUNK));
         Self {
             watch_all: false,
-            batch: Batch::with_capacity(ROOM),
+            exhausted: Vec::new(),
+            batch: Batch::with_capacity(CHUNK),
             crowd: Crowd::default(),
-            active: Vec::new(),
+            is_crowd_current: false,
+            active: Vec::with_capacity(CHUNK),
             entering,
             due,
         }
@@ -60,10 +67,18 @@ impl Default for Decider {
 impl Decider {
     pub fn run(&mut self, world: &mut World) {
         let config = world.config.clone();
-        self.gather(world, &config);
-        self.summarise(world, &config);
-        self.hold_contests(world, &config);
+        self.is_crowd_current = false;
+        for first in (0..world.entities.len()).step_by(CHUNK) {
+            self.gather(world, &config, first..world.entities.len().min(first + CHUNK));
+            if !self.active.is_empty() {
+                self.summarise(world, &config);
+                self.hold_contests(world, &config);
+                self.issue(world, &config);
+            }
+        }
+    }
 
+    fn issue(&mut self, world: &mut World, config: &Config) {
         self.batch.clear();
         self.due.clear();
         for &index in &self.active {
@@ -75,8 +90,10 @@ impl Decider {
                     continue;
                 }
                 let factor = config.tier_factor(tier);
-                let (is_due, correction) =
-                    entity.stream.latest(tier).map_or((true, 0.0), |latest| check(entity, latest, rules, factor));
+                let (is_due, correction) = entity
+                    .stream
+                    .latest(tier)
+                    .map_or((true, 0.0), |latest| check(entity, latest.predicted, rules, factor));
                 if is_due || overdue {
                     let update = make_update(entity, rules, factor);
                     self.batch.push(rules.index, update.choice.curve, &update.motion(rules));
@@ -85,9 +102,14 @@ impl Decider {
             }
         }
         let (now, keep) = (world.now, config.limits().rewind_window.max(KEEP_MARGIN) + KEEP_MARGIN);
-        for (due, &curve) in self.due.iter().zip(self.batch.run(&config)) {
+        for (due, &curve) in self.due.iter().zip(self.batch.run(config)) {
             let predicted = Predicted { update: due.update, curve };
-            world.get_mut(due.entity).stream.push(now, keep, due.tier, predicted, due.correction);
+            let stream = &mut world.get_mut(due.entity).stream;
+            stream.push(now, keep, due.tier, predicted, due.correction);
+            if stream.is_exhausted() {
+                self.exhausted.push(due.entity);
+            }
+            world.updated_ticks[due.entity as usize] = world.ticks;
         }
     }
 
@@ -99,11 +121,10 @@ impl Decider {
     }
 
     /// Lists the entities that have something new and someone to see it.
-    fn gather(&mut self, world: &mut World, config: &Config) {
+    fn gather(&mut self, world: &mut World, config: &Config, among: Range<usize>) {
         let time = world.game_time();
         self.active.clear();
-        self.active.reserve(world.entities.len());
-        for index in 0..world.entities.len() as Index {
+        for index in among.start as Index..among.end as Index {
             let Some(entity) = &mut world.entities[index as usize] else { continue };
             if entity.ended_ms.is_none() {
                 entity.fall_asleep(time);
@@ -124,7 +145,7 @@ impl Decider {
 
     fn summarise(&mut self, world: &mut World, config: &Config) {
         let sights = config.all_rules().iter().filter_map(|rules| rules.prediction.own()?.sight());
-        if let Some(sight) = sights.reduce(f64::max).filter(|_| !self.active.is_empty()) {
+        if let Some(sight) = sights.reduce(f64::max).filter(|_| !std::mem::replace(&mut self.is_crowd_current, true)) {
             let neighbour = |(_, entity): (Index, &Entity)| Neighbour {
                 entity: entity.identity.entity,
                 kind: entity.identity.kind,
@@ -163,8 +184,8 @@ impl Decider {
 }
 
 /// Whether `latest` must be replaced, and by how many metres its curve is off.
-fn check(entity: &Entity, latest: &Issued, rules: &Rules, factor: f32) -> (bool, f32) {
-    let Predicted { update, curve } = &latest.predicted;
+fn check(entity: &Entity, latest: &Predicted, rules: &Rules, factor: f32) -> (bool, f32) {
+    let Predicted { update, curve } = latest;
     let (tracker, settings) = (entity.tracker(), &rules.settings);
     let Motion { time, placement, freedom, .. } = *tracker.motion();
     let miss = placement.offset_from(&curve.at(time));

@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::stream::Serial;
+use super::viewer::Room;
 use crate::Time;
-use crate::clock::ClockSync;
+use crate::clock::{ClockSync, Pace};
 use crate::receiver::ACK_INTERVAL;
 use crate::stats::{Average, seconds};
 use crate::wire::ack::Ack;
@@ -22,18 +23,35 @@ const DOUBT_AFTER: Duration = Duration::from_millis(1500);
 /// One entry of a packet in flight.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Carried {
-    pub packet: u64,
     pub slot: u16,
+    /// Among its link's entries.
+    pub number: u16,
     pub update: Option<Serial>,
+}
+
+impl Carried {
+    /// In place of an entry whose link has been closed. No update has this serial.
+    const FORGOTTEN: Option<Serial> = Some(Serial::MAX);
+}
+
+/// What is kept of a packet in flight: the parts of its header that vary, and how many entries it has.
+#[derive(Clone, Copy, Debug)]
+struct Flight {
+    stamp_ms: i64,
+    pace: Pace,
+    offset_us: i64,
+    has_offset: bool,
+    entries: u32,
 }
 
 #[derive(Debug)]
 pub(super) struct Delivery {
     pub next_sequence: u64,
-    in_flight: VecDeque<Header>,
+    /// The packets just before the next.
+    in_flight: VecDeque<Flight>,
     carried: VecDeque<Carried>,
     /// The newest packet that is known to have arrived.
-    base: Option<Header>,
+    base: Option<(u64, Flight)>,
     /// When the last acknowledgement came, or else the first packet left.
     heard: Option<Time>,
     joined: Option<u16>,
@@ -47,11 +65,11 @@ pub(super) struct Delivery {
 pub(super) struct Replaced;
 
 impl Delivery {
-    pub fn new() -> Self {
+    pub fn new(room: Room) -> Self {
         Self {
             next_sequence: 0,
-            in_flight: VecDeque::with_capacity(64),
-            carried: VecDeque::with_capacity(256),
+            in_flight: VecDeque::with_capacity(room.packets),
+            carried: VecDeque::with_capacity(room.entries),
             base: None,
             heard: None,
             joined: None,
@@ -72,9 +90,11 @@ impl Delivery {
         earliest.is_some_and(|stamp_ms| now < Time::from_millis(stamp_ms) + ACK_INTERVAL)
     }
 
-    /// The packet that the next one may build on.
-    pub fn base(&self, now: Time) -> Option<Header> {
-        self.base.filter(|base| self.next_sequence - base.sequence <= REACH && !self.is_silent_for(now, DOUBT_AFTER))
+    /// The packet that `next` may build on.
+    pub fn base(&self, now: Time, next: &Header) -> Option<Header> {
+        let (sequence, Flight { stamp_ms, pace, offset_us, has_offset, .. }) = self.base?;
+        let is_usable = self.next_sequence - sequence <= REACH && !self.is_silent_for(now, DOUBT_AFTER);
+        is_usable.then_some(Header { sequence, stamp_ms, pace, offset_us: has_offset.then_some(offset_us), ..*next })
     }
 
     /// How long to wait for an acknowledgement of news that has been sent `sends` times.
@@ -91,16 +111,30 @@ impl Delivery {
         }
     }
 
-    pub fn note_sent(&mut self, now: Time, header: Header, expects_ack: bool) {
+    /// Its `entries` are to follow, by [`Self::note_carried`].
+    pub fn note_sent(&mut self, now: Time, header: &Header, entries: usize, expects_ack: bool) {
         self.next_sequence += 1;
         if expects_ack {
             self.heard.get_or_insert(now);
-            self.in_flight.push_back(header);
+            let Header { stamp_ms, pace, offset_us, .. } = *header;
+            let (offset_us, has_offset) = (offset_us.unwrap_or(0), offset_us.is_some());
+            self.in_flight.push_back(Flight { stamp_ms, pace, offset_us, has_offset, entries: entries as u32 });
         }
     }
 
     pub fn note_carried(&mut self, carried: Carried) {
         self.carried.push_back(carried);
+    }
+
+    /// Gives back the room that the first packets took, when everything was news.
+    pub fn trim(&mut self, entries: usize) {
+        self.carried.shrink_to(entries);
+    }
+
+    /// Ignores the entries in flight for a slot, which may now pass to another entity.
+    pub fn forget(&mut self, slot: u16) {
+        let entries = self.carried.iter_mut().filter(|carried| carried.slot == slot);
+        entries.for_each(|carried| carried.update = Carried::FORGOTTEN);
     }
 
     /// Gives up on old packets.
@@ -121,18 +155,20 @@ impl Delivery {
         mut resolved: impl FnMut(Carried, bool),
     ) -> Result<(), Replaced> {
         // Acknowledgements that are old, repeated or for packets never sent match nothing here.
-        let known = self.base.iter().chain(&self.in_flight);
-        let Some(&newest) = known.rev().find(|header| header.sequence as u16 == ack.newest) else { return Ok(()) };
+        let in_flight =
+            (1..).zip(self.in_flight.iter().rev()).map(|(back, flight)| (self.next_sequence - back, *flight));
+        let mut known = in_flight.chain(self.base);
+        let Some((sequence, newest)) = known.find(|known| known.0 as u16 == ack.newest) else { return Ok(()) };
         if *self.joined.get_or_insert(ack.joined) != ack.joined {
             return Err(Replaced);
         }
-        if self.base.is_some_and(|base| base.sequence == newest.sequence) {
+        if self.base.is_some_and(|base| base.0 == sequence) {
             return Ok(());
         }
-        while let Some(back) = self.in_flight.front().and_then(|oldest| newest.sequence.checked_sub(oldest.sequence)) {
+        while let Some(back) = sequence.checked_sub(self.next_sequence - self.in_flight.len() as u64) {
             self.resolve_oldest(ack.covers(back), &mut resolved);
         }
-        (self.base, self.heard) = (Some(newest), Some(now));
+        (self.base, self.heard) = (Some((sequence, newest)), Some(now));
 
         if let Some(down_us) = ack.transit_us {
             let up_us = now.micros_since(Time::from_millis(newest.stamp_ms)) - ack.hold_us;
@@ -147,10 +183,9 @@ impl Delivery {
     }
 
     fn resolve_oldest(&mut self, arrived: bool, resolved: &mut impl FnMut(Carried, bool)) {
-        let Some(header) = self.in_flight.pop_front() else { return };
+        let Some(flight) = self.in_flight.pop_front() else { return };
         self.loss.add(f64::from(!arrived));
-        while let Some(carried) = self.carried.pop_front_if(|carried| carried.packet == header.sequence) {
-            resolved(carried, arrived);
-        }
+        let entries = self.carried.drain(..flight.entries as usize);
+        entries.filter(|carried| carried.update != Carried::FORGOTTEN).for_each(|carried| resolved(carried, arrived));
     }
 }

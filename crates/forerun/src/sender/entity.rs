@@ -97,7 +97,7 @@ impl Entity {
     pub fn motion_to_send(&self, rules: &Rules) -> Motion {
         let (motion, (born, birthplace)) = (self.motion(), self.birth);
         let age = motion.time.secs_since(born) as f32;
-        if !self.stream.all().is_empty() || self.parent.is_some() || age > NEWBORN_S {
+        if !self.stream.is_empty() || self.parent.is_some() || age > NEWBORN_S {
             return motion;
         }
         let placement = motion.placement.coasted(-age);

@@ -1,13 +1,15 @@
 //! Who sees what, and in which tier.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
+use glam::DVec3;
+
+use super::link::Standing;
 use super::viewer::Viewer;
+use super::viewers::Viewers;
 use super::world::{Index, World};
 use crate::ViewerId;
-use crate::spatial::SpatialIndex;
-use crate::wire::entry::Presence;
+use crate::spatial::{Near, SpatialIndex};
 
 /// Interest is worked out this often, and at once after a spawn, a despawn or a teleport.
 const REFRESH: Duration = Duration::from_millis(100);
@@ -34,40 +36,80 @@ pub enum Interest {
 pub(super) struct Survey {
     /// Living entities by place.
     index: SpatialIndex,
+    /// What interest needs of each entity, close together. There is none for one that has ended.
+    sites: Vec<Option<Site>>,
+    has_parents: bool,
     always_visible: Vec<Index>,
     /// In order of owner.
     owned: Vec<(ViewerId, Index)>,
+    /// For each entity, what the viewer in hand has of it.
+    known: Vec<Known>,
     candidates: Vec<Index>,
+    nearby: Vec<Near>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Site {
+    position: DVec3,
+    parent: Option<Index>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Known {
+    slot: Option<u16>,
+    shown_tier: Option<u8>,
+    is_seen: bool,
 }
 
 impl Survey {
-    pub fn run(&mut self, world: &mut World, viewers: &mut BTreeMap<ViewerId, Viewer>) {
+    pub fn run(&mut self, world: &mut World, viewers: &mut Viewers) {
         let (now, roster_changed) = (world.now, std::mem::take(&mut world.roster_changed));
         let is_due = |viewer: &Viewer| roster_changed || viewer.refreshed.is_none_or(|last| last + REFRESH <= now);
-        if !viewers.values().any(is_due) {
+        if !viewers.iter().any(is_due) {
             return;
         }
-        let radius = |viewer: &Viewer| if let Interest::Within(radius) = viewer.interest { Some(radius) } else { None };
-        self.prepare(world, viewers.values().filter(|viewer| is_due(viewer)).filter_map(radius).reduce(f64::min));
-        for viewer in viewers.values_mut().filter(|viewer| is_due(viewer)) {
+        viewers.sort();
+        let due = viewers.iter().filter(|viewer| is_due(viewer));
+        let radii =
+            due.filter_map(|viewer| if let Interest::Within(radius) = viewer.interest { Some(radius) } else { None });
+        self.prepare(world, radii.reduce(f64::min));
+        for viewer in viewers.iter_mut().filter(|viewer| is_due(viewer)) {
+            viewer.refreshed = Some(now);
+            self.recall(viewer);
             self.list_candidates(viewer, world);
-            refresh(viewer, world, &self.candidates);
+            self.show_candidates(viewer, world);
+            self.sweep(viewer, world);
         }
     }
 
     fn prepare(&mut self, world: &World, least_radius: Option<f64>) {
-        if let Some(radius) = least_radius {
-            self.index.rebuild(radius, world.all_living().map(|(index, entity)| (index, entity.placement().position)));
-        }
+        self.sites.clear();
+        self.sites.resize(world.entities.len(), None);
+        self.known.resize(world.entities.len(), Known::default());
         self.always_visible.clear();
         self.owned.clear();
+        self.has_parents = false;
         for (index, entity) in world.all_living() {
+            self.sites[index as usize] = Some(Site { position: entity.placement().position, parent: entity.parent });
+            self.has_parents |= entity.parent.is_some();
             if world.config.rules(entity.rules).settings.always_visible {
                 self.always_visible.push(index);
             }
             self.owned.extend(entity.identity.owner.map(|owner| (owner, index)));
         }
         self.owned.sort_unstable();
+        if let Some(radius) = least_radius {
+            let points = (0..).zip(&self.sites).filter_map(|(index, site)| Some((index, site.as_ref()?.position)));
+            self.index.rebuild(radius * HYSTERESIS, points);
+        }
+    }
+
+    fn recall(&mut self, viewer: &Viewer) {
+        for (slot, link) in viewer.links.iter().enumerate() {
+            let Some(link) = link.as_ref().filter(|link| link.standing != Standing::Ended) else { continue };
+            let shown_tier = (link.standing == Standing::Shown).then_some(link.tier);
+            self.known[link.entity as usize] = Known { slot: Some(slot as u16), shown_tier, is_seen: false };
+        }
     }
 
     /// Lists the entities that `viewer` sees, but for their parents.
@@ -80,42 +122,58 @@ impl Survey {
         candidates.extend(&self.always_visible);
         candidates.extend(viewer.chosen.iter().filter_map(|&id| world.index(id).ok()));
         match (viewer.interest, viewer.focus) {
-            (Interest::Everything, _) => candidates.extend(world.all_living().map(|(index, _)| index)),
+            (Interest::Everything, _) => {
+                candidates.extend((0..).zip(&self.sites).filter_map(|(index, site)| site.and(Some(index))))
+            }
             (Interest::Within(radius), Some(focus)) => {
-                self.index.within(focus, radius * HYSTERESIS, |index, position| {
-                    if position.distance(focus) <= radius || shown_tier(viewer, index).is_some() {
-                        candidates.push(index);
-                    }
-                })
+                let is_shown = |near: &Near| self.known[near.id as usize].shown_tier.is_some();
+                let nearby = self.index.gather(focus, radius * HYSTERESIS, &mut self.nearby).iter();
+                let seen = nearby.filter(|near| (near.distance_squared <= radius * radius) | is_shown(near));
+                candidates.extend(seen.map(|near| near.id));
             }
             _ => {}
         }
     }
-}
 
-fn refresh(viewer: &mut Viewer, world: &mut World, candidates: &[Index]) {
-    (viewer.refreshed, viewer.round) = (Some(world.now), viewer.round.wrapping_add(1));
-    for &candidate in candidates {
-        let mut next = Some(candidate);
-        while let Some(index) = next {
-            let tier = tier(viewer, world, index);
-            viewer.see(world, index, tier);
-            next = world.get(index).parent;
+    fn show_candidates(&mut self, viewer: &mut Viewer, world: &mut World) {
+        let focus = viewer.focus.filter(|_| !world.config.limits().tiers.is_empty());
+        for &candidate in &self.candidates {
+            let mut next = Some(candidate);
+            while let Some(index) = next {
+                let (known, site) = (&mut self.known[index as usize], &self.sites[index as usize]);
+                let distance = focus.and_then(|focus| Some(site.as_ref()?.position.distance(focus)));
+                let tier =
+                    distance.map_or(0, |distance| tier(&world.config.limits().tiers, distance, known.shown_tier));
+                if known.shown_tier != Some(tier) {
+                    let Some(slot) = known.slot.or_else(|| viewer.open(world, index)) else { break };
+                    viewer.show(world, slot, tier);
+                    (known.slot, known.shown_tier) = (Some(slot), Some(tier));
+                }
+                known.is_seen = true;
+                next = if self.has_parents { site.and_then(|site| site.parent) } else { None };
+            }
         }
     }
-    viewer.sweep(world);
+
+    /// Deals with the links that were not seen, and leaves `known` blank for the next viewer.
+    fn sweep(&mut self, viewer: &mut Viewer, world: &mut World) {
+        let unseen = &mut self.candidates;
+        unseen.clear();
+        for (slot, link) in (0..).zip(&viewer.links) {
+            let Some(link) = link else { continue };
+            if link.standing == Standing::Ended || !std::mem::take(&mut self.known[link.entity as usize]).is_seen {
+                unseen.push(slot);
+            }
+        }
+        for &slot in unseen.iter() {
+            let has_ended = viewer.link(slot as u16).is_some_and(|link| self.sites[link.entity as usize].is_none());
+            viewer.lose_sight(world, slot as usize, has_ended);
+        }
+    }
 }
 
-fn shown_tier(viewer: &Viewer, index: Index) -> Option<u8> {
-    let link = viewer.link_to(index)?;
-    (link.presence == Presence::Shown).then_some(link.tier)
-}
-
-fn tier(viewer: &Viewer, world: &World, index: Index) -> u8 {
-    let tiers = &world.config.limits().tiers;
-    let Some(focus) = viewer.focus.filter(|_| !tiers.is_empty()) else { return 0 };
-    let distance = world.get(index).placement().position.distance(focus);
+fn tier(tiers: &[(f64, f32)], distance: f64, shown_tier: Option<u8>) -> u8 {
     let tier_at = |distance: f64| tiers.iter().filter(|tier| distance > tier.0).count() as u8;
     let (nearest, farthest) = (tier_at(distance / HYSTERESIS), tier_at(distance));
-    shown_tier(viewer, index).map_or(farthest, |tier| tier.clamp(nearest, farthest))
+    shown_tier.map_or(farthest, |tier| tier.clamp(nearest, farthest))
 }

@@ -68,9 +68,9 @@ impl Leeway {
 
 impl Claim<'_> {
     /// The leeway about `current`, drawn within `skew` of the claimed time, and if `bends` towards a later update.
-    pub fn leeway(&self, link: &Link, current: &Issued, bends: bool, skew: Duration) -> Leeway {
+    pub fn leeway(&self, link: &Link, current: Issued<'_>, bends: bool, skew: Duration) -> Leeway {
         let entity = self.world.get(link.entity);
-        let (rules, own) = (self.world.config.rules(entity.rules), &current.predicted);
+        let (rules, own) = (self.world.config.rules(entity.rules), current.predicted);
         let refines = rules.prediction.own().is_some_and(|predictor| predictor.refines());
         let lag = rules.blender.lag().saturating_add(if refines { REFINED_LAG } else { Duration::ZERO });
         let tolerances = |count: f32| Leeway {
@@ -81,15 +81,15 @@ impl Claim<'_> {
         let lately = self.time - skew - LONGEST_BLEND - lag.saturating_mul(4);
         let travel = |placement: Placement| Leeway::travel(&placement, lag.saturating_add(skew).as_secs_f32());
         let (mut spread, mut trail) = (Leeway::default(), travel(own.curve.at(self.time)));
-        let drawable = entity.stream.all().iter().filter(|other| {
+        let drawable = entity.stream.all().filter(|other| {
             let is_unbroken = other.predicted.update.identity.cuts == own.update.identity.cuts;
-            is_unbroken && (bends || other.serial <= current.serial) && link.was_sent(other.serial)
+            is_unbroken && (bends || other.serial <= current.serial) && link.ledger.was_sent(other.serial)
         });
         let horizon = drawable.clone().map(|last| last.predicted.update.time()).fold(self.time + skew, Time::max);
         for (old, new) in drawable.clone().zip(drawable.skip(1)) {
             let left = self.left_by(link, old, new).unwrap_or(horizon).min(horizon);
             if left >= lately {
-                spread = spread.plus(self.jump(&old.predicted, &new.predicted, left));
+                spread = spread.plus(self.jump(old.predicted, new.predicted, left));
                 trail = trail.or(travel(old.predicted.curve.origin()));
             }
         }
@@ -103,11 +103,11 @@ impl Claim<'_> {
     }
 
     /// The latest drawn time at which the viewer can have left `old`, if that is known. It was sent `new` next.
-    fn left_by(&self, link: &Link, old: &Issued, new: &Issued) -> Option<Time> {
+    fn left_by(&self, link: &Link, old: Issued<'_>, new: Issued<'_>) -> Option<Time> {
         if self.world.config.is_one_way() {
             return Some(new.predicted.update.time() + ONE_WAY_ARRIVAL);
         }
-        let (serial, acknowledged) = link.successor(old.serial).filter(|_| self.is_steady)?;
+        let (serial, acknowledged) = link.ledger.successor(old.serial, self.time).filter(|_| self.is_steady)?;
         let due = self.world.get(link.entity).stream.get(serial)?.predicted.update.time();
         Some(due.max(acknowledged) + FRAME)
     }
@@ -131,7 +131,7 @@ impl Claim<'_> {
         let parent = predicted.update.identity.parent.and_then(|life| self.link_to(life, None));
         parent.map_or_else(Leeway::default, |link| {
             let parent = self.world.get(link.entity);
-            let curves = parent.stream.all().iter().map(|issued| issued.predicted.curve.origin());
+            let curves = parent.stream.all().map(|issued| issued.predicted.curve.origin());
             let travel = curves.chain([*parent.placement()]).map(|placement| Leeway::travel(&placement, SWAY_S));
             let arm = predicted.curve.origin().position.length() as f32;
             Leeway::default().carried_by(travel.fold(Leeway::default(), Leeway::or), arm)
@@ -143,7 +143,7 @@ impl Claim<'_> {
         let (mut placement, mut parent) = (predicted.curve.at(time), predicted.update.identity.parent);
         for _ in 0..MAX_ANCESTORS {
             let Some(link) = parent.and_then(|life| self.link_to(life, None)) else { break };
-            let sent = || self.world.get(link.entity).stream.all().iter().filter(|issued| link.was_sent(issued.serial));
+            let sent = || self.world.get(link.entity).stream.all().filter(|issued| link.ledger.was_sent(issued.serial));
             let begun = sent().rfind(|issued| issued.predicted.update.time() <= time);
             let Some(Issued { predicted, .. }) = begun.or_else(|| sent().next()) else { break };
             (placement, parent) = (placement.on(&predicted.curve.at(time)), predicted.update.identity.parent);

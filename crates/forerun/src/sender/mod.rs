@@ -5,26 +5,29 @@ mod budget;
 mod decide;
 mod delivery;
 mod entity;
+mod holds;
 mod interest;
+mod ledger;
 mod leeway;
 mod link;
+mod moment;
 mod pack;
 mod rewind;
 mod stream;
 mod viewer;
+mod viewers;
 mod world;
-
-use std::collections::BTreeMap;
 
 use glam::DVec3;
 
 use self::decide::Decider;
 pub use self::interest::Interest;
 use self::interest::Survey;
-pub use self::pack::Outbox;
+pub use self::pack::{Outbox, Packer};
 pub use self::rewind::{Rewound, TokenError};
 use self::viewer::Viewer;
-use self::world::World;
+use self::viewers::Viewers;
+use self::world::{Index, World};
 use crate::clock::Pace;
 use crate::config::within;
 use crate::math::{FNV_START, fnv, fold};
@@ -44,7 +47,8 @@ use crate::{Config, ConfigError, EntityId, Kind, State, StateError, Time, Viewer
 #[derive(Debug)]
 pub struct Sender {
     world: World,
-    viewers: BTreeMap<ViewerId, Viewer>,
+    viewers: Viewers,
+    packer: Packer,
     decider: Decider,
     survey: Survey,
     /// What the game has shifted its origin by. The wire keeps the first origin.
@@ -87,7 +91,8 @@ impl Sender {
     pub fn new(config: &Config) -> Self {
         Self {
             world: World::new(config),
-            viewers: BTreeMap::new(),
+            viewers: Viewers::default(),
+            packer: Packer::new(),
             decider: Decider::default(),
             survey: Survey::default(),
             origin: DVec3::ZERO,
@@ -123,7 +128,7 @@ impl Sender {
     /// Ends an entity's life. Its children stay where they are, with no parent.
     pub fn despawn(&mut self, now: Time, entity: EntityId) -> Result<(), SendError> {
         self.world.despawn(now, entity)?;
-        self.viewers.values_mut().for_each(|viewer| _ = viewer.chosen.remove(&entity));
+        self.viewers.iter_mut().for_each(|viewer| _ = viewer.chosen.remove(&entity));
         Ok(())
     }
 
@@ -182,11 +187,14 @@ impl Sender {
         self.world.pace.game_time(now)
     }
 
-    /// Decides who sees what and which entities need an update, and predicts their curves in one batch.
+    /// Decides who sees what and which entities need an update, and predicts their curves in batches.
     pub fn tick(&mut self, now: Time) {
         (self.world.now, self.world.ticks) = (now, self.world.ticks + 1);
+        while let Some(index) = self.decider.exhausted.pop() {
+            self.renew_stream(index);
+        }
         self.survey.run(&mut self.world, &mut self.viewers);
-        for viewer in self.viewers.values_mut() {
+        for viewer in self.viewers.iter_mut() {
             viewer.expire_packets(now);
             viewer.session.get_or_insert_with(|| {
                 self.sessions += 1;
@@ -194,6 +202,7 @@ impl Sender {
                 fold(parts.iter().fold(FNV_START, |hash, part| fnv(hash, &part.to_le_bytes())))
             });
         }
+        self.world.apply_holds();
         self.decider.run(&mut self.world);
         self.world.release_ended();
     }
@@ -210,6 +219,14 @@ impl Sender {
         Ok(self.decider.preview(&self.world.config, self.world.living(entity)?))
     }
 
+    /// Has an entity count its updates afresh, and reconnects the viewers that know it by the old count.
+    fn renew_stream(&mut self, index: Index) {
+        let knows = |viewer: &Viewer| viewer.links.iter().flatten().any(|link| link.entity == index);
+        self.viewers.iter_mut().filter(|viewer| knows(viewer)).for_each(|viewer| viewer.restart(&mut self.world));
+        self.world.apply_holds();
+        self.world.entities[index as usize].iter_mut().for_each(|entity| entity.stream.clear());
+    }
+
     fn checked(&self, entity: EntityId, state: &State) -> Result<State, SendError> {
         state.validate().map_err(|cause| SendError::BadState(entity, cause))?;
         let mut state = *state;
@@ -223,4 +240,28 @@ pub(crate) fn shifted(origin: DVec3, offset: [f64; 3]) -> Result<DVec3, ConfigEr
     let moved = origin + DVec3::from(offset);
     moved.to_array().into_iter().try_for_each(|axis| within("origin in metres", axis, -MAX_POSITION..=MAX_POSITION))?;
     Ok(moved)
+}
+
+#[test]
+fn an_entity_that_runs_out_of_serials_is_still_drawn() {
+    let (config, car, player) = (Config::default(), EntityId(1), ViewerId(1));
+    let (mut sender, mut receiver) = (Sender::new(&config), crate::Receiver::new(&config));
+    let truth = |now: Time| State::at([5.0 * (3.0 * now.as_secs()).sin(), 0.0, 0.0]);
+    sender.add_viewer(player);
+    sender.spawn(Time::ZERO, car, Kind::UNNAMED, &truth(Time::ZERO)).unwrap();
+    let mut spawns = 0;
+    for now in (1..=1000).map(|frame| Time::from_millis(20 * frame)) {
+        if now == Time::from_millis(1000) {
+            sender.world.get_mut(0).stream.nearly_exhaust();
+        }
+        sender.update(now, car, &truth(now)).unwrap();
+        sender.tick(now);
+        while let Some(packet) = sender.packet(player).unwrap() {
+            receiver.receive(now, packet).unwrap();
+        }
+        spawns += receiver.advance(now).iter().filter(|event| matches!(event, crate::Event::Spawned { .. })).count();
+        receiver.packet(now).into_iter().for_each(|ack| sender.receive(now, player, ack).unwrap());
+        assert!((receiver.pose(car).unwrap().position[0] - truth(now).position[0]).abs() < 0.5);
+    }
+    assert_eq!(spawns, 2);
 }

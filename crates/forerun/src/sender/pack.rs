@@ -3,12 +3,15 @@
 use std::time::Duration;
 
 use super::delivery::Carried;
-use super::link::Link;
+use super::link::{Link, News, Standing};
+use super::moment::Moment;
+use super::stream::Serial;
 use super::viewer::Viewer;
 use super::world::World;
+use crate::clock::Pace;
 use crate::stats::Tally;
 use crate::wire::coder::Coder;
-use crate::wire::entry::{Basis, Entry, EntryList};
+use crate::wire::entry::{Entry, EntryList, Presence};
 use crate::wire::header::Header;
 use crate::wire::update::PacketContext;
 use crate::{Time, ViewerId};
@@ -44,138 +47,178 @@ impl<'a> Outbox<'a> {
     }
 
     /// The next packet, as [`Sender::packet`](crate::Sender::packet) gives it.
-    pub fn packet(&mut self) -> Option<&[u8]> {
-        self.viewer.pack(self.world)
+    pub fn packet<'p>(&mut self, packer: &'p mut Packer) -> Option<&'p [u8]> {
+        packer.pack(self.world, self.viewer)
     }
 }
 
+/// The memory in which an [`Outbox`]'s packets are made. Keep one for each thread, and use it for any viewer.
 #[derive(Debug, Default)]
-pub(super) struct Packer {
+pub struct Packer {
     bytes: Vec<u8>,
     due: Vec<Candidate>,
-    last_sent: Option<(Time, Header)>,
-    /// The last tick for which there is nothing more to send.
+}
+
+/// How far a viewer's packing has got.
+#[derive(Debug, Default)]
+pub(super) struct Progress {
+    last_sent: Option<(Time, Pace)>,
+    /// The last tick in which its links were looked over, and the last for which there is nothing more to send.
+    listed_tick: u64,
     finished_tick: u64,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Candidate {
     slot: u16,
     priority: f32,
-    bits: usize,
+    /// What it was coded as.
+    bits: u32,
+    update: Option<Serial>,
+    correction: f32,
 }
 
-impl Viewer {
-    pub fn pack(&mut self, world: &World) -> Option<&[u8]> {
-        if self.packer.finished_tick == world.ticks || self.delivery.is_saturated(world.now) {
+impl Packer {
+    /// One that has yet to allocate.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub(super) fn pack(&mut self, world: &World, viewer: &mut Viewer) -> Option<&[u8]> {
+        if viewer.progress.finished_tick == world.ticks || viewer.delivery.is_saturated(world.now) {
             return None;
         }
-        let base = self.delivery.base(world.now);
         let mut header = Header {
-            session: self.session?,
-            viewer: self.id,
-            sequence: self.delivery.next_sequence,
-            base: base.map(|base| base.sequence),
-            stamp_ms: world.now.nearest_millis().max(base.map_or(i64::MIN, |base| base.stamp_ms)),
+            session: viewer.session?,
+            viewer: viewer.id,
+            sequence: viewer.delivery.next_sequence,
+            base: None,
+            stamp_ms: world.now.nearest_millis(),
             complete: true,
             pace: world.pace,
-            offset_us: self.delivery.clock.offset_us(),
+            offset_us: viewer.delivery.clock.offset_us(),
         };
-        self.list_due(world);
-        let count = self.fill(world, &mut header, base.as_ref());
-        if count.is_none() || header.complete {
-            self.packer.finished_tick = world.ticks;
+        let base = viewer.delivery.base(world.now, &header);
+        if let Some(base) = &base {
+            (header.base, header.stamp_ms) = (Some(base.sequence), header.stamp_ms.max(base.stamp_ms));
         }
-        let count = count?;
-        header.seal(&mut self.packer.bytes);
-        self.note_sent(world, header, count);
-        Some(&self.packer.bytes)
+        let mut packing = Packing { world, viewer, header, base, bytes: &mut self.bytes, due: &mut self.due };
+        packing.list_due();
+        let count = packing.fill();
+        if count.is_none() || packing.header.complete {
+            packing.viewer.progress.finished_tick = world.ticks;
+        }
+        packing.send(count?);
+        Some(&self.bytes)
+    }
+}
+
+/// One packet in the making.
+struct Packing<'a> {
+    world: &'a World,
+    viewer: &'a mut Viewer,
+    header: Header,
+    base: Option<Header>,
+    bytes: &'a mut Vec<u8>,
+    due: &'a mut Vec<Candidate>,
+}
+
+impl Packing<'_> {
+    fn list_due(&mut self) {
+        let (world, viewer, now) = (self.world, &mut *self.viewer, Moment::of(self.world.now));
+        let listed_tick = std::mem::replace(&mut viewer.progress.listed_tick, world.ticks);
+        self.due.clear();
+        self.due.resize(viewer.links.len(), Candidate::default());
+        // Most links have no news, and this pass finds them without touching their entities.
+        let mut count = 0;
+        for (slot, link) in viewer.links.iter().enumerate() {
+            let Some(link) = link else { continue };
+            let is_updated =
+                (world.updated_ticks[link.entity as usize] > listed_tick) & (link.standing == Standing::Shown);
+            self.due[count].slot = slot as u16;
+            count += usize::from(is_updated | link.is_pending(now));
+        }
+        self.due.truncate(count);
+        self.due.retain(|candidate| {
+            let Some(link) = &mut viewer.links[usize::from(candidate.slot)] else { return false };
+            let is_due = link.is_due(world.get(link.entity), viewer.id, now);
+            link.waiting_since = link.waiting_since.or(Some(now)).filter(|_| is_due);
+            is_due
+        });
     }
 
     /// Whether a packet must go even if it holds nothing.
-    fn owes_heartbeat(&self, now: Time, header: &Header, base: Option<&Header>) -> bool {
-        let is_unsure = self.delivery.clock.is_settling() || self.delivery.is_silent_for(now, UNANSWERED);
+    fn owes_heartbeat(&self) -> bool {
+        let (now, header, delivery) = (self.world.now, &self.header, &self.viewer.delivery);
+        let is_unsure = delivery.clock.is_settling() || delivery.is_silent_for(now, UNANSWERED);
         let is_urgent =
-            header.sequence < FIRST_PACKETS || base.is_some_and(|base| is_unsure || base.pace != header.pace);
+            header.sequence < FIRST_PACKETS || self.base.is_some_and(|base| is_unsure || base.pace != header.pace);
         // Quick ones must not take the bytes that a waiting update is saving up for.
-        let heartbeat = if is_urgent && self.packer.due.is_empty() { QUICK_HEARTBEAT } else { HEARTBEAT };
-        self.packer.last_sent.is_none_or(|(sent, last)| sent + heartbeat <= now || last.pace != header.pace)
+        let heartbeat = if is_urgent && self.due.is_empty() { QUICK_HEARTBEAT } else { HEARTBEAT };
+        self.viewer.progress.last_sent.is_none_or(|(sent, pace)| sent + heartbeat <= now || pace != header.pace)
     }
 
     /// Codes as many of the most urgent candidates as fit, and says how many, unless no packet should go.
-    fn fill(&mut self, world: &World, header: &mut Header, base: Option<&Header>) -> Option<usize> {
-        let (now, packet_size) = (world.now, world.config.limits().packet_size);
-        let may_wait = !self.owes_heartbeat(now, header, base);
-        let mut count = self.packer.due.len();
+    fn fill(&mut self) -> Option<usize> {
+        let (now, packet_size) = (self.world.now, self.world.config.limits().packet_size);
+        let may_wait = !self.owes_heartbeat();
+        let mut count = self.due.len();
         if may_wait && count == 0 {
             return None;
         }
-        self.packer.bytes.clear();
-        self.packer.bytes.reserve(2 * packet_size);
-        let room = self.budget.as_mut().map_or(packet_size, |budget| budget.allowance(now).min(packet_size));
-        while let Err(fitted) = self.encode(world, header, base, count, room) {
+        self.bytes.clear();
+        self.bytes.reserve(2 * packet_size);
+        let room = self.viewer.budget.as_mut().map_or(packet_size, |budget| budget.allowance(now).min(packet_size));
+        while let Err(fitted) = self.encode(count, room) {
             if count == 0 || count == 1 && may_wait {
                 return None;
             }
-            if std::mem::take(&mut header.complete) {
-                self.weigh(world);
+            if std::mem::take(&mut self.header.complete) {
+                self.weigh();
             }
-            let due = &mut self.packer.due[..count];
+            let due = &mut self.due[..count];
             count = fitted.clamp(usize::from(count > 1), count - 1);
             due.select_nth_unstable_by(count, |a, b| b.priority.total_cmp(&a.priority).then(a.slot.cmp(&b.slot)));
             due[..count].sort_unstable_by_key(|candidate| candidate.slot);
         }
-        let is_wasteful = !header.complete && room < packet_size && self.packer.bytes.len() < WORTH_A_HEADER;
+        let is_wasteful = !self.header.complete && room < packet_size && self.bytes.len() < WORTH_A_HEADER;
         (!(is_wasteful && may_wait)).then_some(count)
     }
 
-    fn list_due(&mut self, world: &World) {
-        self.packer.due.clear();
-        self.packer.due.reserve(self.links.len());
-        for (slot, link) in self.links.iter_mut().enumerate() {
-            let Some(link) = link else { continue };
-            if link.is_due(world.get(link.entity), self.id, world.now) {
-                link.waiting_since.get_or_insert(world.now);
-                self.packer.due.push(Candidate { slot: slot as u16, priority: 0.0, bits: 0 });
-            } else {
-                link.waiting_since = None;
-            }
-        }
-    }
-
-    fn weigh(&mut self, world: &World) {
-        for candidate in &mut self.packer.due {
-            candidate.priority =
-                self.links[usize::from(candidate.slot)].as_ref().map_or(0.0, |link| priority(link, world));
+    fn weigh(&mut self) {
+        for candidate in self.due.iter_mut() {
+            candidate.priority = self.viewer.link(candidate.slot).map_or(0.0, |link| priority(link, self.world));
         }
     }
 
     /// Codes the first `count` candidates. If they do not fit in `room` bytes, says how many did.
-    fn encode(
-        &mut self,
-        world: &World,
-        header: &Header,
-        base: Option<&Header>,
-        count: usize,
-        room: usize,
-    ) -> Result<(), usize> {
-        let config = &world.config;
-        let mut encoder = header.write(&mut self.packer.bytes, config, base);
-        let mut packet = PacketContext { time_ms: header.game_ms(), last_age_ms: None };
+    fn encode(&mut self, count: usize, room: usize) -> Result<(), usize> {
+        let (world, config) = (self.world, &self.world.config);
+        let mut encoder = self.header.write(self.bytes, config, self.base.as_ref());
+        let mut packet = PacketContext { time_ms: self.header.game_ms(), last_age_ms: None };
         let mut list = EntryList::default();
-        for (fitted, candidate) in self.packer.due[..count].iter_mut().enumerate() {
-            let slot = usize::from(candidate.slot);
-            let Some(link) = &self.links[slot] else { continue };
-            let news = link.news(world.get(link.entity), self.id, base.is_some());
+        for (fitted, candidate) in self.due[..count].iter_mut().enumerate() {
+            let Some(link) = self.viewer.link(candidate.slot) else { continue };
+            let entity = world.get(link.entity);
+            let News { basis, update, baseline } = link.news(entity, self.viewer.id, self.base.is_some());
+            let presence = match link.standing {
+                Standing::Shown => Presence::Shown,
+                Standing::Hidden => Presence::Hidden,
+                Standing::Ended => Presence::Ended(entity.ended_ms.unwrap_or(packet.time_ms)),
+            };
             let start = encoder.position();
-            let entry = Entry { slot, presence: link.presence, basis: news.basis };
             // Errors are for readers: the sender's own values are in range.
-            _ = list.code(&mut encoder, config, &packet, Some(entry));
-            if let Some(issued) = news.update {
-                let baseline = news.baseline.filter(|_| news.basis != Basis::Whole).map(|issued| &issued.predicted);
-                _ = { issued.predicted.update }.code(&mut encoder, config, &mut packet, baseline);
+            _ = list.code(&mut encoder, config, &packet, Some(Entry { slot: candidate.slot.into(), presence, basis }));
+            match (update, baseline) {
+                (Some(issued), Some(baseline)) => {
+                    entity.stream.write_difference(&mut encoder, config, &mut packet, [issued, baseline]);
+                }
+                (Some(issued), None) => _ = { issued.predicted.update }.code(&mut encoder, config, &mut packet, None),
+                (None, _) => {}
             }
-            candidate.bits = encoder.position().saturating_sub(start);
+            candidate.bits = encoder.position().saturating_sub(start) as u32;
+            candidate.update = update.map(|issued| issued.serial);
+            candidate.correction = update.map_or(0.0, |issued| issued.correction);
             if encoder.length() + Header::TRAILER > room {
                 return Err(fitted);
             }
@@ -186,32 +229,35 @@ impl Viewer {
         if fits { Ok(()) } else { Err(count) }
     }
 
-    fn note_sent(&mut self, world: &World, header: Header, count: usize) {
-        let (now, size, is_one_way) = (world.now, self.packer.bytes.len(), world.config.is_one_way());
-        self.packer.last_sent = Some((now, header));
-        self.budget.iter_mut().for_each(|budget| budget.spend(now, size));
-        self.stats.bytes += size as u64;
-        self.stats.packets += 1;
-        self.delivery.note_sent(now, header, !is_one_way);
-        for candidate in &self.packer.due[..count] {
-            let Some(link) = &mut self.links[usize::from(candidate.slot)] else { continue };
-            let issued = link.news(world.get(link.entity), self.id, false).update;
-            let mut tally = Tally::entry(candidate.bits, issued.is_some());
-            if let Some(new) = issued.filter(|issued| link.newest_sent().is_some_and(|sent| sent < issued.serial)) {
-                tally.add(&Tally::correction(new.correction));
-            }
-            tally.starved_us = link.end_wait(now);
+    /// Ends the packet, and notes that it and its first `count` candidates have gone.
+    fn send(&mut self, count: usize) {
+        self.header.seal(self.bytes);
+        let (viewer, now, is_one_way) = (&mut *self.viewer, self.world.now, self.world.config.is_one_way());
+        viewer.progress.last_sent = Some((now, self.header.pace));
+        viewer.budget.iter_mut().for_each(|budget| budget.spend(now, self.bytes.len()));
+        viewer.stats.bytes += self.bytes.len() as u64;
+        viewer.stats.packets += 1;
+        viewer.delivery.note_sent(now, &self.header, count, !is_one_way);
+        let wait = |sends: u8| match is_one_way {
+            true => Duration::from_millis(ONE_WAY_WAITS_MS[usize::from(sends - 1)]),
+            false => viewer.delivery.patience(now, sends),
+        };
+        let (sent, repeats) = (Moment::of(now), [1, 2, 3].map(|sends| Moment::of(now + wait(sends))));
+        for &Candidate { slot, bits, update, correction, .. } in &self.due[..count] {
+            let link = viewer.links[usize::from(slot)].as_mut().expect("a candidate has a link");
+            let is_correction = link.ledger.newest_sent().is_some_and(|sent| Some(sent) < update);
+            let mut tally = if is_correction { Tally::correction(correction) } else { Tally::default() };
+            tally.add(&Tally::entry(bits as usize, update.is_some()));
+            tally.starved_us = 1000 * u64::from(link.end_wait(sent));
             link.tally.add(&tally);
-            self.tally.add(&tally);
-
-            link.note_sent(now, header.sequence, issued, |sends| match is_one_way {
-                true => Duration::from_millis(ONE_WAY_WAITS_MS[usize::from(sends - 1).min(2)]),
-                false => self.delivery.patience(now, sends),
-            });
+            viewer.tally.add(&tally);
+            let number = link.note_sent(update, repeats);
             if !is_one_way {
-                let update = issued.map(|issued| issued.serial);
-                self.delivery.note_carried(Carried { packet: header.sequence, slot: candidate.slot, update });
+                viewer.delivery.note_carried(Carried { slot, number, update });
             }
+        }
+        if self.header.sequence == FIRST_PACKETS {
+            viewer.delivery.trim(viewer.links.len().max(viewer.room.entries));
         }
     }
 }
@@ -226,5 +272,5 @@ fn priority(link: &Link, world: &World) -> f32 {
         let miss = latest.predicted.curve.at(time).offset_from(&held.predicted.curve.at(time));
         (miss.position.length() / settings.tolerance).max(miss.rotation.length() / settings.angle_tolerance) / factor
     });
-    settings.priority * (1.0 + error.min(WORST_ERROR)) * (link.waited_s(world.now) + 0.03)
+    settings.priority * (1.0 + error.min(WORST_ERROR)) * (link.waited_ms(Moment::of(world.now)) as f32 / 1000.0 + 0.03)
 }

@@ -61,7 +61,7 @@ impl Sender {
     /// Rebuilds what `viewer` drew when it made `token` with [`Receiver::token`](crate::Receiver::token).
     pub fn rewind(&self, now: Time, viewer: ViewerId, token: &Token) -> Result<Rewound, TokenError> {
         let world = &self.world;
-        let viewer = self.viewers.get(&viewer).ok_or(TokenError::UnknownViewer(viewer))?;
+        let viewer = self.viewers.get(viewer).ok_or(TokenError::UnknownViewer(viewer))?;
         let sighting = Sighting::read(token, self.game_time(now));
         let claim = Claim::new(world, viewer, now, sighting.time)?;
 
@@ -73,7 +73,7 @@ impl Sender {
         if next.is_some_and(|next| next.serial < current.serial || !update.leads_to(&next.predicted.update)) {
             return Err(TokenError::NotHeld);
         }
-        let mut reference = Path::new(current.predicted.curve, None, next.map(|next| &next.predicted.curve)).at(time);
+        let mut reference = Path::new(current.predicted.curve, next.map(|next| &next.predicted.curve)).at(time);
         let mut allowed = claim.leeway(link, current, next.is_some(), Duration::ZERO);
 
         let mut parent = update.identity.parent;
@@ -118,24 +118,24 @@ impl<'a> Claim<'a> {
     pub fn link_to(&self, life: u64, name: Option<u16>) -> Option<&'a Link> {
         let links = self.viewer.links.iter().flatten().filter(|link| self.world.get(link.entity).identity.life == life);
         let links = links.filter(|link| name.is_none_or(|name| self.sent_update(link, name).is_ok()));
-        links.max_by_key(|link| link.newest_sent())
+        links.max_by_key(|link| link.ledger.newest_sent())
     }
 
-    fn sent_update(&self, link: &Link, name: u16) -> Result<&'a Issued, TokenError> {
+    fn sent_update(&self, link: &Link, name: u16) -> Result<Issued<'a>, TokenError> {
         let named = self.world.get(link.entity).stream.named(name);
-        named.filter(|issued| link.was_sent(issued.serial)).ok_or(TokenError::NotHeld)
+        named.filter(|issued| link.ledger.was_sent(issued.serial)).ok_or(TokenError::NotHeld)
     }
 
     /// The named update, if the viewer can have been drawing it within `skew` of the claimed time.
-    fn drawn_update(&self, link: &Link, name: u16, skew: Duration) -> Result<&'a Issued, TokenError> {
+    fn drawn_update(&self, link: &Link, name: u16, skew: Duration) -> Result<Issued<'a>, TokenError> {
         let (issued, entity) = (self.sent_update(link, name)?, self.world.get(link.entity));
         let (update, earliest) = (&issued.predicted.update, self.time - skew);
         // A viewer stays on an update while it waits for the next one's parent.
-        let replaces = |later: &Issued| {
+        let replaces = |later: &Issued<'_>| {
             later.serial > issued.serial && later.predicted.update.identity.parent == update.identity.parent
         };
-        let had_later = link.baseline().is_some_and(|(serial, acknowledged)| {
-            let later = entity.stream.get(serial).filter(|later| replaces(later));
+        let had_later = link.ledger.baseline(self.time).is_some_and(|(serial, acknowledged)| {
+            let later = entity.stream.get(serial).filter(replaces);
             later.is_some_and(|later| later.predicted.update.time().max(acknowledged + CLOCK_SLACK) < earliest)
         });
         let is_unborn = update.time() > self.time + Delay::MAX + CLOCK_SLACK;

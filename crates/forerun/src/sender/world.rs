@@ -2,6 +2,7 @@
 
 use super::SendError;
 use super::entity::Entity;
+use super::holds::{Hold, Holds};
 use crate::clock::Pace;
 use crate::math::Map;
 use crate::token::MAX_ANCESTORS;
@@ -19,8 +20,11 @@ pub(super) struct World {
     pub pace: Pace,
     pub earlier_pace: Option<Pace>,
     pub entities: Vec<Option<Entity>>,
+    /// For each entity, the last tick that made an update for it.
+    pub updated_ticks: Vec<u64>,
     /// Whether something has happened that may change who sees what.
     pub roster_changed: bool,
+    holds: Holds,
     living: Map<EntityId, Index>,
     ended: Vec<Index>,
     free: Vec<Index>,
@@ -36,7 +40,9 @@ impl World {
             pace: Pace::default(),
             earlier_pace: None,
             entities: Vec::new(),
+            updated_ticks: Vec::new(),
             roster_changed: false,
+            holds: Holds::default(),
             living: Map::default(),
             ended: Vec::new(),
             free: Vec::new(),
@@ -92,6 +98,7 @@ impl World {
         entity.birth = (time, state.position.into());
         let index = self.free.pop().unwrap_or_else(|| {
             self.entities.push(None);
+            self.updated_ticks.push(0);
             self.entities.len() as Index - 1
         });
         self.entities[index as usize] = Some(entity);
@@ -165,6 +172,14 @@ impl World {
         }
         let depth = |(other, _)| self.lineage(other).position(|ancestor| ancestor == index);
         self.all_living().filter_map(depth).max().unwrap_or(0)
+    }
+
+    pub fn hold(&mut self, hold: Hold) {
+        self.holds.push(self.now, hold, &mut self.entities);
+    }
+
+    pub fn apply_holds(&mut self) {
+        self.holds.apply(self.now, &mut self.entities);
     }
 
     /// Forgets ended entities that no viewer still refers to.

@@ -16,6 +16,14 @@ pub(crate) trait Coder {
     /// Sees each modelled symbol, so that `fit` can learn their odds.
     fn witness(&mut self, _symbol: Symbol) {}
 
+    /// Codes a bit for each chance, from the lowest of `values` up.
+    fn write_all(&mut self, chances: &[u16], mut values: u128) {
+        for &chance in chances {
+            self.bit(chance, values & 1 == 1);
+            values >>= 1;
+        }
+    }
+
     fn flag(&mut self, value: bool) -> bool {
         self.bit(EVEN, value)
     }
@@ -64,7 +72,9 @@ impl Interval {
     }
 
     fn narrow(&mut self, split: u32, value: bool) {
-        if value { self.high = split } else { self.low = split + 1 }
+        // A good model leaves bits that the CPU cannot predict either.
+        (self.low, self.high) =
+            std::hint::select_unpredictable(value, (self.low, split), (split.wrapping_add(1), self.high));
     }
 
     /// Removes the top byte if both ends agree on it.

@@ -10,6 +10,7 @@ pub(crate) mod header;
 pub(crate) mod odds;
 pub(crate) mod quantiser;
 mod residuals;
+pub(crate) mod script;
 pub(crate) mod update;
 
 /// Why a packet was refused. A refused packet changes nothing.

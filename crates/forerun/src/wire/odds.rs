@@ -42,6 +42,37 @@ const CHANCES: [u16; 2 * LOGIT_LIMIT as usize + 1] = {
     table
 };
 
+/// The built-in log-odds of each decision, for each expected size.
+const PRIORS: [[i16; DECISIONS]; LEVELS] = {
+    let mut table = [[0; DECISIONS]; LEVELS];
+    let mut index = 0;
+    while index < LEVELS * DECISIONS {
+        let (expected, decision) = ((index / DECISIONS) as i16, (index % DECISIONS) as i16);
+        table[index / DECISIONS][index % DECISIONS] = match (decision, 8 * (expected - decision) - 2) {
+            (0, _) if expected == 0 => -48,
+            (0, _) => 12 * expected - 22,
+            (1, _) => 0,
+            (_, ..-8) => -8,
+            (_, 48..) => 48,
+            (_, logit) => logit,
+        };
+        index += 1;
+    }
+    table
+};
+
+/// [`size_class`] of each size up to the first that is past every bound.
+const CLASSES: [u8; 258] = {
+    let mut table = [0; 258];
+    let (mut size, mut passed) = (1, 0);
+    while size < table.len() {
+        passed += (passed < BOUNDS.len() && BOUNDS[passed] < size as u64) as usize;
+        table[size] = 1 + passed as u8;
+        size += 1;
+    }
+    table
+};
+
 /// What is known before an integer is coded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Context {
@@ -87,13 +118,21 @@ impl From<Odds> for Vec<Vec<i8>> {
 }
 
 impl Odds {
+    #[inline]
     pub(crate) fn code(&self, coder: &mut impl Coder, kind: Option<crate::Kind>, context: &Context, value: i64) -> i64 {
-        let table = self.0.get(usize::from(context.field)).filter(|table| !table.is_empty());
-        let mut decide = |coder: &mut _, decision, negative, answer| {
-            let learned = table.map_or(0, |table| {
-                context.weights(decision, negative).into_iter().map(|index| i32::from(table[index])).sum()
-            });
-            let logit = (context.prior(decision) + learned).clamp(-LOGIT_LIMIT, LOGIT_LIMIT);
+        let table = self.0.get(usize::from(context.field)).and_then(|table| table.as_chunks().0.as_array());
+        let table: &[[i8; DECISIONS]; CONTEXTS * LEVELS] = table.unwrap_or(&[[0; DECISIONS]; CONTEXTS * LEVELS]);
+        // A row holds one context's weights for every decision, so a few vector additions give all their odds.
+        let add =
+            |logits: [i16; DECISIONS], row: usize| std::array::from_fn(|at| logits[at] + i16::from(table[row][at]));
+        let sized = (0..SIZES).map(|size| context.size_row(size)).fold(*context.priors(), add);
+        let led = |negative: bool| (0..LEADS).map(|lead| context.lead_row(lead, negative)).fold(sized, add);
+        let mut logits = led(false);
+        let mut decide = |coder: &mut _, decision: usize, negative: bool, answer| {
+            if negative && decision == 2 {
+                logits = led(true);
+            }
+            let logit = i32::from(logits[decision]).clamp(-LOGIT_LIMIT, LOGIT_LIMIT);
             Coder::bit(coder, CHANCES[(logit + LOGIT_LIMIT) as usize], answer)
         };
         let value = binarise(coder, context.unsigned, value, &mut decide);
@@ -132,23 +171,24 @@ impl Context {
         Self { field, sizes, leads: [0; LEADS], unsigned: true }
     }
 
-    fn prior(&self, decision: usize) -> i32 {
-        let expected = i32::from(self.sizes[0]);
-        match decision {
-            0 if expected == 0 => -48,
-            0 => 12 * expected - 22,
-            1 => 0,
-            _ => (8 * (expected - decision as i32) - 2).clamp(-8, 48),
-        }
+    fn priors(&self) -> &'static [i16; DECISIONS] {
+        &PRIORS[usize::from(self.sizes[0]).min(LEVELS - 1)]
+    }
+
+    fn size_row(&self, size: usize) -> usize {
+        size * LEVELS + usize::from(self.sizes[size]).min(LEVELS - 1)
+    }
+
+    fn lead_row(&self, lead: usize, negative: bool) -> usize {
+        let level = if negative { 7 - self.leads[lead] } else { 7 + self.leads[lead] };
+        (SIZES + lead) * LEVELS + level as usize % LEVELS
     }
 
     fn weights(&self, decision: usize, negative: bool) -> [usize; CONTEXTS] {
         std::array::from_fn(|context| {
-            let level = match context.checked_sub(SIZES) {
-                None => usize::from(self.sizes[context]).min(LEVELS - 1),
-                Some(lead) => (if negative { 7 - self.leads[lead] } else { 7 + self.leads[lead] }) as usize,
-            };
-            (context * LEVELS + level) * DECISIONS + decision
+            let row =
+                context.checked_sub(SIZES).map_or_else(|| self.size_row(context), |lead| self.lead_row(lead, negative));
+            row * DECISIONS + decision
         })
     }
 }
@@ -173,7 +213,7 @@ impl Symbol {
         }
         let (context, mut counter) = (&self.context, Counter(0));
         binarise(&mut counter, context.unsigned, self.value.into(), &mut |_, decision, negative, answer| {
-            visit(context.prior(decision), context.weights(decision, negative), answer);
+            visit(context.priors()[decision].into(), context.weights(decision, negative), answer);
             answer
         });
         counter.position()
@@ -182,13 +222,12 @@ impl Symbol {
 
 /// 0 for zero, and else one more than the index of the first bound that holds `value`: at most 15.
 pub(crate) fn size_class(value: i64) -> u8 {
-    let size = value.unsigned_abs();
-    if size <= 4 { size as u8 } else { 1 + BOUNDS.iter().take_while(|&&bound| bound < size).count() as u8 }
+    CLASSES[value.unsigned_abs().min(CLASSES.len() as u64 - 1) as usize]
 }
 
 /// A signed number of steps, in classes from -7 to 7.
 pub(crate) fn lead(steps: f32) -> i8 {
-    let class = [0.5, 1.5, 2.5, 3.5, 5.5, 9.5, 19.5].iter().filter(|&&bound| steps.abs() > bound).count() as i8;
+    let class: i8 = [0.5, 1.5, 2.5, 3.5, 5.5, 9.5, 19.5].into_iter().map(|bound| i8::from(steps.abs() > bound)).sum();
     if steps < 0.0 { -class } else { class }
 }
 

@@ -122,7 +122,8 @@ impl Grid {
         let placement = &motion.placement;
         let angles = self.angles(placement.orientation, motion.freedom);
         let steps = |wanted: bool, vector: Vec3, step: f32| if wanted { whole(vector / step) } else { [0; 3] };
-        let spin = self.spin_frame(angles, motion.freedom).conjugate() * placement.angular_velocity;
+        let spin = self.spin_frame(angles, motion.freedom, || self.orientation(angles)).conjugate()
+            * placement.angular_velocity;
         let spin = steps(parts.velocities, spin, self.spin);
         Codes {
             position: (placement.position / f64::from(self.position)).to_array().map(|steps| steps.round() as i64),
@@ -140,11 +141,12 @@ impl Grid {
     }
 
     pub(crate) fn restore(&self, codes: &Codes, time: Time, freedom: Freedom) -> Motion {
+        let orientation = self.orientation(codes.angles);
         let placement = Placement {
             position: self.point(codes.position),
-            orientation: self.orientation(codes.angles),
+            orientation,
             velocity: vector(codes.velocity) * self.velocity,
-            angular_velocity: self.spin_frame(codes.angles, freedom) * (vector(codes.spin) * self.spin),
+            angular_velocity: self.spin_frame(codes.angles, freedom, || orientation) * (vector(codes.spin) * self.spin),
         };
         Motion {
             time,
@@ -186,18 +188,24 @@ impl Grid {
         rotation(Vec3::Y * yaw) * rotation(Vec3::X * pitch) * rotation(Vec3::Z * roll)
     }
 
-    pub(crate) fn spin_frame(&self, angles: [i32; 3], freedom: Freedom) -> Quat {
+    /// `body` gives the orientation of these angles.
+    pub(crate) fn spin_frame(&self, angles: [i32; 3], freedom: Freedom, body: impl FnOnce() -> Quat) -> Quat {
         match freedom {
             Freedom::None | Freedom::Yaw => Quat::IDENTITY,
             Freedom::Look => self.orientation([0, angles[1], 0]),
-            Freedom::Full => self.orientation(angles),
+            Freedom::Full => body(),
         }
     }
 
     /// The same angle, from minus half a turn up to but not including half a turn.
     pub(crate) fn wrap(&self, steps: i64) -> i32 {
         let turn = i64::from(self.per_turn);
-        (steps.wrapping_add(turn / 2).rem_euclid(turn) - turn / 2) as i32
+        // Most are in range already, and division is slow.
+        if (-turn / 2..turn / 2).contains(&steps) {
+            steps as i32
+        } else {
+            (steps.wrapping_add(turn / 2).rem_euclid(turn) - turn / 2) as i32
+        }
     }
 }
 

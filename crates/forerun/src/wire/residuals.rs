@@ -3,7 +3,7 @@
 //! The groups go in an order in which each tells much about the next: a car that has turned further than predicted
 //! is also spinning faster, heading elsewhere, and off to that side.
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 
 use super::coder::Coder;
 use super::odds::{Context, LEADS, lead, size_class};
@@ -50,6 +50,7 @@ pub(super) fn code(coder: &mut impl Coder, rules: &Rules, update: &mut Update, b
         precision: if update.choice.fine { 15 } else { (update.identity.levels[0] + 21).clamp(0, 14) as u8 },
         freedom: update.identity.freedom,
         before,
+        orientation: Quat::IDENTITY,
         last_group: 0,
         total: 0,
     };
@@ -69,7 +70,7 @@ pub(super) fn code(coder: &mut impl Coder, rules: &Rules, update: &mut Update, b
     }
 
     // Controls show in the motion, which is known by now.
-    let body_push = session.grid.orientation(codes.angles).conjugate() * push / session.grid.velocity;
+    let body_push = session.orientation.conjugate() * push / session.grid.velocity;
     let leads = |old: i32| [old as f32, codes.spin[1] as f32, body_push.z, body_push.y];
     let mut scalar =
         |field: u8, index: usize, value: i32, old: i32| session.scalar(field + index as u8, value, old, leads(old));
@@ -94,6 +95,8 @@ struct Residuals<'a, C> {
     freedom: crate::motion::Freedom,
     before: Motion,
     expected: Placement,
+    /// The update's own, once its angles are coded.
+    orientation: Quat,
     elapsed: f32,
     elapsed_class: u8,
     precision: u8,
@@ -167,7 +170,7 @@ impl<C: Coder> Residuals<'_, C> {
 
     /// A group in the world's axes, each classed by how it lies to the body's up axis and to the direction of travel.
     fn linear(&self, field: u8, codes: &Codes, leads: [Vec3; LEADS - 1]) -> Group {
-        let up = self.grid.orientation(codes.angles) * Vec3::Y;
+        let up = self.orientation * Vec3::Y;
         let grain = self.expected.velocity.normalize_or_zero();
         let class = |cosine: f32, bounds: [f32; 3]| bounds.iter().filter(|&&bound| cosine.abs() > bound).count() as u8;
         let is_level = self.before.placement.velocity.y == 0.0 && (field == field::VELOCITY || codes.velocity[1] == 0);
@@ -212,11 +215,12 @@ impl<C: Coder> Residuals<'_, C> {
         let group = self.angular(field::ANGLES, leads, Vec3::new(0.0, 1.0, lift / 2.0));
         let coded = self.group(&group, difference(codes.angles, predicted).map(i64::from));
         codes.angles = [0, 1, 2].map(|axis| grid.wrap(coded[axis].wrapping_add(predicted[axis].into())));
-        rotation_between(self.expected.orientation, grid.orientation(codes.angles))
+        self.orientation = grid.orientation(codes.angles);
+        rotation_between(self.expected.orientation, self.orientation)
     }
 
     fn spin(&mut self, codes: &mut Codes, swing: Vec3) {
-        let to_frame = self.grid.spin_frame(codes.angles, self.freedom).conjugate();
+        let to_frame = self.grid.spin_frame(codes.angles, self.freedom, || self.orientation).conjugate();
         let [predicted, old, extra] =
             [self.expected.angular_velocity, self.before.placement.angular_velocity, swing / self.elapsed]
                 .map(|spin| to_frame * spin / self.grid.spin);

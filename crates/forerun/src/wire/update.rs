@@ -142,29 +142,40 @@ impl Update {
         packet: &mut PacketContext,
         baseline: &Predicted,
     ) -> Result<(), PacketError> {
-        let before = &baseline.update;
-        let kind = before.identity.kind;
+        let kind = baseline.update.identity.kind;
         let rules = config.rules_for(kind);
-        let symbol = |coder: &mut _, context, value| rules.odds.code(coder, Some(kind), &context, value);
+        self.code_identity(coder, rules, &baseline.update.identity)?;
+        self.time_ms = code_age(coder, rules, kind, packet, self.time_ms);
+        self.code_motion(coder, rules, baseline)
+    }
 
-        (self.identity.entity, self.identity.life, self.identity.kind) =
-            (before.identity.entity, before.identity.life, kind);
-        if symbol(coder, Context::count(field::CHANGED, [0]), (self.identity != before.identity).into()) == 0 {
-            self.identity = before.identity;
-        } else {
-            self.identity.code_changes(coder, &before.identity)?;
+    /// The part of a difference before the age.
+    pub(super) fn code_identity(
+        &mut self,
+        coder: &mut impl Coder,
+        rules: &Rules,
+        before: &Identity,
+    ) -> Result<(), PacketError> {
+        let identity = &mut self.identity;
+        (identity.entity, identity.life, identity.kind) = (before.entity, before.life, before.kind);
+        let context = Context::count(field::CHANGED, [0]);
+        if rules.odds.code(coder, Some(before.kind), &context, (identity != before).into()) != 0 {
+            return identity.code_changes(coder, before);
         }
+        *identity = *before;
+        Ok(())
+    }
 
-        // Zero means "as old as the last one", and other ages make room for it.
-        let (age, last) = (packet.time_ms.wrapping_sub(self.time_ms), packet.last_age_ms.unwrap_or(0));
-        let sizes = [1 + size_class(last) / 2, size_class(last), u8::from(packet.last_age_ms.is_some())];
-        let shifted = if age == last { 0 } else { age.wrapping_add((age >= 0).into()) };
-        let age = match symbol(coder, Context { unsigned: false, ..Context::count(field::AGE, sizes) }, shifted) {
-            0 => last,
-            shifted => shifted - i64::from(shifted > 0),
-        };
-        (self.time_ms, packet.last_age_ms) = (packet.time_ms.wrapping_sub(age), Some(age));
-
+    /// The part of a difference after the age.
+    pub(super) fn code_motion(
+        &mut self,
+        coder: &mut impl Coder,
+        rules: &Rules,
+        baseline: &Predicted,
+    ) -> Result<(), PacketError> {
+        let before = &baseline.update;
+        let symbol =
+            |coder: &mut _, context, value| rules.odds.code(coder, Some(before.identity.kind), &context, value);
         let (old, count) = (curve_code(before.choice.curve), CurveKind::ALL.len() as i64);
         let change = (curve_code(self.choice.curve) - old).rem_euclid(count);
         let change = symbol(coder, Context::count(field::CURVE, [1, old as u8]), change);
@@ -176,6 +187,27 @@ impl Update {
         residuals::code(coder, rules, self, baseline);
         Ok(())
     }
+}
+
+/// Codes a difference's time, as its age in the packet.
+pub(super) fn code_age(
+    coder: &mut impl Coder,
+    rules: &Rules,
+    kind: Kind,
+    packet: &mut PacketContext,
+    time_ms: i64,
+) -> i64 {
+    // Zero means "as old as the last one", and other ages make room for it.
+    let (age, last) = (packet.time_ms.wrapping_sub(time_ms), packet.last_age_ms.unwrap_or(0));
+    let sizes = [1 + size_class(last) / 2, size_class(last), u8::from(packet.last_age_ms.is_some())];
+    let context = Context { unsigned: false, ..Context::count(field::AGE, sizes) };
+    let shifted = if age == last { 0 } else { age.wrapping_add((age >= 0).into()) };
+    let age = match rules.odds.code(coder, Some(kind), &context, shifted) {
+        0 => last,
+        shifted => shifted - i64::from(shifted > 0),
+    };
+    packet.last_age_ms = Some(age);
+    packet.time_ms.wrapping_sub(age)
 }
 
 impl Identity {

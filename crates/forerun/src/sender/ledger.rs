@@ -1,0 +1,121 @@
+//! Which of an entity's updates one viewer was sent, and when it acknowledged them.
+
+use super::moment::Moment;
+use super::stream::Serial;
+use crate::Time;
+
+/// The mask's last bit stands for every update from there back.
+const REACH: u32 = u32::BITS - 1;
+const GAP_UNIT_MS: i32 = 8;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Ledger {
+    /// The newest update sent. Bit `n` of the mask says that the one `n` before it was sent.
+    sent: Option<Serial>,
+    sent_mask: u32,
+    /// The newest update acknowledged, and when that was learned, on the game clock.
+    baseline: Option<(Serial, Moment)>,
+    /// The few before it, newest first.
+    earlier: [Step; 5],
+    /// At least the number of updates sent after the baseline.
+    pub unanswered: u8,
+}
+
+/// From one baseline back to the one before. The time is rounded down, so that none is dated too early.
+#[derive(Clone, Copy, Debug, Default)]
+struct Step {
+    /// Zero if the one before is not known.
+    serials: u8,
+    gap: u8,
+}
+
+impl Ledger {
+    pub fn newest_sent(&self) -> Option<Serial> {
+        self.sent
+    }
+
+    pub fn held(&self) -> Option<Serial> {
+        self.baseline.map(|(serial, _)| serial)
+    }
+
+    /// The newest update acknowledged, and when, on the game clock that now reads `game_time`.
+    pub fn baseline(&self, game_time: Time) -> Option<(Serial, Time)> {
+        self.baseline.map(|(serial, acknowledged)| (serial, acknowledged.time(game_time)))
+    }
+
+    /// Exact for the newest 31 updates. An older one counts as sent if any so old was.
+    pub fn was_sent(&self, serial: Serial) -> bool {
+        self.back_to(serial).is_some_and(|back| self.sent_mask >> back.min(REACH) & 1 == 1)
+    }
+
+    /// The first later update that is known to have reached the viewer, and by when on the game clock.
+    pub fn successor(&self, serial: Serial, game_time: Time) -> Option<(Serial, Time)> {
+        let mut steps = self.earlier.iter().take_while(|step| step.serials > 0);
+        let baselines = std::iter::successors(self.baseline(game_time), |&(later, time)| {
+            let step = steps.next()?;
+            let earlier = Serial::new(later.get() - u32::from(step.serials))?;
+            Some((earlier, time.plus_micros(-1000 * i64::from(GAP_UNIT_MS * i32::from(step.gap)))))
+        });
+        baselines.take_while(|&(later, _)| later > serial).last()
+    }
+
+    /// Takes an update that is later than any sent so far.
+    pub fn note_sent(&mut self, serial: Serial) {
+        let step = self.sent.map_or(0, |sent| serial.get() - sent.get()).min(REACH);
+        let shifted = u64::from(self.sent_mask) << step;
+        self.sent_mask = shifted as u32 | u32::from(shifted >> REACH != 0) << REACH | 1;
+        (self.sent, self.unanswered) = (Some(serial), self.unanswered.saturating_add(1));
+    }
+
+    /// Takes an update that is later than the baseline.
+    pub fn note_arrived(&mut self, serial: Serial, game_time: Moment) {
+        let step = self.baseline.map_or_else(Step::default, |(held, acknowledged)| Step {
+            serials: (serial.get() - held.get()).try_into().unwrap_or(0),
+            gap: (game_time.millis_since(acknowledged) / GAP_UNIT_MS).clamp(0, u8::MAX.into()) as u8,
+        });
+        let [first, second, third, fourth, _] = self.earlier;
+        (self.baseline, self.earlier) = (Some((serial, game_time)), [step, first, second, third, fourth]);
+        if let Some(back) = self.back_to(serial).filter(|&back| back <= REACH) {
+            self.unanswered = (self.sent_mask & ((1 << back) - 1)).count_ones() as u8;
+        }
+    }
+
+    fn back_to(&self, serial: Serial) -> Option<u32> {
+        self.sent?.get().checked_sub(serial.get())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn serial(number: u32) -> Serial {
+        Serial::new(number).unwrap()
+    }
+
+    #[test]
+    fn knows_what_was_lately_sent_and_gives_the_rest_the_benefit_of_the_doubt() {
+        let mut ledger = Ledger::default();
+        [10, 12, 30].into_iter().for_each(|number| ledger.note_sent(serial(number)));
+        let sent = |ledger: &Ledger| (1..200).filter(|&number| ledger.was_sent(serial(number))).collect::<Vec<_>>();
+        assert_eq!(sent(&ledger), [10, 12, 30]);
+        ledger.note_sent(serial(100));
+        assert_eq!(sent(&ledger), (1..=69).chain([100]).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn never_dates_an_acknowledgement_too_early() {
+        let (mut ledger, times_ms) = (Ledger::default(), [0, 37, 5000, 5101, 5150]);
+        for (number, time_ms) in (1..).zip(times_ms) {
+            ledger.note_sent(serial(2 * number));
+            ledger.note_arrived(serial(2 * number), Moment::of(Time::from_millis(time_ms)));
+        }
+        let successor = |number| ledger.successor(serial(number), Time::from_millis(6000));
+        for (number, time_ms) in (1..).zip(times_ms) {
+            let (found, time) = successor(2 * number - 1).unwrap();
+            let latest_ms = if time_ms < 5000 { 5000 } else { time_ms + 16 };
+            assert!(found == serial(2 * number) && (time_ms..latest_ms).contains(&time.nearest_millis()));
+        }
+        assert_eq!(successor(10), None);
+    }
+}

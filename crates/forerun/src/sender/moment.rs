@@ -1,0 +1,34 @@
+//! A time in four bytes, for what a server keeps for every entity of every viewer.
+
+use std::num::NonZeroU32;
+
+use crate::Time;
+
+/// The low bits of a time in milliseconds. One that is over twelve days old reads as later than it was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Moment(NonZeroU32);
+
+impl Moment {
+    pub fn of(time: Time) -> Self {
+        Self(NonZeroU32::MIN | (time.nearest_millis() as u32) << 1)
+    }
+
+    /// Negative if `earlier` is later.
+    pub fn millis_since(self, earlier: Self) -> i32 {
+        self.0.get().wrapping_sub(earlier.0.get()) as i32 >> 1
+    }
+
+    /// The time with these low bits that is nearest to `near`.
+    pub fn time(self, near: Time) -> Time {
+        Time::from_millis(near.nearest_millis() + i64::from(self.millis_since(Self::of(near))))
+    }
+}
+
+#[test]
+fn keeps_its_time_across_a_wrap_and_before_the_origin() {
+    for around_ms in [0, 1 << 31, 1 << 32, -(1 << 31), 1 << 45] {
+        let [before, after] = [-700, 900].map(|ms| Time::from_millis(around_ms + ms));
+        assert_eq!(Moment::of(after).millis_since(Moment::of(before)), 1600);
+        assert_eq!((Moment::of(before).time(after), Moment::of(after).time(before)), (before, after));
+    }
+}
