@@ -1,0 +1,76 @@
+//! Simulated cars on a square field, which is as large as it must be for each to see a hundred.
+
+use std::f64::consts::PI;
+use std::time::Duration;
+
+use forerun::State;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+/// Metres.
+pub const SIGHT: f64 = 150.0;
+/// A few more are seen, which have not yet left the margin around the area.
+const IN_SIGHT: f64 = 93.0;
+
+/// The same cars drive the same way each time.
+pub struct Traffic {
+    cars: Vec<Car>,
+    pub states: Vec<State>,
+    random: ChaCha8Rng,
+    /// Metres across.
+    pub field: f64,
+}
+
+impl Traffic {
+    pub fn new(count: usize) -> Self {
+        let (field, mut random) = (SIGHT * (count as f64 * PI / IN_SIGHT).sqrt(), ChaCha8Rng::seed_from_u64(1));
+        let cars = (0..count).map(|_| Car::new(field, &mut random)).collect();
+        let mut traffic = Self { cars, states: Vec::new(), random, field };
+        traffic.drive(Duration::ZERO);
+        traffic
+    }
+
+    pub fn drive(&mut self, step: Duration) {
+        self.states.clear();
+        self.states.extend(self.cars.iter_mut().map(|car| car.drive(step.as_secs_f32(), &mut self.random)));
+    }
+
+    /// Cars whose whole sight lies on the field.
+    pub fn inland(&self) -> impl Iterator<Item = usize> + Clone {
+        let is_inland = |metres: f64| (SIGHT..self.field - SIGHT).contains(&metres);
+        (0..self.cars.len()).filter(move |&car| [0, 2].iter().all(|&axis| is_inland(self.cars[car].position[axis])))
+    }
+}
+
+/// Steers and changes speed at random, a couple of times a second.
+struct Car {
+    position: [f64; 3],
+    yaw: f32,
+    yaw_rate: f32,
+    speed: f32,
+    steer: f32,
+    throttle: f32,
+}
+
+impl Car {
+    fn new(field: f64, random: &mut ChaCha8Rng) -> Self {
+        let position = [random.random_range(0.0..field), 0.5, random.random_range(0.0..field)];
+        Self { position, yaw: random.random_range(-3.1..3.1), yaw_rate: 0.0, speed: 15.0, steer: 0.0, throttle: 0.0 }
+    }
+
+    fn drive(&mut self, seconds: f32, random: &mut ChaCha8Rng) -> State {
+        if seconds == 0.0 || random.random_bool(2.0 * f64::from(seconds)) {
+            (self.steer, self.throttle) = (random.random_range(-1.0..1.0), random.random_range(-1.0..1.0));
+        }
+        self.yaw_rate += (self.steer - self.yaw_rate) * 8.0 * seconds;
+        self.speed += (6.0 * self.throttle + 0.5 * (15.0 - self.speed)) * seconds;
+        self.yaw += self.yaw_rate * seconds;
+        let velocity = [-self.yaw.sin() * self.speed, 0.0, -self.yaw.cos() * self.speed];
+        self.position = std::array::from_fn(|axis| self.position[axis] + f64::from(velocity[axis] * seconds));
+        State::at(self.position)
+            .with_orientation([0.0, (self.yaw / 2.0).sin(), 0.0, (self.yaw / 2.0).cos()])
+            .with_velocity(velocity)
+            .with_angular_velocity([0.0, self.yaw_rate, 0.0])
+            .with_inputs(&[self.steer, self.throttle])
+    }
+}
