@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{MAX_WIDTH, ModelError, check_shape, check_size, check_values};
-use crate::kernel::Path;
+use crate::kernel::{ByInput, Path};
 use crate::matrix::{Columns, Left, Rectify, Rows, SMALLEST_VALUE, multiply, round};
 use crate::scratch::GROUP;
 
@@ -30,6 +30,8 @@ pub(crate) struct Dense {
     biases: Vec<f32>,
     /// The largest integer activation with which no sum can overflow.
     activation_limit: i16,
+    /// The same weights, if a ReLU comes before the layer and this CPU can skip the zeros.
+    by_input: Option<ByInput>,
 }
 
 /// The weight from input `i` to output `o` is `weights[o * inputs + i] * steps[o]`.
@@ -89,9 +91,18 @@ impl Dense {
         rows.load_within(path, inputs, self.inputs(), rectify, self.activation_limit);
     }
 
+    /// Prepares for inputs that a ReLU has left about half zero.
+    pub fn expect_zeros(&mut self) {
+        let can_skip = Path::available().any(ByInput::suits);
+        self.by_input = can_skip.then(|| ByInput::new(&self.weights.integers(), self.inputs()));
+    }
+
     /// Applies the layer to rows that its own `load` has quantised.
-    pub fn apply(&self, path: Path, rows: &Rows, outputs: &mut [f32]) {
-        multiply(path, Left::Rows(rows), &self.weights, Some(&self.biases), outputs);
+    pub fn apply(&self, path: Path, rows: &mut Rows, outputs: &mut [f32]) {
+        match self.by_input.as_ref().filter(|_| ByInput::suits(path)) {
+            Some(weights) => rows.multiply_sparse(path, weights, self.weights.steps(), &self.biases, outputs),
+            None => multiply(path, Left::Rows(rows), &self.weights, Some(&self.biases), outputs),
+        }
     }
 }
 
@@ -106,7 +117,7 @@ impl TryFrom<StoredDense> for Dense {
         let magnitude = |row: &[i16]| row.iter().map(|&weight| i32::from(weight).abs()).sum();
         let heaviest = weights.chunks_exact(inputs).map(magnitude).fold(1, i32::max);
         let activation_limit = i16::try_from(i32::MAX / heaviest).unwrap_or(i16::MAX);
-        Ok(Self { weights: Columns::from_integers(&weights, steps), biases, activation_limit })
+        Ok(Self { weights: Columns::from_integers(&weights, steps), biases, activation_limit, by_input: None })
     }
 }
 

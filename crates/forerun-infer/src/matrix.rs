@@ -1,7 +1,8 @@
 //! Matrices of 16-bit integers with a floating-point step for each row or column, and their product.
 
 use crate::activation::clamp;
-use crate::kernel::{LANES, Lines, Path, Product, pair, unpair, vectorised};
+use crate::kernel::{ByInput, LANES, Lines, Path, Product, SparseProduct, Survivors, pair, unpair, vectorised};
+use crate::scratch::GROUP;
 
 /// Values are limited to this before they are quantised, which keeps every later result finite.
 const LARGEST_VALUE: f32 = 1e9;
@@ -89,6 +90,7 @@ pub struct Rows {
     steps: Vec<f32>,
     count: usize,
     depth: usize,
+    survivors: Survivors,
 }
 
 impl Rows {
@@ -130,6 +132,22 @@ impl Rows {
                 }
             },
         );
+    }
+
+    /// As [`multiply`], skipping the values that are zero.
+    pub(crate) fn multiply_sparse(
+        &mut self,
+        path: Path,
+        right: &ByInput,
+        steps: &[f32],
+        biases: &[f32],
+        out: &mut [f32],
+    ) {
+        right.reserve(GROUP, &mut self.survivors);
+        let (row_stride, row_steps) = (self.line_stride() * LANES * 2, &self.steps[..self.count]);
+        let left = self.lines.values_mut();
+        let product = SparseProduct { left, row_stride, row_steps, column_steps: steps, biases, out };
+        right.multiply(path, product, &mut self.survivors);
     }
 
     /// What lies past an odd width is left over from before, and meets a zero in the right side.

@@ -23,12 +23,13 @@ struct UncheckedMlp {
 impl TryFrom<UncheckedMlp> for Mlp {
     type Error = ModelError;
 
-    fn try_from(UncheckedMlp { layers }: UncheckedMlp) -> Result<Self, ModelError> {
+    fn try_from(UncheckedMlp { mut layers }: UncheckedMlp) -> Result<Self, ModelError> {
         check_size("layers", layers.len(), MAX_LAYERS)?;
         check_total(layers.iter().map(Dense::weight_count))?;
         for (before, after) in layers.iter().zip(&layers[1..]) {
             check_shape("inputs to a layer", after.inputs(), before.outputs())?;
         }
+        layers[1..].iter_mut().for_each(Dense::expect_zeros);
         Ok(Self { layers })
     }
 }

@@ -155,7 +155,7 @@ impl Recurrent {
         let (path, units, gates) = (scratch.path, layer.hidden.inputs(), layer.hidden.outputs());
         // What the input adds does not depend on the state, so one pass over its weights serves every step.
         let driven = sized(&mut scratch.values, count, self.steps * gates);
-        layer.input.apply(path, &scratch.rows, driven);
+        layer.input.apply(path, &mut scratch.rows, driven);
         let feedback = sized(&mut scratch.feedback, count, gates);
         let sequence = sized(&mut scratch.sequence, count, self.steps * units);
         let (hidden, memory) = (sized(&mut scratch.hidden, count, units), sized(&mut scratch.memory, count, units));
@@ -164,7 +164,7 @@ impl Recurrent {
         for step in 0..self.steps {
             if step > 0 {
                 layer.hidden.load(path, hidden, Rectify::No, &mut scratch.rows);
-                layer.hidden.apply(path, &scratch.rows, feedback);
+                layer.hidden.apply(path, &mut scratch.rows, feedback);
             }
             for (row, (hidden, memory)) in hidden.chunks_mut(units).zip(memory.chunks_mut(units)).enumerate() {
                 let at = row * self.steps + step;

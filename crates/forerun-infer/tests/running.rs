@@ -20,6 +20,26 @@ fn every_path_gives_the_reference_bits() {
 }
 
 #[test]
+fn skipping_zeros_changes_no_bit_at_any_width_or_share_of_zeros() {
+    let mut random = Random(5);
+    let mut scratches: Vec<Scratch> = Path::available().map(Scratch::with_path).collect();
+    // Widest first, so that each scratch holds what a wider layer left.
+    for width in (1..=130).rev() {
+        for shift in [-100.0, 0.0, 100.0] {
+            let mut layers = random.mlp(&[3, width, 131 - width]);
+            layers[0].biases.iter_mut().for_each(|bias| *bias += shift);
+            let (mlp, inputs) = (Mlp::quantise(&layers).unwrap(), random.values(3 * 3, 1.0));
+            let expected = run(&mlp, &inputs, Path::PORTABLE);
+            for scratch in &mut scratches {
+                let mut outputs = vec![0.0; expected.len()];
+                mlp.run(&inputs, &mut outputs, scratch);
+                assert_eq!(outputs, expected, "width {width} on {}", scratch.path().name());
+            }
+        }
+    }
+}
+
+#[test]
 fn a_row_depends_on_neither_its_batch_nor_the_scratch() {
     let mut random = Random(2);
     let mlp = Mlp::quantise(&random.mlp(&[15, 50, 21, 5])).unwrap();

@@ -5,7 +5,9 @@ mod lines;
 #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
 mod neon;
 mod portable;
+#[macro_use]
 mod product;
+mod sparse;
 #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
 mod wasm;
 #[cfg(target_arch = "x86_64")]
@@ -14,6 +16,7 @@ mod x86;
 pub use lines::Floats;
 pub(crate) use lines::{LANES, Line, Lines, pair, unpair};
 pub(crate) use product::Product;
+pub(crate) use sparse::{ByInput, SparseProduct, Survivors};
 
 /// An instruction set that this CPU has. Every path gives the same bits, so only tests and benchmarks choose one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

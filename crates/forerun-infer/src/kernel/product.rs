@@ -165,7 +165,7 @@ impl Product<'_> {
 }
 
 #[inline(always)]
-fn scale_row(sums: &[i32], row_step: f32, steps: &[f32], biases: &[f32], out: &mut [f32]) {
+pub(super) fn scale_row(sums: &[i32], row_step: f32, steps: &[f32], biases: &[f32], out: &mut [f32]) {
     let (steps, biases, out) = (&steps[..sums.len()], &biases[..sums.len()], &mut out[..sums.len()]);
     for column in 0..sums.len() {
         out[column] = sums[column] as f32 * (row_step * steps[column]) + biases[column];
