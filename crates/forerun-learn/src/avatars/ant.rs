@@ -67,7 +67,7 @@ fn best_of(colonies: Vec<Colony>, entries: &Entries) -> Colony {
 
 /// AntReckoning with no points of interest, which leaves dead reckoning with a fitted share of the acceleration.
 pub fn train_ant_without_pheromone(ant: &AntReckoning, entries: &Entries) -> AntReckoning {
-    let colony = Colony { places: Vec::new(), kinds: Vec::new(), ..ant.colony().clone() };
+    let colony = Colony { places: Vec::new(), kinds: Vec::new(), ..Colony::clone(ant) };
     judge(colony, entries).1.try_into().expect("the settings were in range")
 }
 

@@ -1,6 +1,6 @@
 use std::f32::consts::PI;
 
-use forerun::avatars::fitting::{Answer, Model, turn_between};
+use forerun::avatars::fitting::{Answer, Colony, Model, turn_between};
 use forerun::{State, Time};
 use forerun_trace::{Columns, Row, Trace, Track};
 use glam::{DVec2, Vec2};
@@ -128,7 +128,7 @@ fn the_search_finds_what_attracts_and_what_repels() {
     for pull in [10.0, -10.0] {
         let entries = entries(&walkers(pull));
         let ant = train_ant(&entries);
-        let error = |colony| {
+        let error = |colony: &Colony| {
             let mut total = 0.0;
             play(colony, &entries.recordings[0], |_, next, shifts| {
                 total += next.miss(next.avatar.velocity, entries.step).distance(colony.weigh(&shifts));
@@ -136,9 +136,9 @@ fn the_search_finds_what_attracts_and_what_repels() {
             total
         };
         let without = train_ant_without_pheromone(&ant, &entries);
-        assert!(error(ant.colony()) < 0.9 * error(without.colony()), "{ant:?}");
-        let shrine = 1 + ant.colony().kinds.iter().position(|kind| kind == "shrine").unwrap();
-        assert!(f64::from(ant.colony().weights[shrine]) * pull > 0.0, "{ant:?}");
+        assert!(error(&ant) < 0.9 * error(&without), "{ant:?}");
+        let shrine = 1 + ant.kinds.iter().position(|kind| kind == "shrine").unwrap();
+        assert!(f64::from(ant.weights[shrine]) * pull > 0.0, "{ant:?}");
     }
 }
 

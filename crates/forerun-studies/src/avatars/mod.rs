@@ -91,7 +91,7 @@ impl Fitted {
     pub fn study(&self) -> Result<Study, AvatarStudyError> {
         let Self { train, test, .. } = self;
         let results = Results {
-            smart: self.smart().map(|smart| (smart.phases().learner, Decisions::smart(smart, test))).collect(),
+            smart: self.smart().map(|smart| (smart.learner, Decisions::smart(smart, test))).collect(),
             ant: Decisions::ant(self.ant(), test),
             ant_without_pheromone: Decisions::ant(&train_ant_without_pheromone(self.ant(), train), test),
             dead_reckoning: Decisions::dead_reckoning(test),
@@ -110,7 +110,7 @@ impl Fitted {
 
     fn notes(&self) -> Vec<String> {
         let Entries { step, view, .. } = self.train;
-        let colony = self.ant().colony();
+        let colony = self.ant();
         let who = if self.train.kind.is_empty() { String::new() } else { format!(" (kind {:?})", self.train.kind) };
         vec![
             format!("Measured on {}{who}.", self.data.origin),

@@ -46,9 +46,9 @@ impl Decisions {
     }
 
     pub fn ant(ant: &AntReckoning, entries: &Entries) -> Self {
-        let (colony, mut all) = (ant.colony(), Vec::new());
+        let mut all = Vec::new();
         for recording in &entries.recordings {
-            play(colony, recording, |_, next, shifts| all.push(shifted(next, colony.weigh(&shifts), entries.step)));
+            play(ant, recording, |_, next, shifts| all.push(shifted(next, ant.weigh(&shifts), entries.step)));
         }
         Self { step: entries.step, all }
     }

@@ -29,7 +29,7 @@ impl Fitted {
     fn figures(&self, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "learner,seeds,accuracy_percent,hit_percent,decision_us,published_decision_us")?;
         for smart in self.smart() {
-            let learner = smart.phases().learner;
+            let learner = smart.learner;
             // One seed's luck moves a tree's figures by a few points, in Weka too.
             let seeds: u32 = match learner {
                 Learner::RepTree => 10,

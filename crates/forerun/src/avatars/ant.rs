@@ -2,12 +2,11 @@
 //!
 //! Over a step δ an avatar moves by v δ + ½ (α a + Σ attractiveness × pull) δ², summed over the scents.
 
-use std::sync::Arc;
-
 use glam::{DVec2, Vec2, Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 
 use super::avatar::{Avatar, Step, heading_of};
+use super::checked::Checked;
 use super::model::Damage;
 use super::pheromones::{Diffusion, MAX_ZONE, Pheromones, SCENTS, Zone};
 use crate::predict::{Curve, MAX_HINTS, Memory, Motion, Parts, Predictor, Scene, Workspace};
@@ -70,18 +69,8 @@ impl Colony {
     }
 }
 
-/// A colony whose settings are in range. Cheap to clone.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Colony", into = "Colony")]
-pub struct AntReckoning {
-    colony: Arc<Colony>,
-}
-
-impl From<AntReckoning> for Colony {
-    fn from(ant: AntReckoning) -> Self {
-        Arc::unwrap_or_clone(ant.colony)
-    }
-}
+/// A colony whose settings are in range.
+pub type AntReckoning = Checked<Colony>;
 
 impl TryFrom<Colony> for AntReckoning {
     type Error = Damage;
@@ -95,18 +84,7 @@ impl TryFrom<Colony> for AntReckoning {
             && colony.places.as_flattened().iter().all(|metres| metres.is_finite())
             && colony.kinds.len() < SCENTS
             && colony.weights.iter().all(|weight| weight.abs() <= 1e9);
-        if is_sound {
-            Ok(Self { colony: Arc::new(colony) })
-        } else {
-            Err(Damage("a setting of AntReckoning is out of range"))
-        }
-    }
-}
-
-impl AntReckoning {
-    /// Its parts.
-    pub fn colony(&self) -> &Colony {
-        &self.colony
+        Self::unless((!is_sound).then_some("a setting of AntReckoning is out of range"), colony)
     }
 }
 
@@ -121,7 +99,7 @@ impl Predictor for AntReckoning {
     }
 
     fn sight(&self) -> Option<f64> {
-        Some(self.colony.diffusion.cell_size * f64::from(self.colony.zone.cells.max(1)))
+        Some(self.diffusion.cell_size * f64::from(self.zone.cells.max(1)))
     }
 
     fn summarise(
@@ -131,10 +109,9 @@ impl Predictor for AntReckoning {
         memory: &mut Memory,
         workspace: &mut Workspace,
     ) -> [i16; MAX_HINTS] {
-        let colony = &self.colony;
-        let map = workspace.pheromones.at(motion.time, colony, scene);
-        let shift = colony.weigh(&colony.shifts(map, &Avatar::observe(motion, colony.step, memory)));
-        let units = (shift / (SHIFT_UNIT * colony.step.tolerance)).round();
+        let map = workspace.pheromones.at(motion.time, self, scene);
+        let shift = self.weigh(&self.shifts(map, &Avatar::observe(motion, self.step, memory)));
+        let units = (shift / (SHIFT_UNIT * self.step.tolerance)).round();
         let mut hints = [0; MAX_HINTS];
         (hints[0], hints[1]) = (units.x as i16, units.y as i16);
         hints
@@ -142,7 +119,7 @@ impl Predictor for AntReckoning {
 
     /// A parabola for one step, and then straight on.
     fn predict(&self, motions: &[Motion], curves: &mut Vec<Curve>, _: &mut Workspace) {
-        let Step { seconds, tolerance } = self.colony.step;
+        let Step { seconds, tolerance } = self.step;
         curves.extend(motions.iter().map(|motion| {
             let shift = Vec3::new(motion.hints[0].into(), 0.0, motion.hints[1].into()) * SHIFT_UNIT * tolerance;
             if shift == Vec3::ZERO {

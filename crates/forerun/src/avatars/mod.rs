@@ -7,6 +7,7 @@
 
 mod ant;
 mod avatar;
+mod checked;
 mod features;
 mod lwl;
 mod model;
@@ -30,6 +31,7 @@ use crate::predict::Predictor;
 pub mod fitting {
     pub use super::ant::{AntReckoning, Colony, FORCES};
     pub use super::avatar::{Avatar, Earlier, Step, heading_of, turn_between};
+    pub use super::checked::Checked;
     pub use super::features::{Features, RecordedCrowd, View};
     pub use super::lwl::{Lwl, MAX_LWL_FEATURES, Remembered};
     pub use super::model::{Answer, Damage, Learner, Model};

@@ -2,13 +2,13 @@
 //! gives the new heading.
 
 use std::f32::consts::TAU;
-use std::sync::Arc;
 
 use forerun_infer::Scratch;
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
 use super::avatar::{Avatar, Step, heading_of};
+use super::checked::Checked;
 use super::features::View;
 use super::model::{Damage, Learner, Model};
 use crate::curve::arc;
@@ -32,48 +32,34 @@ pub struct Phases {
     pub turn: Model,
 }
 
-/// Two phases that fit their features. Cheap to clone.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Phases", into = "Phases")]
-pub struct SmartReckoning {
-    phases: Arc<Phases>,
-}
-
-impl From<SmartReckoning> for Phases {
-    fn from(smart: SmartReckoning) -> Self {
-        Arc::unwrap_or_clone(smart.phases)
-    }
-}
+/// Two phases that fit their features.
+pub type SmartReckoning = Checked<Phases>;
 
 impl TryFrom<Phases> for SmartReckoning {
     type Error = Damage;
 
     fn try_from(phases: Phases) -> Result<Self, Damage> {
-        if !(phases.step.is_valid() && phases.view.is_valid()) {
-            Err(Damage("a setting of Smart Reckoning is out of range"))
+        let fault = if !(phases.step.is_valid() && phases.view.is_valid()) {
+            Some("a setting of Smart Reckoning is out of range")
         } else if !(phases.holds.fits(phases.view.width()) && phases.turn.fits(phases.view.width())) {
-            Err(Damage("a model of Smart Reckoning does not fit its features"))
+            Some("a model of Smart Reckoning does not fit its features")
         } else {
-            Ok(Self { phases: Arc::new(phases) })
-        }
+            None
+        };
+        Self::unless(fault, phases)
     }
 }
 
 impl SmartReckoning {
-    /// Its parts.
-    pub fn phases(&self) -> &Phases {
-        &self.phases
-    }
-
     /// The first phase: whether dead reckoning will hold for a step.
     pub fn holds(&self, features: &[f32], scratch: &mut Scratch) -> bool {
-        let [holds, fails] = self.phases.holds.answer(features, scratch);
+        let [holds, fails] = self.holds.answer(features, scratch);
         holds >= fails
     }
 
     /// The second phase: the cosine and sine of the turn from the avatar's course to its next move.
     pub fn turn(&self, features: &[f32], scratch: &mut Scratch) -> Vec2 {
-        Vec2::from(self.phases.turn.answer(features, scratch)).normalize_or(Vec2::X)
+        Vec2::from(self.turn.answer(features, scratch)).normalize_or(Vec2::X)
     }
 
     /// Both phases: a turn, or `None` where dead reckoning should hold.
@@ -85,7 +71,7 @@ impl SmartReckoning {
 /// Only the sender knows the neighbours, so it runs both phases, and the update carries the turn as its one hint.
 impl Predictor for SmartReckoning {
     fn name(&self) -> &str {
-        self.phases.learner.predictor_name()
+        self.learner.predictor_name()
     }
 
     fn parts(&self) -> Parts {
@@ -93,7 +79,7 @@ impl Predictor for SmartReckoning {
     }
 
     fn sight(&self) -> Option<f64> {
-        Some(self.phases.view.first_radius())
+        Some(self.view.first_radius())
     }
 
     fn summarise(
@@ -103,7 +89,7 @@ impl Predictor for SmartReckoning {
         memory: &mut Memory,
         workspace: &mut Workspace,
     ) -> [i16; MAX_HINTS] {
-        let Phases { step, view, .. } = *self.phases;
+        let Phases { step, view, .. } = **self;
         let (avatar, mut hints) = (Avatar::observe(motion, step, memory), [0; MAX_HINTS]);
         // At rest there is no velocity to turn.
         if heading_of(avatar.velocity).is_some()
@@ -117,7 +103,7 @@ impl Predictor for SmartReckoning {
     /// The paper gives only the end of the step. On the way there, an arc at the same speed needs fewer updates
     /// than a straight line does. After the step, the curve goes straight on.
     fn predict(&self, motions: &[Motion], curves: &mut Vec<Curve>, _: &mut Workspace) {
-        let seconds = self.phases.step.seconds;
+        let seconds = self.step.seconds;
         curves.extend(motions.iter().map(|motion| {
             if motion.hints[0] == 0 {
                 return Curve::linear(motion);
