@@ -4,25 +4,14 @@
 //! afresh from a small profile, so no seeds are needed, but `-max_len` must be 20,000 or more.
 
 #![no_main]
-#![allow(dead_code)]
 
-#[path = "../../crates/forerun/tests/profiles/forge.rs"]
-mod forge;
-#[path = "../../crates/forerun/tests/profiles/miniatures.rs"]
-mod miniatures;
-#[path = "../../crates/forerun/tests/profiles/file.rs"]
-mod profile_file;
-#[path = "../../crates/forerun/tests/packets/session.rs"]
-mod session;
-#[path = "../../crates/forerun/tests/packets/spec/mod.rs"]
-mod spec;
-
+use forerun_fuzz::{miniatures, profile_file, profile_forge};
 use rand::seq::IteratorRandom;
 use rand::{Rng, SeedableRng};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(profile) = forerun::Profile::from_bytes(bytes) {
-        forge::run(&profile);
+        profile_forge::run(&profile);
     }
 });
 
@@ -34,7 +23,7 @@ libfuzzer_sys::fuzz_mutator!(|bytes: &mut [u8], size: usize, max_size: usize, se
         _ => profile_file::ProfileFile::parse(&bytes[..size]),
     };
     let forged = file.map(|mut file| {
-        forge::mutate(&mut file, &mut random);
+        profile_forge::mutate(&mut file, &mut random);
         file.to_bytes()
     });
     match forged.filter(|forged| forged.len() <= max_size) {

@@ -3,17 +3,7 @@
 //! The bytes direct a live session, and the forged acknowledgements in it have right checksums.
 
 #![no_main]
-#![allow(dead_code)]
 
-#[path = "../../crates/forerun/tests/packets/forge.rs"]
-mod forge;
-#[path = "../../crates/forerun/tests/profiles/file.rs"]
-mod profile_file;
-#[path = "../../crates/forerun/tests/packets/scripts.rs"]
-mod scripts;
-#[path = "../../crates/forerun/tests/packets/session.rs"]
-mod session;
-#[path = "../../crates/forerun/tests/packets/spec/mod.rs"]
-mod spec;
+use forerun_fuzz::scripts;
 
 libfuzzer_sys::fuzz_target!(|script: &[u8]| scripts::deceive_sender(script, &mut Default::default()));
