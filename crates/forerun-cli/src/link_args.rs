@@ -14,16 +14,16 @@ const LONGEST_TRIP: Duration = Duration::from_secs(5);
 #[command(next_help_heading = "Simulated link, the same in both directions")]
 pub struct LinkArgs {
     /// Start from a typical link; the flags below change it
-    #[arg(long, value_parser = PossibleValuesParser::new(Link::PRESETS.map(|preset| preset.0)))]
+    #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(Link::PRESETS.map(|preset| preset.0)))]
     link: Option<String>,
     /// One way [default: 50ms]
-    #[arg(long, value_parser = units::duration)]
+    #[arg(long, value_name = "TIME", value_parser = units::duration)]
     latency: Option<Duration>,
     /// Each trip differs from the latency by up to this much either way [default: 10ms]
-    #[arg(long, value_parser = units::duration)]
+    #[arg(long, value_name = "TIME", value_parser = units::duration)]
     jitter: Option<Duration>,
     /// The share of packets lost [default: 5%]
-    #[arg(long, value_parser = units::share)]
+    #[arg(long, value_name = "PERCENT", value_parser = units::share)]
     loss: Option<f64>,
     /// The mean number of packets in a run of losses [default: 1]
     #[arg(long, value_name = "PACKETS")]
@@ -35,7 +35,8 @@ pub struct LinkArgs {
 
 impl LinkArgs {
     pub fn link(&self) -> anyhow::Result<Link> {
-        let preset = Link::PRESETS.into_iter().find(|preset| Some(preset.0) == self.link.as_deref());
+        let name = self.link.as_deref().unwrap_or_default();
+        let preset = Link::PRESETS.into_iter().find(|preset| preset.0.eq_ignore_ascii_case(name));
         let mut link = preset.map_or_else(Link::default, |preset| preset.1).with_seed(self.seed);
         link.latency = self.latency.unwrap_or(link.latency);
         link.jitter = self.jitter.unwrap_or(link.jitter);

@@ -1,6 +1,7 @@
 //! The forerun command line: arguments and printing only.
 
 mod commands;
+mod files;
 mod link_args;
 mod output;
 mod profile;

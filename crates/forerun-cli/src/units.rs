@@ -45,6 +45,11 @@ pub fn rate(text: &str) -> Result<f64, String> {
     if hertz < 1e-3 { Err("the least allowed is 0.001Hz".into()) } else { Ok(hertz) }
 }
 
+/// A factor on the time spent training.
+pub fn effort(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|effort| (0.01..=100.0).contains(effort)).ok_or("expected a number from 0.01 to 100")
+}
+
 impl Quantity {
     fn parse(&self, text: &str) -> Result<f64, String> {
         let Self { units, example, most } = self;

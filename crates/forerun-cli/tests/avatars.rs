@@ -1,29 +1,21 @@
 //! `simulate town`, `reproduce avatars`, and the avatar paper's predictors by name.
 
-use std::path::Path;
-use std::process::Command;
+mod support;
 
 use serde_json::Value;
+use support::Folder;
 
-/// Standard output if it succeeds, or else standard error.
-fn forerun(folder: &Path, args: &str) -> Result<String, String> {
-    let output =
-        Command::new(env!("CARGO_BIN_EXE_forerun")).args(args.split(' ')).current_dir(folder).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
-}
-
-fn small_town() -> tempfile::TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    forerun(folder.path(), "simulate town --avatars 12 --duration 24s --rate 5Hz --out town.csv").unwrap();
+fn small_town() -> Folder {
+    let folder = Folder::new();
+    folder.succeed("simulate town --avatars 12 --duration 24s --rate 5Hz --out town.csv");
     folder
 }
 
 #[test]
 fn the_papers_tables_stand_beside_ours_and_repeat_exactly() {
-    let folder = tempfile::tempdir().unwrap();
-    let json = forerun(folder.path(), "reproduce avatars --quick --json").unwrap();
-    assert_eq!(json, forerun(folder.path(), "reproduce avatars --quick --json").unwrap());
+    let folder = Folder::new();
+    let json = folder.succeed("reproduce avatars --quick --json");
+    assert_eq!(json, folder.succeed("reproduce avatars --quick --json"));
     let study: Value = serde_json::from_str(&json).unwrap();
     assert!(study["notes"].to_string().contains("different data"));
     let tables = study["tables"].as_array().unwrap();
@@ -41,7 +33,7 @@ fn the_papers_tables_stand_beside_ours_and_repeat_exactly() {
 fn it_takes_a_trace_with_its_npcs_and_its_own_field_of_view() {
     let folder = small_town();
     let args = "reproduce avatars town.csv --npcs town.csv --neighbours 2 --radius 30m --view 120deg --step 400ms";
-    let printed = forerun(folder.path(), args).unwrap();
+    let printed = folder.succeed(args);
     for expected in ["kind \"player\"", "last quarter", "0.4 s", "2 nearest within 30 m and 120°"] {
         assert!(printed.contains(expected), "{expected}: {printed}");
     }
@@ -57,25 +49,24 @@ fn a_mistake_is_named() {
         ("reproduce avatars town.csv --kind dragon", "\"dragon\" make 0 steps"),
         ("reproduce avatars town.csv --test town.csv --npcs town.csv", "which is 2, not 1"),
     ] {
-        let error = forerun(folder.path(), args).unwrap_err();
+        let error = folder.fail(args);
         assert!(error.contains(expected), "{args}: {error}");
     }
 }
 
 #[test]
 fn fit_trains_the_papers_methods_only_when_asked_and_replay_finds_each_by_name() {
-    let folder = tempfile::tempdir().unwrap();
-    let run = |args: &str| forerun(folder.path(), args);
-    run("simulate town --avatars 20 --duration 10s --rate 5Hz --out town.csv").unwrap();
+    let folder = Folder::new();
+    folder.succeed("simulate town --avatars 20 --duration 10s --rate 5Hz --out town.csv");
     // Players and one kind of NPC are enough, and every kind costs a fit.
-    let town = std::fs::read_to_string(folder.path().join("town.csv")).unwrap();
+    let town = folder.read("town.csv");
     let kept = town.lines().filter(|line| ["entity", "player", "banker"].iter().any(|word| line.contains(word)));
-    std::fs::write(folder.path().join("town.csv"), kept.collect::<Vec<_>>().join("\n")).unwrap();
+    std::fs::write(folder.path("town.csv"), kept.collect::<Vec<_>>().join("\n")).unwrap();
 
-    run("fit town.csv --effort 0.01 --out plain.profile").unwrap();
-    assert!(run("replay town.csv --profile plain.profile --predictor ant").unwrap_err().contains("ant"));
-    run("fit town.csv --effort 0.01 --papers --out papers.profile").unwrap();
+    folder.succeed("fit town.csv --effort 0.01 --out plain.profile");
+    assert!(folder.fail("replay town.csv --profile plain.profile --predictor ant").contains("ant"));
+    folder.succeed("fit town.csv --effort 0.01 --papers --out papers.profile");
     for name in ["smart-reptree", "smart-bagging", "smart-lwl", "smart-mlp", "ant"] {
-        run(&format!("replay town.csv --profile papers.profile --predictor {name}")).unwrap();
+        folder.succeed(&format!("replay town.csv --profile papers.profile --predictor {name}"));
     }
 }

@@ -1,29 +1,22 @@
 //! `compare` from the command line.
 
+mod support;
+
 use std::fs;
-use std::process::Command;
 
 use serde_json::Value;
-use tempfile::TempDir;
+use support::Folder;
 
-/// Standard output, or standard error if it failed.
-fn forerun(folder: &TempDir, args: &str) -> Result<String, String> {
-    let output =
-        Command::new(env!("CARGO_BIN_EXE_forerun")).args(args.split(' ')).current_dir(folder).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
-}
-
-fn with_cars() -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    forerun(&folder, "simulate cars --cars 2 --duration 8s --rate 30 --out cars.csv").unwrap();
+fn with_cars() -> Folder {
+    let folder = Folder::new();
+    folder.succeed("simulate cars --cars 2 --duration 8s --rate 30 --out cars.csv");
     folder
 }
 
 #[test]
 fn replay_gives_the_figures_that_compare_reports() {
     let folder = with_cars();
-    let json = |args: &str| serde_json::from_str::<Value>(&forerun(&folder, args).unwrap()).unwrap();
+    let json = |args: &str| serde_json::from_str::<Value>(&folder.succeed(args)).unwrap();
     let comparison = json("compare cars.csv --no-fit --link wifi --against fiedler --json --report report.html");
     let (recommended, setting) = (&comparison["recommended"], &comparison["recommended"]["setting"]);
     let replayed = json(&format!(
@@ -36,25 +29,24 @@ fn replay_gives_the_figures_that_compare_reports() {
         let ratio = recommended["at_present"][figure].as_f64().unwrap() / replayed[figure].as_f64().unwrap();
         assert!((ratio - 1.0).abs() < 0.01, "{figure}: {ratio}");
     }
-    assert!(fs::read_to_string(folder.path().join("report.html")).unwrap().contains("Against the Fiedler model"));
+    assert!(folder.read("report.html").contains("Against the Fiedler model"));
 }
 
 #[test]
 fn a_refused_run_names_its_cause_and_spares_every_file() {
     let folder = with_cars();
-    let read = |name: &str| fs::read_to_string(folder.path().join(name)).unwrap();
-    let cars = read("cars.csv");
-    fs::write(folder.path().join("old.html"), "old").unwrap();
+    let cars = folder.read("cars.csv");
+    fs::write(folder.path("old.html"), "old").unwrap();
     for (flags, cause) in [
         ("--report old.html --against miror", "mirror"),
         ("--report old.html --loss 90%", "at most 50%"),
         ("--report old.html --effort 0", "--effort"),
         ("--report old.html --profile cars.csv", "not a forerun profile"),
-        ("--report ./cars.csv", "would overwrite"),
+        ("--report ./cars.csv", "is also an input"),
     ] {
-        let error = forerun(&folder, &format!("compare cars.csv {flags}")).unwrap_err();
+        let error = folder.fail(&format!("compare cars.csv {flags}"));
         assert!(error.contains(cause), "{flags}: {error}");
     }
-    assert_eq!((read("old.html"), read("cars.csv")), ("old".to_owned(), cars));
-    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+    assert_eq!((folder.read("old.html"), folder.read("cars.csv")), ("old".to_owned(), cars));
+    assert_eq!(folder.file_count(), 2);
 }

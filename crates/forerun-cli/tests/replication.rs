@@ -57,6 +57,29 @@ fn the_printed_bytes_are_those_of_the_packets_file_and_the_seed_decides_the_run(
 }
 
 #[test]
+fn a_file_on_standard_output_has_it_to_itself() {
+    let folder = garage();
+    for command in ["predict cars.csv --horizon 300ms --out", "replay cars.csv --shown", "replay cars.csv --packets"] {
+        let summary = folder.succeed(&format!("{command} file.csv"));
+        assert_eq!(folder.run(&format!("{command} -")), (true, folder.read("file.csv"), summary), "{command}");
+    }
+}
+
+#[test]
+fn the_figures_keep_their_keys() {
+    let folder = garage();
+    let replay = "bytes_per_entity_s wire_bytes_per_entity_s up_bytes_per_entity_s updates_per_entity_s packets_per_s \
+        up_packets_per_s coverage error_mean error_p99 error_max angle_mean_deg kink_p99 jerk_rms";
+    let fit = "kinds points bytes name entity_seconds kept knows_place horizons_s candidates importance predictor \
+        mean_errors bytes_per_entity_s shown_error";
+    for (command, keys) in [("replay cars.csv --json", replay), ("fit cars.csv --effort 0.01 --json -o p", fit)] {
+        let json = folder.succeed(command);
+        keys.split(' ').for_each(|key| assert!(json.contains(&format!("\"{key}\":")), "{command}: {key}"));
+    }
+    assert_eq!(figure(&folder.succeed("replay cars.csv --json --loss 0"), "coverage"), 1.0);
+}
+
+#[test]
 fn changing_the_future_changes_nothing_before_it() {
     let folder = garage();
     let outputs = || {
@@ -122,13 +145,21 @@ fn bad_input_is_named_and_leaves_the_old_output_alone() {
         ("predict cars.csv --horizon 1s --profile cars.csv --out out", "not a forerun profile"),
         ("predict cars.csv --horizon 1s --profile later.profile --out out", "format version 7"),
         ("predict cars.csv --horizon 1s --predictor learned --out out", "needs a profile"),
+        ("fit cars.csv --out ./cars.csv", "is also an input"),
+        ("fit cars.csv --out cars.profile.gz", "compressed profile"),
+        ("predict cars.csv --horizon 1s --profile out --out out", "is also an input"),
+        ("replay out --packets out", "is also an input"),
+        ("replay cars.csv --shown new.csv --packets ./new.csv", "the same file"),
+        ("replay cars.csv --shown - --packets -", "only one output"),
+        ("simulate cars --out out --contacts out", "the same file"),
+        ("reproduce vehicles cars.csv --train out --report out", "is also an input"),
         ("replay cars.csv --predictor psychic --shown out", "choose from hold, linear"),
         ("replay cars.csv --tolerance 0cm --shown out", "tolerance"),
         ("replay cars.csv --delay 5s --shown out", "delay"),
         ("replay cars.csv --profile cars.profile --receiver-profile other.profile --shown out", "different profiles"),
     ] {
-        let (succeeded, stdout, stderr) = folder.run(command);
-        assert!(!succeeded && stdout.is_empty() && stderr.contains(cause), "{command}: {stderr}");
+        let error = folder.fail(command);
+        assert!(error.contains(cause), "{command}: {error}");
         assert_eq!((folder.read("out").as_str(), folder.file_count()), ("precious", files), "{command}");
     }
 }

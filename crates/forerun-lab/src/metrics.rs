@@ -232,7 +232,8 @@ impl Scorer {
             updates_per_entity_s: per_entity_s(self.updates as usize),
             packets_per_s: self.packets[0] as f64 / self.wall_s,
             up_packets_per_s: self.packets[1] as f64 / self.wall_s,
-            coverage: frames / (self.scored_s * FRAME_RATE),
+            // A stretch with a frame at each end has one more than its length implies.
+            coverage: (frames / (self.scored_s * FRAME_RATE)).clamp(0.0, 1.0),
             error_mean: self.errors.iter().map(|&error| f64::from(error)).sum::<f64>() / frames,
             error_p99: quantile(&mut self.errors, 0.99),
             error_max: quantile(&mut self.errors, 1.0),

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use anyhow::ensure;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use forerun::Replication;
 use forerun_studies::compare::{Comparison, Learning, Options, compare};
@@ -12,7 +11,7 @@ use forerun_trace::{OutputFile, Trace};
 
 use crate::link_args::LinkArgs;
 use crate::trace_args::TraceArgs;
-use crate::{output, profile, progress, units};
+use crate::{files, output, profile, progress, units};
 
 const BAR_STEPS: u64 = 1000;
 
@@ -58,7 +57,7 @@ pub struct Args {
     #[arg(long)]
     papers: bool,
     /// Scales the time spent fitting, from 0.01 to 100; `fit` itself uses 1
-    #[arg(long, default_value_t = Learning::USUAL_EFFORT)]
+    #[arg(long, default_value_t = Learning::USUAL_EFFORT, value_parser = units::effort)]
     effort: f32,
     #[command(flatten)]
     link: LinkArgs,
@@ -67,12 +66,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    ensure!((0.01..=100.0).contains(&args.effort), "--effort must be from 0.01 to 100");
     let link = args.link.link()?;
-    if let Some(report) = args.report.as_ref().and_then(|path| path.canonicalize().ok()) {
-        let mut inputs = args.traces.iter().chain(&args.profile).filter_map(|path| path.canonicalize().ok());
-        ensure!(inputs.all(|input| input != report), "--report would overwrite the input {}", report.display());
-    }
+    let printer = files::check(args.traces.iter().chain(&args.profile), &args.report)?;
     let report = args.report.map(OutputFile::create).transpose()?;
     let given = args.profile.as_deref().map(profile::load).transpose()?;
     let traces = args.reading.read_all(&args.traces)?;
@@ -102,7 +97,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         let report = Report::new(format!("forerun on {source}"));
         write_report(file, &report.comparison(&source, "The motion is from your traces.", &comparison))?;
     }
-    output::print_as(args.json, &comparison)
+    printer.print_as(args.json, &comparison)
 }
 
 /// Shows each stage after `prefix`, and prints the warnings at the end.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use forerun_trace::OutputFile;
 
 use crate::trace_args::{self, TraceArgs};
-use crate::{output, progress};
+use crate::{files, output, progress};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,7 +27,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    output::refuse_to_replace(&args.out, [&args.log])?;
+    files::check([&args.log], [&args.out])?;
     let summary = {
         let _spinner = progress::spinner(format!("converting {}", args.log.display()));
         args.trace.open(&args.log)?.convert(OutputFile::create(&args.out)?)?

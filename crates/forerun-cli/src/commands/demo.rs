@@ -12,7 +12,7 @@ use forerun_worlds::hands::Hands;
 use forerun_worlds::town::Town;
 
 use super::compare::{compare_with_progress, write_report};
-use crate::{output, progress};
+use crate::{files, progress};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -71,6 +71,7 @@ const GAMES: [Game; 3] = [
 ];
 
 pub fn run(args: Args) -> anyhow::Result<()> {
+    let printer = files::check([], [&args.report])?;
     let file = OutputFile::create(&args.report)?;
     let mut report = Report::new("forerun on three simulated games");
     for Game { name, about, simulate, effort } in GAMES {
@@ -87,11 +88,11 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         };
         let comparison = compare_with_progress(&format!("{name}: "), &[trace], &options)?;
         let table = comparison.forecast_table().unwrap_or_else(|| comparison.best_table(&comparison.present));
-        output::print(format_args!("{name}. {about}\n{}\n\n{table}", comparison.headline()))?;
-        output::print("")?;
+        printer.print(format_args!("{name}. {about}\n{}\n\n{table}", comparison.headline()))?;
+        printer.print("")?;
         report = report.comparison(name, about, &comparison);
     }
-    output::print("The peers are models, and the link is simulated. The report says where forerun loses.")?;
-    output::print("Next, try a log of your own: forerun compare LOG --report report.html")?;
+    printer.print("The peers are models, and the link is simulated. The report says where forerun loses.")?;
+    printer.print("Next, try a log of your own: forerun compare LOG --report report.html")?;
     write_report(file, &report)
 }

@@ -7,7 +7,7 @@ use forerun_learn::vehicles::{Recording, check_contacts, with_collisions};
 use forerun_trace::OutputFile;
 
 use crate::trace_args::TraceArgs;
-use crate::{output, progress, units};
+use crate::{files, progress, units};
 
 const BAR_STEPS: u64 = 1000;
 
@@ -22,13 +22,13 @@ pub struct Args {
     #[arg(required = true, value_name = "TRACE")]
     traces: Vec<PathBuf>,
     /// The profile to write
-    #[arg(long, value_name = "PROFILE")]
+    #[arg(long, short, value_name = "PROFILE")]
     out: PathBuf,
     /// About the tolerance that the game will use; a profile serves from a third of it to three times it
-    #[arg(long, default_value = "10cm", value_parser = units::length)]
+    #[arg(long, value_name = "LENGTH", default_value = "10cm", value_parser = units::length)]
     tolerance: f64,
     /// Likewise for orientation
-    #[arg(long, default_value = "10deg", value_parser = units::angle)]
+    #[arg(long, value_name = "ANGLE", default_value = "10deg", value_parser = units::angle)]
     angle_tolerance: f64,
     /// Learn nothing of the recorded map, for a game whose maps are many or generated
     #[arg(long)]
@@ -40,7 +40,7 @@ pub struct Args {
     #[arg(long, value_name = "CONTACTS", num_args = 1..)]
     contacts: Vec<PathBuf>,
     /// Scales the training time, from 0.01 to 100
-    #[arg(long, default_value_t = 1.0)]
+    #[arg(long, default_value_t = 1.0, value_parser = units::effort)]
     effort: f32,
     /// The same traces and seed give the same profile
     #[arg(long, default_value_t = 1)]
@@ -53,6 +53,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
+    let printer = files::check(args.traces.iter().chain(&args.contacts), [&args.out])?;
+    let is_gzip = args.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
+    anyhow::ensure!(!is_gzip, "a game cannot load a compressed profile; give --out a name that does not end in .gz");
     let out = OutputFile::create(&args.out)?;
     let traces = args.reading.read_all(&args.traces)?;
     let contacts = args.contacts.iter().map(forerun_trace::read).collect::<Result<Vec<_>, _>>()?;
@@ -88,5 +91,5 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         fitted.report.bytes = fitted.profile.as_bytes().len();
     }
     out.commit_with(fitted.profile.as_bytes())?;
-    output::print_as(args.json, &fitted.report)
+    printer.print_as(args.json, &fitted.report)
 }

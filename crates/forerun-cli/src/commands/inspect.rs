@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::trace_args::TraceArgs;
-use crate::{output, progress};
+use crate::{files, progress};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -25,9 +25,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
+    let printer = files::check([&args.log], [])?;
     let inspection = {
         let _spinner = progress::spinner(format!("reading {}", args.log.display()));
         args.trace.open(&args.log)?.inspect()?
     };
-    output::print_as(args.json, &inspection)
+    printer.print_as(args.json, &inspection)
 }

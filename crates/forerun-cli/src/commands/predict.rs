@@ -9,7 +9,7 @@ use forerun_lab::PredictionError;
 use forerun_trace::OutputFile;
 
 use crate::trace_args::TraceArgs;
-use crate::{output, profile, units};
+use crate::{files, output, profile, units};
 
 const LONGEST_HORIZON: Duration = Duration::from_secs(60);
 
@@ -28,10 +28,10 @@ pub struct Args {
     #[arg(long)]
     profile: Option<PathBuf>,
     /// How far ahead
-    #[arg(long, value_parser = units::duration)]
+    #[arg(long, value_name = "TIME", value_parser = units::duration)]
     horizon: Duration,
-    /// The trace to write
-    #[arg(long, value_name = "PREDICTED")]
+    /// The trace to write, compressed if the name ends in .gz; - for standard output
+    #[arg(long, short, value_name = "PREDICTED")]
     out: PathBuf,
     /// A method by name, in place of the profile's choice; a wrong name lists them
     #[arg(long, value_name = "NAME")]
@@ -42,6 +42,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     ensure!(args.horizon <= LONGEST_HORIZON, "--horizon must be at most {LONGEST_HORIZON:?}");
+    let printer = files::check(args.profile.iter().chain([&args.trace]), [&args.out])?;
     let out = OutputFile::create(&args.out)?;
     let profile = args.profile.as_deref().map(profile::load).transpose()?;
     let trace = args.reading.read(&args.trace)?;
@@ -62,8 +63,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let mut error = PredictionError::default();
     error.add(&trace, &predicted, args.horizon);
     match error.count() {
-        0 => output::print("No track is long enough to score at this horizon."),
-        rows => output::print(format_args!(
+        0 => printer.print("No track is long enough to score at this horizon."),
+        rows => printer.print(format_args!(
             "Error at {:?} over {rows} rows: mean {:.4} m, RMS {:.4} m, mean angle {:.1}°",
             args.horizon,
             error.mean(),

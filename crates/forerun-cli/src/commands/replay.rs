@@ -10,7 +10,7 @@ use forerun_trace::OutputFile;
 
 use crate::link_args::LinkArgs;
 use crate::trace_args::TraceArgs;
-use crate::{output, profile, progress, units};
+use crate::{files, profile, progress, units};
 
 /// Send a trace through a simulated link, and measure the bytes and the error on screen
 ///
@@ -30,13 +30,13 @@ pub struct Args {
     #[arg(long, value_name = "PROFILE")]
     receiver_profile: Option<PathBuf>,
     /// How far the prediction may be off before an update is sent [default: 10cm]
-    #[arg(long, value_parser = units::length)]
+    #[arg(long, value_name = "LENGTH", value_parser = units::length)]
     tolerance: Option<f64>,
     /// Likewise for orientation [default: 10deg]
-    #[arg(long, value_parser = units::angle)]
+    #[arg(long, value_name = "ANGLE", value_parser = units::angle)]
     angle_tolerance: Option<f64>,
     /// How far behind the present the receiver draws, or `auto` [default: 0ms]
-    #[arg(long, value_parser = delay)]
+    #[arg(long, value_name = "TIME", value_parser = delay)]
     delay: Option<Delay>,
     /// A predictor by name, in place of the profile's choice
     #[arg(long, value_name = "NAME", long_help = names("A predictor in place of the profile's choice", Replication::predictor_names()))]
@@ -45,10 +45,10 @@ pub struct Args {
     #[arg(long, value_name = "NAME", long_help = names("`snapshot` also changes the defaults to poses every 50ms, drawn 100ms behind. The blenders", Replication::blender_names()))]
     blender: Option<String>,
     /// Send at this interval, in place of on the tolerance
-    #[arg(long, value_parser = units::duration)]
+    #[arg(long, value_name = "TIME", value_parser = units::duration)]
     interval: Option<Duration>,
     /// The most packets a second that the sender sends
-    #[arg(long, default_value = "30Hz", value_parser = units::rate)]
+    #[arg(long, value_name = "HZ", default_value = "30Hz", value_parser = units::rate)]
     tick: f64,
     /// Write what the receiver draws, 60 times a second
     #[arg(long, value_name = "SHOWN")]
@@ -66,7 +66,7 @@ pub struct Args {
 }
 
 fn delay(text: &str) -> Result<Delay, String> {
-    if text == "auto" { Ok(Delay::Automatic) } else { units::duration(text).map(Delay::Fixed) }
+    if text.eq_ignore_ascii_case("auto") { Ok(Delay::Automatic) } else { units::duration(text).map(Delay::Fixed) }
 }
 
 fn names(what: &str, names: impl Iterator<Item = &'static str>) -> String {
@@ -101,7 +101,8 @@ impl Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     ensure!((1.0..=1000.0).contains(&args.tick), "--tick must be from 1Hz to 1000Hz");
-    ensure!(args.shown.is_none() || args.shown != args.packets, "--shown and --packets name the same file");
+    let inputs = [&args.trace].into_iter().chain(&args.profile).chain(&args.receiver_profile);
+    let printer = files::check(inputs, args.shown.iter().chain(&args.packets))?;
     let link = args.link.link()?;
     let shown_file = args.shown.as_ref().map(OutputFile::create).transpose()?;
     let packets_file = args.packets.as_ref().map(OutputFile::create).transpose()?;
@@ -125,7 +126,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         file.commit_with(outcome.packets_csv())?;
     }
     let score = Score::of(&trace, &outcome);
-    if args.json { output::print_json(&score) } else { output::print(summary(&score, outcome.delay)) }
+    if args.json { printer.print_json(&score) } else { printer.print(summary(&score, outcome.delay)) }
 }
 
 fn summary(score: &Score, delay: Duration) -> String {

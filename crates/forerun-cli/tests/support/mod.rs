@@ -38,6 +38,13 @@ impl Folder {
         stdout
     }
 
+    /// The standard error of a command that must fail, and print no result.
+    pub fn fail(&self, args: &str) -> String {
+        let (succeeded, stdout, stderr) = self.run(args);
+        assert!(!succeeded && stdout.is_empty(), "{args}: {stdout}");
+        stderr
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }

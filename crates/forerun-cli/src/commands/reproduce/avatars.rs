@@ -36,19 +36,19 @@ pub struct Args {
     #[arg(long)]
     kind: Option<String>,
     /// How far off a position may be
-    #[arg(long, value_parser = units::length, default_value = "30cm")]
+    #[arg(long, value_name = "LENGTH", value_parser = units::length, default_value = "30cm")]
     tolerance: f64,
     /// How far ahead to predict [default: the shortest over which dead reckoning fails as often as in the paper]
-    #[arg(long, value_parser = units::duration)]
+    #[arg(long, value_name = "TIME", value_parser = units::duration)]
     step: Option<Duration>,
     /// How many of the nearest entities an avatar sees
     #[arg(long, default_value_t = View::default().neighbours)]
     neighbours: usize,
     /// How far it sees
-    #[arg(long, value_parser = units::length, default_value = "100m")]
+    #[arg(long, value_name = "LENGTH", value_parser = units::length, default_value = "100m")]
     radius: f64,
     /// The whole width of its view
-    #[arg(long, value_parser = units::angle, default_value = "80deg")]
+    #[arg(long, value_name = "ANGLE", value_parser = units::angle, default_value = "80deg")]
     view: f64,
     /// Decides the town's people and the learners' samples
     #[arg(long, default_value_t = 1)]
@@ -57,7 +57,7 @@ pub struct Args {
     #[arg(long)]
     quick: bool,
     /// Also write the entries to this folder in Weka's format, with our learners' accuracy and speed
-    #[arg(long, value_name = "FOLDER")]
+    #[arg(long, value_name = "FOLDER", hide = true)]
     export: Option<PathBuf>,
     #[command(flatten)]
     reading: TraceArgs,
@@ -86,6 +86,10 @@ pub fn run(args: Args) -> anyhow::Result<Study> {
 }
 
 impl Args {
+    pub fn files(&self) -> Vec<&PathBuf> {
+        self.traces.iter().chain(&self.test).chain(&self.npcs).collect()
+    }
+
     fn data(&self) -> anyhow::Result<Data> {
         if self.traces.is_empty() {
             let town = Town { seed: self.seed, ..Town::default() };

@@ -1,6 +1,7 @@
 //! `forerun reproduce`: each paper returns a study, which is printed here.
 
 mod avatars;
+mod recordings;
 mod vehicles;
 mod xr;
 
@@ -10,7 +11,7 @@ use forerun_studies::report::Report;
 use forerun_trace::OutputFile;
 
 use super::compare::write_report;
-use crate::output;
+use crate::files;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,6 +42,12 @@ enum Paper {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
+    let inputs = match &args.paper {
+        Paper::Vehicles(paper) => paper.recordings.files(),
+        Paper::Xr(paper) => paper.recordings.files(),
+        Paper::Avatars(paper) => paper.files(),
+    };
+    let printer = files::check(inputs, &args.report)?;
     let report = args.report.map(OutputFile::create).transpose()?;
     let study = match args.paper {
         Paper::Vehicles(paper) => vehicles::run(paper),
@@ -50,5 +57,5 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     if let Some(file) = report {
         write_report(file, &Report::new("forerun reproduce").study(&study))?;
     }
-    output::print_as(args.json, &study)
+    printer.print_as(args.json, &study)
 }

@@ -21,7 +21,7 @@ pub struct Args {
     #[arg(long, default_value_t = 8)]
     cars: usize,
     /// How long they drive
-    #[arg(long, value_parser = units::duration, default_value = "2min")]
+    #[arg(long, value_name = "TIME", value_parser = units::duration, default_value = "2min")]
     duration: Duration,
     /// Rows a second for each car
     #[arg(long, value_name = "HZ", value_parser = units::rate, default_value = "60")]
@@ -34,7 +34,7 @@ pub struct Args {
     obstacles: usize,
     /// Also write where and when the cars touched something
     #[arg(long, value_name = "CONTACTS")]
-    contacts: Option<PathBuf>,
+    pub contacts: Option<PathBuf>,
     /// The same seed gives the same trace
     #[arg(long, default_value_t = 1)]
     seed: u64,

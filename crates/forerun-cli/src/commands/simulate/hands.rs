@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(long, default_value_t = 1)]
     players: usize,
     /// How long they play
-    #[arg(long, value_parser = units::duration, default_value = "1min")]
+    #[arg(long, value_name = "TIME", value_parser = units::duration, default_value = "1min")]
     duration: Duration,
     /// The tracker's frames a second
     #[arg(long, value_name = "HZ", value_parser = units::rate, default_value = "90")]

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use forerun_trace::{OutputFile, Trace};
 
-use crate::output;
+use crate::{files, output};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -33,7 +33,7 @@ enum World {
 // A doc comment here would replace each world's help.
 #[derive(clap::Args)]
 struct Simulation<A: clap::Args> {
-    /// The trace to write; compressed if the name ends in .gz
+    /// The trace to write, compressed if the name ends in .gz; - for standard output
     #[arg(long, short, value_name = "TRACE")]
     out: PathBuf,
     #[command(flatten)]
@@ -42,7 +42,10 @@ struct Simulation<A: clap::Args> {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     match args.world {
-        World::Cars(simulation) => simulation.run(cars::run),
+        World::Cars(simulation) => {
+            files::check([], simulation.world.contacts.iter().chain([&simulation.out]))?;
+            simulation.run(cars::run)
+        }
         World::Town(simulation) => simulation.run(town::run),
         World::Hands(simulation) => simulation.run(hands::run),
     }

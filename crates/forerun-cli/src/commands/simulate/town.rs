@@ -19,10 +19,10 @@ pub struct Args {
     #[arg(long, default_value_t = Town::default().avatars)]
     avatars: usize,
     /// How long to record
-    #[arg(long, value_parser = units::duration, default_value = "2min")]
+    #[arg(long, value_name = "TIME", value_parser = units::duration, default_value = "2min")]
     duration: Duration,
     /// Rows a second for each entity
-    #[arg(long, value_parser = units::rate, default_value = "10Hz")]
+    #[arg(long, value_name = "HZ", value_parser = units::rate, default_value = "10Hz")]
     rate: f64,
     /// Decides who lives in the town and what they do; the streets are always the same
     #[arg(long, default_value_t = 1)]
