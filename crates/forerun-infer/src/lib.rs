@@ -1,5 +1,7 @@
 //! Small neural networks on integer SIMD kernels, with the same bits on every CPU.
 //!
+//! This crate is internal to forerun: its API may change in any release.
+//!
 //! Weights and activations are 16-bit integers, and their products are summed in 32 bits that cannot overflow. Such a
 //! sum is exact, so its order, and with it the vector width, does not matter. Everything else is IEEE arithmetic on
 //! one element at a time.

@@ -1,4 +1,6 @@
 //! Runs forerun over recorded play: a simulated link, replay, prediction, and the error of each.
+//!
+//! This crate is internal to forerun: its API may change in any release.
 
 mod feed;
 pub mod forecast;

@@ -1,4 +1,6 @@
 //! Fits forerun profiles to recorded play. [`fit`] is the way in.
+//!
+//! This crate is internal to forerun: its API may change in any release.
 
 pub mod avatars;
 mod coding;

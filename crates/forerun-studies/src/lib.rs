@@ -1,4 +1,6 @@
 //! Comparisons, peer models and the papers' experiments.
+//!
+//! This crate is internal to forerun: its API may change in any release.
 
 pub mod avatars;
 pub mod compare;

@@ -1,4 +1,4 @@
-//! The limits on a log. Past any of them, reading stops with an error.
+//! The limits on a log. Past any of them, reading stops with an error. A later release may raise them.
 
 use std::time::Duration;
 

@@ -127,6 +127,7 @@ impl Track {
     ///
     /// A gap is a step of over 0.25 s and over three times the track's median step. That median looks at the
     /// whole track, so this is for fitting and scoring, not for anything that must not see the future.
+    #[doc(hidden)]
     pub fn stretches(&self) -> impl Iterator<Item = &[Row]> {
         let mut steps: Vec<f64> = self.rows.windows(2).map(|pair| pair[1].time.secs_since(pair[0].time)).collect();
         steps.sort_by(f64::total_cmp);
@@ -141,6 +142,7 @@ impl Track {
 
 impl Row {
     /// Whether the entity moved further since `before` than a metre plus 100 m/s allows.
+    #[doc(hidden)]
     pub fn is_teleport_from(&self, before: &Row) -> bool {
         let moved = self.step_from(before).iter().map(|along| along * along).sum::<f64>().sqrt();
         moved > 1.0 + 100.0 * self.time.secs_since(before.time)

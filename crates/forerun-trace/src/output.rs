@@ -87,6 +87,7 @@ impl OutputFile {
     }
 
     /// Deletes every output of this process that is not yet committed, and exits: for a Ctrl-C handler.
+    #[doc(hidden)]
     pub fn discard_all_and_exit(code: i32) -> ! {
         // The lock is held to the end, so that no other thread starts another file.
         let paths = unfinished();

@@ -1,4 +1,6 @@
 //! Simulated games that produce traces.
+//!
+//! This crate is internal to forerun: its API may change in any release.
 
 pub mod cars;
 pub mod hands;

@@ -122,6 +122,7 @@ pub enum Wide {
 
 /// The mark before a number's fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum DecimalMark {
     /// 1,234.5
     Point,
@@ -131,6 +132,7 @@ pub enum DecimalMark {
 
 /// Which comes first in a date that ends with its year.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum DateOrder {
     /// 31/01/2024
     DayFirst,

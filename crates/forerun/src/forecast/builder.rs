@@ -26,13 +26,14 @@ impl ForecasterBuilder {
         self
     }
 
-    /// Uses a model that is not in a profile.
+    /// Uses a model that is not in a profile yet. Only fitting has one.
+    #[doc(hidden)]
     pub fn model(mut self, model: Arc<ForecastModel>) -> Self {
         self.model = Some(model);
         self
     }
 
-    /// Chooses the method. The default is [`Method::Learned`] if the model has a network, else [`Method::Adaptive`].
+    /// Chooses the method. The default is [`Method::Learned`] if the profile has a network, else [`Method::Adaptive`].
     pub fn method(mut self, method: Method) -> Self {
         self.method = Some(method);
         self
@@ -50,7 +51,7 @@ impl ForecasterBuilder {
     /// Makes the forecaster.
     ///
     /// # Errors
-    /// If the number of points or a method's setting is out of range, the method needs a network that the model lacks,
+    /// If the number of points or a method's setting is out of range, the method needs a network that the profile lacks,
     /// or the bones name an unknown point or close a loop.
     pub fn build(self) -> Result<Forecaster, ForecastError> {
         let model = self.model.unwrap_or_default();

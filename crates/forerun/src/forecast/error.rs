@@ -39,7 +39,7 @@ pub enum ForecastError {
          {MAX_SAMPLES} samples, Lagrange from 2 to {MAX_LAGRANGE_SAMPLES}, and One Euro a positive cutoff and beta"
     )]
     BadMethod(Method),
-    /// The method needs a network that the model lacks, or there is no model.
+    /// The method needs a network that the profile lacks, or there is no profile.
     #[error("`{0}` needs a profile in which it was fitted to tracked points")]
     NotFitted(Method),
     /// The bone between these points closes a loop.

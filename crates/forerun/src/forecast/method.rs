@@ -15,9 +15,9 @@ pub(super) const MAX_LAGRANGE_SAMPLES: usize = 8;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Method {
-    /// Regressions over short and long windows, mixed by how well each has forecast lately. The default with no model.
+    /// Regressions over short and long windows, mixed by how well each has forecast lately. The default with no profile.
     Adaptive,
-    /// The model's network, which serves every horizon. The default when the model has one.
+    /// The profile's network, which serves every horizon. The default when the profile has one.
     Learned,
     /// The newest sample: no prediction.
     Hold,

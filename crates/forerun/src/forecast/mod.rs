@@ -47,6 +47,7 @@ pub use error::{ForecastError, InputError};
 pub use forecaster::{Forecast, Forecaster};
 pub use input::{Echo, InputReceiver, InputSender};
 pub use method::Method;
+#[doc(hidden)]
 pub use model::ForecastModel;
 
 /// The most points that one forecaster tracks.

@@ -3,6 +3,7 @@
 use crate::log::options::{AngleUnit, TimeUnit};
 
 /// Metres in the unit of length with this name, such as `cm`, `ft` or `yards`.
+#[doc(hidden)]
 pub fn metres_in(unit: &str) -> Option<f64> {
     Some(match unit.to_lowercase().replace("meter", "metre").as_str() {
         "mm" | "millimetre" | "millimetres" => 0.001,
