@@ -26,17 +26,18 @@ fn freed_by(work: impl FnOnce()) -> f64 {
 
 fn receivers() {
     let delayed = Replication::default().delay(Delay::Fixed(Duration::from_millis(170)));
-    println!("A receiver after {} s, in bytes for each entity", (TICK * LONG_TICKS as u32).as_secs());
-    for (name, config, cars) in [
-        ("classical", Config::default(), 1000),
-        ("learned", always_learned(Replication::default()), 1000),
-        ("learned, drawn 170 ms behind", always_learned(delayed), 1000),
-        ("learned", always_learned(Replication::default()), 10_000),
+    println!("A receiver, in bytes for each entity");
+    for (name, config, cars, ticks) in [
+        ("classical", Config::default(), 1000, LONG_TICKS),
+        ("learned", always_learned(Replication::default()), 1000, LONG_TICKS),
+        ("learned, drawn 170 ms behind", always_learned(delayed), 1000, LONG_TICKS),
+        ("learned", always_learned(Replication::default()), 10_000, TICKS),
     ] {
         let mut screen = Screen::new(&config, cars);
-        (0..LONG_TICKS).for_each(|_| screen.tick(&mut [0.0; 2]));
+        (0..ticks).for_each(|_| screen.tick(&mut [0.0; 2]));
         assert_eq!(screen.receiver.poses().count(), cars);
-        println!("  {name:30}{cars:7} cars{:7.0}", freed_by(|| drop(screen.receiver)) / cars as f64);
+        let (seconds, each) = ((TICK * ticks as u32).as_secs(), freed_by(|| drop(screen.receiver)) / cars as f64);
+        println!("  {name:30}{cars:7} cars, after {seconds:2} s{each:7.0}");
     }
 }
 

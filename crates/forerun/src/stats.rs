@@ -24,7 +24,7 @@ pub struct ConnectionStats {
 
 /// One entity on one connection.
 ///
-/// A sender keeps these small for each entity: the bytes stop at 512 MiB, and the largest correction is up to 1% high.
+/// They are kept small for each entity: its bytes stop at 512 MiB, and its largest correction is up to 1% high.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct EntityStats {

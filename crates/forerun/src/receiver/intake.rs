@@ -2,6 +2,7 @@
 
 use super::Receiver;
 use super::connection::Connection;
+use super::packed::{LONGEST, pack, unpack};
 use super::replica::Replica;
 use super::roster::Roster;
 use crate::predict::batch::Batch;
@@ -10,30 +11,47 @@ use crate::wire::coder::{Coder, Decoder};
 use crate::wire::entry::{Basis, Entry, EntryList, Presence};
 use crate::wire::header::Header;
 use crate::wire::odds::Symbol;
-use crate::wire::update::{PacketContext, Predicted, Update};
-use crate::{Config, PacketError, Time};
+use crate::wire::update::{Identity, PacketContext, Predicted, Update};
+use crate::{Config, EntityId, Kind, PacketError, Time};
 
 /// Curves are made this many at a time, which keeps the buffers small.
-pub(super) const CHUNK: usize = 32;
+pub(super) const CHUNK: usize = 16;
 
 #[derive(Debug)]
 pub(super) struct Intake {
     decoded: Vec<Decoded>,
+    /// Their updates, packed.
+    bytes: Vec<u8>,
     pub symbols: Option<Vec<Symbol>>,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Decoded {
     entry: Entry,
-    update: Option<Update>,
+    update: Option<Shelved>,
     /// The time of the update that it was coded against.
     baseline_ms: Option<i64>,
     bits: usize,
 }
 
+/// What packing leaves out of an update, and where the rest starts.
+#[derive(Clone, Copy, Debug)]
+struct Shelved {
+    time_ms: i64,
+    entity: EntityId,
+    life: u64,
+    kind: Kind,
+    start: u32,
+}
+
 impl Intake {
     pub fn new() -> Self {
-        Self { decoded: Vec::with_capacity(2 * CHUNK), symbols: None }
+        const ROOM: usize = 64;
+        Self { decoded: Vec::with_capacity(ROOM), bytes: Vec::with_capacity(64 * ROOM), symbols: None }
+    }
+
+    fn unshelve(&self, Shelved { time_ms, entity, life, kind, start }: Shelved) -> Update {
+        unpack(&self.bytes[start as usize..], time_ms, &Identity { entity, life, kind, ..Identity::default() })
     }
 }
 
@@ -48,7 +66,7 @@ impl Receiver {
         if packet.len() > limit {
             return Err(PacketError::Oversized { size: packet.len(), limit });
         }
-        let Intake { decoded, symbols } = &mut self.intake;
+        let Intake { decoded, bytes, symbols } = &mut self.intake;
         let current = self.connection.as_ref();
         let find = |sequence| current?.header(sequence);
         let (header, mut decoder) = Header::read(packet, config, symbols.as_mut(), current.map(|c| &c.newest), find)?;
@@ -61,7 +79,7 @@ impl Receiver {
         if !is_wanted {
             return Ok(());
         }
-        decode_entries(&mut decoder, config, &header, &self.roster, &mut self.batch, decoded)?;
+        decode_entries(&mut decoder, config, &header, &self.roster, &mut self.batch, decoded, bytes)?;
 
         if is_new_session {
             let mut connection = Connection::new(now, &header, config);
@@ -86,15 +104,17 @@ impl Receiver {
 
     /// Applies a chunk of the decoded entries, from the `first` on.
     fn apply(&mut self, header: &Header, first: usize) {
-        let (config, batch, decoded) = (&self.config, &mut self.batch, self.intake.decoded[first..].iter().take(CHUNK));
+        let (config, batch, decoded) = (&self.config, &mut self.batch, &self.intake.decoded[first..]);
+        let updates: [Option<Update>; CHUNK] =
+            std::array::from_fn(|index| Some(self.intake.unshelve(decoded.get(index)?.update?)));
         batch.clear();
-        for update in decoded.clone().filter_map(|decoded| decoded.update.as_ref()) {
+        for update in updates.iter().flatten() {
             let rules = config.rules_for(update.identity.kind);
             batch.push(rules.index, update.choice.curve, &update.motion(rules));
         }
         let mut curves = batch.run(config).iter();
-        for decoded in decoded {
-            let predicted = decoded.update.and_then(|update| Some(Predicted { update, curve: *curves.next()? }));
+        for (decoded, update) in decoded.iter().zip(&updates) {
+            let predicted = update.and_then(|update| Some(Predicted { update, curve: *curves.next()? }));
             let Some(replica) = replica_for(&mut self.roster, config, header, decoded, predicted.as_ref()) else {
                 continue;
             };
@@ -147,24 +167,29 @@ fn decode_entries(
     roster: &Roster,
     batch: &mut Batch,
     decoded: &mut Vec<Decoded>,
+    bytes: &mut Vec<u8>,
 ) -> Result<(), PacketError> {
     let mut packet = PacketContext { time_ms: header.game_ms(), last_age_ms: None };
     let (mut list, mut start) = (EntryList::default(), decoder.position());
     decoded.clear();
+    bytes.clear();
     while let Some(entry) = list.code(decoder, config, &packet, None)? {
         let baseline = match entry.basis {
             Basis::Whole | Basis::Nothing => None,
             _ => Some(baseline(roster, header, &entry, config, batch).ok_or(PacketError::MissingBaseline)?),
         };
-        let mut update = (entry.basis != Basis::Nothing).then(Update::default);
-        if let Some(update) = &mut update {
-            update.code(decoder, config, &mut packet, baseline.as_ref())?;
+        let mut update = None;
+        if entry.basis != Basis::Nothing {
+            let mut read = Update::default();
+            read.code(decoder, config, &mut packet, baseline.as_ref())?;
+            let Identity { entity, life, kind, .. } = read.identity;
+            update = Some(Shelved { time_ms: read.time_ms, entity, life, kind, start: bytes.len() as u32 });
+            bytes.extend_from_slice(pack(&read, &mut [0; LONGEST]));
         }
         if decoder.is_overrun() {
             return Err(PacketError::Damaged);
         }
         let bits = decoder.position().saturating_sub(start);
-        decoded.reserve_exact(if decoded.len() == decoded.capacity() { CHUNK.max(decoded.len() / 8) } else { 0 });
         decoded.push(Decoded { entry, update, baseline_ms: baseline.map(|baseline| baseline.update.time_ms), bits });
         start = decoder.position();
     }

@@ -3,7 +3,7 @@
 use super::drawing::{Aside, Course, Drawing};
 use super::timeline::{Curves, Timeline};
 use crate::predict::batch::Batch;
-use crate::stats::Tally;
+use crate::stats::SmallTally;
 use crate::wire::entry::{Entry, Presence};
 use crate::wire::header::Header;
 use crate::wire::update::{Identity, Predicted};
@@ -26,7 +26,7 @@ pub(super) struct Replica {
     /// The index of its rules in the config.
     pub rules: usize,
     /// Orders the slots that one life has had, if it left the area of interest for long and came back.
-    rank: Option<u64>,
+    rank: u64,
     /// The newest packet that mentioned it, and that packet's stamp.
     pub last_packet: u64,
     pub last_stamp_ms: i64,
@@ -46,7 +46,7 @@ pub(super) struct Replica {
     pub spare: Option<Box<Aside>>,
     /// The frame in which it was last drawn.
     pub frame: u64,
-    pub tally: Tally,
+    pub tally: SmallTally,
 }
 
 impl Replica {
@@ -55,7 +55,7 @@ impl Replica {
             timeline: Timeline::new(predicted, header.sequence, entry.slot),
             rules,
             // An end is repeated after its life has come back in another slot, so its packet says nothing of the order.
-            rank: (!matches!(entry.presence, Presence::Ended(_))).then_some(header.sequence),
+            rank: if matches!(entry.presence, Presence::Ended(_)) { 0 } else { header.sequence + 1 },
             last_packet: header.sequence,
             last_stamp_ms: header.stamp_ms,
             is_hidden: false,
@@ -68,7 +68,7 @@ impl Replica {
             drawing: None,
             spare: None,
             frame: 0,
-            tally: Tally::default(),
+            tally: SmallTally::default(),
         }
     }
 
@@ -82,7 +82,7 @@ impl Replica {
     }
 
     /// Orders the replicas that have had one id.
-    pub fn seniority(&self) -> (u64, Option<u64>) {
+    pub fn seniority(&self) -> (u64, u64) {
         (self.identity().life, self.rank)
     }
 

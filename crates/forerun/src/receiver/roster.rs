@@ -1,6 +1,6 @@
 //! Every replica on a receiver, by slot, by id and by life.
 
-use std::hash::Hash;
+use std::hash::{Hash, Hasher};
 
 use super::replica::{Phase, Replica};
 use crate::EntityId;
@@ -10,10 +10,10 @@ use crate::math::Map;
 pub(super) struct Roster {
     pub slots: Vec<Option<Box<Replica>>>,
     /// The slot that the game knows under each id.
-    listed: Map<EntityId, usize>,
+    listed: SlotMap,
     /// The slot of each id's latest life, whose time may not have come.
-    latest: Map<EntityId, usize>,
-    lives: Map<u64, usize>,
+    latest: SlotMap,
+    lives: SlotMap,
     required_epochs: Map<EntityId, u32>,
     /// Entities that ended between frames, with no replica left to say so.
     pub departed: Vec<EntityId>,
@@ -34,21 +34,21 @@ impl Roster {
 
     /// The replica that the game knows under this id, and its slot.
     pub fn listed(&self, entity: EntityId) -> Option<(usize, &Replica)> {
-        let slot = *self.listed.get(&entity)?;
+        let slot = self.listed.get(entity.0)?;
         Some((slot, self.get(slot)?))
     }
 
     /// The id's latest life, unless that is over.
     pub fn newest(&self, entity: EntityId) -> Option<&Replica> {
-        self.get(*self.latest.get(&entity)?).filter(|replica| replica.phase != Phase::Gone)
+        self.get(self.latest.get(entity.0)?).filter(|replica| replica.phase != Phase::Gone)
     }
 
     pub fn newest_mut(&mut self, entity: EntityId) -> Option<&mut Replica> {
-        self.get_mut(*self.latest.get(&entity)?)
+        self.get_mut(self.latest.get(entity.0)?)
     }
 
     pub fn slot_of_life(&self, life: u64) -> Option<usize> {
-        self.lives.get(&life).copied()
+        self.lives.get(life)
     }
 
     pub fn with_life(&self, life: u64) -> Option<&Replica> {
@@ -57,13 +57,13 @@ impl Roster {
 
     /// Whether a later life of the same id has already been shown.
     pub fn is_superseded(&self, replica: &Replica) -> bool {
-        let latest = self.latest.get(&replica.entity()).and_then(|&slot| self.get(slot));
+        let latest = self.latest.get(replica.entity().0).and_then(|slot| self.get(slot));
         latest.is_some_and(|latest| latest.phase != Phase::Waiting && latest.seniority() > replica.seniority())
     }
 
     /// For a listed replica that has been taken out to be drawn: whether its id has passed to another since.
     pub fn is_displaced(&self, entity: EntityId) -> bool {
-        self.listed.get(&entity).is_none_or(|&slot| self.get(slot).is_some())
+        self.listed.get(entity.0).is_none_or(|slot| self.get(slot).is_some())
     }
 
     pub fn required_epoch(&self, entity: EntityId) -> u32 {
@@ -80,14 +80,14 @@ impl Roster {
 
     /// Makes `slot` what the game knows under this id. Returns whether that ended an earlier life.
     pub fn list(&mut self, entity: EntityId, slot: usize) -> bool {
-        let Some(old) = self.listed.insert(entity, slot) else { return false };
+        let Some(old) = self.listed.insert(entity.0, slot) else { return false };
         self.get_mut(old).into_iter().for_each(|old| old.phase = Phase::Gone);
         true
     }
 
     /// Undoes [`Self::list`]. Returns whether the game knew `slot` under this id.
     pub fn unlist(&mut self, entity: EntityId, slot: usize) -> bool {
-        remove_if_at(&mut self.listed, entity, slot)
+        self.listed.remove_if_at(entity.0, slot)
     }
 
     /// Puts a replica in a slot, and ends the one that was there.
@@ -98,8 +98,8 @@ impl Roster {
         self.vacate(slot);
         let (entity, life) = (replica.entity(), replica.identity().life);
         let outranks = |other: Option<&Replica>| other.is_none_or(|other| other.seniority() < replica.seniority());
-        if outranks(self.latest.get(&entity).and_then(|&slot| self.get(slot))) {
-            self.latest.insert(entity, slot);
+        if outranks(self.latest.get(entity.0).and_then(|slot| self.get(slot))) {
+            self.latest.insert(entity.0, slot);
         }
         if outranks(self.with_life(life)) {
             self.lives.insert(life, slot);
@@ -118,12 +118,36 @@ impl Roster {
         if self.unlist(entity, slot) {
             self.departed.push(entity);
         }
-        remove_if_at(&mut self.latest, entity, slot);
-        remove_if_at(&mut self.lives, replica.identity().life, slot);
+        self.latest.remove_if_at(entity.0, slot);
+        self.lives.remove_if_at(replica.identity().life, slot);
     }
 }
 
-/// Removes `key` if it maps to `slot`, and says whether it did.
-fn remove_if_at<K: Hash + Eq>(map: &mut Map<K, usize>, key: K, slot: usize) -> bool {
-    map.get(&key) == Some(&slot) && map.remove(&key).is_some()
+/// The slot of each id or life.
+#[derive(Debug, Default)]
+struct SlotMap(Map<Key, u16>);
+
+/// As bytes, so that an entry has no padding.
+#[derive(Debug, PartialEq, Eq)]
+struct Key([u8; 8]);
+
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u64(u64::from_ne_bytes(self.0));
+    }
+}
+
+impl SlotMap {
+    fn get(&self, key: u64) -> Option<usize> {
+        self.0.get(&Key(key.to_ne_bytes())).map(|&slot| slot.into())
+    }
+
+    fn insert(&mut self, key: u64, slot: usize) -> Option<usize> {
+        self.0.insert(Key(key.to_ne_bytes()), slot as u16).map(usize::from)
+    }
+
+    /// Removes `key` if it maps to `slot`, and says whether it did.
+    fn remove_if_at(&mut self, key: u64, slot: usize) -> bool {
+        self.get(key) == Some(slot) && self.0.remove(&Key(key.to_ne_bytes())).is_some()
+    }
 }

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use crate::config::MAX_TIERS;
-use crate::wire::coder::Coder;
+use crate::wire::coder::Encoder;
 use crate::wire::script::Script;
 use crate::wire::update::{PacketContext, Predicted};
 use crate::{Config, Time};
@@ -144,7 +144,7 @@ impl Stream {
     /// Codes `issued` against `baseline`. Viewers that do the same share the work.
     pub fn write_difference(
         &self,
-        coder: &mut impl Coder,
+        coder: &mut Encoder<'_>,
         config: &Config,
         packet: &mut PacketContext,
         [issued, baseline]: [Issued<'_>; 2],

@@ -16,14 +16,6 @@ pub(crate) trait Coder {
     /// Sees each modelled symbol, so that `fit` can learn their odds.
     fn witness(&mut self, _symbol: Symbol) {}
 
-    /// Codes a bit for each chance, from the lowest of `values` up.
-    fn write_all(&mut self, chances: &[u16], mut values: u128) {
-        for &chance in chances {
-            self.bit(chance, values & 1 == 1);
-            values >>= 1;
-        }
-    }
-
     fn flag(&mut self, value: bool) -> bool {
         self.bit(EVEN, value)
     }
@@ -86,6 +78,14 @@ impl Interval {
         })
     }
 
+    #[inline(always)]
+    fn write(&mut self, chance: u16, value: bool, bytes: &mut Vec<u8>) {
+        self.narrow(self.split(chance), value);
+        while let Some(byte) = self.settle() {
+            bytes.push(byte);
+        }
+    }
+
     /// The byte that ends the stream, if the zeros that a reader assumes past the end will not do.
     fn last_byte(&self) -> Option<u8> {
         (self.low != 0).then(|| ((self.low - 1) >> 24) as u8 + 1)
@@ -112,17 +112,26 @@ impl<'a> Encoder<'a> {
         self.bytes.len() + 1
     }
 
+    /// Writes a bit for each chance, from the lowest of `values` up.
+    pub fn write_all(&mut self, chances: &[u16], mut values: u128) {
+        // A copy stays in registers.
+        let mut interval = self.interval;
+        for &chance in chances {
+            interval.write(chance, values & 1 == 1, self.bytes);
+            values >>= 1;
+        }
+        self.interval = interval;
+    }
+
     pub fn finish(self) {
         self.bytes.extend(self.interval.last_byte());
     }
 }
 
 impl Coder for Encoder<'_> {
+    #[inline]
     fn bit(&mut self, chance: u16, value: bool) -> bool {
-        self.interval.narrow(self.interval.split(chance), value);
-        while let Some(byte) = self.interval.settle() {
-            self.bytes.push(byte);
-        }
+        self.interval.write(chance, value, self.bytes);
         value
     }
 
@@ -158,6 +167,7 @@ impl<'a> Decoder<'a> {
 }
 
 impl Coder for Decoder<'_> {
+    #[inline]
     fn bit(&mut self, chance: u16, _: bool) -> bool {
         let split = self.interval.split(chance);
         let value = self.window <= split;

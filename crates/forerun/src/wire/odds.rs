@@ -118,15 +118,20 @@ impl From<Odds> for Vec<Vec<i8>> {
 }
 
 impl Odds {
-    #[inline]
     pub(crate) fn code(&self, coder: &mut impl Coder, kind: Option<crate::Kind>, context: &Context, value: i64) -> i64 {
         let table = self.0.get(usize::from(context.field)).and_then(|table| table.as_chunks().0.as_array());
         let table: &[[i8; DECISIONS]; CONTEXTS * LEVELS] = table.unwrap_or(&[[0; DECISIONS]; CONTEXTS * LEVELS]);
-        // A row holds one context's weights for every decision, so a few vector additions give all their odds.
-        let add =
-            |logits: [i16; DECISIONS], row: usize| std::array::from_fn(|at| logits[at] + i16::from(table[row][at]));
-        let sized = (0..SIZES).map(|size| context.size_row(size)).fold(*context.priors(), add);
-        let led = |negative: bool| (0..LEADS).map(|lead| context.lead_row(lead, negative)).fold(sized, add);
+        let mut sized = *context.priors();
+        for size in 0..SIZES {
+            add(&mut sized, &table[context.size_row(size)]);
+        }
+        let led = |negative: bool| {
+            let mut logits = sized;
+            for lead in 0..LEADS {
+                add(&mut logits, &table[context.lead_row(lead, negative)]);
+            }
+            logits
+        };
         let mut logits = led(false);
         let mut decide = |coder: &mut _, decision: usize, negative: bool, answer| {
             if negative && decision == 2 {
@@ -141,7 +146,16 @@ impl Odds {
     }
 }
 
+/// A row holds one context's weights for every decision, so a few vector additions give all their odds.
+#[inline(always)]
+fn add(logits: &mut [i16; DECISIONS], row: &[i8; DECISIONS]) {
+    for decision in 0..DECISIONS {
+        logits[decision] += i16::from(row[decision]);
+    }
+}
+
 /// Splits `value` into decisions, and codes what they leave open with even odds.
+#[inline(always)]
 fn binarise<C: Coder>(
     coder: &mut C,
     unsigned: bool,
@@ -226,8 +240,10 @@ pub(crate) fn size_class(value: i64) -> u8 {
 }
 
 /// A signed number of steps, in classes from -7 to 7.
+#[inline]
 pub(crate) fn lead(steps: f32) -> i8 {
-    let class: i8 = [0.5, 1.5, 2.5, 3.5, 5.5, 9.5, 19.5].into_iter().map(|bound| i8::from(steps.abs() > bound)).sum();
+    let past = |bound: f32| i8::from(steps.abs() > bound);
+    let class = past(0.5) + past(1.5) + past(2.5) + past(3.5) + past(5.5) + past(9.5) + past(19.5);
     if steps < 0.0 { -class } else { class }
 }
 

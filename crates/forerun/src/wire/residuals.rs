@@ -139,8 +139,12 @@ impl<C: Coder> Residuals<'_, C> {
             ];
             let along = Vec3::from(coded.map(|code| code as f32)).dot(group.grain) * group.grain[axis] * 2.0;
             let [a, b, c] = group.leads.map(|steps| steps[axis]);
-            let context =
-                Context { field: group.field + axis as u8, sizes, leads: [a, b, c, along].map(lead), unsigned: false };
+            let context = Context {
+                field: group.field + axis as u8,
+                sizes,
+                leads: [lead(a), lead(b), lead(c), lead(along)],
+                unsigned: false,
+            };
             coded[axis] = self.rules.odds.code(self.coder, Some(self.kind), &context, residuals[axis]);
             so_far += coded[axis].unsigned_abs().min(1 << 20) as i64;
             count += 1;

@@ -2,7 +2,7 @@
 //!
 //! Nearly all the work of coding an update is in finding each decision's odds, which depend only on it and its baseline.
 
-use super::coder::Coder;
+use super::coder::{Coder, Encoder};
 use super::update::{PacketContext, Predicted, Update, code_age};
 use crate::{Config, Kind};
 
@@ -38,7 +38,7 @@ impl Script {
     }
 
     /// Writes what [`Update::code`] would, for the update of `time_ms`.
-    pub fn play(&self, coder: &mut impl Coder, config: &Config, packet: &mut PacketContext, time_ms: i64) {
+    pub fn play(&self, coder: &mut Encoder<'_>, config: &Config, packet: &mut PacketContext, time_ms: i64) {
         let (before, after) = self.chances[..self.count.into()].split_at(self.before_age.into());
         coder.write_all(before, self.answers);
         code_age(coder, config.rules_for(self.kind), self.kind, packet, time_ms);
