@@ -82,12 +82,14 @@ impl State {
     }
 
     /// Sets the player's controls, in the order of the recording's `input_*` columns.
+    #[inline]
     pub fn with_inputs(mut self, inputs: &[f32]) -> Self {
         self.inputs = Numbers::new(inputs);
         self
     }
 
     /// Sets the extra numbers that the entity's kind declares, such as an aim pitch or a scale.
+    #[inline]
     pub fn with_extras(mut self, extras: &[f32]) -> Self {
         self.extras = Numbers::new(extras);
         self
@@ -145,6 +147,7 @@ impl<const N: usize> Default for Numbers<N> {
 }
 
 impl<const N: usize> Numbers<N> {
+    #[inline]
     fn new(given: &[f32]) -> Self {
         let values = std::array::from_fn(|i| given.get(i).copied().unwrap_or(0.0));
         Self { values, given: given.len().min(N + 1) as u8 }
