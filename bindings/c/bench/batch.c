@@ -6,7 +6,7 @@
 
 #include "../tests/check.h"
 
-enum { CARS = 1000, WARM_ROUNDS = 10, ROUNDS = 200, FRAMES_IN_ROUND = 6 };
+enum { CARS = 1000, WARM_ROUNDS = 30, ROUNDS = 600, FRAMES_IN_ROUND = 2 };
 enum { UPDATE, FRAME, POSES, CALLS };
 
 /* From baseline.rs. */

@@ -129,7 +129,7 @@ pub extern "C" fn forerun_config_add_tier(
     factor: f64,
 ) -> forerun_status {
     call(config, |config| {
-        let metres = config.space.length_in(distance);
+        let metres = config.space.inward.length(distance);
         config.change(|builder| builder.tier(metres, factor as f32))
     })
 }

@@ -53,11 +53,11 @@ pub(crate) fn forecasts_out(forecasts: &[Option<Forecast>], space: &Space) -> im
     (0..).zip(forecasts).filter_map(|(point, forecast)| {
         forecast.map(|forecast| forerun_forecast {
             point,
-            position: space.position_out(forecast.position),
-            orientation: orientation_out(forecast.orientation, space),
-            velocity: space.velocity_out(forecast.velocity),
-            angular_velocity: space.spin_out(forecast.angular_velocity),
-            radius: space.length_out(forecast.radius),
+            position: space.outward.position(&forecast.position),
+            orientation: orientation_out(forecast.orientation.as_ref(), space),
+            velocity: space.outward.velocity(&forecast.velocity),
+            angular_velocity: space.outward.spin(&forecast.angular_velocity),
+            radius: space.outward.length(forecast.radius.into()) as f32,
             flags: flag(FORERUN_HAS_ORIENTATION, forecast.orientation.is_some()) | flag(FORERUN_STALE, forecast.lost),
             reserved: [0; 4],
         })

@@ -228,7 +228,7 @@ pub extern "C" fn forerun_receiver_set_viewpoint(
     y: f64,
     z: f64,
 ) -> forerun_status {
-    call(receiver, |end| Ok(end.receiver.set_viewpoint(end.space.position_in([x, y, z]))?))
+    call(receiver, |end| Ok(end.receiver.set_viewpoint(end.space.inward.position(&[x, y, z]))?))
 }
 
 /// Says that the game has moved its origin by this much, so that poses should be that much smaller from now on.
@@ -239,5 +239,5 @@ pub extern "C" fn forerun_receiver_shift_origin(
     y: f64,
     z: f64,
 ) -> forerun_status {
-    call(receiver, |end| Ok(end.receiver.shift_origin(end.space.position_in([x, y, z]))?))
+    call(receiver, |end| Ok(end.receiver.shift_origin(end.space.inward.position(&[x, y, z]))?))
 }

@@ -153,7 +153,7 @@ pub extern "C" fn forerun_sender_shift_origin(
     y: f64,
     z: f64,
 ) -> forerun_status {
-    call(sender, |end| Ok(end.sender.shift_origin(end.space.position_in([x, y, z]))?))
+    call(sender, |end| Ok(end.sender.shift_origin(end.space.inward.position(&[x, y, z]))?))
 }
 
 /// Runs the game clock at `speed` times real time, from 0 (paused) to 64. Velocities stay in game time.

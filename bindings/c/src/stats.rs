@@ -63,8 +63,8 @@ fn entity_out(stats: EntityStats, space: &Space) -> forerun_entity_stats {
     forerun_entity_stats {
         bytes: stats.bytes,
         updates: stats.updates,
-        mean_correction: space.length_out(stats.mean_correction).into(),
-        largest_correction: space.length_out(stats.largest_correction).into(),
+        mean_correction: space.outward.length(stats.mean_correction.into()),
+        largest_correction: space.outward.length(stats.largest_correction.into()),
         starved: stats.starved.as_secs_f64(),
         reserved: [0; 3],
     }

@@ -80,7 +80,7 @@ pub extern "C" fn forerun_sender_set_focus(
     y: f64,
     z: f64,
 ) -> forerun_status {
-    call(sender, |end| Ok(end.sender.set_focus(ViewerId(viewer), end.space.position_in([x, y, z]))?))
+    call(sender, |end| Ok(end.sender.set_focus(ViewerId(viewer), end.space.inward.position(&[x, y, z]))?))
 }
 
 /// Has a viewer see what is within `radius` of its focus, or what a FORERUN_INTEREST constant says.
@@ -94,7 +94,7 @@ pub extern "C" fn forerun_sender_set_interest(
         let interest = match radius {
             FORERUN_INTEREST_EVERYTHING => Interest::Everything,
             FORERUN_INTEREST_CHOSEN => Interest::Chosen,
-            _ => Interest::Within(end.space.length_in(radius)),
+            _ => Interest::Within(end.space.inward.length(radius)),
         };
         Ok(end.sender.set_interest(ViewerId(viewer), interest)?)
     })

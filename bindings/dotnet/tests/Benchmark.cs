@@ -9,7 +9,7 @@ namespace Forerun.Tests;
 /// Times the batch calls against the same work in Rust, in turns. See bindings/c/bench/baseline.rs.
 internal static unsafe class Benchmark
 {
-    private const int Cars = 1000, WarmRounds = 10, Rounds = 200, FramesInRound = 6;
+    private const int Cars = 1000, WarmRounds = 30, Rounds = 600, FramesInRound = 2;
 
     public static void Run(string path)
     {
