@@ -43,6 +43,8 @@ pub struct Outcome {
     pub delay: Duration,
     /// Each frame's time and delay, from the first packet on.
     pub(crate) delays: Vec<(Time, Duration)>,
+    /// For the same frames, the sender's time that the receiver took itself to be drawing.
+    drawn_times: Vec<Time>,
     /// The sender's figures.
     pub stats: ConnectionStats,
     #[doc(hidden)]
@@ -176,6 +178,7 @@ impl<'a> Run<'a> {
             updates: Vec::new(),
             delay: Duration::ZERO,
             delays: Vec::new(),
+            drawn_times: Vec::new(),
             stats: ConnectionStats::default(),
             symbols: Vec::new(),
         };
@@ -235,7 +238,8 @@ impl<'a> Run<'a> {
 
     fn draw(&mut self, now: Time) {
         self.receiver.advance(self.receiver_clock(now));
-        if self.receiver.drawn_time(self.kind).is_some() {
+        if let Some(drawn) = self.receiver.drawn_time(self.kind) {
+            self.outcome.drawn_times.push(drawn);
             self.outcome.delays.push((now, self.receiver.delay(self.kind)));
         }
         for (entity, pose) in self.receiver.poses() {
@@ -252,13 +256,23 @@ impl Outcome {
         if self.delays.iter().all(|frame| frame.1 == self.delay) {
             return Cow::Borrowed(&self.shown);
         }
+        Cow::Owned(self.redated(|frame| self.delays[frame].0 + self.delay - self.delays[frame].1))
+    }
+
+    /// What was drawn, with each frame under the time that it was meant to show. Scoring this at no delay leaves out
+    /// the error of the receiver's clock.
+    pub fn shown_at_drawn_time(&self) -> Trace {
+        self.redated(|frame| self.drawn_times[frame])
+    }
+
+    fn redated(&self, time_of: impl Fn(usize) -> Time) -> Trace {
         let mut shown = self.shown.clone();
         for row in shown.tracks.iter_mut().flat_map(|track| &mut track.rows) {
             if let Ok(frame) = self.delays.binary_search_by_key(&row.time, |frame| frame.0) {
-                row.time = row.time + self.delay - self.delays[frame].1;
+                row.time = time_of(frame);
             }
         }
-        Cow::Owned(shown)
+        shown
     }
 
     /// The packets as CSV: `sent,arrived,direction,payload`.

@@ -147,11 +147,9 @@ fn fit_kind(
 ) -> Result<(KindProfile, KindReport), FitError> {
     check_alike(traces)?;
     progress("surveying", 0.0);
-    let is_scarce = recordings::row_count(traces) < SCARCE_ROWS;
-    let (training, held_back) =
-        recordings::split(traces, if is_scarce { SCARCE_VALIDATION_SHARE } else { VALIDATION_SHARE });
+    let (training, held_back) = hold_back(traces);
     let survey = Survey::of(&training, options);
-    let tuning = Tuning { windows: survey.windows, steps: survey.steps, ..Tuning::default() };
+    let tuning = first_tuning(&survey);
     let mut profile = KindProfile::new(name);
     profile.firmness = survey.firmness;
     profile.codings = vec![Coding { predictor: "adaptive".to_owned(), tuning, ..Coding::default() }];
@@ -193,6 +191,39 @@ fn fit_kind(
     report.kept = profile.predictor.clone();
     report.knows_place = profile.learned.as_ref().is_some_and(|model| model.features.place.is_some());
     Ok((profile, report))
+}
+
+/// `profile` with `predictor` for every kind, and its codec tuned afresh for that predictor as [`fit`] would tune it.
+///
+/// `traces` are the recordings that it was fitted on. A kind that they lack is left as it is.
+pub fn retune(profile: &Profile, traces: &[Trace], predictor: &str, options: &Options) -> Result<Profile, FitError> {
+    let (mut contents, mut header_symbols) = (profile.contents().clone(), Vec::new());
+    for kind in &mut contents.kinds {
+        let own = recordings::of_kind(traces, &kind.name);
+        if own.is_empty() {
+            continue;
+        }
+        let (training, held_back) = hold_back(&own);
+        let start = first_tuning(&Survey::of(&training, options));
+        let tuned = Bench::new(&training, &held_back, options).tune(kind, predictor, start)?;
+        (kind.predictor, kind.codings) = (predictor.to_owned(), vec![tuned.coding]);
+        header_symbols.extend(tuned.header_symbols);
+    }
+    if header_symbols.is_empty() {
+        return Err(FitError::Empty);
+    }
+    contents.header_odds = coding::learn_odds(&header_symbols).0;
+    Ok(Profile::from_contents(&contents)?)
+}
+
+/// The part to fit on, and the part to judge by.
+fn hold_back(traces: &[Trace]) -> (Vec<Trace>, Vec<Trace>) {
+    let is_scarce = recordings::row_count(traces) < SCARCE_ROWS;
+    recordings::split(traces, if is_scarce { SCARCE_VALIDATION_SHARE } else { VALIDATION_SHARE })
+}
+
+fn first_tuning(survey: &Survey) -> Tuning {
+    Tuning { windows: survey.windows, steps: survey.steps, ..Tuning::default() }
 }
 
 fn check_alike(traces: &[Trace]) -> Result<(), FitError> {

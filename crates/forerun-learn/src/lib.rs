@@ -13,6 +13,6 @@ mod report;
 mod validate;
 pub mod vehicles;
 
-pub use fit::{FitError, Fitted, Options, fit};
-pub use recordings::{split, was_fitted_on};
+pub use fit::{FitError, Fitted, Options, fit, retune};
+pub use recordings::{excerpt, split, was_fitted_on};
 pub use report::{Candidate, FitReport, KindReport};

@@ -43,7 +43,7 @@ pub(crate) fn entity_seconds(traces: &[Trace]) -> f64 {
 }
 
 /// The end of each recording, so that together they last about `entity_s` entity-seconds at most.
-pub(crate) fn excerpt(traces: &[Trace], entity_s: f64) -> Vec<Trace> {
+pub fn excerpt(traces: &[Trace], entity_s: f64) -> Vec<Trace> {
     match entity_s / entity_seconds(traces) {
         share if share < 1.0 => {
             split(traces, share.max(if traces.len() < MANY_RECORDINGS { 0.0 } else { 0.5 / traces.len() as f64 })).1

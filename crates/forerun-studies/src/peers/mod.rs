@@ -19,7 +19,7 @@ use forerun_trace::Trace;
 use serde::Serialize;
 
 pub use dis::{Dis, Reckoning};
-pub use snapshots::{Scheme, Snapshots};
+pub use snapshots::{Delivered, Inbox, Scheme, Snapshots};
 
 /// Other netcode that has a model here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::Playout;
 use super::codec::Cells;
-use super::lives::Lives;
+use super::lives::{Life, Lives};
 use super::wire::Wire;
 
 /// Seconds in a network tick of Mirror, and of Lightyear's examples.
@@ -44,6 +44,35 @@ pub struct Snapshots {
     pub cell_m: f64,
     /// How far behind the sender's present it draws, latency included.
     pub delay_ms: u64,
+}
+
+/// What a scheme's sender got through the link.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Delivered {
+    /// One for each stretch of each track.
+    pub inboxes: Vec<Inbox>,
+    /// How many updates were sent, lost ones included.
+    pub updates: usize,
+}
+
+/// The snapshots of one entity that reached the receiver.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Inbox {
+    /// The index of its track.
+    pub track: usize,
+    /// The times of its first and last rows.
+    pub span: (Time, Time),
+    /// In order of arrival, with the time of that.
+    pub arrivals: Vec<(Time, Row)>,
+}
+
+struct Sent {
+    /// For each life, with each snapshot's arrival.
+    inboxes: Vec<Vec<(Time, Snapshot)>>,
+    packets: Vec<usize>,
+    updates: Vec<(Time, usize)>,
 }
 
 #[derive(Clone, Copy)]
@@ -85,6 +114,30 @@ impl Snapshots {
 
     pub(super) fn run(&self, trace: &Trace, link: Link) -> Playout {
         let lives = Lives::of(trace);
+        let Sent { inboxes, packets, updates } = self.send(&lives, link);
+        let delay = Duration::from_millis(self.delay_ms);
+        let shown = lives.draw(inboxes.into_iter(), delay, |snapshot| snapshot.stamp, interpolate);
+        Playout { shown, packets, updates }
+    }
+
+    /// Runs only the sender and the link, so that the peer's real receiver can be given what arrives.
+    pub fn deliver(&self, trace: &Trace, link: Link) -> Delivered {
+        let lives = Lives::of(trace);
+        let Sent { inboxes, updates, .. } = self.send(&lives, link);
+        let arrival = |(arrived, snapshot): (Time, Snapshot)| {
+            let mut state = State::at(snapshot.position.into());
+            state.orientation = snapshot.orientation.map(|orientation| orientation.to_array());
+            (arrived, Row { time: snapshot.stamp, state })
+        };
+        let inbox = |(life, inbox): (&Life, Vec<_>)| {
+            let mut arrivals: Vec<_> = inbox.into_iter().map(arrival).collect();
+            arrivals.sort_by_key(|(arrived, _)| *arrived);
+            Inbox { track: life.track, span: (life.rows[0].time, life.rows[life.rows.len() - 1].time), arrivals }
+        };
+        Delivered { inboxes: lives.all.iter().zip(inboxes).map(inbox).collect(), updates: updates.len() }
+    }
+
+    fn send(&self, lives: &Lives, link: Link) -> Sent {
         let mut wire = Wire::new(link, self.scheme.header_bytes(), self.scheme == Scheme::Mirror);
         let mut outboxes = vec![Outbox::default(); lives.all.len()];
         let (mut waiting, mut updates, mut last_period) = (Vec::new(), Vec::new(), None);
@@ -108,9 +161,8 @@ impl Snapshots {
             wire.flush(now);
         }
         let deliveries = wire.finish();
-        let inboxes = outboxes.into_iter().map(|outbox| deliveries.inbox(outbox.sent));
-        let shown = lives.draw(inboxes, Duration::from_millis(self.delay_ms), |snapshot| snapshot.stamp, interpolate);
-        Playout { shown, packets: deliveries.sent_bytes, updates }
+        let inboxes = outboxes.into_iter().map(|outbox| deliveries.inbox(outbox.sent)).collect();
+        Sent { inboxes, packets: deliveries.sent_bytes, updates }
     }
 
     /// Sends the entity's newest row if the scheme would, and says whether it did.
