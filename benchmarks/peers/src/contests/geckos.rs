@@ -1,0 +1,72 @@
+//! Error against geckos, at its delay and with no more updates than it sends.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use forerun_lab::Link;
+use forerun_studies::peers::{Model, Scheme, Snapshots};
+
+use super::{Arena, Findings};
+use crate::figures::Runs;
+use crate::geckos::Geckos;
+use crate::models::Modelled;
+use crate::own::Own;
+use crate::table::Table;
+
+const RATES_HZ: [f64; 2] = [20.0, 10.0];
+/// The range that is searched, in centimetres and as many degrees.
+const TOLERANCES: [f64; 2] = [0.1, 20.0];
+const HALVINGS: usize = 6;
+/// The test traces may need a few more updates than the training ones.
+const MARGIN: f64 = 0.98;
+
+pub fn run(arena: &Arena, script: &Path) -> Result<Findings> {
+    let headings = ["Method", "Setting", "Delay (ms)", "Updates/s", "B/s", "Error (cm)", "p99 (cm)", "Angle (°)"];
+    let mut table = Table::new(&headings);
+    let mut push = |method: &str, setting: String, runs: &Runs| {
+        table.push([
+            method.to_owned(),
+            setting,
+            format!("{:.0}", runs.mean(|run| run.delay_ms)),
+            runs.spread(|run| run.updates).plain(),
+            runs.spread(|run| run.bytes).plain(),
+            runs.spread(|run| run.error_cm).with_range(),
+            runs.spread(|run| run.p99_cm).plain(),
+            runs.spread(|run| run.angle_deg).plain(),
+        ]);
+    };
+    for rate_hz in RATES_HZ {
+        let theirs = arena.test.runs(&Geckos { script: script.to_owned(), rate_hz }, arena.seeds)?;
+        let own = most_accurate(arena, rate_hz, theirs.mean(|run| run.delay_ms).round() as u64)?;
+        push("geckos", format!("{rate_hz} Hz"), &theirs);
+        push("forerun", own.to_string(), &arena.test.runs(&own, arena.seeds)?);
+        let strict = Own { by_own_clock: false, ..own };
+        push("with its clock's error", String::new(), &arena.test.runs(&strict, arena.seeds)?);
+    }
+    Ok(Findings { table, panels: Vec::new() })
+}
+
+fn most_accurate(arena: &Arena, rate_hz: f64, delay_ms: u64) -> Result<Own> {
+    // The model has the very sender that geckos is given.
+    let sender = Snapshots { rate_hz, ..Snapshots::at_defaults(Scheme::Geckos, &Link::default()) };
+    let most_updates = arena.train.measure(&Modelled(Model::Snapshots(sender)))?.updates;
+    let fitted = Own { delay_ms, by_own_clock: true, ..Own::new(Some(&arena.profiles.fitted()?)) };
+    let mut fair = Vec::new();
+    // Near the trace's own rate, straight lines fit its rows better than any curve does.
+    for lines_ms in [None, Some((1500.0 / rate_hz) as u64)] {
+        let (form, [mut fine, mut rough]) = (Own { lines_ms, ..fitted.clone() }, TOLERANCES);
+        for _ in 0..HALVINGS {
+            let middle = (fine * rough).sqrt();
+            let own = form.with_tolerances(middle, middle);
+            let figures = arena.train.measure(&own)?;
+            if figures.updates <= MARGIN * most_updates {
+                fair.push((own, figures.error_cm));
+                rough = middle;
+            } else {
+                fine = middle;
+            }
+        }
+    }
+    let best = fair.into_iter().min_by(|a, b| a.1.total_cmp(&b.1));
+    Ok(best.context("no setting sends as few updates as geckos")?.0)
+}

@@ -1,0 +1,85 @@
+//! The models of Mirror, Fiedler's scheme and DIS, and the settings that each is swept over.
+
+use std::fmt;
+
+use anyhow::Result;
+use forerun_lab::Link;
+use forerun_studies::peers::{Dis, Model, Peer, Reckoning, Snapshots};
+use forerun_trace::Trace;
+
+use crate::bench::{Method, Played};
+
+/// Whole numbers of 60 Hz ticks.
+const RATES_HZ: [f64; 8] = [60.0, 30.0, 20.0, 15.0, 12.0, 10.0, 7.5, 5.0];
+const COARSER_CELLS_M: [f64; 4] = [0.01, 0.025, 0.05, 0.075];
+const THRESHOLDS_M: [f64; 7] = [0.01, 0.02, 0.04, 0.08, 0.15, 0.3, 0.6];
+const THRESHOLDS_DEG: [f64; 2] = [3.0, 10.0];
+
+#[derive(Clone, Copy)]
+pub struct Modelled(pub Model);
+
+impl Modelled {
+    pub fn at_defaults(peer: Peer) -> Self {
+        Self(peer.at_defaults(&Link::default()))
+    }
+
+    /// Every setting that keeps the delay.
+    pub fn sweep(self) -> Vec<Self> {
+        let variants: Vec<Model> = match self.0 {
+            Model::Snapshots(own) => {
+                let coarser =
+                    COARSER_CELLS_M.into_iter().filter(|&cell| own.scheme.rounds_position() && cell > own.cell_m);
+                let with = |cell_m| Model::Snapshots(Snapshots { cell_m, ..own });
+                std::iter::once(own.cell_m).chain(coarser).map(with).collect()
+            }
+            Model::Dis(own) => {
+                let with = |reckoning, angle_tolerance_deg| Model::Dis(Dis { reckoning, angle_tolerance_deg, ..own });
+                Reckoning::ALL.into_iter().flat_map(|law| THRESHOLDS_DEG.map(|degrees| with(law, degrees))).collect()
+            }
+        };
+        variants.into_iter().flat_map(|model| Self(model).ladder()).collect()
+    }
+
+    /// The same at each rate or threshold, from accurate and costly to rough and cheap.
+    pub fn ladder(self) -> Vec<Self> {
+        match self.0 {
+            Model::Snapshots(own) => {
+                RATES_HZ.map(|rate_hz| Self(Model::Snapshots(Snapshots { rate_hz, ..own }))).into()
+            }
+            Model::Dis(own) => THRESHOLDS_M.map(|tolerance_m| Self(Model::Dis(Dis { tolerance_m, ..own }))).into(),
+        }
+    }
+}
+
+impl fmt::Display for Modelled {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let cm = |metres: f64| (metres * 1e3).round() / 10.0;
+        match self.0 {
+            Model::Snapshots(own) if own.scheme.rounds_position() => {
+                write!(out, "{} Hz, {} cm cells", own.rate_hz, cm(own.cell_m))
+            }
+            Model::Snapshots(own) => write!(out, "{} Hz", own.rate_hz),
+            Model::Dis(own) => {
+                let law = format!("{:?}", own.reckoning).to_lowercase();
+                write!(out, "{law}, {} cm, {}°", cm(own.tolerance_m), own.angle_tolerance_deg)
+            }
+        }
+    }
+}
+
+impl Method for Modelled {
+    fn key(&self) -> String {
+        format!("{:?}", self.0)
+    }
+
+    fn play(&self, trace: &Trace, link: Link) -> Result<Played> {
+        let playout = self.0.run(trace, link);
+        Ok(Played {
+            packets: playout.packets.iter().map(|&bytes| (bytes, true)).collect(),
+            updates: playout.updates.len() as u64,
+            delay: self.0.delay(),
+            is_redated: false,
+            shown: playout.shown,
+        })
+    }
+}

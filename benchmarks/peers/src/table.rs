@@ -1,0 +1,76 @@
+//! Markdown tables, and their places in the manual.
+
+use std::fmt;
+
+use crate::figures::{Runs, Spread};
+
+pub struct Table(Vec<Vec<String>>);
+
+impl Table {
+    pub fn new(headings: &[&str]) -> Self {
+        let row = |cell: fn(&str) -> &str| headings.iter().map(|heading| cell(heading).to_owned()).collect();
+        Self(vec![row(|heading| heading), row(|_| "---")])
+    }
+
+    /// For a peer's row, each followed by forerun's.
+    pub fn of_bytes() -> Self {
+        Self::new(&[
+            "Method",
+            "Setting",
+            "Delay (ms)",
+            "B/s",
+            "With UDP/IP",
+            "Back",
+            "Error (cm)",
+            "p99 (cm)",
+            "Angle (°)",
+            "Kink (cm)",
+            "Share",
+            "Share with UDP/IP",
+        ])
+    }
+
+    pub fn push(&mut self, cells: impl IntoIterator<Item = String>) {
+        self.0.push(cells.into_iter().collect());
+    }
+
+    /// Adds a row to a table [of bytes](Self::of_bytes), with its shares of `rival`'s if there is one.
+    pub fn push_bytes(&mut self, method: &str, setting: &dyn fmt::Display, runs: &Runs, rival: Option<&Runs>) {
+        let share = |pick, show: fn(&Spread) -> String| rival.map(|rival| show(&runs.share_of(rival, pick)));
+        self.push([
+            method.to_owned(),
+            setting.to_string(),
+            format!("{:.0}", runs.mean(|run| run.delay_ms)),
+            runs.spread(|run| run.bytes).with_range(),
+            runs.spread(|run| run.wire_bytes).plain(),
+            runs.spread(|run| run.up_bytes).plain(),
+            runs.spread(|run| run.error_cm).with_range(),
+            runs.spread(|run| run.p99_cm).plain(),
+            runs.spread(|run| run.angle_deg).plain(),
+            runs.spread(|run| run.kink_cm).plain(),
+            share(|run| run.bytes, |share| format!("**{}**", share.with_range())).unwrap_or_default(),
+            share(|run| run.wire_bytes, Spread::plain).unwrap_or_default(),
+        ]);
+    }
+
+    /// `page` with this in place of the table under the line `<!-- label -->`, if it has that line.
+    pub fn placed_in(&self, page: &str, label: &str) -> Option<String> {
+        let marker = format!("<!-- {label} -->\n");
+        let (before, after) = page.split_once(&marker)?;
+        let rest: String = after.split_inclusive('\n').skip_while(|line| line.starts_with('|')).collect();
+        Some(format!("{before}{marker}{self}{rest}"))
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.0.iter().try_for_each(|row| writeln!(out, "| {} |", row.join(" | ")))
+    }
+}
+
+#[test]
+fn only_the_labelled_table_is_replaced() {
+    let (page, table) = ("<!-- a -->\n| old |\n| 1 |\n\n<!-- b -->\n| other |\n", Table::new(&["new"]));
+    assert_eq!(table.placed_in(page, "a").unwrap(), "<!-- a -->\n| new |\n| --- |\n\n<!-- b -->\n| other |\n");
+    assert_eq!(table.placed_in(page, "c"), None);
+}
