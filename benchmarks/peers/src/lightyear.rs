@@ -14,11 +14,14 @@ use serde::Deserialize;
 use crate::bench::{Method, Played};
 use crate::program;
 
+/// Past this, a game would be too far behind to play, whatever it saved.
+const LONGEST_DELAY_MS: f64 = 300.0;
+
 #[derive(Clone)]
 pub struct Lightyear {
     pub program: PathBuf,
-    /// As that program takes them.
-    pub flags: String,
+    /// The encoding and the snapshots a second. `None` leaves every setting at its default.
+    pub tuning: Option<(&'static str, f64)>,
 }
 
 #[derive(Deserialize)]
@@ -27,24 +30,30 @@ struct Report {
     delay_s: f64,
 }
 
-/// The flags of each setting that is tried.
-pub fn tunings() -> impl Iterator<Item = String> {
-    let at = |encoding: &str, interval_ms: u64| {
-        let delay_ms = 80 + 2 * interval_ms;
-        format!("--encoding {encoding} --send-interval {interval_ms}ms --delay {delay_ms}ms")
-    };
-    ["packed", "hermite"].into_iter().flat_map(move |encoding| [50, 100, 150].map(|ms| at(encoding, ms)))
+impl Lightyear {
+    /// Ticking only when it sends, and pinging seldom, saves packets. The wide margin stops its clock from wandering.
+    fn flags(&self, link: &Link) -> String {
+        let Some((encoding, rate_hz)) = self.tuning else { return String::new() };
+        // Long enough for the snapshot after a lost one to be in time.
+        let delay_ms = (link.latency + link.jitter).as_secs_f64() * 1e3 + 2e3 / rate_hz + 20.0;
+        // It draws about a fifth of a tick sooner than it is told to.
+        let delay_ms = (delay_ms.min(LONGEST_DELAY_MS) + 200.0 / rate_hz).round();
+        format!("--encoding {encoding} --tick {rate_hz}Hz --delay {delay_ms}ms --clock-margin 50ms --ping-interval 1s")
+    }
 }
 
 impl fmt::Display for Lightyear {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        if self.flags.is_empty() { Ok(()) } else { write!(out, "`{}`", self.flags) }
+        match self.tuning {
+            Some((encoding, rate_hz)) => write!(out, "{encoding}, {rate_hz} Hz"),
+            None => write!(out, "transform, every tick"),
+        }
     }
 }
 
 impl Method for Lightyear {
     fn key(&self) -> String {
-        format!("Lightyear {}", self.flags)
+        format!("Lightyear, {self}")
     }
 
     fn play(&self, trace: &Trace, link: Link) -> Result<Played> {
@@ -60,8 +69,9 @@ impl Method for Lightyear {
         command.arg(format!("--latency={}ms", link.latency.as_millis()));
         command.arg(format!("--jitter={}ms", link.jitter.as_millis()));
         command.arg(format!("--loss={}%", 100.0 * link.loss)).arg(format!("--seed={}", link.seed));
-        let report: Report = serde_json::from_slice(&program::output(command.args(self.flags.split_whitespace()))?)
-            .context("cannot read Lightyear's report")?;
+        let report: Report =
+            serde_json::from_slice(&program::output(command.args(self.flags(&link).split_whitespace()))?)
+                .context("cannot read Lightyear's report")?;
 
         let drawn = forerun_trace::read(&shown)?.tracks;
         let mut drawn: HashMap<String, Track> = drawn.into_iter().map(|track| (track.entity.clone(), track)).collect();

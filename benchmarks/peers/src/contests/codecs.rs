@@ -3,8 +3,9 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use forerun_studies::peers::{Peer, Scheme};
+use forerun_trace::Trace;
 
 use super::{Arena, Findings};
 use crate::bench::Bench;
@@ -27,6 +28,8 @@ const MOST_TIGHTENINGS: usize = 15;
 
 /// Entity-seconds that Lightyear is tuned on. It takes far longer to run than a model.
 const LIGHTYEAR_SEARCH_S: f64 = 500.0;
+/// From the cheapest up.
+const LIGHTYEAR_RATES_HZ: [f64; 7] = [5.0, 6.0, 7.5, 10.0, 15.0, 20.0, 30.0];
 
 /// Those in one group draw at the same delay.
 const MODELS: [&[Peer]; 3] = [
@@ -60,18 +63,34 @@ pub fn models(arena: &Arena) -> Result<Findings> {
 }
 
 pub fn lightyear(arena: &Arena, program: &Path) -> Result<Findings> {
-    let with = |flags: String| Lightyear { program: program.to_owned(), flags };
-    let train = Bench::new(forerun_learn::excerpt(&arena.profiles.traces, LIGHTYEAR_SEARCH_S));
-    let candidates: Vec<Lightyear> = crate::lightyear::tunings().map(with).collect();
-    let tuned = search::cheapest(&train, &candidates, ALLOWED)?;
+    let with = |tuning| Lightyear { program: program.to_owned(), tuning };
+    // Each recording costs it half a minute of connecting, so one serves.
+    let rows = |trace: &&Trace| trace.tracks.iter().map(|track| track.rows.len()).sum::<usize>();
+    let longest = arena.profiles.traces.iter().max_by_key(rows).context("there are no training traces")?;
+    let train = Bench::new(forerun_learn::excerpt(std::slice::from_ref(longest), LIGHTYEAR_SEARCH_S));
+    let best_of = |encodings: &[&'static str]| {
+        let mut tried = Vec::new();
+        for &encoding in encodings {
+            for peer in LIGHTYEAR_RATES_HZ.map(|rate_hz| with(Some((encoding, rate_hz)))) {
+                let is_enough = ALLOWED.load(&train.measure(&peer)?) <= 1.0;
+                tried.push(peer);
+                if is_enough {
+                    break;
+                }
+            }
+        }
+        search::cheapest(&train, &tried, ALLOWED)
+    };
     let mut table = Table::of_bytes();
     let mut face = |peer: &Lightyear, how: &str| {
         let tested = arena.test.runs(peer, arena.seeds)?;
         duel(arena, &mut table, &format!("Lightyear, {how}"), peer, &train.measure(peer)?, &tested)
     };
-    face(&with(String::new()), "defaults")?;
-    let own = face(&tuned, "tuned")?;
-    let curves = vec![arena.own_curve("forerun", &own)?, arena.curve("Lightyear, tuned", &[tuned])?];
+    face(&with(None), "defaults")?;
+    face(&best_of(&["floats"])?, "tuned")?;
+    let packed = best_of(&["packed", "hermite"])?;
+    let own = face(&packed, "packed by the game")?;
+    let curves = vec![arena.own_curve("forerun", &own)?, arena.curve("Lightyear, packed by the game", &[packed])?];
     let title = format!("Lightyear, at a delay of {} ms", own.delay_ms);
     Ok(Findings { table, panels: vec![Panel { title, curves }] })
 }
