@@ -43,11 +43,11 @@ fn receivers() {
 
 fn servers() {
     println!("A learned server");
-    println!("     cars  viewers  seconds  all, MB  to first  B a visible car a viewer  the rest, B a car");
+    println!("     cars  viewers  seconds  seen  all, MB  to first  B a visible car a viewer  the rest, B a car");
     let (config, mut first) = (learned(), None);
     let sizes =
         [(1000, 100), (10_000, 100), (1000, 1000), (10_000, 1000)].map(|(cars, viewers)| (cars, viewers, TICKS));
-    for (cars, viewers, ticks) in sizes.into_iter().chain([(1000, 100, LONG_TICKS)]) {
+    for (cars, viewers, ticks) in sizes.into_iter().chain([(3000, 300, 3 * LONG_TICKS)]) {
         let (crowd, mut traffic) = (Crowd::record(&config, cars, viewers, ticks), Traffic::new(cars));
         let mut sender = crowd.sender(&traffic.states);
         for tick in 0..ticks {
@@ -60,8 +60,9 @@ fn servers() {
             freed_by(|| (0..viewers as u64).for_each(|viewer| sender.remove_viewer(ViewerId(viewer)).unwrap()));
         let rest = freed_by(|| drop(sender));
         let (all, each, per_car) = (audience + rest, audience / crowd.visible as f64, rest / cars as f64);
+        let seen = crowd.visible / viewers;
         let (seconds, growth) = ((TICK * ticks as u32).as_secs(), all / *first.get_or_insert(all));
-        println!("{cars:9}{viewers:9}{seconds:9}{:9.1}{growth:10.1}{each:26.0}{per_car:19.0}", all / 1e6);
+        println!("{cars:9}{viewers:9}{seconds:9}{seen:6}{:9.1}{growth:10.1}{each:26.0}{per_car:19.0}", all / 1e6);
     }
 }
 

@@ -89,7 +89,7 @@ impl Default for ConfigBuilder {
             tiers: Vec::new(),
             stale_after: Duration::from_secs(1),
             rewind_window: Duration::from_secs(1),
-            keep_hidden: Duration::from_secs(3),
+            keep_hidden: Duration::from_secs(2),
             one_way_latency: None,
         };
         Self { profile: None, replication: Replication::default(), kinds: Vec::new(), limits }
@@ -146,7 +146,7 @@ impl ConfigBuilder {
         self
     }
 
-    /// How long a viewer keeps an entity that has left its area of interest, up to a day. The default is 3 s.
+    /// How long a viewer keeps an entity that has left its area of interest, up to 600 s. The default is 2 s.
     ///
     /// Until then it costs both ends the memory of one in view, and its return costs the game no new object.
     pub fn keep_hidden(mut self, duration: Duration) -> Self {
@@ -201,7 +201,7 @@ impl ConfigBuilder {
         within("limit on entities", limits.max_entities as f64, 1.0..=65_536.0)?;
         within("time until stale in seconds", limits.stale_after.as_secs_f64(), 0.6..=60.0)?;
         within("rewind window in seconds", limits.rewind_window.as_secs_f64(), 0.0..=5.0)?;
-        within("time kept hidden in seconds", limits.keep_hidden.as_secs_f64(), 0.0..=86_400.0)?;
+        within("time kept hidden in seconds", limits.keep_hidden.as_secs_f64(), 0.0..=600.0)?;
         within("one-way latency in seconds", limits.one_way_latency.unwrap_or_default().as_secs_f64(), 0.0..=10.0)?;
         within("number of farther tiers", limits.tiers.len() as f64, 0.0..=(MAX_TIERS - 1) as f64)?;
         for &(distance, factor) in &limits.tiers {

@@ -32,7 +32,7 @@ impl Traffic {
 
     pub fn drive(&mut self, step: Duration) {
         self.states.clear();
-        self.states.extend(self.cars.iter_mut().map(|car| car.drive(step.as_secs_f32(), &mut self.random)));
+        self.states.extend(self.cars.iter_mut().map(|car| car.drive(step.as_secs_f32(), self.field, &mut self.random)));
     }
 
     /// Cars whose whole sight lies on the field.
@@ -58,9 +58,14 @@ impl Car {
         Self { position, yaw: random.random_range(-3.1..3.1), yaw_rate: 0.0, speed: 15.0, steer: 0.0, throttle: 0.0 }
     }
 
-    fn drive(&mut self, seconds: f32, random: &mut ChaCha8Rng) -> State {
+    fn drive(&mut self, seconds: f32, field: f64, random: &mut ChaCha8Rng) -> State {
         if seconds == 0.0 || random.random_bool(2.0 * f64::from(seconds)) {
             (self.steer, self.throttle) = (random.random_range(-1.0..1.0), random.random_range(-1.0..1.0));
+        }
+        // One that has left the field turns until it faces the middle, so that the crowd does not thin out.
+        let [x, z] = [0, 2].map(|axis| (self.position[axis] / field - 0.5) as f32);
+        if x.abs().max(z.abs()) > 0.5 && x * self.yaw.sin() + z * self.yaw.cos() < 0.3 {
+            self.steer = 1.0;
         }
         self.yaw_rate += (self.steer - self.yaw_rate) * 8.0 * seconds;
         self.speed += (6.0 * self.throttle + 0.5 * (15.0 - self.speed)) * seconds;

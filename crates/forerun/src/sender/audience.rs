@@ -26,7 +26,7 @@ impl Sender {
         let focus = shifted(DVec3::ZERO, position)? + self.origin;
         let viewer = self.viewer_mut(viewer)?;
         if viewer.focus.replace(focus).is_none() {
-            viewer.refreshed = None;
+            viewer.needs_refresh = true;
         }
         Ok(())
     }
@@ -37,7 +37,7 @@ impl Sender {
             within("radius of interest in metres", radius, 0.001..=1e9)?;
         }
         let viewer = self.viewer_mut(viewer)?;
-        (viewer.interest, viewer.refreshed) = (interest, None);
+        (viewer.interest, viewer.needs_refresh) = (interest, true);
         Ok(())
     }
 
@@ -46,7 +46,7 @@ impl Sender {
         self.world.index(entity)?;
         let viewer = self.viewer_mut(viewer)?;
         if viewer.chosen.insert(entity) {
-            viewer.refreshed = None;
+            viewer.needs_refresh = true;
         }
         Ok(())
     }
@@ -55,7 +55,7 @@ impl Sender {
     pub fn hide(&mut self, viewer: ViewerId, entity: EntityId) -> Result<(), SendError> {
         let viewer = self.viewer_mut(viewer)?;
         if viewer.chosen.remove(&entity) {
-            viewer.refreshed = None;
+            viewer.needs_refresh = true;
         }
         Ok(())
     }

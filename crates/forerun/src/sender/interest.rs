@@ -64,7 +64,7 @@ struct Known {
 impl Survey {
     pub fn run(&mut self, world: &mut World, viewers: &mut Viewers) {
         let (now, roster_changed) = (world.now, std::mem::take(&mut world.roster_changed));
-        let is_due = |viewer: &Viewer| roster_changed || viewer.refreshed.is_none_or(|last| last + REFRESH <= now);
+        let is_due = |viewer: &Viewer| roster_changed || viewer.needs_refresh || viewer.refreshed + REFRESH <= now;
         if !viewers.iter().any(is_due) {
             return;
         }
@@ -74,11 +74,12 @@ impl Survey {
             due.filter_map(|viewer| if let Interest::Within(radius) = viewer.interest { Some(radius) } else { None });
         self.prepare(world, radii.reduce(f64::min));
         for viewer in viewers.iter_mut().filter(|viewer| is_due(viewer)) {
-            viewer.refreshed = Some(now);
+            let [before, after] = [viewer.refreshed, now].map(|time| time.as_micros().div_euclid(10_000));
+            (viewer.refreshed, viewer.needs_refresh) = (now, false);
             self.recall(viewer);
             self.list_candidates(viewer, world);
             self.show_candidates(viewer, world);
-            self.sweep(viewer, world);
+            self.sweep(viewer, world, (after - before).clamp(0, u16::MAX.into()) as u16);
         }
     }
 
@@ -106,8 +107,8 @@ impl Survey {
 
     fn recall(&mut self, viewer: &Viewer) {
         for (slot, link) in viewer.links.iter().enumerate() {
-            let Some(link) = link.as_ref().filter(|link| link.standing != Standing::Ended) else { continue };
-            let shown_tier = (link.standing == Standing::Shown).then_some(link.tier);
+            let Some(link) = link.as_ref().filter(|link| link.standing() != Standing::Ended) else { continue };
+            let shown_tier = (link.standing() == Standing::Shown).then_some(link.tier);
             self.known[link.entity as usize] = Known { slot: Some(slot as u16), shown_tier, is_seen: false };
         }
     }
@@ -156,18 +157,18 @@ impl Survey {
     }
 
     /// Deals with the links that were not seen, and leaves `known` blank for the next viewer.
-    fn sweep(&mut self, viewer: &mut Viewer, world: &mut World) {
+    fn sweep(&mut self, viewer: &mut Viewer, world: &mut World, elapsed_cs: u16) {
         let unseen = &mut self.candidates;
         unseen.clear();
         for (slot, link) in (0..).zip(&viewer.links) {
             let Some(link) = link else { continue };
-            if link.standing == Standing::Ended || !std::mem::take(&mut self.known[link.entity as usize]).is_seen {
+            if link.standing() == Standing::Ended || !std::mem::take(&mut self.known[link.entity as usize]).is_seen {
                 unseen.push(slot);
             }
         }
         for &slot in unseen.iter() {
             let has_ended = viewer.link(slot as u16).is_some_and(|link| self.sites[link.entity as usize].is_none());
-            viewer.lose_sight(world, slot as usize, has_ended);
+            viewer.lose_sight(world, slot as usize, has_ended, elapsed_cs);
         }
     }
 }

@@ -15,10 +15,12 @@ pub(super) struct Ledger {
     sent_mask: u32,
     /// The newest update acknowledged, and when that was learned, on the game clock.
     baseline: Option<(Serial, Moment)>,
-    /// The few before it, newest first.
+    /// The few before it, newest first. With fewer, a token's leeway grows by metres.
     earlier: [Step; 5],
     /// At least the number of updates sent after the baseline.
     pub unanswered: u8,
+    /// Updates after the baseline that were lost, or else came too late to be reported.
+    pub losses: u8,
 }
 
 /// From one baseline back to the one before. The time is rounded down, so that none is dated too early.
@@ -75,6 +77,7 @@ impl Ledger {
         });
         let [first, second, third, fourth, _] = self.earlier;
         (self.baseline, self.earlier) = (Some((serial, game_time)), [step, first, second, third, fourth]);
+        self.losses = 0;
         if let Some(back) = self.back_to(serial).filter(|&back| back <= REACH) {
             self.unanswered = (self.sent_mask & ((1 << back) - 1)).count_ones() as u8;
         }

@@ -6,6 +6,7 @@ use super::holds::Hold;
 use super::ledger::Ledger;
 use super::moment::Moment;
 use super::stream::{Issued, Serial};
+use super::timer::Timer;
 use super::world::Index;
 use crate::stats::SmallTally;
 use crate::wire::entry::Basis;
@@ -15,6 +16,7 @@ use crate::{Time, ViewerId};
 const MOST_SINCE_BASELINE: u8 = 20;
 /// After this many losses in a row, the baseline itself is under suspicion.
 const MOST_LOSSES: u8 = 4;
+const UNREWARDED_UNIT_MS: u32 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Standing {
@@ -27,23 +29,20 @@ pub(super) enum Standing {
 pub(super) struct Link {
     pub entity: Index,
     pub tier: u8,
-    pub standing: Standing,
-    /// When the standing last changed.
-    pub since: Moment,
-    told: Option<Standing>,
+    standing: Standing,
+    /// Hundredths of a second since the entity was last in sight.
+    pub unseen_cs: u16,
     pub ledger: Ledger,
-    /// Updates after the baseline that were lost, or else came too late to be reported.
-    losses: u8,
     /// Counts its entries. The last `sends` of them carried the present news.
     entries: u16,
     sends: u8,
-    /// When to send it again; `None` once it is acknowledged.
-    resend: Option<Moment>,
-    pub waiting_since: Option<Moment>,
+    timer: Timer,
     /// How long its last entry waited, so that one loss does not send it to the back of the queue.
-    unrewarded_ms: u16,
+    unrewarded: u8,
     pub tally: SmallTally,
 }
+
+const _: () = assert!(size_of::<Option<Link>>() <= 64, "a link fits in a cache line");
 
 /// What an entry for a link would hold.
 pub(super) struct News<'a> {
@@ -53,21 +52,28 @@ pub(super) struct News<'a> {
 }
 
 impl Link {
-    pub fn new(entity: Index, tier: u8, now: Time) -> Self {
+    pub fn new(entity: Index) -> Self {
         Self {
             entity,
-            tier,
+            tier: 0,
             standing: Standing::Hidden,
-            since: Moment::of(now),
-            told: None,
+            unseen_cs: 0,
             ledger: Ledger::default(),
-            losses: 0,
             entries: 0,
             sends: 0,
-            resend: None,
-            waiting_since: None,
-            unrewarded_ms: 0,
+            timer: Timer::default(),
+            unrewarded: 0,
             tally: SmallTally::default(),
+        }
+    }
+
+    pub fn standing(&self) -> Standing {
+        self.standing
+    }
+
+    pub fn set_standing(&mut self, standing: Standing) {
+        if standing != self.standing {
+            (self.standing, self.sends) = (standing, 0);
         }
     }
 
@@ -78,33 +84,29 @@ impl Link {
 
     /// For how long its news has waited for budget.
     pub fn waited_ms(&self, now: Moment) -> u32 {
-        self.queued_ms(now) + if self.is_in_doubt() { self.unrewarded_ms.into() } else { 0 }
+        self.timer.waited_ms(now) + if self.is_in_doubt() { UNREWARDED_UNIT_MS * u32::from(self.unrewarded) } else { 0 }
     }
 
     /// Its turn has come. Returns the milliseconds that it waited.
     pub fn end_wait(&mut self, now: Moment) -> u32 {
-        let queued_ms = self.queued_ms(now);
+        let queued_ms = self.timer.waited_ms(now);
         // A repeat that is still in flight must not keep its place at the front as well.
-        self.unrewarded_ms = if self.is_in_doubt() { 0 } else { queued_ms.try_into().unwrap_or(u16::MAX) };
-        self.waiting_since = None;
+        self.unrewarded =
+            if self.is_in_doubt() { 0 } else { (queued_ms / UNREWARDED_UNIT_MS).try_into().unwrap_or(u8::MAX) };
         queued_ms
     }
 
-    fn queued_ms(&self, now: Moment) -> u32 {
-        self.waiting_since.map_or(0, |since| now.millis_since(since).max(0).unsigned_abs())
-    }
-
     fn is_in_doubt(&self) -> bool {
-        self.losses > 0
+        self.ledger.losses > 0
     }
 
     /// Whether the viewer is known to hold all that there is to say.
     pub fn is_settled(&self) -> bool {
-        self.told == Some(self.standing) && self.resend.is_none()
+        self.sends > 0 && !self.timer.is_unanswered()
     }
 
     pub fn has_told(&self, times: u8) -> bool {
-        self.told == Some(self.standing) && self.sends >= times
+        self.sends >= times
     }
 
     /// The update that the viewer should hold.
@@ -124,26 +126,30 @@ impl Link {
 
     /// Whether it may be due, though its entity has had no update since that was last asked.
     pub fn is_pending(&self, now: Moment) -> bool {
-        let is_overdue = self.resend.is_some_and(|resend| now.millis_since(resend) >= 0);
-        self.waiting_since.is_some() | (self.told != Some(self.standing)) | is_overdue
+        self.timer.is_waiting() | (self.sends == 0) | self.timer.is_overdue(now)
     }
 
-    pub fn is_due(&self, entity: &Entity, viewer: ViewerId, now: Moment) -> bool {
+    /// Returns whether it is due, and starts or stops its wait to match.
+    pub fn review(&mut self, entity: &Entity, viewer: ViewerId, now: Moment) -> bool {
         let sent = self.ledger.newest_sent();
         let is_unchanged = || {
             sent == entity.stream.latest_serial(self.tier.into())
                 || sent == self.target(entity, viewer).map(|target| target.serial)
         };
-        self.told != Some(self.standing)
-            || self.resend.is_some_and(|resend| now.millis_since(resend) >= 0)
-            || !is_unchanged()
+        let is_due = self.sends == 0 || self.timer.is_overdue(now) || !is_unchanged();
+        if is_due {
+            self.timer.wait(now);
+        } else {
+            self.timer.stop_waiting();
+        }
+        is_due
     }
 
     /// `can_refer` says whether the packet builds on an acknowledged one.
     pub fn news<'a>(&self, entity: &'a Entity, viewer: ViewerId, can_refer: bool) -> News<'a> {
         let held = self.ledger.held();
         let update = self.target(entity, viewer).filter(|target| Some(target.serial) != held);
-        let can_refer = can_refer && self.losses < MOST_LOSSES && self.ledger.unanswered < MOST_SINCE_BASELINE;
+        let can_refer = can_refer && self.ledger.losses < MOST_LOSSES && self.ledger.unanswered < MOST_SINCE_BASELINE;
         let baseline = held.filter(|_| can_refer).and_then(|held| entity.stream.get(held));
         let basis = match (update, baseline) {
             (None, _) => Basis::Nothing,
@@ -157,33 +163,32 @@ impl Link {
     /// Notes an entry, and returns its number. `repeats` says when to repeat a first, a second and a later sending.
     pub fn note_sent(&mut self, update: Option<Serial>, repeats: [Moment; 3]) -> u16 {
         let new = update.filter(|_| update > self.ledger.newest_sent());
-        if self.told != Some(self.standing) || new.is_some() {
-            (self.told, self.sends) = (Some(self.standing), 0);
+        if let Some(serial) = new {
+            self.ledger.note_sent(serial);
+            self.sends = 0;
         }
-        new.into_iter().for_each(|serial| self.ledger.note_sent(serial));
         (self.entries, self.sends) = (self.entries.wrapping_add(1), self.sends.saturating_add(1));
-        self.resend = Some(repeats[usize::from(self.sends - 1).min(2)]);
+        self.timer = Timer::repeat_at(repeats[usize::from(self.sends - 1).min(2)]);
         self.entries
     }
 
     /// Returns the change of baseline, if there is one.
     pub fn note_arrived(&mut self, game_time: Moment, carried: &Carried) -> Option<Hold> {
         if self.entries.wrapping_sub(carried.number) < self.sends.into() {
-            self.resend = None;
+            self.timer.note_answered();
         }
         let released = self.ledger.held();
         let serial = carried.update.filter(|_| carried.update > released)?;
         self.ledger.note_arrived(serial, game_time);
-        self.losses = 0;
         Some(Hold { entity: self.entity, released, taken: Some(serial) })
     }
 
     pub fn note_lost(&mut self, now: Time, carried: &Carried) {
         if carried.update > self.ledger.held() {
-            self.losses = self.losses.saturating_add(1);
+            self.ledger.losses = self.ledger.losses.saturating_add(1);
         }
         if carried.number == self.entries {
-            self.resend = self.resend.and(Some(Moment::of(now)));
+            self.timer.note_lost(Moment::of(now));
         }
     }
 }

@@ -14,6 +14,7 @@ mod moment;
 mod pack;
 mod rewind;
 mod stream;
+mod timer;
 mod viewer;
 mod viewers;
 mod world;

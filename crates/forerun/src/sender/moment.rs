@@ -1,21 +1,19 @@
 //! A time in four bytes, for what a server keeps for every entity of every viewer.
 
-use std::num::NonZeroU32;
-
 use crate::Time;
 
-/// The low bits of a time in milliseconds. One that is over twelve days old reads as later than it was.
+/// The low bits of a time in milliseconds. One that is over 24 days old reads as later than it was.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Moment(NonZeroU32);
+pub(super) struct Moment(pub u32);
 
 impl Moment {
     pub fn of(time: Time) -> Self {
-        Self(NonZeroU32::MIN | (time.nearest_millis() as u32) << 1)
+        Self(time.nearest_millis() as u32)
     }
 
     /// Negative if `earlier` is later.
     pub fn millis_since(self, earlier: Self) -> i32 {
-        self.0.get().wrapping_sub(earlier.0.get()) as i32 >> 1
+        self.0.wrapping_sub(earlier.0) as i32
     }
 
     /// The time with these low bits that is nearest to `near`.

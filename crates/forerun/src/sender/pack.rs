@@ -134,16 +134,14 @@ impl Packing<'_> {
         for (slot, link) in viewer.links.iter().enumerate() {
             let Some(link) = link else { continue };
             let is_updated =
-                (world.updated_ticks[link.entity as usize] > listed_tick) & (link.standing == Standing::Shown);
+                (world.updated_ticks[link.entity as usize] > listed_tick) & (link.standing() == Standing::Shown);
             self.due[count].slot = slot as u16;
             count += usize::from(is_updated | link.is_pending(now));
         }
         self.due.truncate(count);
         self.due.retain(|candidate| {
             let Some(link) = &mut viewer.links[usize::from(candidate.slot)] else { return false };
-            let is_due = link.is_due(world.get(link.entity), viewer.id, now);
-            link.waiting_since = link.waiting_since.or(Some(now)).filter(|_| is_due);
-            is_due
+            link.review(world.get(link.entity), viewer.id, now)
         });
     }
 
@@ -201,7 +199,7 @@ impl Packing<'_> {
             let Some(link) = self.viewer.link(candidate.slot) else { continue };
             let entity = world.get(link.entity);
             let News { basis, update, baseline } = link.news(entity, self.viewer.id, self.base.is_some());
-            let presence = match link.standing {
+            let presence = match link.standing() {
                 Standing::Shown => Presence::Shown,
                 Standing::Hidden => Presence::Hidden,
                 Standing::Ended => Presence::Ended(entity.ended_ms.unwrap_or(packet.time_ms)),

@@ -52,8 +52,9 @@ pub(super) struct Viewer {
     pub interest: Interest,
     pub focus: Option<DVec3>,
     pub chosen: BTreeSet<EntityId>,
-    /// When interest was last worked out.
-    pub refreshed: Option<Time>,
+    /// When interest was last worked out, and whether it must be again at once.
+    pub refreshed: Time,
+    pub needs_refresh: bool,
     pub links: Vec<Option<Link>>,
     /// No slot before this is free.
     first_free: usize,
@@ -73,7 +74,8 @@ impl Viewer {
             interest: Interest::Everything,
             focus: None,
             chosen: BTreeSet::new(),
-            refreshed: None,
+            refreshed: Time::ZERO,
+            needs_refresh: true,
             links: Vec::with_capacity(room.links),
             first_free: 0,
             delivery: Delivery::new(room),
@@ -86,8 +88,8 @@ impl Viewer {
 
     /// Forgets all that the receiver was told. The viewer's settings and statistics stay.
     pub fn restart(&mut self, world: &mut World) {
-        (self.session, self.refreshed, self.delivery, self.progress) =
-            (None, None, Delivery::new(self.room), Progress::default());
+        (self.session, self.needs_refresh, self.delivery, self.progress) =
+            (None, true, Delivery::new(self.room), Progress::default());
         (0..self.links.len()).for_each(|slot| self.close(slot, world));
         self.links.clear();
     }
@@ -100,7 +102,7 @@ impl Viewer {
     pub fn link_to(&self, index: Index) -> Option<&Link> {
         // A viewer that sees everything has most entities in the slot of their own index.
         let mut links = self.links.get(index as usize).into_iter().chain(&self.links).flatten();
-        links.find(|link| link.entity == index && link.standing != Standing::Ended)
+        links.find(|link| link.entity == index && link.standing() != Standing::Ended)
     }
 
     /// Makes a hidden link in the first free slot, if there is one.
@@ -113,22 +115,28 @@ impl Viewer {
             self.links.push(None);
         }
         world.get_mut(index).links += 1;
-        self.links[slot] = Some(Link::new(index, 0, world.now));
+        self.links[slot] = Some(Link::new(index));
         Some(slot as u16)
     }
 
     /// Shows the entity in `slot` in `tier`, or keeps showing it.
     pub fn show(&mut self, world: &mut World, slot: u16, tier: u8) {
         let Some(link) = &mut self.links[usize::from(slot)] else { return };
-        if link.standing != Standing::Shown || link.tier != tier {
-            set_standing(link, world, Standing::Hidden);
-            link.tier = tier;
-            set_standing(link, world, Standing::Shown);
+        if link.standing() != Standing::Shown || link.tier != tier {
+            leave_audience(link, world);
+            (link.tier, link.unseen_cs) = (tier, 0);
+            link.set_standing(Standing::Shown);
+            // This tier may have news that is older than this tick.
+            link.review(world.get(link.entity), self.id, Moment::of(world.now));
+            let (entity, tier) = (world.get_mut(link.entity), usize::from(tier));
+            entity.audience[tier] += 1;
+            entity.overdue[tier] |= entity.stream.latest_serial(tier) < link.ledger.newest_sent();
+            entity.is_fresh = true;
         }
     }
 
     /// Hides or ends the link in `slot`, whose entity is not seen, and frees the slot once it is done with.
-    pub fn lose_sight(&mut self, world: &mut World, slot: usize, has_ended: bool) {
+    pub fn lose_sight(&mut self, world: &mut World, slot: usize, has_ended: bool, elapsed_cs: u16) {
         let Some(link) = self.links.get_mut(slot).and_then(Option::as_mut) else { return };
         let (now, is_one_way, limits) = (world.now, world.config.is_one_way(), world.config.limits());
         let keep_hidden = if is_one_way { Duration::ZERO } else { limits.keep_hidden };
@@ -138,14 +146,17 @@ impl Viewer {
             // It came and went while waiting for the budget, so the viewer never knew of it.
             return self.close(slot, world);
         }
-        if link.standing == Standing::Shown {
-            set_standing(link, world, Standing::Hidden);
+        if link.standing() == Standing::Shown {
+            leave_audience(link, world);
+            link.set_standing(Standing::Hidden);
+        } else {
+            link.unseen_cs = link.unseen_cs.saturating_add(elapsed_cs);
         }
-        let unseen = Duration::from_millis(Moment::of(now).millis_since(link.since).unsigned_abs().into());
+        let unseen = Duration::from_millis(10 * u64::from(link.unseen_cs));
         if has_ended || unseen >= keep_hidden {
-            link.standing = Standing::Ended;
+            link.set_standing(Standing::Ended);
         }
-        if link.standing == Standing::Ended && unseen >= lingers {
+        if link.standing() == Standing::Ended && unseen >= lingers {
             if link.is_settled() || is_one_way && link.has_told(ONE_WAY_ENDS) || !was_sent {
                 self.close(slot, world);
             } else if self.delivery.is_silent_for(now, GIVE_UP_AFTER) {
@@ -155,8 +166,8 @@ impl Viewer {
     }
 
     fn close(&mut self, slot: usize, world: &mut World) {
-        let Some(mut link) = self.links[slot].take() else { return };
-        set_standing(&mut link, world, Standing::Hidden);
+        let Some(link) = self.links[slot].take() else { return };
+        leave_audience(&link, world);
         world.hold(Hold { entity: link.entity, released: link.ledger.held(), taken: None });
         world.get_mut(link.entity).links -= 1;
         self.delivery.forget(slot as u16);
@@ -195,17 +206,6 @@ impl Viewer {
     }
 }
 
-/// Shows or hides a link, and keeps the entity's audience in step.
-fn set_standing(link: &mut Link, world: &mut World, standing: Standing) {
-    let (now, tier) = (world.now, usize::from(link.tier));
-    let entity = world.get_mut(link.entity);
-    entity.audience[tier] -= u32::from(link.standing == Standing::Shown);
-    if standing == Standing::Shown {
-        entity.audience[tier] += 1;
-        entity.overdue[tier] |= entity.stream.latest_serial(tier) < link.ledger.newest_sent();
-        entity.is_fresh = true;
-        // Its new tier may have news that is older than this tick.
-        link.waiting_since.get_or_insert(Moment::of(now));
-    }
-    (link.standing, link.since) = (standing, Moment::of(now));
+fn leave_audience(link: &Link, world: &mut World) {
+    world.get_mut(link.entity).audience[usize::from(link.tier)] -= u32::from(link.standing() == Standing::Shown);
 }
