@@ -9,7 +9,7 @@
 //! - Metres, seconds and radians. Right-handed, Y up, forward -Z. Quaternions are `[x, y, z, w]`, body to world.
 //! - Positions are `f64`, and keep millimetres at 100 km.
 //! - There is no I/O, clock, thread or global here. [`Time`] is an argument, and bytes go in and out, so any
-//!   transport will do. A warm frame allocates nothing.
+//!   transport will do. A warm frame allocates only when a buffer sets a record.
 
 pub mod avatars;
 pub mod blend;
