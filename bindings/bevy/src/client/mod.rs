@@ -1,0 +1,135 @@
+//! The end that draws.
+
+mod owned;
+mod replicas;
+mod roster;
+
+use bevy::ecs::lifecycle::HookContext;
+use bevy::ecs::world::DeferredWorld;
+use bevy::prelude::*;
+use forerun::forecast::InputSender;
+use forerun::{ConnectionStats, EntityStats, PacketError, Receiver, Sender, Token, ViewerId};
+
+pub use self::owned::Owned;
+pub use self::replicas::{DrawnPose, OutOfView, Replica, Teleported};
+use self::roster::Roster;
+use crate::clock::Clock;
+use crate::connection::{Purpose, Refusals};
+use crate::{Connection, ForerunPlugin, ForerunSystems, entity_id};
+
+/// The one viewer of a client's sender.
+const SERVER: ViewerId = ViewerId(0);
+
+/// On a client, its one connection to the server. The transport spawns it, and despawns it when the connection ends.
+///
+/// Every replica ends with it.
+#[derive(Component, Clone, Copy, Debug, Default)]
+#[component(on_remove = close)]
+#[require(Connection)]
+pub struct ServerConnection;
+
+/// A client's receiver, and a sender for what it owns. Both start afresh after each disconnect.
+#[derive(Resource, Debug)]
+pub struct ForerunClient {
+    receiver: Receiver,
+    sender: Sender,
+    pub(crate) points: Option<InputSender>,
+    pub(crate) roster: Roster,
+    settings: ForerunPlugin,
+    now: forerun::Time,
+}
+
+impl ForerunClient {
+    pub(crate) fn new(settings: &ForerunPlugin) -> Self {
+        let mut sender = Sender::new(&settings.up);
+        sender.add_viewer(SERVER);
+        Self {
+            receiver: Receiver::new(&settings.down),
+            sender,
+            points: settings.forecaster.as_ref().and_then(|forecaster| InputSender::new(forecaster.points()).ok()),
+            roster: default(),
+            settings: settings.clone(),
+            now: default(),
+        }
+    }
+
+    /// The replica of one of the server's entities, such as one that a message of the game's names.
+    pub fn replica(&self, server_entity: Entity) -> Option<Entity> {
+        self.roster.entity(entity_id(server_entity))
+    }
+
+    /// Names where this frame drew a replica. Send it with a shot, for [`rewind`](crate::ForerunServer::rewind).
+    pub fn token(&self, replica: &Replica) -> Option<Token> {
+        self.receiver.token(replica.id())
+    }
+
+    /// Bytes, round trip and loss on the way from the server.
+    pub fn stats(&self) -> ConnectionStats {
+        self.receiver.stats()
+    }
+
+    /// Bytes, updates and corrections for one replica.
+    pub fn entity_stats(&self, replica: &Replica) -> Option<EntityStats> {
+        self.receiver.entity_stats(replica.id())
+    }
+
+    /// The receiver, whose ids are those of [`Replica::id`].
+    pub fn receiver(&self) -> &Receiver {
+        &self.receiver
+    }
+
+    /// The receiver, for its delay and viewpoint. Leave packets and frames to the plugin.
+    pub fn receiver_mut(&mut self) -> &mut Receiver {
+        &mut self.receiver
+    }
+
+    /// The sender of what this client owns. Its one viewer is `ViewerId(0)`.
+    pub fn sender(&self) -> &Sender {
+        &self.sender
+    }
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.add_systems(PreUpdate, receive.in_set(ForerunSystems::Receive))
+        .add_systems(PreUpdate, (replicas::draw, replicas::report_poses).in_set(ForerunSystems::Draw))
+        .add_systems(PostUpdate, owned::send.in_set(ForerunSystems::Send));
+}
+
+fn close(mut world: DeferredWorld, _: HookContext) {
+    let Some(mut client) = world.get_resource_mut::<ForerunClient>() else { return };
+    let fresh = ForerunClient { now: client.now, ..ForerunClient::new(&client.settings) };
+    let old = std::mem::replace(&mut *client, fresh);
+    client.roster = old.roster.ended();
+    world.commands().queue(roster::apply);
+}
+
+fn receive(
+    mut client: ResMut<ForerunClient>,
+    connection: Single<(Entity, &mut Connection), With<ServerConnection>>,
+    clock: Res<Clock>,
+    mut refusals: Refusals,
+    mut commands: Commands,
+) {
+    let (ForerunClient { receiver, sender, points, roster, now, .. }, (entity, mut connection)) =
+        (&mut *client, connection.into_inner());
+    *now = clock.now;
+    for packet in std::mem::take(&mut connection.incoming) {
+        let outcome = match Purpose::of(&packet) {
+            (Purpose::Updates, body) => receiver.receive(*now, body),
+            (Purpose::Ack, body) => sender.receive(*now, SERVER, body),
+            (Purpose::Tracking, body) => points
+                .as_mut()
+                .zip(body.try_into().ok())
+                .map(|(points, echo)| points.receive_echo(*now, echo))
+                .ok_or(PacketError::Damaged),
+        };
+        refusals.check(entity, &mut connection, outcome);
+    }
+    if let Some(ack) = receiver.packet(*now) {
+        connection.send(Purpose::Ack, ack);
+    }
+    receiver.advance(*now).iter().for_each(|event| roster.note(*event));
+    if roster.has_news() {
+        commands.queue(roster::apply);
+    }
+}

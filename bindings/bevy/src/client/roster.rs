@@ -1,0 +1,172 @@
+//! Turns the receiver's events into entities and components.
+//!
+//! Events only change a record, and [`apply`] then makes the world match it. With replicon, an entity may arrive before
+//! or after its events, or go and come back, and all of those are the same case.
+
+use bevy::platform::collections::HashMap;
+use bevy::prelude::*;
+use forerun::{EntityId, Event, Kind};
+
+use super::{ForerunClient, OutOfView, Owned, Replica, Teleported};
+use crate::Dynamics;
+use crate::ids::entity_of;
+use crate::sample::Feed;
+use crate::space::{Units, world_transform};
+
+/// Finds the client's entity for one of the server's.
+type Finder = fn(&World, Entity) -> Option<Entity>;
+
+#[derive(Debug, Default)]
+pub(crate) struct Roster {
+    /// Set when something else spawns and despawns the entities.
+    pub finder: Option<Finder>,
+    records: HashMap<EntityId, Record>,
+    /// The records that the world does not match yet. An id may be here twice.
+    pending: Vec<EntityId>,
+    ended: Vec<Entity>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Record {
+    kind: Kind,
+    entity: Option<Entity>,
+    is_hidden: bool,
+    is_teleported: bool,
+    /// Set while this client is the owner.
+    epoch: Option<u32>,
+}
+
+impl Roster {
+    pub(super) fn entity(&self, id: EntityId) -> Option<Entity> {
+        self.records.get(&id)?.entity
+    }
+
+    pub(super) fn has_news(&self) -> bool {
+        !self.pending.is_empty() || !self.ended.is_empty()
+    }
+
+    pub(super) fn note(&mut self, event: Event) {
+        match event {
+            Event::Spawned { entity, kind } => {
+                self.records.insert(entity, Record { kind, ..default() });
+                self.pending.push(entity);
+            }
+            Event::Despawned(id) => self.ended.extend(self.records.remove(&id).and_then(|record| record.entity)),
+            Event::Hidden(id) => self.change(id, |record| record.is_hidden = true),
+            Event::Shown(id) => self.change(id, |record| record.is_hidden = false),
+            Event::Teleported(id) => self.change(id, |record| record.is_teleported = true),
+            Event::Granted { entity, epoch } => self.change(entity, |record| record.epoch = Some(epoch)),
+            Event::Revoked(id) => self.change(id, |record| record.epoch = None),
+            _ => {}
+        }
+    }
+
+    fn change(&mut self, id: EntityId, change: impl FnOnce(&mut Record)) {
+        if let Some(record) = self.records.get_mut(&id) {
+            change(record);
+            self.pending.push(id);
+        }
+    }
+
+    /// The roster with every replica ended.
+    pub(super) fn ended(mut self) -> Self {
+        self.ended.extend(self.records.drain().filter_map(|(_, record)| record.entity));
+        self.ended.sort_unstable();
+        self
+    }
+
+    /// Something else has despawned a replica. One that replicon hid is looked for again; the game's own choice stands.
+    pub(super) fn forget(&mut self, id: EntityId, entity: Entity) {
+        match self.entity(id) == Some(entity) {
+            true if self.finder.is_some() => self.change(id, |record| record.entity = None),
+            true => _ = self.records.remove(&id),
+            false => {}
+        }
+    }
+}
+
+/// The game's observers run during this and may do anything, so nothing is held across a change to the world.
+pub(super) fn apply(world: &mut World) {
+    let roster = &mut world.resource_mut::<ForerunClient>().roster;
+    let (finder, ended, pending) =
+        (roster.finder, std::mem::take(&mut roster.ended), std::mem::take(&mut roster.pending));
+    for entity in ended {
+        match world.get_entity_mut(entity) {
+            Ok(mut entity) if finder.is_some() => _ = entity.remove::<(Replica, Owned, OutOfView)>(),
+            Ok(entity) => entity.despawn(),
+            Err(_) => {}
+        }
+    }
+    let mut missing: Vec<_> = pending.into_iter().filter(|&id| !apply_record(world, id, finder)).collect();
+    missing.sort_unstable();
+    missing.dedup();
+    world.resource_mut::<ForerunClient>().roster.pending.extend(missing);
+}
+
+/// Returns false if the record must wait for its entity.
+fn apply_record(world: &mut World, id: EntityId, finder: Option<Finder>) -> bool {
+    let Some(&record) = world.resource::<ForerunClient>().roster.records.get(&id) else { return true };
+    let found = record.entity.or_else(|| match finder {
+        Some(find) => entity_of(id.0).and_then(|server_entity| find(world, server_entity)),
+        None => Some(world.spawn_empty().id()),
+    });
+    let Some(entity) = found.filter(|&entity| world.get_entity(entity).is_ok()) else { return false };
+    let matched = Record { entity: Some(entity), is_teleported: false, ..record };
+    world.resource_mut::<ForerunClient>().roster.records.insert(id, matched);
+
+    let (is_new, held_epoch) = (record.entity.is_none(), world.get::<Owned>(entity).map(|owned| owned.epoch));
+    let granted = record.epoch.filter(|_| record.epoch != held_epoch);
+    if held_epoch.is_some() && record.epoch.is_none() {
+        hand_back(world, id, entity);
+    }
+
+    // Placed first, so that observers find it where it is.
+    let (units, receiver) = (*world.resource::<Units>(), &world.resource::<ForerunClient>().receiver);
+    let start = granted.and_then(|_| receiver.state(id));
+    let pose = receiver.pose(id).map(|pose| (pose.position, pose.orientation));
+    if let Some((position, orientation)) = start.map(|state| (state.position, state.orientation)).or(pose) {
+        let parent = world.get::<ChildOf>(entity).map(|parent| world_transform(world, parent.parent()));
+        let spot = units.spot(position, orientation);
+        let spot = parent.map_or(spot, |parent| spot.relative_to(&parent));
+        edit(world, entity, |entity| _ = entity.insert(spot.applied_to(entity.get().copied().unwrap_or_default())));
+    }
+
+    if is_new {
+        edit(world, entity, |entity| _ = entity.insert(Replica { id, kind: record.kind }));
+    }
+    edit(world, entity, |entity| match record.is_hidden {
+        true => _ = entity.insert_if_new(OutOfView),
+        false => _ = entity.remove::<OutOfView>(),
+    });
+    if let Some(epoch) = granted {
+        let owned = Owned {
+            feed: Feed::new(id, record.kind),
+            epoch,
+            velocity: start.and_then(|state| state.velocity).map_or(Vec3::ZERO, |velocity| units.in_units(velocity)),
+            angular_velocity: start.and_then(|state| state.angular_velocity).map_or(Vec3::ZERO, Vec3::from),
+        };
+        edit(world, entity, |entity| _ = entity.insert(owned));
+    }
+    if !is_new && (record.is_teleported || granted.is_some() && held_epoch.is_some()) {
+        edit(world, entity, |entity| _ = entity.trigger(|entity| Teleported { entity }));
+    }
+    true
+}
+
+/// Has the receiver blend on from where the game last put the entity.
+fn hand_back(world: &mut World, id: EntityId, entity: Entity) {
+    let units = *world.resource::<Units>();
+    let mut last = units.state(&world_transform(world, entity));
+    let velocity = world.get::<Dynamics>(entity).and_then(|dynamics| dynamics.velocity);
+    last.velocity = velocity.map(|velocity| units.in_metres(velocity).as_vec3().into());
+    // From a transform that is not finite, it just cuts.
+    _ = world.resource_mut::<ForerunClient>().receiver.continue_from(id, &last);
+    edit(world, entity, |entity| _ = entity.remove::<Owned>());
+}
+
+/// Changes an entity, unless an observer has despawned it.
+fn edit(world: &mut World, entity: Entity, change: impl FnOnce(&mut EntityWorldMut)) {
+    if let Ok(mut entity) = world.get_entity_mut(entity) {
+        change(&mut entity);
+    }
+}

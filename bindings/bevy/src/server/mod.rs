@@ -1,0 +1,87 @@
+//! The end that knows the truth.
+
+mod entities;
+mod ownership;
+mod viewers;
+
+use bevy::ecs::entity::EntityHashMap;
+use bevy::prelude::*;
+use forerun::{ConnectionStats, EntityStats, Receiver, Sender, Token, TokenError};
+
+pub use self::entities::ReplicateTransform;
+pub use self::ownership::{OwnedBy, Owns};
+pub(crate) use self::viewers::Peer;
+pub use self::viewers::{Focus, Viewer};
+#[cfg(feature = "record")]
+pub(crate) use self::{entities::Sent, ownership::Claim};
+use crate::ids::entity_of;
+use crate::{ForerunPlugin, ForerunSystems, entity_id, viewer_id};
+
+/// The server's sender, and a receiver for what each [`Viewer`] owns.
+#[derive(Resource, Debug)]
+pub struct ForerunServer {
+    pub(crate) sender: Sender,
+    pub(crate) peers: EntityHashMap<Peer>,
+    settings: ForerunPlugin,
+    now: forerun::Time,
+}
+
+/// What a viewer saw.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Seen {
+    /// The token's target. It may have been despawned since.
+    pub entity: Entity,
+    /// Where it was drawn in the world, to a millimetre. The scale is 1.
+    pub transform: Transform,
+    /// The same in forerun's terms, with the drawn time and the extra numbers.
+    pub rewound: forerun::Rewound,
+}
+
+impl ForerunServer {
+    pub(crate) fn new(settings: &ForerunPlugin) -> Self {
+        Self { sender: Sender::new(&settings.down), peers: default(), settings: settings.clone(), now: default() }
+    }
+
+    /// Rebuilds what a viewer drew when it made this [token](crate::ForerunClient::token), to test its shot against.
+    pub fn rewind(&self, viewer: Entity, token: &Token) -> Result<Seen, TokenError> {
+        let rewound = self.sender.rewind(self.now, viewer_id(viewer), token)?;
+        let spot = self.settings.units.spot(rewound.pose.position, rewound.pose.orientation);
+        let entity = entity_of(rewound.entity.0).ok_or(TokenError::NotHeld)?;
+        Ok(Seen { entity, transform: spot.applied_to(Transform::IDENTITY), rewound })
+    }
+
+    /// Bytes, round trip and loss on the way to a viewer.
+    pub fn stats(&self, viewer: Entity) -> Option<ConnectionStats> {
+        self.sender.stats(viewer_id(viewer)).ok()
+    }
+
+    /// Bytes, updates and corrections for one entity on the way to a viewer.
+    pub fn entity_stats(&self, viewer: Entity, entity: Entity) -> Option<EntityStats> {
+        self.sender.entity_stats(viewer_id(viewer), entity_id(entity)).ok()
+    }
+
+    /// The sender, whose ids are those of [`entity_id`] and [`viewer_id`].
+    pub fn sender(&self) -> &Sender {
+        &self.sender
+    }
+
+    /// The sender, for each viewer's interest and budget. Leave entities, viewers, owners and ticks to the plugin.
+    pub fn sender_mut(&mut self) -> &mut Sender {
+        &mut self.sender
+    }
+
+    /// What a viewer has sent of the entities that it owns.
+    pub fn receiver(&self, viewer: Entity) -> Option<&Receiver> {
+        self.peers.get(&viewer).map(|peer| &peer.receiver)
+    }
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.add_systems(PreUpdate, viewers::receive.in_set(ForerunSystems::Receive))
+        .add_systems(PreUpdate, ownership::take_claims.in_set(ForerunSystems::Draw))
+        .add_systems(
+            PostUpdate,
+            (entities::sample, viewers::send).chain_ignore_deferred().in_set(ForerunSystems::Send),
+        );
+}

@@ -1,0 +1,87 @@
+//! Entities that a client simulates, and the server passes on.
+
+use bevy::prelude::*;
+use forerun::State;
+
+use super::ForerunServer;
+use super::entities::Sent;
+use crate::space::{Placer, Units};
+use crate::{Teleport, entity_id, viewer_id};
+
+/// Hands a replicated entity to this [`Viewer`](crate::Viewer), whose replica becomes [`Owned`](crate::Owned).
+///
+/// From [`Draw`](crate::ForerunSystems::Draw) on, the entity's `Transform` is what the owner claims. Check it, and to
+/// overrule it, move it and insert [`Teleport`]. Removing this takes the entity back, as does the viewer's despawn.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[relationship(relationship_target = Owns)]
+#[require(Claim)]
+pub struct OwnedBy(pub Entity);
+
+/// The entities that are [`OwnedBy`] a viewer.
+#[derive(Component, Debug, Default)]
+#[relationship_target(relationship = OwnedBy)]
+pub struct Owns(Vec<Entity>);
+
+/// What the owner says of an entity in this frame.
+#[derive(Component, Debug, Default)]
+pub(crate) struct Claim(Option<State>);
+
+impl Claim {
+    /// Adds what a `Transform` does not hold.
+    pub(super) fn complete(&self, state: &mut State) {
+        if let Some(claim) = self.0 {
+            let pose = (state.position, state.orientation);
+            *state = claim;
+            (state.position, state.orientation) = pose;
+        }
+    }
+}
+
+/// The owner that the sender has been told of.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Owner {
+    pub viewer: Entity,
+    epoch: u32,
+    /// The server has teleported the entity, and the owner's claims so far are void.
+    pub is_overruled: bool,
+}
+
+impl ForerunServer {
+    /// Brings the sender and the receivers up to date with an entity's owner and epoch.
+    pub(super) fn follow_owner(&mut self, entity: Entity, sent: &mut Sent, viewer: Option<Entity>) {
+        let id = entity_id(entity);
+        if let Some(owner) = sent.owner.filter(|owner| Some(owner.viewer) == viewer && !owner.is_overruled) {
+            // Passing on the owner's own teleport raises the epoch, which would send the owner back there.
+            _ = self.sender.set_epoch(id, owner.epoch);
+            return;
+        }
+        let Ok(epoch) = self.sender.set_owner(id, viewer.map(viewer_id)) else { return };
+        self.require_epoch(entity, sent.owner, 0);
+        sent.owner = viewer.map(|viewer| Owner { viewer, epoch, is_overruled: sent.feed.is_cut });
+        self.require_epoch(entity, sent.owner, epoch);
+    }
+
+    /// An epoch of zero lifts the rule.
+    pub(super) fn require_epoch(&mut self, entity: Entity, owner: Option<Owner>, epoch: u32) {
+        if let Some(peer) = owner.and_then(|owner| self.peers.get_mut(&owner.viewer)) {
+            peer.receiver.require_epoch(entity_id(entity), epoch);
+        }
+    }
+}
+
+pub(super) fn take_claims(
+    server: Res<ForerunServer>,
+    mut owned: Query<(Entity, &OwnedBy, &mut Sent, &mut Claim, Has<Teleport>)>,
+    units: Res<Units>,
+    mut placer: Placer,
+) {
+    placer.place(owned.iter_mut().filter_map(|(entity, owner, mut sent, mut claim, is_teleported)| {
+        // Only what a client owns is read, whatever else it sends, and only once its epoch is required.
+        let is_heard = !is_teleported && sent.owner.is_some_and(|told| told.viewer == owner.0);
+        let (id, peer) = (entity_id(entity), server.peers.get(&owner.0).filter(|_| is_heard));
+        claim.0 = peer.and_then(|peer| peer.receiver.state(id)).filter(|state| state.validate().is_ok());
+        let state = claim.0?;
+        sent.feed.is_cut |= peer?.teleported.contains(&id);
+        Some((entity, units.spot(state.position, state.orientation)))
+    }));
+}

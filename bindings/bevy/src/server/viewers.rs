@@ -1,0 +1,136 @@
+//! The server's connections: what they bring, and what they are sent.
+
+use bevy::ecs::lifecycle::HookContext;
+use bevy::ecs::world::DeferredWorld;
+use bevy::prelude::*;
+use bevy::tasks::{ComputeTaskPool, ParallelSliceMut};
+use bevy::utils::Parallel;
+use forerun::forecast::InputReceiver;
+use forerun::{EntityId, Event, Outbox, Packer, Receiver, ViewerId};
+
+use super::ForerunServer;
+use crate::clock::Clock;
+use crate::connection::{Purpose, Refusals};
+use crate::ids::entity_of;
+use crate::sample::Sampler;
+use crate::{Connection, viewer_id};
+
+/// Fewer would cost more to hand to a thread than to pack.
+const VIEWERS_PER_TASK: usize = 16;
+
+/// On the server, one connected client. The transport adds it, and removes it when the client leaves.
+///
+/// It starts by seeing everything. To set its interest or budget, observe `Add`, and use
+/// [`ForerunServer::sender_mut`].
+#[derive(Component, Clone, Copy, Debug, Default)]
+#[component(on_add = open, on_remove = close)]
+#[require(Connection)]
+pub struct Viewer;
+
+/// On a [`Viewer`]: the entity whose place is the centre of its area of interest and its tiers.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Focus(#[entities] pub Entity);
+
+/// What comes up from one viewer.
+#[derive(Debug)]
+pub(crate) struct Peer {
+    pub(super) receiver: Receiver,
+    /// The entities that it teleported in this frame.
+    pub(super) teleported: Vec<EntityId>,
+    /// Made by its first packet of tracked points.
+    pub points: Option<InputReceiver>,
+}
+
+fn open(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    let Some(mut server) = world.get_resource_mut::<ForerunServer>() else { return };
+    server.sender.add_viewer(viewer_id(entity));
+    let peer = Peer { receiver: Receiver::new(&server.settings.up), teleported: Vec::new(), points: None };
+    server.peers.insert(entity, peer);
+}
+
+fn close(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    let Some(mut server) = world.get_resource_mut::<ForerunServer>() else { return };
+    _ = server.sender.remove_viewer(viewer_id(entity));
+    server.peers.remove(&entity);
+}
+
+pub(super) fn receive(
+    mut server: ResMut<ForerunServer>,
+    mut viewers: Query<(Entity, &mut Connection), With<Viewer>>,
+    clock: Res<Clock>,
+    mut refusals: Refusals,
+) {
+    let ForerunServer { sender, peers, settings, now } = &mut *server;
+    *now = clock.now;
+    for (viewer, mut connection) in &mut viewers {
+        let Some(peer) = peers.get_mut(&viewer) else { continue };
+        for packet in std::mem::take(&mut connection.incoming) {
+            let outcome = match Purpose::of(&packet) {
+                (Purpose::Updates, body) => peer.receiver.receive(*now, body),
+                (Purpose::Ack, body) => sender.receive(*now, viewer_id(viewer), body),
+                (Purpose::Tracking, body) => match &settings.forecaster {
+                    Some(forecaster) => {
+                        let points = peer.points.get_or_insert_with(|| InputReceiver::new(forecaster.clone()));
+                        points.receive(*now, body).map_err(crate::tracking::as_packet_error)
+                    }
+                    None => Err(forerun::PacketError::ConfigMismatch),
+                },
+            };
+            refusals.check(viewer, &mut connection, outcome);
+        }
+        if let Some(ack) = peer.receiver.packet(*now) {
+            connection.send(Purpose::Ack, ack);
+        }
+        peer.teleported.clear();
+        for event in peer.receiver.advance(*now) {
+            if let Event::Teleported(entity) = event {
+                peer.teleported.push(*entity);
+            }
+        }
+    }
+}
+
+pub(super) fn send(
+    mut server: ResMut<ForerunServer>,
+    mut connections: Query<&mut Connection, With<Viewer>>,
+    focuses: Query<(Entity, &Focus)>,
+    sampler: Sampler,
+    packers: Local<Parallel<Packer>>,
+) {
+    if !sampler.clock.is_tick {
+        return;
+    }
+    let sender = &mut server.sender;
+    for (viewer, focus) in &focuses {
+        // One that has no usable place keeps its last.
+        _ = sampler.position(focus.0).map(|position| sender.set_focus(viewer_id(viewer), position));
+    }
+    sender.tick(sampler.clock.now);
+
+    let mut post = |viewer: ViewerId, packet: &[u8]| {
+        if let Some(mut connection) = entity_of(viewer.0).and_then(|viewer| connections.get_mut(viewer).ok()) {
+            connection.send(Purpose::Updates, packet);
+        }
+    };
+    let outboxes = sender.outboxes();
+    match ComputeTaskPool::try_get().filter(|_| outboxes.len() > VIEWERS_PER_TASK) {
+        None => outboxes.for_each(|mut outbox| empty(&mut outbox, &packers, &mut post)),
+        Some(pool) => {
+            let packed = outboxes.collect::<Vec<_>>().par_chunk_map_mut(pool, VIEWERS_PER_TASK, |_, outboxes| {
+                let mut packets = Vec::new();
+                for outbox in outboxes {
+                    empty(outbox, &packers, |viewer, packet| packets.push((viewer, packet.to_vec())));
+                }
+                packets
+            });
+            packed.iter().flatten().for_each(|(viewer, packet)| post(*viewer, packet));
+        }
+    }
+}
+
+fn empty(outbox: &mut Outbox<'_>, packers: &Parallel<Packer>, mut post: impl FnMut(ViewerId, &[u8])) {
+    let (viewer, mut packer) = (outbox.viewer(), packers.borrow_local_mut());
+    while let Some(packet) = outbox.packet(&mut packer) {
+        post(viewer, packet);
+    }
+}
