@@ -46,6 +46,7 @@ pub(crate) struct Limits {
 pub struct ConfigBuilder {
     profile: Option<Profile>,
     replication: Replication,
+    /// In order, as the tiers are.
     kinds: Vec<(Kind, Replication)>,
     limits: Limits,
 }
@@ -112,13 +113,14 @@ impl ConfigBuilder {
     /// The settings for one kind.
     pub fn kind(mut self, kind: Kind, replication: Replication) -> Self {
         self.kinds.retain(|listed| listed.0 != kind);
-        self.kinds.push((kind, replication));
+        self.kinds.insert(self.kinds.partition_point(|listed| listed.0 < kind), (kind, replication));
         self
     }
 
     /// Multiplies the tolerances by `factor` for entities over `distance` metres from a viewer's focus. Up to three.
     pub fn tier(mut self, distance: f64, factor: f32) -> Self {
-        self.limits.tiers.push((distance, factor));
+        let tiers = &mut self.limits.tiers;
+        tiers.insert(tiers.partition_point(|tier| tier.0 <= distance), (distance, factor));
         self
     }
 
@@ -165,14 +167,14 @@ impl ConfigBuilder {
     /// Checks the settings and looks up the methods that they name.
     pub fn build(mut self) -> Result<Config, ConfigError> {
         self.check()?;
-        self.limits.tiers.sort_by(|a, b| a.0.total_cmp(&b.0));
         let profile = self.profile.as_ref();
         for kind in profile.iter().flat_map(|profile| profile.kinds()).map(Kind::named) {
-            if kind != Kind::UNNAMED && self.kinds.iter().all(|listed| listed.0 != kind) {
-                self.kinds.push((kind, self.replication.clone()));
+            if kind != Kind::UNNAMED
+                && let Err(place) = self.kinds.binary_search_by_key(&kind, |listed| listed.0)
+            {
+                self.kinds.insert(place, (kind, self.replication.clone()));
             }
         }
-        self.kinds.sort_by_key(|listed| listed.0);
 
         let learned = |kind| profile.and_then(|profile| profile.for_kind(kind));
         let fallback = match Rules::new(0, &self.replication, learned(Kind::UNNAMED)) {

@@ -107,6 +107,28 @@ impl State {
 
     /// Checks that every number is finite and in range.
     pub fn validate(&self) -> Result<(), StateError> {
+        // Nearly every state is good, and this finds so with few branches. NaN fails each comparison.
+        fn is_within<const N: usize>(values: [f32; N]) -> bool {
+            values.iter().fold(true, |all, value| all & (value.abs() <= MAX_VALUE))
+        }
+        let is_in_range = self.position.iter().all(|value| value.abs() <= MAX_POSITION)
+            && self.orientation.is_none_or(is_within)
+            && self.velocity.is_none_or(is_within)
+            && self.angular_velocity.is_none_or(is_within)
+            && is_within(self.inputs.values)
+            && is_within(self.extras.values);
+        if !is_in_range {
+            self.check_each_part()?;
+        }
+        if self.orientation.is_some_and(|q| q.iter().map(|x| x * x).sum::<f32>() < 1e-8) {
+            return Err(StateError::ZeroQuaternion);
+        }
+        self.inputs.check_count("inputs")?;
+        self.extras.check_count("extra numbers")
+    }
+
+    #[cold]
+    fn check_each_part(&self) -> Result<(), StateError> {
         check("position", self.position, MAX_POSITION)?;
         for (what, values) in [
             ("orientation", self.orientation.as_ref().map_or(&[][..], |q| q)),
@@ -117,11 +139,7 @@ impl State {
         ] {
             check(what, values.iter().map(|&x| f64::from(x)), f64::from(MAX_VALUE))?;
         }
-        if self.orientation.is_some_and(|q| q.iter().map(|x| x * x).sum::<f32>() < 1e-8) {
-            return Err(StateError::ZeroQuaternion);
-        }
-        self.inputs.check_count("inputs")?;
-        self.extras.check_count("extra numbers")
+        Ok(())
     }
 }
 
@@ -149,7 +167,8 @@ impl<const N: usize> Default for Numbers<N> {
 impl<const N: usize> Numbers<N> {
     #[inline]
     fn new(given: &[f32]) -> Self {
-        let values = std::array::from_fn(|i| given.get(i).copied().unwrap_or(0.0));
+        let mut values = [0.0; N];
+        values.iter_mut().zip(given).for_each(|(value, given)| *value = *given);
         Self { values, given: given.len().min(N + 1) as u8 }
     }
 

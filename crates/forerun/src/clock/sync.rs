@@ -60,10 +60,10 @@ impl ClockSync {
             self.recent[self.closed % 3] = estimate;
             (self.closed, self.samples) = (self.closed + 1, 0);
         }
-        let mut sorted = self.recent;
-        sorted.sort_unstable();
-        if self.offset_us.is_none_or(|offset| (sorted[1] - offset).abs() > WORTH_SENDING_US) {
-            self.offset_us = Some(sorted[1]);
+        let [a, b, c] = self.recent;
+        let median = c.clamp(a.min(b), a.max(b));
+        if self.offset_us.is_none_or(|offset| (median - offset).abs() > WORTH_SENDING_US) {
+            self.offset_us = Some(median);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What `forerun fit` learned.
 
+mod document;
 mod store;
 
 use std::sync::Arc;

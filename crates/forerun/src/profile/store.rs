@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::document::Document;
 use super::{Profile, ProfileError};
 use crate::math::{FNV_START, fnv};
 
@@ -62,7 +63,7 @@ pub(super) fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, ProfileError>
     }
     let mut document = metadata["profile"].take();
     lower(&mut document, &mut tensors)?;
-    serde_json::from_value(document).map_err(damaged)
+    T::deserialize(Document(&document)).map_err(damaged)
 }
 
 fn unreadable(bytes: &[u8], error: &SafeTensorError) -> ProfileError {
