@@ -50,8 +50,8 @@ const config = new Config({ profile: readFileSync(PROFILE) });
 const [sender, receiver, entities] = [new Sender(config), new Receiver(config), Uint32Array.from(cars.keys())];
 sender.addViewer(VIEWER);
 
-function runInWasm({ now, rows }) {
-  const states = {
+function statesOf(rows) {
+  return {
     entities,
     positions: columns(Float64Array, rows, 0, 3),
     orientations: columns(Float32Array, rows, 3, 7),
@@ -59,6 +59,9 @@ function runInWasm({ now, rows }) {
     angularVelocities: columns(Float32Array, rows, 10, 13),
     inputs: columns(Float32Array, rows, 13, 16),
   };
+}
+
+function runInWasm({ now, rows, states }) {
   if (now === 0) {
     rows.forEach((row, entity) => {
       const [position, orientation, velocity, angularVelocity, inputs] = [3, 4, 3, 3, 3].map((n) => row.splice(0, n));
@@ -98,7 +101,11 @@ async function runNatively(frames) {
 const rounds = [];
 for (let round = 0; round < WARM_ROUNDS + ROUNDS; round++) {
   const times = Array.from({ length: FRAMES_IN_ROUND }, (_, frame) => (round * FRAMES_IN_ROUND + frame) * STEP_S);
-  const frames = times.map((seconds) => ({ now: 1000 * seconds, rows: drive(1000 * seconds) }));
+  // Made beforehand, so that their garbage does not empty the caches between one side's frames and not the other's.
+  const frames = times.map((seconds) => {
+    const rows = drive(1000 * seconds);
+    return { now: 1000 * seconds, rows, states: statesOf(rows) };
+  });
   const [rust, wasm] = [await runNatively(frames), frames.map(runInWasm)];
   assert.equal(wasm.at(-1).at(-1), rust.at(-1).at(-1), "the two have not done the same work");
   if (round >= WARM_ROUNDS) rounds.push({ rust, wasm });

@@ -9,7 +9,7 @@ import { join, resolve } from "node:path";
 const TARGET = "wasm32-unknown-unknown";
 /** These only read a profile or write a recording, so their speed does not matter. */
 const SMALLEST = ["forerun-trace", "safetensors", "serde", "serde_core", "serde_json", "zmij"];
-/** Built for speed throughout, the module is half as large again. These are small, and gain the most. */
+/** The runtime is built for size, or the module would be a quarter larger. These are small, and gain the most. */
 const FASTEST = ["forerun-c", "forerun-infer", "glam", "libm"];
 
 const root = resolve(import.meta.dirname, "../../..");
@@ -19,8 +19,10 @@ const settings = [
   "codegen-units=1",
   'panic="abort"',
   ...SMALLEST.map((name) => `package.${name}.opt-level="z"`),
-  ...FASTEST.map((name) => `package.${name}.opt-level=3`),
+  ...FASTEST.map((name) => `package.${name}.opt-level=2`),
 ];
+/** The last step runs the optimiser for speed, but is held to size, except that it unrolls short loops. */
+const LLVM = ["-inline-threshold=50", "-unroll-optsize-threshold=150", "-force-attribute=optsize"];
 const flags = [
   "-Ctarget-feature=+simd128",
   "-Cstrip=symbols",
@@ -36,6 +38,8 @@ const cargo = spawnSync(
     ...["rustc", "--locked", "--release", "--package=forerun-c", "--crate-type=cdylib", `--target=${TARGET}`],
     ...settings.map((setting) => `--config=profile.release.${setting}`),
     "--message-format=json-render-diagnostics",
+    "--",
+    ...LLVM.map((option) => `-Cllvm-args=${option}`),
   ],
   {
     cwd: root,
@@ -58,3 +62,4 @@ copyFileSync(
   files.findLast((file) => file.endsWith(".wasm")),
   join(dist, "forerun.wasm"),
 );
+for (const licence of ["LICENSE-APACHE", "LICENSE-MIT"]) copyFileSync(join(root, licence), join(dist, licence));

@@ -91,11 +91,13 @@ export function holdStates(states: States): number {
 }
 
 function scatter(values: ArrayLike<number>, width: number, f32: Float32Array, first: number): void {
-  const [end, stride] = [values.length, SIZE >>> 2];
-  for (let part = 0; part < width; part++) {
-    for (let from = part, to = (first >>> 2) + part; from < end; from += width, to += stride) {
-      f32[to] = values[from] as number;
-    }
+  const stride = SIZE >>> 2;
+  for (let from = 0, to = first >>> 2, end = values.length; from < end; from += width, to += stride) {
+    // Most widths are 3 or 4, and an inner loop would cost more than the copying.
+    f32[to] = values[from] as number;
+    if (width > 1) f32[to + 1] = values[from + 1] as number;
+    if (width > 2) f32[to + 2] = values[from + 2] as number;
+    for (let part = 3; part < width; part++) f32[to + part] = values[from + part] as number;
   }
 }
 
