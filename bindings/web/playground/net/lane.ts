@@ -62,7 +62,7 @@ export class Lane {
   }
 
   #send({ now, cars, steps }: Race, link: LinkSettings): void {
-    for (const { arrival, packet } of this.#up.arrivals(now)) this.#sender.receive(arrival, VIEWER, packet);
+    for (const { arrival, packet } of this.#up.step(now)) this.#sender.receive(arrival, VIEWER, packet);
     cars.forEach((car, entity) => this.#sender.update(now, entity, car.state));
     if (steps % (STEPS_PER_SECOND / this.#method.ticksPerSecond) !== 0) return;
     this.#sender.tick(now);
@@ -70,7 +70,7 @@ export class Lane {
   }
 
   #receive(now: number, link: LinkSettings): void {
-    for (const { arrival, packet } of this.#down.arrivals(now)) this.#receiver.receive(arrival + CLOCK_OFFSET, packet);
+    for (const { arrival, packet } of this.#down.step(now)) this.#receiver.receive(arrival + CLOCK_OFFSET, packet);
     this.#receiver.setDelay(this.#method.delay(link));
     this.sprites.clear();
     for (const { entity, position, orientation } of this.#receiver.advance(now + CLOCK_OFFSET).poses) {

@@ -1,6 +1,6 @@
 // One direction of a simulated network link.
 
-import { between, type Random } from "../world/random.js";
+import type { Random } from "../world/random.js";
 
 export interface LinkSettings {
   /** Milliseconds, one way. */
@@ -19,19 +19,21 @@ interface Delivery {
 export class Link {
   readonly #random: Random;
   readonly #inFlight: Delivery[] = [];
+  #luck = { trip: 0, loss: 1 };
 
   constructor(random: Random) {
     this.#random = random;
   }
 
   send(now: number, packet: Uint8Array, { latency, jitter, loss }: LinkSettings): void {
-    const arrival = now + Math.max(0, latency + between(this.#random, -jitter, jitter));
-    if (this.#random() < loss) return;
+    const arrival = now + Math.max(0, latency + jitter * this.#luck.trip);
+    if (this.#luck.loss < loss) return;
     this.#inFlight.splice(this.#inFlight.findLastIndex((sent) => sent.arrival <= arrival) + 1, 0, { arrival, packet });
   }
 
-  /** Takes what has arrived by `now`, in order. */
-  arrivals(now: number): Delivery[] {
+  /** Takes what has arrived by `now`, in order. Luck changes with each step, so that every method meets the same. */
+  step(now: number): Delivery[] {
+    this.#luck = { trip: 2 * this.#random() - 1, loss: this.#random() };
     return this.#inFlight.splice(0, this.#inFlight.findLastIndex((sent) => sent.arrival <= now) + 1);
   }
 }
