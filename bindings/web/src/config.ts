@@ -57,7 +57,7 @@ export interface ConfigOptions extends ReplicationOptions {
   staleAfter?: number;
   /** The age in milliseconds of the oldest token that a sender accepts, up to 5,000. The default is 1,000. */
   rewindWindow?: number;
-  /** Milliseconds for which a viewer keeps an entity that has left its interest. The default is 30,000. */
+  /** Milliseconds for which a viewer keeps an entity that has left its interest. The default is 2,000. */
   keepHidden?: number;
   /** For a link with no way back: its latency in milliseconds, which a receiver takes on trust. */
   oneWayLatency?: number;
