@@ -9,9 +9,11 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 shellcheck benchmarks/run benchmarks/inference/run
-rustfmt --check --edition 2024 benchmarks/{inference,lightyear}/src/main.rs
-(cd benchmarks/geckos && npm ci --no-audit --no-fund && npm run lint)
+rustfmt --check --edition 2024 benchmarks/lightyear/src/main.rs
+(cd benchmarks/geckos && npm ci --no-audit --no-fund && npm run lint) &
+javascript=$!
 benchmarks/inference/run --lint
+wait "$javascript"
 
 if [[ -z ${FORERUN_BENCHMARKS:-} ]]; then
     cargo build --locked -p forerun-benchmarks
