@@ -1,48 +1,58 @@
 #!/bin/sh
-# Checks that the NEON and WebAssembly kernels give the reference bits, under QEMU and Node, with the oldest
-# supported Rust. On Debian, as root and with micromamba, it installs what is missing.
-#
-#   CROSS_PREFIX      where the toolchain is or goes (default /opt/cross)
-#   CROSS_TARGET_DIR  where to build (default target/cross)
+# Checks that other CPUs give the same bits: the network's kernels alone, and every pose of one recorded stream.
+# check-web.sh replays the same stream in WebAssembly. tools.sh says what is installed, and where.
 set -eu
 cd "$(dirname "$0")/.."
-prefix=${CROSS_PREFIX:-/opt/cross}
-out=${CROSS_TARGET_DIR:-$PWD/target/cross}
-arm=aarch64-unknown-linux-gnu
-wasm=wasm32-unknown-unknown
+# shellcheck source=scripts/tools.sh
+. scripts/tools.sh
 
-if [ ! -d "$prefix/lib/rustlib/$arm" ] || [ ! -d "$prefix/lib/rustlib/$wasm" ]; then
-    if ! command -v micromamba >/dev/null; then
-        echo "cross-check: install micromamba, or set CROSS_PREFIX to a Rust toolchain with $arm and $wasm" >&2
-        exit 1
-    fi
-    if [ -d "$prefix/conda-meta" ]; then verb=install; else verb=create; fi
-    micromamba "$verb" -y -q -p "$prefix" -c conda-forge rust=1.94 "rust-std-$arm" "rust-std-$wasm"
-fi
 missing=
 command -v qemu-aarch64 >/dev/null || missing="$missing qemu-user"
 command -v aarch64-linux-gnu-gcc >/dev/null || missing="$missing gcc-aarch64-linux-gnu"
 [ -f /usr/aarch64-linux-gnu/lib/crt1.o ] || missing="$missing libc6-dev-arm64-cross"
 command -v node >/dev/null || missing="$missing nodejs"
-if [ -n "$missing" ]; then
-    apt-get update -qq
-    # shellcheck disable=SC2086
-    apt-get install -y -qq --no-install-recommends $missing
-fi
+# shellcheck disable=SC2086
+[ -z "$missing" ] || install_packages $missing
 
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+profile=crates/forerun/tests/fixtures/cars-v1.profile
+
+need_stream
+"$STREAM" record $profile "$work/stream"
+# On every path that this CPU has. QEMU has no AVX-512, so only a CPU with it can check those kernels.
+"$STREAM" verify $profile "$work/stream"
+# On a CPU with nothing past SSE2, whose own choice of kernel differs.
+qemu-x86_64 -cpu Opteron_G1 "$STREAM" verify $profile "$work/stream"
+
+use_cross_rust
+# Only the runtime is optimised, since nothing else makes a pose.
 build() {
-    RUSTC="$prefix/bin/rustc" RUSTFLAGS="-D warnings $2" CARGO_TARGET_DIR="$out" CARGO_BUILD_BUILD_DIR="$out" \
-        "$prefix/bin/cargo" build -q --release -p forerun-infer --example same_bits --target "$1" \
-        --config "target.x86_64-unknown-linux-gnu.linker='cc'"
+    target=$1 flags=$2
+    shift 2
+    for crate in forerun forerun-infer glam libm; do
+        set -- "$@" --config "profile.release.package.$crate.opt-level=3"
+    done
+    RUSTFLAGS="-D warnings $flags" "$CARGO" build -q --locked --release --config profile.release.opt-level=0 \
+        --target "$target" "$@"
+}
+on_arm() {
+    example=$1
+    shift
+    qemu-aarch64 -L /usr/aarch64-linux-gnu "$CARGO_TARGET_DIR/$arm/release/examples/$example" "$@"
 }
 
-build $arm "-C linker=aarch64-linux-gnu-gcc"
-qemu-aarch64 -L /usr/aarch64-linux-gnu "$out/$arm/release/examples/same_bits"
+build $arm "-C linker=aarch64-linux-gnu-gcc" -p forerun-infer --example same_bits -p forerun-lab --example stream
+on_arm same_bits
+on_arm stream verify $profile "$work/stream"
+on_arm stream record $profile "$work/arm-stream" >/dev/null
+cmp "$work/stream" "$work/arm-stream"
+echo "aarch64: the sender makes the same packets"
 
 # This target cannot print: a failed check traps, and Node exits with an error.
-build $wasm "-C target-feature=+simd128"
+build $wasm "-C target-feature=+simd128" -p forerun-infer --example same_bits
 node -e '
 const module = new WebAssembly.Module(require("fs").readFileSync(process.argv[1]));
 if (new WebAssembly.Instance(module).exports.main(0, 0) !== 0) process.exit(1);
 console.log("simd128 and portable, in WebAssembly: same bits");
-' "$out/$wasm/release/examples/same_bits.wasm"
+' "$CARGO_TARGET_DIR/$wasm/release/examples/same_bits.wasm"
