@@ -6,8 +6,7 @@ use std::{env, fs};
 use cbindgen::{Builder, Config, DocumentationStyle, Language, Style};
 
 fn generate(root: &Path) -> String {
-    let mut config = Config::default();
-    config.language = Language::C;
+    let mut config = Config { language: Language::C, ..Config::default() };
     config.header = Some(fs::read_to_string(root.join("preamble.h")).unwrap().trim_end().to_owned());
     config.trailer = Some("#endif  // FORERUN_H".to_owned());
     (config.no_includes, config.cpp_compat, config.usize_is_size_t) = (true, true, true);
