@@ -346,7 +346,7 @@ forerun_status forerun_config_set_stale_after(forerun_config *config, double sec
 /// The age of the oldest token that forerun_sender_rewind accepts, up to 5 s. The default is 1 s.
 forerun_status forerun_config_set_rewind_window(forerun_config *config, double seconds);
 
-/// How long a viewer keeps an entity that has left its interest. The default is 30 s.
+/// How long a viewer keeps an entity that has left its interest. The default is 2 s.
 forerun_status forerun_config_set_keep_hidden(forerun_config *config, double seconds);
 
 /// For a link with no way back, whose `latency` a receiver takes on trust. Both ends must set it.

@@ -167,7 +167,7 @@ pub extern "C" fn forerun_config_set_rewind_window(
     })
 }
 
-/// How long a viewer keeps an entity that has left its interest. The default is 30 s.
+/// How long a viewer keeps an entity that has left its interest. The default is 2 s.
 #[unsafe(no_mangle)]
 pub extern "C" fn forerun_config_set_keep_hidden(config: Option<&mut forerun_config>, seconds: f64) -> forerun_status {
     call(config, |config| {

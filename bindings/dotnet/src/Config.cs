@@ -55,7 +55,7 @@ namespace Forerun
         /// <summary>The age of the oldest token that is accepted, up to 5. The default is 1.</summary>
         public double? RewindWindow { get; set; }
 
-        /// <summary>How long a viewer keeps an entity that has left its interest. The default is 30.</summary>
+        /// <summary>How long a viewer keeps an entity that has left its interest. The default is 2.</summary>
         public double? KeepHidden { get; set; }
 
         /// <summary>For a link with no way back: its latency, taken on trust. Both ends must set it.</summary>
