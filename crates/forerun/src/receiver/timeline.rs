@@ -36,7 +36,8 @@ pub(super) struct Timeline {
     /// Never empty.
     arrivals: Vec<Arrival>,
     bytes: Vec<u8>,
-    /// Of the newest update.
+    /// Of the newest update. Most frames need no other, and so leave the lists out of the cache.
+    newest_ms: i64,
     pub identity: Identity,
     pub curve: Curve,
     /// The newest baseline that the sender has used. It does not go back to an older one.
@@ -71,6 +72,7 @@ impl Timeline {
         let mut timeline = Self {
             arrivals: Vec::with_capacity(kept),
             bytes: Vec::with_capacity(bytes),
+            newest_ms: update.time_ms,
             identity: update.identity,
             curve: *curve,
             baseline_ms: i64::MIN,
@@ -86,7 +88,7 @@ impl Timeline {
     }
 
     pub fn time_ms(&self, index: usize) -> Option<i64> {
-        self.arrivals.get(index).map(|arrival| arrival.time_ms)
+        if index == self.newest() { Some(self.newest_ms) } else { Some(self.arrivals.get(index)?.time_ms) }
     }
 
     pub fn update(&self, index: usize) -> Update {
@@ -103,6 +105,9 @@ impl Timeline {
 
     /// How many updates are at or before `time`.
     pub fn count_by(&self, time: Time) -> usize {
+        if Time::from_millis(self.newest_ms) <= time {
+            return self.arrivals.len();
+        }
         self.arrivals.iter().rposition(|arrival| Time::from_millis(arrival.time_ms) <= time).map_or(0, |last| last + 1)
     }
 
@@ -125,7 +130,7 @@ impl Timeline {
             Err(index) => {
                 self.store(index, update, packet);
                 if index == self.newest() {
-                    (self.identity, self.curve) = (update.identity, *curve);
+                    (self.newest_ms, self.identity, self.curve) = (update.time_ms, update.identity, *curve);
                 }
             }
         }

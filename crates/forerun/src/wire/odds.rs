@@ -121,36 +121,29 @@ impl Odds {
     pub(crate) fn code(&self, coder: &mut impl Coder, kind: Option<crate::Kind>, context: &Context, value: i64) -> i64 {
         let table = self.0.get(usize::from(context.field)).and_then(|table| table.as_chunks().0.as_array());
         let table: &[[i8; DECISIONS]; CONTEXTS * LEVELS] = table.unwrap_or(&[[0; DECISIONS]; CONTEXTS * LEVELS]);
-        let mut sized = *context.priors();
+        // Each context picks one row of weights for all the decisions, of which most symbols need only one or two.
+        let (priors, mut rows) = (context.priors(), [&table[0]; CONTEXTS]);
         for size in 0..SIZES {
-            add(&mut sized, &table[context.size_row(size)]);
+            rows[size] = &table[context.size_row(size)];
         }
-        let led = |negative: bool| {
-            let mut logits = sized;
-            for lead in 0..LEADS {
-                add(&mut logits, &table[context.lead_row(lead, negative)]);
-            }
-            logits
-        };
-        let mut logits = led(false);
+        for lead in 0..LEADS {
+            rows[SIZES + lead] = &table[context.lead_row(lead, false)];
+        }
         let mut decide = |coder: &mut _, decision: usize, negative: bool, answer| {
             if negative && decision == 2 {
-                logits = led(true);
+                for lead in 0..LEADS {
+                    rows[SIZES + lead] = &table[context.lead_row(lead, true)];
+                }
             }
-            let logit = i32::from(logits[decision]).clamp(-LOGIT_LIMIT, LOGIT_LIMIT);
-            Coder::bit(coder, CHANCES[(logit + LOGIT_LIMIT) as usize], answer)
+            let mut logit = i32::from(priors[decision]);
+            for row in &rows {
+                logit += i32::from(row[decision]);
+            }
+            Coder::bit(coder, CHANCES[(logit.clamp(-LOGIT_LIMIT, LOGIT_LIMIT) + LOGIT_LIMIT) as usize], answer)
         };
         let value = binarise(coder, context.unsigned, value, &mut decide);
         coder.witness(Symbol { context: *context, value: value.clamp(-1 << 20, 1 << 20) as i32, kind });
         value
-    }
-}
-
-/// A row holds one context's weights for every decision, so a few vector additions give all their odds.
-#[inline(always)]
-fn add(logits: &mut [i16; DECISIONS], row: &[i8; DECISIONS]) {
-    for decision in 0..DECISIONS {
-        logits[decision] += i16::from(row[decision]);
     }
 }
 
