@@ -3,7 +3,8 @@
 use crate::ViewerId;
 use crate::motion::{Freedom, MAX_HINTS};
 use crate::predict::batch::CurveKind;
-use crate::wire::update::{Identity, Update};
+use crate::wire::coder::{unzigzag, zigzag};
+use crate::wire::update::{Identity, Update, curve_code};
 use crate::{MAX_EXTRAS, MAX_INPUTS};
 
 const NUMBERS: usize = 6 * 3 + 3 + MAX_INPUTS + MAX_EXTRAS + 6 + MAX_HINTS;
@@ -18,7 +19,7 @@ pub(super) fn pack<'a>(update: &Update, bytes: &'a mut [u8; LONGEST]) -> &'a [u8
         number
     });
     let mask = numbers.iter().rev().fold(0, |mask, &number| mask << 1 | u64::from(number != 0));
-    let zigzags = numbers.into_iter().filter(|&number| number != 0).map(|number| (number << 1 ^ number >> 63) as u64);
+    let zigzags = numbers.into_iter().filter(|&number| number != 0).map(zigzag);
     let mut length = 0;
     for mut value in std::iter::once(mask).chain(zigzags) {
         while value >= 0x80 {
@@ -44,16 +45,16 @@ pub(super) fn unpack(bytes: &[u8], time_ms: i64, tenant: &Identity) -> Update {
     };
     let (mut update, mut mask) = (Update { time_ms, identity: *tenant, ..Update::default() }, varint());
     exchange(&mut update, |_| {
-        let zigzag = if mask & 1 == 1 { varint() } else { 0 };
+        let number = if mask & 1 == 1 { unzigzag(varint()) } else { 0 };
         mask >>= 1;
-        (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64)
+        number
     });
     update
 }
 
 /// Replaces each number by what `swap` gives for it. Those that are seldom used go last, to keep the mask short.
 fn exchange(Update { identity, choice, codes, .. }: &mut Update, mut swap: impl FnMut(i64) -> i64) {
-    let curve = CurveKind::ALL.iter().position(|&curve| curve == choice.curve).unwrap_or(0);
+    let curve = curve_code(choice.curve) as usize;
     let form = swap((curve << 3 | usize::from(choice.fine) << 2 | identity.freedom as usize) as i64) as usize;
     (choice.curve, choice.fine, identity.freedom) = (CurveKind::ALL[form >> 3], form & 4 != 0, Freedom::ALL[form & 3]);
     identity.levels.iter_mut().for_each(|level| *level = swap((*level).into()) as i16);

@@ -67,7 +67,7 @@ impl Roster {
     }
 
     pub fn required_epoch(&self, entity: EntityId) -> u32 {
-        if self.required_epochs.is_empty() { 0 } else { self.required_epochs.get(&entity).copied().unwrap_or(0) }
+        self.required_epochs.get(&entity).copied().unwrap_or(0)
     }
 
     pub fn require_epoch(&mut self, entity: EntityId, epoch: u32) {

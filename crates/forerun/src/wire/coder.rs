@@ -39,13 +39,21 @@ pub(crate) trait Coder {
     }
 
     fn signed(&mut self, value: i64) -> i64 {
-        let zigzag = self.number((value << 1 ^ value >> 63) as u64);
-        (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64)
+        unzigzag(self.number(zigzag(value)))
     }
 
     fn optional(&mut self, value: Option<u64>) -> Option<u64> {
         self.flag(value.is_some()).then(|| self.number(value.unwrap_or(0)))
     }
+}
+
+/// Counts 0, -1, 1, -2, 2 and so on, so that small numbers of either sign stay small.
+pub(crate) fn zigzag(value: i64) -> u64 {
+    (value << 1 ^ value >> 63) as u64
+}
+
+pub(crate) fn unzigzag(count: u64) -> i64 {
+    (count >> 1) as i64 ^ -((count & 1) as i64)
 }
 
 /// The interval that the bits so far leave, with both ends included.

@@ -228,7 +228,7 @@ impl Identity {
     }
 }
 
-fn curve_code(kind: CurveKind) -> i64 {
+pub(crate) fn curve_code(kind: CurveKind) -> i64 {
     CurveKind::ALL.iter().position(|&listed| listed == kind).unwrap_or(0) as i64
 }
 
