@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use forerun::{State, Time};
+use forerun_compare::peers::{Inbox, Scheme, Snapshots};
 use forerun_lab::{FRAME_RATE, Link};
-use forerun_studies::peers::{Inbox, Scheme, Snapshots};
 use forerun_trace::{Row, Trace, Track};
 use serde::Deserialize;
 use serde_json::{Value, json};

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use anyhow::Result;
+use forerun_compare::peers::{Dis, Model, Peer, Reckoning, Snapshots};
 use forerun_lab::Link;
-use forerun_studies::peers::{Dis, Model, Peer, Reckoning, Snapshots};
 use forerun_trace::Trace;
 
 use crate::bench::{Method, Played};

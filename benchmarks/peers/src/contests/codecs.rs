@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use forerun_studies::peers::{Peer, Scheme};
+use forerun_compare::peers::{Peer, Scheme};
 use forerun_trace::Trace;
 
 use super::{Arena, Findings};

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use forerun_compare::peers::{Model, Scheme, Snapshots};
 use forerun_lab::Link;
-use forerun_studies::peers::{Model, Scheme, Snapshots};
 
 use super::{Arena, Findings};
 use crate::figures::Runs;

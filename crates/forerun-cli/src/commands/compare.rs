@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use forerun::Replication;
-use forerun_studies::compare::{Comparison, Learning, Options, compare};
-use forerun_studies::peers::Peer;
-use forerun_studies::report::Report;
+use forerun_compare::compare::{Comparison, Learning, Options, compare};
+use forerun_compare::peers::Peer;
+use forerun_compare::report::Report;
 use forerun_trace::{OutputFile, Trace};
 
 use crate::link_args::LinkArgs;

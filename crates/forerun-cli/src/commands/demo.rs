@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use forerun_compare::compare::{Learning, Options};
+use forerun_compare::report::Report;
 use forerun_lab::Link;
-use forerun_studies::compare::{Learning, Options};
-use forerun_studies::report::Report;
 use forerun_trace::{OutputFile, Trace};
 use forerun_worlds::cars::Cars;
 use forerun_worlds::hands::Hands;

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
+use forerun_compare::Study;
 use forerun_learn::avatars::{AvatarOptions, View};
-use forerun_studies::Study;
-use forerun_studies::avatars::{Data, Fitted, add_npcs};
+use forerun_papers::avatars::{Data, Fitted, add_npcs};
 use forerun_trace::Trace;
 use forerun_worlds::town::Town;
 

@@ -7,7 +7,7 @@ mod xr;
 
 use std::path::PathBuf;
 
-use forerun_studies::report::Report;
+use forerun_compare::report::Report;
 use forerun_trace::OutputFile;
 
 use super::compare::write_report;

@@ -1,7 +1,7 @@
 //! `forerun reproduce vehicles`.
 
-use forerun_studies::Study;
-use forerun_studies::vehicles::Reproduction;
+use forerun_compare::Study;
+use forerun_papers::vehicles::Reproduction;
 
 use super::recordings::{RecordingArgs, Recordings};
 use crate::progress;

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use forerun::Profile;
+use forerun_compare::Study;
 use forerun_learn::forecast::Options;
-use forerun_studies::{Study, xr};
+use forerun_papers::xr;
 
 use super::recordings::{RecordingArgs, Recordings};
 use crate::{progress, units};

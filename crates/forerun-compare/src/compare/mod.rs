@@ -1,0 +1,275 @@
+//! Every method and peer model on the user's traces, each at its best settings.
+//!
+//! ```
+//! use std::time::Duration;
+//! use forerun_compare::compare::{Learning, Options, compare};
+//!
+//! let trace = forerun_worlds::cars::Cars::new().cars(1).duration(Duration::from_secs(3)).simulate()?.trace;
+//! let options = Options { learning: Learning::None, ..Options::default() };
+//! let comparison = compare(&[trace], &options, &|_stage, _done| {})?;
+//! println!("{comparison}");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod bench;
+mod horizons;
+mod learning;
+mod methods;
+mod results;
+mod sample;
+pub(crate) mod scenes;
+mod search;
+mod setting;
+mod tables;
+pub(crate) mod units;
+mod verdict;
+
+use std::time::Duration;
+
+use forerun::{ConfigError, Delay, Profile};
+use forerun_lab::{Link, ReplayError};
+use forerun_trace::Trace;
+
+use self::bench::{Bench, Stages};
+use self::methods::{Catalogue, Method};
+pub use self::results::{Against, Comparison, Forecast, HorizonCurve, Input, Match, Sweep, Trial, View};
+pub use self::setting::{Own, Setting};
+use crate::peers::{Peer, Scheme};
+
+/// Told the name of the current stage and the share of it that is done. It is called from several threads.
+pub type Progress<'a> = &'a (dyn Fn(&str, f32) + Sync);
+
+/// The default goal for the mean error of whole entities, and of tracked points, in metres.
+const GOALS_M: (f64, f64) = (0.05, 0.005);
+/// The default goal is at least this multiple of the least error that forerun reaches. Nearer to that floor, which
+/// latency sets, bytes rise faster than the error falls.
+const ABOVE_FLOOR: f64 = 2.0;
+/// The chosen settings are scored on up to this many times as much play as the sweep is.
+const SCORED_PER_SWEPT: f64 = 8.0;
+const MAX_LOSS: f64 = 0.5;
+
+/// What to compare, and how.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The link that every method runs over.
+    pub link: Link,
+    /// The user's likely netcode, which the answer is put against.
+    pub against: Peer,
+    /// The mean error to aim for, in metres. `None` is 5 cm, or 5 mm for tracked points, if the link allows it.
+    pub error: Option<f64>,
+    /// In radians. `None` is a degree for each centimetre of tolerance (millimetre for points), from 0.5° to 15°.
+    pub angle_tolerance: Option<f64>,
+    /// Where the profile comes from.
+    pub learning: Learning,
+    /// Settings are swept on about this many entity-seconds, where 120 rows count as one more.
+    pub sweep_entity_s: f64,
+    /// What to call each trace.
+    pub names: Vec<String>,
+}
+
+/// Where the profile comes from.
+#[derive(Clone, Debug)]
+pub enum Learning {
+    /// There is none, so only classical methods run.
+    None,
+    /// It is given, and all of the traces are scored.
+    Profile(Profile),
+    /// It is fitted on one part of the traces, and the rest is scored.
+    Fit {
+        /// Scales the work of fitting.
+        effort: f32,
+        /// Whether to fit the papers' models too.
+        papers: bool,
+    },
+}
+
+impl Learning {
+    /// Less than `fit` spends by default, so that an answer comes within a few minutes.
+    pub const USUAL_EFFORT: f32 = 0.3;
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            link: Link::default(),
+            against: Peer::Snapshots(Scheme::Mirror),
+            error: None,
+            angle_tolerance: None,
+            learning: Learning::Fit { effort: Learning::USUAL_EFFORT, papers: false },
+            sweep_entity_s: 1200.0,
+            names: Vec::new(),
+        }
+    }
+}
+
+/// Why there is no comparison.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum CompareError {
+    /// There is no motion to score.
+    #[error("there is too little to score: an entity needs three rows in a row, over at least a second")]
+    TooShort,
+    /// The goal is out of range.
+    #[error("the error to aim for must be from 1mm to 10m")]
+    Goal,
+    /// The link loses too much.
+    #[error("the link may lose at most {}% of packets", MAX_LOSS * 100.0)]
+    Loss,
+    /// The link is too slow for forerun to be drawn as late as a peer.
+    #[error("on this link the {0} draws {1} ms behind, past forerun's limit of 1 s: lower the latency or the jitter")]
+    Delay(&'static str, u128),
+    /// The link let nothing through in time.
+    #[error("nothing arrived in time to be drawn: the traces are too short for this link")]
+    NothingDrawn,
+    /// A setting was refused.
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    /// A replay failed.
+    #[error(transparent)]
+    Replay(#[from] ReplayError),
+}
+
+/// Sweeps every method over its settings, in parallel, and scores each at its best.
+///
+/// # Errors
+/// If the traces hold too little motion, the options are out of range, or the sender refuses a row.
+pub fn compare(traces: &[Trace], options: &Options, progress: Progress<'_>) -> Result<Comparison, CompareError> {
+    options.check()?;
+    let mut warnings = Vec::new();
+    let pieces = sample::pieces(traces).ok_or(CompareError::TooShort)?;
+    let learned = learning::learn(traces, pieces, options, progress, &mut warnings);
+    let held_out_s = sample::entity_seconds(&learned.held_out);
+    let scored = sample::at_most(learned.held_out, SCORED_PER_SWEPT * options.sweep_entity_s);
+    let swept = sample::at_most(scored.clone(), options.sweep_entity_s);
+    let input = Input::of(traces, learned.origin, held_out_s, &scored, &swept);
+
+    let profile = learned.profile.as_ref();
+    let aim = options.error.unwrap_or(if input.has_points { GOALS_M.1 } else { GOALS_M.0 });
+    let catalogue = Catalogue::new(options, profile, aim, input.has_points);
+    let (stages, sweep_bench) = (Stages(progress), Bench::new(&swept, options.link, profile));
+    let score_bench = (swept != scored).then(|| Bench::new(&scored, options.link, profile));
+    let job =
+        Job { options, aim, stages, sweeping: &sweep_bench, scoring: score_bench.as_ref().unwrap_or(&sweep_bench) };
+
+    let present = job.view(&catalogue.present(), Against::Present, Duration::ZERO)?;
+    let recommended = present.recommended().clone();
+    let Setting::Own(chosen) = recommended.setting else { unreachable!("only forerun's own methods are recommended") };
+    let delay = options.shared_delay();
+    let delayed = job.view(&catalogue.delayed(&recommended.method, chosen, delay), Against::OwnDelay, delay)?;
+    let matches = stages.each("matching each peer's defaults", &Peer::ALL, |&peer| {
+        let goal = if peer == Peer::Dis { present.goal_m } else { delayed.goal_m };
+        let at_delay = catalogue.own(&recommended.method, chosen.delayed(peer.at_defaults(&options.link).delay()));
+        job.matched(peer, &at_delay, goal)
+    })?;
+    let blenders = stages.each("trying each blender", &catalogue.blenders(chosen), |(name, setting)| {
+        job.scoring.trial(name, false, setting)
+    })?;
+    let horizons = match input.has_points {
+        true => horizons::of_forecasters(&swept, profile, options, stages, &mut warnings),
+        false => horizons::of_predictors(&swept, profile, &catalogue.predictors(), stages)?,
+    };
+
+    let mut comparison = Comparison {
+        link: options.link.into(),
+        against: options.against.id(),
+        code: setting::code(&chosen, &swept, profile),
+        input,
+        recommended,
+        present,
+        delayed,
+        matches,
+        blenders,
+        horizons,
+        losses: Vec::new(),
+        warnings,
+        scenes: scenes::Scenes::default(),
+    };
+    progress("finding the worst moments", 0.0);
+    comparison.scenes = scenes::stage(&comparison, job.scoring, traces, &options.names)?;
+    comparison.losses = comparison.find_losses();
+    comparison.warnings.extend(comparison.find_warnings(options.error));
+    Ok(comparison)
+}
+
+impl Options {
+    fn check(&self) -> Result<(), CompareError> {
+        if self.error.is_some_and(|goal| !(0.001..=10.0).contains(&goal)) {
+            return Err(CompareError::Goal);
+        }
+        if !(0.0..=MAX_LOSS).contains(&self.link.loss) {
+            return Err(CompareError::Loss);
+        }
+        if let Some(radians) = self.angle_tolerance {
+            let replication = forerun::Replication::default().angle_tolerance(radians as f32);
+            forerun::Config::builder().replication(replication).build()?;
+        }
+        let delays = Peer::ALL.map(|peer| (peer.label(), peer.at_defaults(&self.link).delay()));
+        let too_late = delays.into_iter().find(|&(_, delay)| delay > Delay::MAX);
+        too_late.map_or(Ok(()), |(peer, delay)| Err(CompareError::Delay(peer, delay.as_millis())))
+    }
+
+    /// The delay at which interpolating methods are compared: the likely netcode's, if that has one.
+    fn shared_delay(&self) -> Duration {
+        let peer = if self.against == Peer::Dis { Peer::Snapshots(Scheme::Mirror) } else { self.against };
+        peer.at_defaults(&self.link).delay()
+    }
+}
+
+/// Chooses settings on one bench, and scores them on another.
+struct Job<'a> {
+    options: &'a Options,
+    /// The mean error to aim for, in metres.
+    aim: f64,
+    stages: Stages<'a>,
+    sweeping: &'a Bench<'a>,
+    scoring: &'a Bench<'a>,
+}
+
+impl Job<'_> {
+    fn view(&self, methods: &[Method], against: Against, delay: Duration) -> Result<View, CompareError> {
+        let stage = |verb: &str| format!("{verb} {}", against.drawing(delay));
+        let mut settings: Vec<Setting> = Vec::new();
+        for setting in methods.iter().flat_map(Method::settings) {
+            settings.extend((!settings.contains(setting)).then_some(*setting));
+        }
+        self.stages.each(&stage("sweeping settings for"), &settings, |setting| self.sweeping.measure(setting))?;
+
+        let sweep = |method: &Method| -> Result<Sweep, CompareError> {
+            let trials = method.settings().map(|setting| self.sweeping.trial(&method.name, method.is_peer, setting));
+            Ok(Sweep {
+                method: method.name.clone(),
+                is_peer: method.is_peer,
+                trials: trials.collect::<Result<_, _>>()?,
+            })
+        };
+        let sweeps: Vec<Sweep> = methods.iter().map(sweep).collect::<Result<_, _>>()?;
+        let own_sweeps = sweeps.iter().filter(|sweep| !sweep.is_peer);
+        let floor = own_sweeps.map(|sweep| sweep.least_error(against)).fold(f64::NAN, f64::min);
+        if floor.is_nan() {
+            return Err(CompareError::NothingDrawn);
+        }
+        let goal_m = match self.options.error {
+            Some(asked) if asked >= floor => asked,
+            _ => self.aim.max(units::two_digits(ABOVE_FLOOR * floor)),
+        };
+        let best = self.stages.each(&stage("scoring the best settings for"), methods, |method| {
+            let setting = search::cheapest(self.sweeping, method, against, goal_m)?;
+            self.scoring.trial(&method.name, method.is_peer, &setting)
+        })?;
+        Ok(View { against, delay_s: delay.as_secs_f64(), goal_m, best, sweeps })
+    }
+
+    /// The peer at its defaults, and `forerun` as accurate as that: but at least as accurate as `goal`, and not needlessly
+    /// finer than a fifth of the aim.
+    fn matched(&self, peer: Peer, forerun: &Method, goal: f64) -> Result<Match, CompareError> {
+        let defaults = Setting::Peer(peer.at_defaults(&self.options.link));
+        let peer_error = self.sweeping.measure(&defaults)?.at_own_delay.error_mean;
+        let setting =
+            search::cheapest(self.sweeping, forerun, Against::OwnDelay, peer_error.max(self.aim / 5.0).min(goal))?;
+        Ok(Match {
+            id: peer.id(),
+            peer: self.scoring.trial(peer.label(), true, &defaults)?,
+            forerun: self.scoring.trial(&forerun.name, false, &setting)?,
+        })
+    }
+}

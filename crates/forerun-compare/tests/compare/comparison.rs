@@ -1,0 +1,179 @@
+//! What `compare` reports is what a replay gives, and its report stays small and safe.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use forerun::{State, Time};
+use forerun_compare::compare::{Against, CompareError, Comparison, Learning, Options, Setting, compare};
+use forerun_compare::peers::Peer;
+use forerun_compare::report::Report;
+use forerun_compare::{Chart, Series, Study};
+use forerun_lab::{Link, Replay, Score};
+use forerun_trace::{Columns, Row, Trace, Track};
+use forerun_worlds::cars::Cars;
+use forerun_worlds::hands::Hands;
+
+static CARS: LazyLock<Trace> =
+    LazyLock::new(|| Cars::new().cars(3).duration(Duration::from_secs(12)).rate(30.0).simulate().unwrap().trace);
+static ON_CARS: LazyLock<Comparison> = LazyLock::new(|| run(&CARS, &classical()).unwrap());
+
+fn classical() -> Options {
+    Options { learning: Learning::None, ..Options::default() }
+}
+
+fn run(trace: &Trace, options: &Options) -> Result<Comparison, CompareError> {
+    compare(std::slice::from_ref(trace), options, &|_, done| assert!((0.0..=1.0).contains(&done)))
+}
+
+/// Entities that weave at 20 rows a second, `size` metres to each side.
+fn weaving(names: impl IntoIterator<Item = String>, seconds: i64, size: f64) -> Trace {
+    let track = |(index, name): (usize, String)| {
+        let row = |n: i64| {
+            let phase = n as f64 / 10.0 + index as f64;
+            Row { time: Time::from_millis(50 * n), state: State::at([size * phase.sin(), 0.0, size * phase]) }
+        };
+        Track::new(name, (0..=20 * seconds).map(row).collect())
+    };
+    Trace::new(Columns::default(), names.into_iter().enumerate().map(track).collect())
+}
+
+fn html(comparison: &Comparison) -> String {
+    Report::new("title").comparison("name", "about", comparison).to_html()
+}
+
+#[test]
+fn the_recommended_setting_replays_to_the_reported_figures() {
+    let Setting::Own(own) = ON_CARS.recommended.setting else { panic!("a peer was recommended") };
+    let replayed = Score::of(&CARS, &Replay::new(&CARS, &own.config(None).unwrap()).run().unwrap());
+    assert_eq!(ON_CARS.recommended.at_present, replayed);
+    assert!(replayed.error_mean <= ON_CARS.present.goal_m);
+    assert!(ON_CARS.code.contains(&format!(".tolerance({:?})", own.tolerance_m)), "{}", ON_CARS.code);
+}
+
+#[test]
+fn no_swept_setting_meets_the_goal_in_fewer_bytes_than_the_chosen_one() {
+    for view in [&ON_CARS.present, &ON_CARS.delayed] {
+        for (best, sweep) in view.best.iter().zip(&view.sweeps) {
+            let scores = sweep.trials.iter().map(|trial| trial.score(view.against));
+            let within = scores.filter(|score| score.error_mean <= view.goal_m);
+            let cheapest = within.map(|score| score.bytes_per_entity_s).fold(f64::INFINITY, f64::min);
+            let chosen = best.score(view.against);
+            assert!(chosen.bytes_per_entity_s <= 1.05 * cheapest || best.method == "geckos model", "{best:?}");
+            assert_eq!(view.is_reached_by(best), chosen.error_mean <= view.goal_m, "{best:?}");
+        }
+    }
+}
+
+#[test]
+fn errors_against_a_delay_are_compared_at_the_same_delay() {
+    assert_eq!(ON_CARS.matches.len(), Peer::ALL.len());
+    assert!(ON_CARS.matches.iter().all(|pair| pair.peer.delay_s == pair.forerun.delay_s));
+    assert_eq!(ON_CARS.delayed.against, Against::OwnDelay);
+    assert!(ON_CARS.delayed.best.iter().all(|trial| trial.delay_s == ON_CARS.likely().peer.delay_s));
+    let mirror = &ON_CARS.likely().peer;
+    assert!(mirror.at_present.error_mean > 10.0 * mirror.at_own_delay.error_mean);
+}
+
+#[test]
+fn a_peer_that_is_truer_is_listed_as_a_loss() {
+    let fiedler = ON_CARS.matches.iter().find(|pair| pair.id == "fiedler").unwrap();
+    assert!(fiedler.peer.at_own_delay.error_mean < 0.9 * fiedler.forerun.at_own_delay.error_mean);
+    assert!(ON_CARS.losses.iter().any(|loss| loss.contains("Fiedler model") && loss.contains("mean error")));
+}
+
+#[test]
+fn a_model_with_no_codec_has_no_bytes() {
+    let json = serde_json::to_value(&*ON_CARS).unwrap();
+    let geckos = json["matches"].as_array().unwrap().iter().find(|pair| pair["id"] == "geckos").unwrap();
+    assert!(geckos["peer"]["at_own_delay"]["bytes_per_entity_s"].is_null());
+    assert!(geckos["peer"]["at_own_delay"]["error_mean"].is_number());
+}
+
+#[test]
+fn the_same_input_gives_the_same_report() {
+    assert!(html(&run(&CARS, &classical()).unwrap()) == html(&ON_CARS));
+}
+
+#[test]
+fn with_no_profile_it_fits_on_one_part_and_scores_the_rest() {
+    let learning = Learning::Fit { effort: 0.01, papers: false };
+    let comparison = run(&CARS, &Options { learning, ..Options::default() }).unwrap();
+    assert!((comparison.input.scored_entity_s / ON_CARS.input.scored_entity_s - 0.3).abs() < 0.02);
+    assert!(comparison.present.best.iter().any(|trial| trial.method == "forerun, no profile"));
+    assert_eq!(comparison.warnings, [""; 0]);
+}
+
+#[test]
+fn a_profile_that_was_fitted_on_the_scored_trace_gets_a_warning() {
+    let seen = weaving(["a".into()], 4, 1.0);
+    let fitting = forerun_learn::Options { effort: 0.01, ..Default::default() };
+    let profile = forerun_learn::fit(std::slice::from_ref(&seen), &fitting, &|_, _| {}).unwrap().profile;
+    let options = Options { learning: Learning::Profile(profile), ..Options::default() };
+    let is_warned = |trace| run(trace, &options).unwrap().warnings.iter().any(|text| text.contains("was fitted on"));
+    assert!(is_warned(&seen));
+    assert!(!is_warned(&weaving(["a".into()], 4, 2.0)));
+}
+
+#[test]
+fn tracked_points_get_forecasters_compared_at_the_round_trip() {
+    let mut hands = Hands::new().duration(Duration::from_secs(3)).rate(60.0).simulate().unwrap();
+    hands.tracks.truncate(3);
+    let comparison = run(&hands, &classical()).unwrap();
+    let at_100_ms = |method: &str| {
+        let curve = comparison.horizons.iter().find(|curve| curve.method == method).unwrap();
+        curve.forecasts.iter().find(|at| at.horizon_s == 0.1).unwrap().error_mean
+    };
+    assert!(at_100_ms("forerun, adaptive") < at_100_ms("no prediction"));
+    assert!(comparison.to_string().contains("Forecasting tracked points 100 ms ahead"));
+    assert!(comparison.code.contains("Forecaster::builder(3).build()"));
+}
+
+#[test]
+fn a_big_trace_is_swept_on_a_bounded_part_and_says_so() {
+    let mut trace = weaving((0..4).map(|n| n.to_string()), 600, 1.0);
+    trace.tracks[0].rows.push(Row { time: Time::from_secs(3e9), state: State::default() });
+    let comparison = run(&trace, &Options { sweep_entity_s: 20.0, ..classical() }).unwrap();
+    assert!(comparison.input.swept_entity_s <= 25.0 && comparison.input.scored_entity_s <= 200.0);
+    assert!(comparison.to_string().contains("spread over the 2400 that there are; settings were swept on"));
+}
+
+#[test]
+fn long_names_and_wild_motion_keep_the_report_small_and_its_names_text() {
+    let names = (0..60).map(|n| format!("</script><b>{n}{}", "x".repeat(100_000)));
+    let options = Options { error: Some(0.001), sweep_entity_s: 60.0, ..classical() };
+    let mut trace = weaving(names, 1, 30.0);
+    trace.tracks.iter_mut().zip(0..).for_each(|(track, n)| track.rows[10].state.position[1] = 1e7 * f64::from(n));
+    let html = html(&run(&trace, &options).unwrap());
+    assert!(html.len() < 1_500_000, "{}", html.len());
+    assert!(html.contains("&lt;/script&gt;&lt;b&gt;") && !html.contains("<b>"));
+}
+
+#[test]
+fn things_that_never_move_are_compared_without_a_fault() {
+    let comparison = run(&weaving(["rock".into()], 3, 0.0), &classical()).unwrap();
+    assert!(comparison.recommended.at_present.error_mean < 0.05);
+    assert!(!comparison.to_string().contains("NaN"));
+    assert!(comparison.warnings.iter().any(|warning| warning.contains("too still")));
+}
+
+#[test]
+fn what_cannot_be_compared_is_refused_with_its_cause() {
+    let refusal = |trace: &Trace, options| run(trace, &options).unwrap_err().to_string();
+    let on = |latency_ms, loss| Options {
+        link: Link::new(Duration::from_millis(latency_ms), Duration::ZERO, loss),
+        ..classical()
+    };
+    assert!(refusal(&weaving(["a".into()], 0, 1.0), classical()).contains("too little to score"));
+    assert!(refusal(&CARS, on(50, 0.9)).contains("at most 50%"));
+    assert!(refusal(&CARS, on(2000, 0.0)).contains("lower the latency"));
+    assert!(refusal(&CARS, Options { error: Some(0.0), ..classical() }).contains("from 1mm to 10m"));
+}
+
+#[test]
+fn a_study_with_a_huge_chart_makes_a_small_report() {
+    let points = (0..1_000_000).map(|n| [f64::from(n), f64::from(n).sin()]).collect();
+    let chart =
+        Chart { title: "a < b".into(), series: vec![Series { name: "sine".into(), points }], ..Chart::default() };
+    let html = Report::new("paper").study(&Study { charts: vec![chart], ..Study::default() }).to_html();
+    assert!(html.len() < 200_000 && html.contains("a &lt; b"));
+}

@@ -1,0 +1,135 @@
+//! The peer models send what their sources say, and fail as their designs do.
+
+use std::time::Duration;
+
+use forerun::{State, Time};
+use forerun_compare::peers::{Dis, Model, Peer, Playout, Reckoning, Scheme, Snapshots};
+use forerun_lab::{Link, Score, Scorer};
+use forerun_trace::{Columns, OrientationColumns, Row, Trace, Track};
+use glam::Quat;
+
+const CLEAN: Link = Link::new(Duration::from_millis(50), Duration::ZERO, 0.0);
+const LOSSY: Link = Link::new(Duration::from_millis(50), Duration::from_millis(10), 0.1);
+
+/// 20 s at 60 Hz of entities that follow `path`, which gives a position and a yaw.
+fn trace(entities: usize, path: impl Fn(f64) -> ([f64; 3], f64)) -> Trace {
+    let row = |frame: i32| {
+        let seconds = f64::from(frame) / 60.0;
+        let (position, yaw) = path(seconds);
+        let state = State::at(position).with_orientation(Quat::from_rotation_y(yaw as f32).to_array());
+        Row { time: Time::from_secs(seconds), state }
+    };
+    let mut columns = Columns::default();
+    columns.orientation = OrientationColumns::Quaternion;
+    Trace::new(columns, (0..entities).map(|n| Track::new(n.to_string(), (0..=1200).map(row).collect())).collect())
+}
+
+/// At `speed` metres a second, on a circle of 10 m.
+fn circling(entities: usize, speed: f64) -> Trace {
+    trace(entities, |t| ([10.0 * (t * speed / 10.0).cos(), 0.0, -10.0 * (t * speed / 10.0).sin()], t * speed / 10.0))
+}
+
+fn score(truth: &Trace, playout: &Playout, delay: Duration) -> Score {
+    let mut scorer = Scorer::default();
+    scorer.add_shown(truth, &playout.shown, delay);
+    playout.packets.iter().for_each(|&bytes| scorer.add_packet(bytes, true));
+    scorer.add_updates(playout.updates.len() as u64);
+    scorer.score()
+}
+
+fn at_defaults(name: &str, truth: &Trace, link: Link) -> Score {
+    let model = name.parse::<Peer>().unwrap().at_defaults(&link);
+    score(truth, &model.run(truth, link), model.delay())
+}
+
+#[test]
+fn updates_have_the_sizes_and_rates_of_their_sources() {
+    let truth = circling(20, 2.0);
+    for (name, rate, sizes) in [
+        ("mirror", 20.0, 14.0..15.0),
+        ("mirror-unreliable", 20.0, 25.0..26.0),
+        ("lightyear", 10.0, 42.9..45.0),
+        ("fiedler", 60.0, 6.0..8.0),
+    ] {
+        let score = at_defaults(name, &truth, CLEAN);
+        assert!((score.updates_per_entity_s - rate).abs() < 0.1, "{name}: {score:?}");
+        assert!(sizes.contains(&(score.bytes_per_entity_s / score.updates_per_entity_s)), "{name}: {score:?}");
+    }
+    let dis = at_defaults("dis", &truth, CLEAN);
+    assert!((dis.bytes_per_entity_s / dis.updates_per_entity_s - 144.0).abs() < 1e-9);
+}
+
+#[test]
+fn interpolation_is_true_to_its_own_delay_and_behind_the_present() {
+    let truth = circling(1, 5.0);
+    for peer in Peer::ALL.into_iter().filter(|&peer| peer != Peer::Dis) {
+        // Lightyear's default buffer does not cover a latency.
+        let link = if peer.id() == "lightyear" { Link::new(Duration::ZERO, Duration::ZERO, 0.0) } else { CLEAN };
+        let model = peer.at_defaults(&link);
+        let playout = model.run(&truth, link);
+        let (own, present) = (score(&truth, &playout, model.delay()), score(&truth, &playout, Duration::ZERO));
+        assert!(own.error_mean < 0.006 && own.angle_mean_deg < 0.2 && own.coverage > 0.999, "{peer:?}: {own:?}");
+        assert!((present.error_mean - 5.0 * model.delay().as_secs_f64()).abs() < 0.01, "{peer:?}: {present:?}");
+    }
+    assert_eq!(Snapshots::at_defaults(Scheme::Mirror, &CLEAN).delay_ms, 50 + 117);
+}
+
+#[test]
+fn a_loss_stalls_the_reliable_channel_and_costs_a_resend() {
+    let truth = circling(1, 10.0);
+    let (reliable, unreliable) =
+        (at_defaults("mirror", &truth, LOSSY), at_defaults("mirror-unreliable", &truth, LOSSY));
+    assert!(reliable.error_mean > 2.0 * unreliable.error_mean, "{reliable:?} {unreliable:?}");
+    assert!(reliable.packets_per_s > 21.0 && unreliable.packets_per_s < 20.1);
+}
+
+#[test]
+fn only_geckos_pays_for_an_entity_at_rest() {
+    let truth = trace(1, |_| ([1.0, 2.0, 3.0], 0.5));
+    for peer in Peer::ALL {
+        let updates = at_defaults(peer.id(), &truth, CLEAN).updates_per_entity_s;
+        assert!(if peer.id() == "geckos" { updates > 19.9 } else { updates < 0.5 }, "{peer:?}: {updates}");
+    }
+}
+
+#[test]
+fn an_entity_that_sets_off_after_a_rest_does_not_creep_first() {
+    let truth = trace(1, |t| ([5.0 * (t - 10.0).max(0.0), 0.0, 0.0], 0.0));
+    assert!(at_defaults("mirror", &truth, CLEAN).error_max < 0.01);
+}
+
+#[test]
+fn dis_keeps_to_its_threshold_and_gains_from_the_right_law() {
+    let truth = circling(1, 10.0);
+    let instant = Link::new(Duration::ZERO, Duration::ZERO, 0.0);
+    let run = |reckoning| {
+        let model = Model::Dis(Dis { reckoning, tolerance_m: 0.2, angle_tolerance_deg: 10.0 });
+        score(&truth, &model.run(&truth, instant), Duration::ZERO)
+    };
+    let (linear, turning) = (run(Reckoning::Linear), run(Reckoning::Turning));
+    assert!((0.15..=0.2).contains(&linear.error_max), "{linear:?}");
+    assert!(turning.updates_per_entity_s < 0.5 * linear.updates_per_entity_s);
+}
+
+#[test]
+fn no_model_sees_the_future() {
+    let veering = |veer: f64| trace(2, move |t| ([5.0 * t, 0.0, veer * (t - 9.99).max(0.0)], 0.0));
+    let instant = Link::new(Duration::ZERO, Duration::ZERO, 0.0);
+    for peer in Peer::ALL {
+        let shown = |veer| peer.at_defaults(&instant).run(&veering(veer), instant).shown;
+        let before = |shown: Trace| shown.between(Time::ZERO, Time::from_secs(10.0));
+        assert_eq!(before(shown(0.0)), before(shown(30.0)), "{peer:?}");
+        assert_ne!(shown(0.0), shown(30.0));
+    }
+}
+
+#[test]
+fn a_crowd_is_split_into_packets_that_fit_a_path() {
+    let playout = Peer::Snapshots(Scheme::Lightyear).at_defaults(&CLEAN).run(&circling(40, 2.0), CLEAN);
+    assert_eq!(playout.packets[..2], [27 * 43, 13 * 43]);
+}
+
+#[test]
+fn an_unknown_name_lists_the_known_ones() {
+    assert!("photon".parse::<Peer>().unwrap_err().to_string().contains("mirror, mirror-unreliable, lightyear"));
+}
