@@ -9,6 +9,7 @@
 //! | `renet` | `ForerunRenetPlugin`, for bevy_renet |
 //! | `replicon` | `ForerunRepliconPlugin`, for bevy_replicon |
 //! | `record` | `Recording`, which writes a trace for `forerun fit` |
+//! | `read` (default) | With `record`, the log reader in `forerun_trace`. Turn it off if the game only records |
 //!
 //! With neither transport, carry the bytes of each [`Connection`] yourself.
 

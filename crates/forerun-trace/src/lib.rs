@@ -3,13 +3,23 @@
 //! A trace is CSV in seconds, metres and radians: right-handed, Y up, forward -Z. docs/traces.md describes it.
 //!
 //! - [`Recorder`] writes one from a running game.
-//! - [`read`] and [`write()`] move a [`Trace`] between a file and memory.
-//! - [`Log`] reads, converts and inspects a game's own log, in whatever form it was saved.
+//! - [`write()`] saves a [`Trace`] that is in memory.
+#![cfg_attr(
+    feature = "read",
+    doc = " - [`read()`] loads a [`Trace`] from a file.",
+    doc = " - [`Log`] reads, converts and inspects a game's own log, in whatever form it was saved."
+)]
+//!
+//! Reading, converting and inspecting need the `read` feature, which is on by default. A game that only records can
+//! set `default-features = false`, and then builds neither the reader nor its dependencies.
 
 mod angles;
+#[cfg(feature = "read")]
 mod convert;
+#[cfg(feature = "read")]
 mod inspect;
 pub mod limits;
+#[cfg(feature = "read")]
 mod log;
 mod model;
 mod names;
@@ -17,8 +27,11 @@ mod output;
 mod record;
 mod write;
 
+#[cfg(feature = "read")]
 pub use convert::ConvertError;
+#[cfg(feature = "read")]
 pub use inspect::{Check, Finding, Inspection};
+#[cfg(feature = "read")]
 pub use log::{
     AngleUnit, Axes, ColumnMap, ColumnUse, DateOrder, DecimalMark, Frame, Log, OptionError, QuaternionOrder, ReadError,
     ReadErrorKind, ReadOptions, Summary, TimeUnit, Understanding, Wide, metres_in, read,

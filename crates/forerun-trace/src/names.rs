@@ -55,6 +55,7 @@ pub(crate) fn push_cell(line: &mut Vec<u8>, name: &str) {
 }
 
 /// The name that a cell holds, once its quotes are off.
+#[cfg(feature = "read")]
 pub(crate) fn unguard(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|name| needs_guard(name)).unwrap_or(cell)
 }
