@@ -4,9 +4,16 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-/// A bar for work of `steps` steps. It can be shared between threads.
-pub fn bar(message: impl Into<String>, steps: u64) -> ProgressBar {
-    start(ProgressBar::new(steps), "{msg} {wide_bar} {percent:>3}% {eta:>4}", message.into())
+const BAR_STEPS: u64 = 1000;
+
+/// A bar to move with [`set_done`]. It can be shared between threads.
+pub fn bar(message: impl Into<String>) -> ProgressBar {
+    start(ProgressBar::new(BAR_STEPS), "{msg} {wide_bar} {percent:>3}% {eta:>4}", message.into())
+}
+
+/// Shows that this share of the work, from 0 to 1, is done.
+pub fn set_done(bar: &ProgressBar, share: f32) {
+    bar.set_position((share * BAR_STEPS as f32) as u64);
 }
 
 /// A spinner for work of unknown length.

@@ -71,6 +71,11 @@ impl Table {
     pub fn new(title: impl Into<String>, headings: &[&str]) -> Self {
         Self { title: title.into(), headings: headings.iter().map(ToString::to_string).collect(), ..Self::default() }
     }
+
+    /// Whether every cell in the column is text, which is aligned left. Numbers are aligned right.
+    pub(crate) fn is_text_column(&self, column: usize) -> bool {
+        self.rows.iter().all(|row| matches!(row.get(column), Some(Cell::Text(_))))
+    }
 }
 
 impl From<f64> for Cell {
@@ -128,7 +133,7 @@ impl fmt::Display for Table {
             for (column, cell) in line.iter().enumerate() {
                 let cells = lines.iter().filter_map(|line| line.get(column));
                 let width = cells.map(|cell| cell.chars().count()).max().unwrap_or(0);
-                let is_label = self.rows.iter().all(|row| matches!(row.get(column), Some(Cell::Text(_))));
+                let is_label = self.is_text_column(column);
                 text += &if is_label { format!("  {cell:<width$}") } else { format!("  {cell:>width$}") };
             }
             writeln!(f, "{}", text.trim_end())?;

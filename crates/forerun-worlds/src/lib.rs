@@ -4,4 +4,7 @@
 
 pub mod cars;
 pub mod hands;
+mod range;
 pub mod town;
+
+pub use range::RangeError;

@@ -13,8 +13,6 @@ use crate::link_args::LinkArgs;
 use crate::trace_args::TraceArgs;
 use crate::{files, output, profile, progress, units};
 
-const BAR_STEPS: u64 = 1000;
-
 const EXAMPLES: &str = "\
 Examples:
   forerun compare match.log --report report.html
@@ -102,10 +100,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 
 /// Shows each stage after `prefix`, and prints the warnings at the end.
 pub fn compare_with_progress(prefix: &str, traces: &[Trace], options: &Options) -> anyhow::Result<Comparison> {
-    let bar = progress::bar(prefix, BAR_STEPS);
+    let bar = progress::bar(prefix);
     let comparison = compare(traces, options, &|stage, done| {
         bar.set_message(format!("{prefix}{stage}"));
-        bar.set_position((done * BAR_STEPS as f32) as u64);
+        progress::set_done(&bar, done);
     })?;
     bar.finish_and_clear();
     comparison.warnings.iter().for_each(output::warn);

@@ -9,8 +9,6 @@ use forerun_trace::OutputFile;
 use crate::trace_args::TraceArgs;
 use crate::{files, progress, units};
 
-const BAR_STEPS: u64 = 1000;
-
 /// Learn a profile from recorded play
 ///
 /// Holds back a part of the recordings, and keeps for each kind of entity whichever predictor does best on that part.
@@ -77,16 +75,16 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         tolerance: args.tolerance as f32,
         angle_tolerance: args.angle_tolerance as f32,
     };
-    let bar = progress::bar("fitting", BAR_STEPS);
+    let bar = progress::bar("fitting");
     let fitted = forerun_learn::fit(&traces, &options, &|stage, done| {
         bar.set_message(stage.to_owned());
-        bar.set_position((done * BAR_STEPS as f32) as u64);
+        progress::set_done(&bar, done);
     });
     bar.finish_and_clear();
     let mut fitted = fitted?;
     if !recordings.is_empty() {
-        let bar = progress::bar("learning collisions", BAR_STEPS);
-        let progress = |done| bar.set_position((done * BAR_STEPS as f32) as u64);
+        let bar = progress::bar("learning collisions");
+        let progress = |done| progress::set_done(&bar, done);
         fitted.profile = with_collisions(&fitted.profile, &recordings, &options, progress)?;
         fitted.report.bytes = fitted.profile.as_bytes().len();
     }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Cell, Table};
+use crate::Table;
 
 #[derive(Default)]
 pub(super) struct Html(String);
@@ -46,10 +46,7 @@ impl Html {
     }
 
     pub fn table(&mut self, table: &Table) {
-        let class = |column: usize| {
-            let is_label = table.rows.iter().all(|row| matches!(row.get(column), Some(Cell::Text(_))));
-            if is_label { "" } else { "number" }
-        };
+        let class = |column: usize| if table.is_text_column(column) { "" } else { "number" };
         self.within("figure", "table", |html| {
             html.text("figcaption", &table.title);
             html.within("div", "scroll", |html| {

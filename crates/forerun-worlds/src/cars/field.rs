@@ -9,12 +9,11 @@ use rapier3d::prelude::{Pose, Rotation, Vector};
 
 use super::driver::Driver;
 use super::world::{Entry, World};
-use super::{CarsError, Drive, Vehicle, check_range};
+use super::{CarsError, Drive, Vehicle};
+use crate::range::{MAX_ROWS, check_range};
 
 /// Cars and cylinders start on distinct squares of this side, in metres.
 const SQUARE: f32 = 16.0;
-/// About 1.5 GB in memory.
-const MOST_ROWS: f64 = 1e7;
 
 /// Cars that roam a flat field, each with a driver of its own. The same settings give the same recording.
 #[derive(Clone, Debug)]
@@ -84,7 +83,7 @@ impl Cars {
         check_range("rate in rows a second", self.rate, 1.0, 240.0)?;
         check_range("number of kinds of vehicle", self.vehicles.len() as f64, 1.0, 1000.0)?;
         check_range("number of obstacles", self.obstacles as f64, 0.0, 1000.0)?;
-        check_range("number of rows", (self.cars as f64 * seconds * self.rate).ceil(), 1.0, MOST_ROWS)?;
+        check_range("number of rows", (self.cars as f64 * seconds * self.rate).ceil(), 1.0, MAX_ROWS)?;
 
         let mut random = ChaCha8Rng::seed_from_u64(self.seed);
         let range = (50.0 * (self.cars as f32).sqrt()).max(12.0 * (self.obstacles as f32).sqrt()).max(220.0);

@@ -8,7 +8,8 @@ use rapier3d::prelude::{Pose, Rotation, Vector};
 
 use super::driver::Driver;
 use super::world::{Entry, World};
-use super::{CarsError, Drive, Vehicle, check_range};
+use super::{CarsError, Drive, Vehicle};
+use crate::range::check_range;
 
 const RATE: f64 = 60.0;
 /// Seconds from the launch until the car would be level with its target.

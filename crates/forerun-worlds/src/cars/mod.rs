@@ -53,22 +53,9 @@ pub struct Cylinder {
 #[non_exhaustive]
 pub enum CarsError {
     /// A setting is outside its limits.
-    #[error("the {what} must be from {least} to {most}, not {given}")]
-    OutOfRange {
-        /// The setting.
-        what: &'static str,
-        /// What was asked for.
-        given: f64,
-        /// The lower limit.
-        least: f64,
-        /// The upper limit.
-        most: f64,
-    },
+    #[error(transparent)]
+    OutOfRange(#[from] crate::RangeError),
     /// No [`Vehicle`] has this name.
     #[error("there is no vehicle called {0:?}: choose hatchback, sports or truck")]
     UnknownVehicle(String),
-}
-
-fn check_range(what: &'static str, given: f64, least: f64, most: f64) -> Result<(), CarsError> {
-    if (least..=most).contains(&given) { Ok(()) } else { Err(CarsError::OutOfRange { what, given, least, most }) }
 }

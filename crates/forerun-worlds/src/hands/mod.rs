@@ -9,7 +9,7 @@
 //!
 //! let trace = Hands::new().duration(Duration::from_secs(2)).seed(7).simulate()?;
 //! assert_eq!(trace.tracks.len(), 50);
-//! # Ok::<(), forerun_worlds::hands::HandsError>(())
+//! # Ok::<(), forerun_worlds::RangeError>(())
 //! ```
 
 mod hand;
@@ -20,4 +20,4 @@ mod recording;
 pub use hand::{JOINTS, PARTICLES_PER_HAND, bones, fill, open_hand, point_name};
 pub use particles::{Particle, Particles};
 pub use player::{POINTS, Player};
-pub use recording::{Hands, HandsError};
+pub use recording::Hands;

@@ -6,9 +6,7 @@ use forerun::Time;
 use forerun_trace::{Columns, OrientationColumns, Row, Trace, Track};
 
 use super::{POINTS, Player, point_name};
-
-/// About 1.5 GB in memory.
-const MOST_ROWS: f64 = 1e7;
+use crate::range::{MAX_ROWS, RangeError, check_range};
 
 /// The settings of a recording of hands.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,16 +18,6 @@ pub struct Hands {
     noise: f64,
     orientations: bool,
     seed: u64,
-}
-
-/// A setting of [`Hands`] is outside its limits.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("the {what} must be from {least} to {most}, not {given}")]
-pub struct HandsError {
-    what: &'static str,
-    given: f64,
-    least: f64,
-    most: f64,
 }
 
 impl Default for Hands {
@@ -78,24 +66,14 @@ impl Hands {
     ///
     /// # Errors
     /// If a setting is outside its limits.
-    pub fn simulate(&self) -> Result<Trace, HandsError> {
+    pub fn simulate(&self) -> Result<Trace, RangeError> {
         let seconds = self.duration.as_secs_f64();
         let frames = (seconds * self.rate).floor();
-        for (what, given, least, most) in [
-            ("number of players", self.players as f64, 1.0, 64.0),
-            ("rate in hertz", self.rate, 1.0, 1000.0),
-            ("noise in metres", self.noise, 0.0, 0.1),
-            (
-                "number of rows (players × 50 × duration × rate)",
-                frames * (POINTS as f64 * self.players as f64),
-                1.0,
-                MOST_ROWS,
-            ),
-        ] {
-            if !(least..=most).contains(&given) {
-                return Err(HandsError { what, given, least, most });
-            }
-        }
+        check_range("number of players", self.players as f64, 1.0, 64.0)?;
+        check_range("rate in hertz", self.rate, 1.0, 1000.0)?;
+        check_range("noise in metres", self.noise, 0.0, 0.1)?;
+        let row_count = frames * (POINTS as f64 * self.players as f64);
+        check_range("number of rows (players × 50 × duration × rate)", row_count, 1.0, MAX_ROWS)?;
         let mut tracks = Vec::new();
         for index in 0..self.players {
             let mut player =

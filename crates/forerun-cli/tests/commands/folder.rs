@@ -1,14 +1,12 @@
 //! Runs the binary in a folder of its own.
 
-#![allow(dead_code, reason = "each test binary uses a part")]
-
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Child, Command, Output, Stdio};
 
 use tempfile::TempDir;
 
-pub struct Folder(pub TempDir);
+pub struct Folder(TempDir);
 
 impl Folder {
     pub fn new() -> Self {

@@ -1,8 +1,6 @@
 //! `simulate cars`, and `fit --contacts` on what it writes.
 
-mod support;
-
-use support::Folder;
+use crate::folder::Folder;
 
 #[test]
 fn simulated_contacts_give_a_profile_that_predicts_collisions() {

@@ -1,15 +1,13 @@
 //! `fit`, `predict` and `replay`, as a user runs them.
 
-mod support;
-
 use std::fs;
 
-use support::Folder;
+use crate::folder::Folder;
 
-const PROFILE: &[u8] = include_bytes!("../../forerun/tests/fixtures/cars-v1.profile");
+const PROFILE: &[u8] = include_bytes!("../../../forerun/tests/fixtures/cars-v1.profile");
 
 /// A folder with a short drive in `cars.csv`, and a profile in `cars.profile`.
-fn garage() -> Folder {
+fn with_cars_and_profile() -> Folder {
     let folder = Folder::new();
     folder.succeed("simulate cars --cars 2 --duration 12s --rate 30 --seed 5 --out cars.csv");
     fs::write(folder.path("cars.profile"), PROFILE).unwrap();
@@ -26,7 +24,7 @@ fn time_of(line: &str) -> f64 {
 
 #[test]
 fn a_fitted_profile_is_used_by_predict_and_replay() {
-    let folder = garage();
+    let folder = with_cars_and_profile();
     let report = folder.succeed("fit cars.csv --effort 0.1 --out own.profile");
     assert!(report.contains("Kind \"hatchback\"") && report.contains("kept `"), "{report}");
 
@@ -41,7 +39,7 @@ fn a_fitted_profile_is_used_by_predict_and_replay() {
 
 #[test]
 fn the_printed_bytes_are_those_of_the_packets_file_and_the_seed_decides_the_run() {
-    let folder = garage();
+    let folder = with_cars_and_profile();
     let run = |seed: u32| {
         let json =
             folder.succeed(&format!("replay cars.csv --profile cars.profile --seed {seed} --json --packets p.csv"));
@@ -58,7 +56,7 @@ fn the_printed_bytes_are_those_of_the_packets_file_and_the_seed_decides_the_run(
 
 #[test]
 fn a_file_on_standard_output_has_it_to_itself() {
-    let folder = garage();
+    let folder = with_cars_and_profile();
     for command in ["predict cars.csv --horizon 300ms --out", "replay cars.csv --shown", "replay cars.csv --packets"] {
         let summary = folder.succeed(&format!("{command} file.csv"));
         assert_eq!(folder.run(&format!("{command} -")), (true, folder.read("file.csv"), summary), "{command}");
@@ -67,7 +65,7 @@ fn a_file_on_standard_output_has_it_to_itself() {
 
 #[test]
 fn the_figures_keep_their_keys() {
-    let folder = garage();
+    let folder = with_cars_and_profile();
     let replay = "bytes_per_entity_s wire_bytes_per_entity_s up_bytes_per_entity_s updates_per_entity_s packets_per_s \
         up_packets_per_s coverage error_mean error_p99 error_max angle_mean_deg kink_p99 jerk_rms";
     let fit = "kinds points bytes name entity_seconds kept knows_place horizons_s candidates importance predictor \
@@ -81,7 +79,7 @@ fn the_figures_keep_their_keys() {
 
 #[test]
 fn changing_the_future_changes_nothing_before_it() {
-    let folder = garage();
+    let folder = with_cars_and_profile();
     let outputs = || {
         folder.succeed("predict cars.csv --profile cars.profile --horizon 200ms --out predicted.csv");
         folder.succeed(
@@ -106,7 +104,7 @@ fn changing_the_future_changes_nothing_before_it() {
 
 #[test]
 fn the_default_beats_dead_reckoning_at_an_interval_and_a_delay_buys_accuracy() {
-    let folder = garage();
+    let folder = with_cars_and_profile();
     let run = |flags: &str| {
         let json = folder.succeed(&format!("replay cars.csv --json {flags}"));
         (figure(&json, "bytes_per_entity_s"), figure(&json, "error_mean"))
@@ -120,7 +118,7 @@ fn the_default_beats_dead_reckoning_at_an_interval_and_a_delay_buys_accuracy() {
 
 #[test]
 fn bad_input_is_named_and_leaves_the_old_output_alone() {
-    let folder = garage();
+    let folder = with_cars_and_profile();
     folder.succeed("fit cars.csv --effort 0.01 --out other.profile");
     let mut later = PROFILE.to_vec();
     let version = later.windows(12).position(|bytes| bytes == br#"\"version\":"#).unwrap() + 12;

@@ -1,12 +1,10 @@
 //! `inspect`, `convert` and `completions`, and the habits that every command shares.
 
-mod support;
-
 use std::fs;
 use std::io::{Read, Write};
 use std::process::Command;
 
-use support::Folder;
+use crate::folder::Folder;
 
 const UNITY_LOG: &str = "Session 4\r\nTime;Position;Yaw\r\n0,5;(1.0, 2.0, 3.0);90\r\n0,6;(1.5, 2.0, 3.0);90\r\n";
 const TRACE: &str = "time,entity,x,y,z,yaw\n0.5,0,1,2,-3,-1.570796\n0.6,0,1.5,2,-3,-1.570796\n";
@@ -54,7 +52,7 @@ fn flags_reach_the_reader() {
 #[test]
 fn a_failed_convert_loses_nothing() {
     let folder = with_log(&format!("{}1,b,oops,2\n", long_trace()));
-    fs::write(folder.0.path().join("trace.csv"), "kept").unwrap();
+    fs::write(folder.path("trace.csv"), "kept").unwrap();
     let (succeeded, _, stderr) = folder.run("convert game.log --out trace.csv");
     assert!(!succeeded && stderr.starts_with("error: game.log, line 30002: "), "{stderr}");
     assert_eq!((folder.read("trace.csv"), folder.file_count()), ("kept".into(), 2));

@@ -1,9 +1,8 @@
 //! `simulate town`, `reproduce avatars`, and the avatar paper's predictors by name.
 
-mod support;
-
 use serde_json::Value;
-use support::Folder;
+
+use crate::folder::Folder;
 
 fn small_town() -> Folder {
     let folder = Folder::new();

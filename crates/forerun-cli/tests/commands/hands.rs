@@ -1,8 +1,6 @@
 //! Tracked points through the command line, from `simulate hands` to `reproduce xr`.
 
-mod support;
-
-use support::Folder;
+use crate::folder::Folder;
 
 #[test]
 fn simulated_hands_can_be_fitted_predicted_replayed_and_compared() {

@@ -1,11 +1,10 @@
 //! `compare` from the command line.
 
-mod support;
-
 use std::fs;
 
 use serde_json::Value;
-use support::Folder;
+
+use crate::folder::Folder;
 
 fn with_cars() -> Folder {
     let folder = Folder::new();

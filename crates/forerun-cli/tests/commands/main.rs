@@ -1,0 +1,9 @@
+//! The commands, as a user runs them. The tests share one binary, which is linked once.
+
+mod avatars;
+mod compare;
+mod folder;
+mod hands;
+mod logs;
+mod replication;
+mod vehicles;
