@@ -22,7 +22,8 @@ pub trait Engine {
     fn run(&mut self, inputs: &[f32], repeats: usize) -> Result<(f64, Vec<f32>)>;
 }
 
-/// In CPU time, which leaves out other programs' turns. Untimed runs first bring the weights back into the cache.
+/// The mean seconds for one run. It is CPU time, so other programs do not count. A few untimed runs first bring the
+/// weights back into the cache.
 fn time(repeats: usize, mut run: impl FnMut() -> Result<()>) -> Result<f64> {
     (0..repeats.min(3)).try_for_each(|_| run())?;
     let start = ThreadTime::now();

@@ -1,27 +1,27 @@
 //! Times forerun's networks beside ONNX Runtime and tract, and prints tables in Markdown. `run` starts it.
 
 mod engines;
+mod measure;
 mod network;
-mod race;
 
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
+use crate::measure::{EngineKind, Measurement, measure, quartiles};
 use crate::network::Network;
-use crate::race::{Runner, Team, quartiles, race};
 
-struct Race<'a> {
+struct Case<'a> {
     network: &'a Network,
     rows: usize,
-    runners: Vec<Runner>,
+    measurements: Vec<Measurement>,
 }
 
-impl Race<'_> {
-    /// The fastest form of any of these teams.
-    fn best(&self, teams: &[Team]) -> &Runner {
-        let runners = self.runners.iter().filter(|runner| teams.contains(&runner.team));
-        runners.min_by(|a, b| a.median().total_cmp(&b.median())).expect("every team enters every race")
+impl Case<'_> {
+    /// The fastest measurement among these engines.
+    fn best(&self, kinds: &[EngineKind]) -> &Measurement {
+        let measurements = self.measurements.iter().filter(|measurement| kinds.contains(&measurement.kind));
+        measurements.min_by(|a, b| a.median().total_cmp(&b.median())).expect("every engine runs every case")
     }
 }
 
@@ -34,47 +34,47 @@ fn main() -> Result<()> {
     };
     let peak: Option<f64> = peak.first().map(|peak| peak.parse()).transpose().context("the peak is not a number")?;
     let environment = ort::init_from(library)?.with_telemetry(false).build()?;
-    let (folder, mut races) = (Path::new(folder), Vec::new());
+    let (folder, mut cases) = (Path::new(folder), Vec::new());
     let file = folder.join("networks/networks.json");
     let text = std::fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
     let networks: Vec<Network> = serde_json::from_slice(&text)?;
     for network in &networks {
         for &rows in &network.batches {
-            races.push(Race { network, rows, runners: race(network, rows, folder, &environment)? });
+            cases.push(Case { network, rows, measurements: measure(network, rows, folder, &environment)? });
         }
     }
-    print_every_form(&races);
-    print_summary(&races, peak);
+    print_every_form(&cases);
+    print_summary(&cases, peak);
     Ok(())
 }
 
-fn print_every_form(races: &[Race<'_>]) {
+fn print_every_form(cases: &[Case<'_>]) {
     println!("| Network | Rows | Engine | Form | µs, median (quartiles) | Error (%) |\n{}|", "| --- ".repeat(6));
-    for Race { network, rows, runners } in races {
-        for Runner { team, form, error, seconds } in runners {
+    for Case { network, rows, measurements } in cases {
+        for Measurement { kind, form, error, seconds } in measurements {
             let time = spread(quartiles(seconds.iter().map(|seconds| seconds * 1e6)));
-            println!("| {} | {rows} | {} | {form} | {time} | {:.5} |", network.title, team.name(), 100.0 * error);
+            println!("| {} | {rows} | {} | {form} | {time} | {:.5} |", network.title, kind.name(), 100.0 * error);
         }
     }
 }
 
-fn print_summary(races: &[Race<'_>], peak: Option<f64>) {
+fn print_summary(cases: &[Case<'_>], peak: Option<f64>) {
     println!("\nMedian µs for a batch in each engine's fastest form, and how many times as fast forerun is.\n");
-    let peers = Team::PEERS.map(Team::name).join(" | ");
+    let peers = EngineKind::PEERS.map(EngineKind::name).join(" | ");
     println!("| Network | Rows | forerun | {peers} | Against the faster f32 | Against the fastest | Share of peak |");
     println!("{}|", "| --- ".repeat(9));
-    for race in races {
-        let ours = race.best(&[Team::Forerun]);
-        let times = Team::PEERS.map(|team| figure(race.best(&[team]).median() * 1e6)).join(" | ");
-        let lead = |teams: &[Team]| spread(ours.lead_over(race.best(teams)));
-        let rate = (race.rows * race.network.products()) as f64 / ours.median();
+    for case in cases {
+        let ours = case.best(&[EngineKind::Forerun]);
+        let times = EngineKind::PEERS.map(|kind| figure(case.best(&[kind]).median() * 1e6)).join(" | ");
+        let speedup = |kinds: &[EngineKind]| spread(ours.speedup_over(case.best(kinds)));
+        let rate = (case.rows * case.network.products()) as f64 / ours.median();
         println!(
             "| {} | {} | {} | {times} | {} | {} | {} |",
-            race.network.title,
-            race.rows,
+            case.network.title,
+            case.rows,
             figure(ours.median() * 1e6),
-            lead(&[Team::OnnxRuntime, Team::Tract]),
-            lead(&Team::PEERS),
+            speedup(&[EngineKind::OnnxRuntime, EngineKind::Tract]),
+            speedup(&EngineKind::PEERS),
             peak.map_or(String::new(), |peak| format!("{:.0}%", 100.0 * rate / peak)),
         );
     }

@@ -22,7 +22,7 @@ use crate::settings::Settings;
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
 struct TrackIndex(usize);
 
-/// An app with one connection, whose in-memory transport ends in our hands.
+/// An app with one connection. Its transport is a pair of in-memory queues, which the replay fills and empties.
 pub struct End {
     app: App,
     connection: Entity,

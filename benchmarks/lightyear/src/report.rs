@@ -12,14 +12,15 @@ use crate::replay::Outcome;
 
 #[derive(Serialize)]
 pub struct Report {
-    /// The fixed delay at which the picture is nearest the truth. It is past the timeline's when the buffer starves.
+    /// The fixed delay at which the drawn poses are nearest the truth. It exceeds the timeline's delay when the
+    /// interpolation buffer runs empty.
     pub delay_s: f64,
     /// Against the truth of `delay_s` ago.
     #[serde(flatten)]
     pub score: Score,
     /// The mean of how far Lightyear's interpolation timeline was behind the server.
     pub timeline_delay_s: f64,
-    /// With each frame scored at the timeline's own time, which forgives the wander of its clock.
+    /// The mean error with each frame scored at the timeline's own time, so that the drift of its clock does not count.
     pub error_mean_on_timeline: f64,
 }
 
@@ -48,7 +49,7 @@ fn mean_error(truth: &Trace, shown: &Trace, delay_s: f64) -> f64 {
     sum / count
 }
 
-/// Walks downhill from `guess`, in steps that shrink from 32 ms to 0.5 ms.
+/// Finds the delay with the least error by a local search from `guess`, in steps that shrink from 32 ms to 0.5 ms.
 fn best_delay(truth: &Trace, shown: &Trace, guess: f64) -> f64 {
     let at = |delay_s: f64| (delay_s.max(0.0), mean_error(truth, shown, delay_s.max(0.0)));
     let mut best = at(guess);

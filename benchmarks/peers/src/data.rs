@@ -50,15 +50,15 @@ pub struct Profiles {
 impl Profiles {
     /// What `forerun fit` writes.
     pub fn fitted(&self) -> Result<Profile> {
-        self.kept("fitted", || Ok(forerun_learn::fit(&self.traces, &self.options, &|_, _| {})?.profile))
+        self.cached("fitted", || Ok(forerun_learn::fit(&self.traces, &self.options, &|_, _| {})?.profile))
     }
 
     /// The same blender, with the steps and the coding tables fitted in the same way for another predictor.
     pub fn classical(&self, predictor: &str) -> Result<Profile> {
-        self.kept(predictor, || Ok(forerun_learn::retune(&self.fitted()?, &self.traces, predictor, &self.options)?))
+        self.cached(predictor, || Ok(forerun_learn::retune(&self.fitted()?, &self.traces, predictor, &self.options)?))
     }
 
-    fn kept(&self, name: &str, make: impl FnOnce() -> Result<Profile>) -> Result<Profile> {
+    fn cached(&self, name: &str, make: impl FnOnce() -> Result<Profile>) -> Result<Profile> {
         let path = PathBuf::from(format!("{}-{name}.profile", self.prefix.display()));
         let made = || self.made.lock().unwrap_or_else(PoisonError::into_inner);
         if made().contains(&path) || self.reuse && path.exists() {

@@ -34,7 +34,7 @@ impl Figures {
         }
     }
 
-    /// The point with this mean error on the line to `other`, as logarithmic axes show it.
+    /// Interpolates between this run and `other`, on logarithmic axes, to the point with this mean error.
     pub fn at_error(&self, other: &Self, error_cm: f64) -> Self {
         let share = (error_cm / self.error_cm).ln() / (other.error_cm / self.error_cm).ln();
         let mix = |pick: fn(&Self) -> f64| pick(self).powf(1.0 - share) * pick(other).powf(share);
@@ -57,25 +57,25 @@ impl Figures {
 pub struct Runs(pub Vec<Figures>);
 
 impl Runs {
-    pub fn spread(&self, pick: fn(&Figures) -> f64) -> Spread {
-        Spread(self.0.iter().map(pick).collect())
+    pub fn per_seed(&self, pick: fn(&Figures) -> f64) -> PerSeed {
+        PerSeed(self.0.iter().map(pick).collect())
     }
 
     pub fn mean(&self, pick: fn(&Figures) -> f64) -> f64 {
-        self.spread(pick).mean()
+        self.per_seed(pick).mean()
     }
 
     /// A figure as a share of `other`'s, seed by seed.
-    pub fn share_of(&self, other: &Self, pick: fn(&Figures) -> f64) -> Spread {
-        Spread(self.0.iter().zip(&other.0).map(|(own, other)| pick(own) / pick(other)).collect())
+    pub fn share_of(&self, other: &Self, pick: fn(&Figures) -> f64) -> PerSeed {
+        PerSeed(self.0.iter().zip(&other.0).map(|(own, other)| pick(own) / pick(other)).collect())
     }
 }
 
 /// One figure, for each seed.
 #[derive(Clone, Debug)]
-pub struct Spread(Vec<f64>);
+pub struct PerSeed(Vec<f64>);
 
-impl Spread {
+impl PerSeed {
     pub fn mean(&self) -> f64 {
         self.0.iter().sum::<f64>() / self.0.len() as f64
     }
@@ -109,9 +109,9 @@ mod tests {
 
     #[test]
     fn a_spread_reaches_its_furthest_seed() {
-        assert_eq!(Spread(vec![40.0, 41.0, 45.0]).with_range(), "42.0 ± 3.0");
-        assert_eq!(Spread(vec![0.25]).with_range(), "0.250");
-        assert_eq!(Spread(vec![f64::NAN; 2]).with_range(), "–");
+        assert_eq!(PerSeed(vec![40.0, 41.0, 45.0]).with_range(), "42.0 ± 3.0");
+        assert_eq!(PerSeed(vec![0.25]).with_range(), "0.250");
+        assert_eq!(PerSeed(vec![f64::NAN; 2]).with_range(), "–");
     }
 
     #[test]

@@ -1,4 +1,5 @@
-//! geckos snapshot-interpolation itself, under Node. It has no sender, so it is given what a plain one gets through.
+//! Runs the real geckos snapshot-interpolation under Node. It has no sender, so it is fed by the model's sender and
+//! link.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -12,7 +13,7 @@ use forerun_trace::{Row, Trace, Track};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::bench::{Method, Played};
+use crate::evaluator::{Method, RunOutput};
 use crate::program;
 
 pub struct Geckos {
@@ -23,14 +24,14 @@ pub struct Geckos {
 
 /// A frame's time and the time that it shows, in milliseconds, then the position and the orientation.
 #[derive(Deserialize)]
-struct Frame(f64, f64, [f64; 3], [f32; 4]);
+struct DrawnFrame(f64, f64, [f64; 3], [f32; 4]);
 
 impl Method for Geckos {
     fn key(&self) -> String {
         format!("geckos at {} Hz", self.rate_hz)
     }
 
-    fn play(&self, trace: &Trace, link: Link) -> Result<Played> {
+    fn play(&self, trace: &Trace, link: Link) -> Result<RunOutput> {
         let sender = Snapshots { rate_hz: self.rate_hz, ..Snapshots::at_defaults(Scheme::Geckos, &link) };
         let delivered = sender.deliver(trace, link);
         let entities: Vec<Value> = delivered.inboxes.iter().map(describe).collect();
@@ -40,12 +41,12 @@ impl Method for Geckos {
             json!({ "rate": self.rate_hz, "frameRate": FRAME_RATE, "entities": entities }).to_string(),
         )?;
         let output = program::output(Command::new("node").arg(&self.script).arg(job.path()))?;
-        let drawn: Vec<Vec<Frame>> = serde_json::from_slice(&output).context("cannot read what geckos drew")?;
+        let drawn: Vec<Vec<DrawnFrame>> = serde_json::from_slice(&output).context("cannot read what geckos drew")?;
 
         let mut tracks: Vec<Track> = trace.tracks.iter().map(|track| Track::new(&track.entity, Vec::new())).collect();
         let (mut total_delay_ms, mut frames) = (0.0, 0_u32);
         for (inbox, drawn) in delivered.inboxes.iter().zip(drawn) {
-            for Frame(now_ms, shown_ms, position, orientation) in drawn {
+            for DrawnFrame(now_ms, shown_ms, position, orientation) in drawn {
                 let mut state = State::at(position);
                 state.orientation = Some(orientation);
                 tracks[inbox.track].rows.push(Row { time: Time::from_secs(shown_ms / 1e3), state });
@@ -54,10 +55,10 @@ impl Method for Geckos {
         }
         // It steps back in time when it corrects its clock.
         tracks.iter_mut().for_each(|track| track.rows.sort_by_key(|row| row.time));
-        Ok(Played {
+        Ok(RunOutput {
             shown: Trace::new(trace.columns.clone(), tracks),
             delay: Duration::from_secs_f64(total_delay_ms / 1e3 / f64::from(frames.max(1))),
-            is_redated: true,
+            has_drawn_times: true,
             packets: Vec::new(),
             updates: delivered.updates as u64,
         })

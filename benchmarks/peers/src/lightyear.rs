@@ -11,11 +11,11 @@ use forerun_lab::Link;
 use forerun_trace::{Trace, Track};
 use serde::Deserialize;
 
-use crate::bench::{Method, Played};
+use crate::evaluator::{Method, RunOutput};
 use crate::program;
 
 /// Past this, a game would be too far behind to play, whatever it saved.
-const LONGEST_DELAY_MS: f64 = 300.0;
+const MAX_DELAY_MS: f64 = 300.0;
 
 #[derive(Clone)]
 pub struct Lightyear {
@@ -31,13 +31,14 @@ struct Report {
 }
 
 impl Lightyear {
-    /// Ticking only when it sends, and pinging seldom, saves packets. The wide margin stops its clock from wandering.
+    /// The flags for this tuning. Ticking only at the send rate, and pinging seldom, saves packets. The wide clock
+    /// margin stops Lightyear's clock from wandering.
     fn flags(&self, link: &Link) -> String {
         let Some((encoding, rate_hz)) = self.tuning else { return String::new() };
         // Long enough for the snapshot after a lost one to be in time.
         let delay_ms = (link.latency + link.jitter).as_secs_f64() * 1e3 + 2e3 / rate_hz + 20.0;
         // It draws about a fifth of a tick sooner than it is told to.
-        let delay_ms = (delay_ms.min(LONGEST_DELAY_MS) + 200.0 / rate_hz).round();
+        let delay_ms = (delay_ms.min(MAX_DELAY_MS) + 200.0 / rate_hz).round();
         format!("--encoding {encoding} --tick {rate_hz}Hz --delay {delay_ms}ms --clock-margin 50ms --ping-interval 1s")
     }
 }
@@ -56,7 +57,7 @@ impl Method for Lightyear {
         format!("Lightyear, {self}")
     }
 
-    fn play(&self, trace: &Trace, link: Link) -> Result<Played> {
+    fn play(&self, trace: &Trace, link: Link) -> Result<RunOutput> {
         let folder = tempfile::tempdir()?;
         let [truth, shown, packets] = ["truth.csv", "shown.csv", "packets.csv"].map(|name| folder.path().join(name));
         // Numbering the tracks tells apart two that share a name.
@@ -81,10 +82,10 @@ impl Method for Lightyear {
             _ => None,
         };
         let packets: Option<_> = std::fs::read_to_string(&packets)?.lines().skip(1).map(packet).collect();
-        Ok(Played {
+        Ok(RunOutput {
             shown: Trace::new(trace.columns.clone(), (0..trace.tracks.len()).map(take).collect()),
             delay: Duration::try_from_secs_f64(report.delay_s)?,
-            is_redated: false,
+            has_drawn_times: false,
             packets: packets.context("cannot read Lightyear's packets")?,
             updates: 0,
         })

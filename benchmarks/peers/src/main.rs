@@ -1,13 +1,13 @@
 //! Measures forerun's bytes and error beside its peers', on the same traces and the same simulated link.
 
-mod bench;
-mod contests;
+mod comparisons;
 mod data;
+mod evaluator;
 mod figures;
+mod forerun_setting;
 mod geckos;
 mod lightyear;
 mod models;
-mod own;
 mod plot;
 mod program;
 mod search;
@@ -20,9 +20,9 @@ use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
 use forerun_trace::OutputFile;
 
-use self::bench::Bench;
-use self::contests::{Arena, Findings};
+use self::comparisons::{Findings, Setup};
 use self::data::Profiles;
+use self::evaluator::Evaluator;
 use self::table::Table;
 
 /// Entity-seconds of the training traces that settings are chosen on.
@@ -93,16 +93,16 @@ fn main() -> Result<()> {
         args.only.iter().try_for_each(|part| page_with(page, &Table::new(&[]), &label(part)).map(drop))?;
         folder = page.with_file_name("images");
     }
-    let arena = arena(&args)?;
+    let setup = setup(&args)?;
     for folder in [&args.out, &folder] {
         std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
     }
     for part in &args.only {
         let Findings { table, panels } = match part {
-            Part::Classical => contests::classical::run(&arena)?,
-            Part::Models => contests::codecs::models(&arena)?,
-            Part::Geckos => contests::geckos::run(&arena, &args.geckos)?,
-            Part::Lightyear => contests::codecs::lightyear(&arena, &args.lightyear)?,
+            Part::Classical => comparisons::classical::run(&setup)?,
+            Part::Models => comparisons::codecs::models(&setup)?,
+            Part::Geckos => comparisons::geckos::run(&setup, &args.geckos)?,
+            Part::Lightyear => comparisons::codecs::lightyear(&setup, &args.lightyear)?,
         };
         let label = label(part);
         writeln!(std::io::stdout(), "## {label}\n\n{table}")?;
@@ -124,7 +124,7 @@ fn page_with(page: &Path, table: &Table, label: &str) -> Result<String> {
     table.placed_in(&text, label).with_context(|| format!("{} has no line `<!-- {label} -->`", page.display()))
 }
 
-fn arena(args: &Args) -> Result<Arena> {
+fn setup(args: &Args) -> Result<Setup> {
     ensure!((0.01..=100.0).contains(&args.effort), "the effort must be from 0.01 to 100");
     let (train, test) = if args.train.is_empty() {
         let seconds = |full: f32| (full * args.effort).clamp(5.0, 3600.0) as u64;
@@ -133,9 +133,9 @@ fn arena(args: &Args) -> Result<Arena> {
         (data::read(&args.train)?, data::read(&args.test)?)
     };
     ensure!(!test.iter().any(|trace| train.contains(trace)), "a test trace is also a training trace");
-    Ok(Arena {
-        train: Bench::new(forerun_learn::excerpt(&train, SEARCH_S)),
-        test: Bench::new(test),
+    Ok(Setup {
+        train: Evaluator::new(forerun_learn::excerpt(&train, SEARCH_S)),
+        test: Evaluator::new(test),
         seeds: args.seeds,
         profiles: Profiles {
             traces: train,

@@ -7,9 +7,9 @@ use forerun_compare::peers::{Dis, Model, Peer, Reckoning, Snapshots};
 use forerun_lab::Link;
 use forerun_trace::Trace;
 
-use crate::bench::{Method, Played};
+use crate::evaluator::{Method, RunOutput};
 
-/// Whole numbers of 60 Hz ticks.
+/// Snapshot rates to try. Each period is a whole number of 60 Hz ticks.
 const RATES_HZ: [f64; 8] = [60.0, 30.0, 20.0, 15.0, 12.0, 10.0, 7.5, 5.0];
 const COARSER_CELLS_M: [f64; 4] = [0.01, 0.025, 0.05, 0.075];
 const THRESHOLDS_M: [f64; 7] = [0.01, 0.02, 0.04, 0.08, 0.15, 0.3, 0.6];
@@ -26,27 +26,34 @@ impl Modelled {
     /// Every setting that keeps the delay.
     pub fn sweep(self) -> Vec<Self> {
         let variants: Vec<Model> = match self.0 {
-            Model::Snapshots(own) => {
-                let coarser =
-                    COARSER_CELLS_M.into_iter().filter(|&cell| own.scheme.rounds_position() && cell > own.cell_m);
-                let with = |cell_m| Model::Snapshots(Snapshots { cell_m, ..own });
-                std::iter::once(own.cell_m).chain(coarser).map(with).collect()
+            Model::Snapshots(current) => {
+                let coarser = COARSER_CELLS_M
+                    .into_iter()
+                    .filter(|&cell| current.scheme.rounds_position() && cell > current.cell_m);
+                let with = |cell_m| Model::Snapshots(Snapshots { cell_m, ..current });
+                std::iter::once(current.cell_m).chain(coarser).map(with).collect()
             }
-            Model::Dis(own) => {
-                let with = |reckoning, angle_tolerance_deg| Model::Dis(Dis { reckoning, angle_tolerance_deg, ..own });
-                Reckoning::ALL.into_iter().flat_map(|law| THRESHOLDS_DEG.map(|degrees| with(law, degrees))).collect()
+            Model::Dis(current) => {
+                let with =
+                    |reckoning, angle_tolerance_deg| Model::Dis(Dis { reckoning, angle_tolerance_deg, ..current });
+                Reckoning::ALL
+                    .into_iter()
+                    .flat_map(|reckoning| THRESHOLDS_DEG.map(|degrees| with(reckoning, degrees)))
+                    .collect()
             }
         };
-        variants.into_iter().flat_map(|model| Self(model).ladder()).collect()
+        variants.into_iter().flat_map(|model| Self(model).series()).collect()
     }
 
     /// The same at each rate or threshold, from accurate and costly to rough and cheap.
-    pub fn ladder(self) -> Vec<Self> {
+    pub fn series(self) -> Vec<Self> {
         match self.0 {
-            Model::Snapshots(own) => {
-                RATES_HZ.map(|rate_hz| Self(Model::Snapshots(Snapshots { rate_hz, ..own }))).into()
+            Model::Snapshots(current) => {
+                RATES_HZ.map(|rate_hz| Self(Model::Snapshots(Snapshots { rate_hz, ..current }))).into()
             }
-            Model::Dis(own) => THRESHOLDS_M.map(|tolerance_m| Self(Model::Dis(Dis { tolerance_m, ..own }))).into(),
+            Model::Dis(current) => {
+                THRESHOLDS_M.map(|tolerance_m| Self(Model::Dis(Dis { tolerance_m, ..current }))).into()
+            }
         }
     }
 }
@@ -55,13 +62,13 @@ impl fmt::Display for Modelled {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let cm = |metres: f64| (metres * 1e3).round() / 10.0;
         match self.0 {
-            Model::Snapshots(own) if own.scheme.rounds_position() => {
-                write!(out, "{} Hz, {} cm cells", own.rate_hz, cm(own.cell_m))
+            Model::Snapshots(current) if current.scheme.rounds_position() => {
+                write!(out, "{} Hz, {} cm cells", current.rate_hz, cm(current.cell_m))
             }
-            Model::Snapshots(own) => write!(out, "{} Hz", own.rate_hz),
-            Model::Dis(own) => {
-                let law = format!("{:?}", own.reckoning).to_lowercase();
-                write!(out, "{law}, {} cm, {}°", cm(own.tolerance_m), own.angle_tolerance_deg)
+            Model::Snapshots(current) => write!(out, "{} Hz", current.rate_hz),
+            Model::Dis(current) => {
+                let reckoning = format!("{:?}", current.reckoning).to_lowercase();
+                write!(out, "{reckoning}, {} cm, {}°", cm(current.tolerance_m), current.angle_tolerance_deg)
             }
         }
     }
@@ -72,13 +79,13 @@ impl Method for Modelled {
         format!("{:?}", self.0)
     }
 
-    fn play(&self, trace: &Trace, link: Link) -> Result<Played> {
+    fn play(&self, trace: &Trace, link: Link) -> Result<RunOutput> {
         let playout = self.0.run(trace, link);
-        Ok(Played {
+        Ok(RunOutput {
             packets: playout.packets.iter().map(|&bytes| (bytes, true)).collect(),
             updates: playout.updates.len() as u64,
             delay: self.0.delay(),
-            is_redated: false,
+            has_drawn_times: false,
             shown: playout.shown,
         })
     }

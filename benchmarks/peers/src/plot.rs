@@ -6,8 +6,8 @@ use crate::figures::Figures;
 
 /// A panel's size, and the edges of its chart within it, in pixels.
 const PANEL: [f64; 2] = [420.0, 370.0];
-const ACROSS: [f64; 2] = [56.0, 404.0];
-const UP: [f64; 2] = [322.0, 92.0];
+const X_PIXELS: [f64; 2] = [56.0, 404.0];
+const Y_PIXELS: [f64; 2] = [322.0, 92.0];
 /// Okabe and Ito's colours, which most colour-blind readers can tell apart. forerun's comes first.
 const COLOURS: [&str; 4] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7"];
 
@@ -58,9 +58,9 @@ pub fn svg(panels: &[Panel]) -> String {
 
 fn draw(panel: &Panel, parts: &mut Vec<String>) {
     let runs = || panel.curves.iter().flat_map(|curve| &curve.1);
-    let bytes = Axis::around(runs().map(|run| run.bytes), ACROSS);
-    let error = Axis::around(runs().map(|run| run.error_cm), UP);
-    let ([left, right], [bottom, top]) = (ACROSS, UP);
+    let bytes = Axis::around(runs().map(|run| run.bytes), X_PIXELS);
+    let error = Axis::around(runs().map(|run| run.error_cm), Y_PIXELS);
+    let ([left, right], [bottom, top]) = (X_PIXELS, Y_PIXELS);
     let text = |x: f64, y: f64, style: &str, words: &str| format!(r#"<text x="{x}" y="{y}" {style}>{words}</text>"#);
     let rule = |path: String| format!(r#"<path d="{path}" stroke="gainsboro"/>"#);
     let centred = r#"text-anchor="middle""#;

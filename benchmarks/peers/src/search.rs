@@ -3,14 +3,14 @@
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
-use crate::bench::{Bench, Method};
+use crate::evaluator::{Evaluator, Method};
 use crate::figures::Figures;
-use crate::own::Own;
+use crate::forerun_setting::ForerunSetting;
 
-/// Errors within this factor are as good as equal.
-const CLOSE: f64 = 1.05;
-/// The search ends when both errors are past this share of their limits, and within them.
-const NEAR: f64 = 0.975;
+/// Two errors count as equal if their ratio is within this.
+const TIE_RATIO: f64 = 1.05;
+/// The search ends when each error is between this share of its limit and the limit itself.
+const CONVERGED_RATIO: f64 = 0.975;
 const STEPS: usize = 5;
 
 /// The most that the mean errors may be.
@@ -22,35 +22,37 @@ pub struct Goal {
 
 impl Goal {
     /// The larger of the two errors, each as a share of its limit.
-    pub fn load(&self, figures: &Figures) -> f64 {
+    pub fn worst_ratio(&self, figures: &Figures) -> f64 {
         (figures.error_cm / self.error_cm).max(figures.angle_deg / self.angle_deg)
     }
 }
 
-/// The candidate with the fewest bytes that meets `goal`, or failing that, comes close to the nearest.
-pub fn cheapest<M: Method + Clone>(train: &Bench, candidates: &[M], goal: Goal) -> Result<M> {
+/// The candidate with the fewest bytes that meets `goal`. If none does, the cheapest of those that tie for coming
+/// nearest.
+pub fn cheapest<M: Method + Clone>(train: &Evaluator, candidates: &[M], goal: Goal) -> Result<M> {
     let figures: Vec<Figures> = candidates.par_iter().map(|method| train.measure(method)).collect::<Result<_>>()?;
-    let least = figures.iter().map(|figures| goal.load(figures)).fold(f64::INFINITY, f64::min);
-    let limit = if least <= 1.0 { 1.0 } else { CLOSE * least };
-    let good = candidates.iter().zip(&figures).filter(|(_, figures)| goal.load(figures) <= limit);
+    let least = figures.iter().map(|figures| goal.worst_ratio(figures)).fold(f64::INFINITY, f64::min);
+    let limit = if least <= 1.0 { 1.0 } else { TIE_RATIO * least };
+    let good = candidates.iter().zip(&figures).filter(|(_, figures)| goal.worst_ratio(figures) <= limit);
     Ok(good.min_by(|a, b| a.1.bytes.total_cmp(&b.1.bytes)).context("there is no setting to choose from")?.0.clone())
 }
 
 /// Moves both of forerun's tolerances until the errors are just within `goal`, from each start, and keeps the cheapest.
-pub fn tolerances(train: &Bench, starts: &[Own], goal: Goal) -> Result<Own> {
-    let tried: Vec<Vec<Own>> = starts.par_iter().map(|start| approach(train, start, goal)).collect::<Result<_>>()?;
+pub fn tolerances(train: &Evaluator, starts: &[ForerunSetting], goal: Goal) -> Result<ForerunSetting> {
+    let tried: Vec<Vec<ForerunSetting>> =
+        starts.par_iter().map(|start| approach(train, start, goal)).collect::<Result<_>>()?;
     cheapest(train, &tried.concat(), goal)
 }
 
-fn approach(train: &Bench, start: &Own, goal: Goal) -> Result<Vec<Own>> {
+fn approach(train: &Evaluator, start: &ForerunSetting, goal: Goal) -> Result<Vec<ForerunSetting>> {
     let (mut distance, mut angle) = (Secant::new(goal.error_cm), Secant::new(goal.angle_deg));
     let mut tried = vec![start.clone()];
     for step in 0..STEPS {
         let own = &tried[step];
         let figures = train.measure(own)?;
-        if figures.error_cm / goal.error_cm > NEAR
-            && figures.angle_deg / goal.angle_deg > NEAR
-            && goal.load(&figures) <= 1.0
+        if figures.error_cm / goal.error_cm > CONVERGED_RATIO
+            && figures.angle_deg / goal.angle_deg > CONVERGED_RATIO
+            && goal.worst_ratio(&figures) <= 1.0
         {
             break;
         }
@@ -60,7 +62,8 @@ fn approach(train: &Bench, start: &Own, goal: Goal) -> Result<Vec<Own>> {
     Ok(tried)
 }
 
-/// Finds the tolerance that gives an error, taking the error to be some power of it.
+/// Finds the tolerance that gives a target error, by the secant method. It assumes that the error is a power of the
+/// tolerance.
 struct Secant {
     aim: f64,
     power: f64,
@@ -74,7 +77,8 @@ impl Secant {
     }
 
     fn next(&mut self, tolerance: f64, error: f64) -> f64 {
-        // Over a short step, the other tolerance's move and the noise would decide the slope.
+        // The slope is measured only over a long step. Over a short one, noise and the other tolerance's change would
+        // dominate.
         if let Some(last) = self.last.replace((tolerance, error)).filter(|last| (tolerance / last.0).ln().abs() > 0.1) {
             let power = (error / last.1).ln() / (tolerance / last.0).ln();
             self.power = if power.is_finite() { power.clamp(0.3, 1.2) } else { self.power };

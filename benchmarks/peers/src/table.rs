@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::figures::{Runs, Spread};
+use crate::figures::{PerSeed, Runs};
 
 pub struct Table(Vec<Vec<String>>);
 
@@ -12,7 +12,7 @@ impl Table {
         Self(vec![row(|heading| heading), row(|_| "---")])
     }
 
-    /// For a peer's row, each followed by forerun's.
+    /// An empty table of bytes and errors. Each peer's row is to be followed by forerun's.
     pub fn of_bytes() -> Self {
         Self::new(&[
             "Method",
@@ -36,20 +36,20 @@ impl Table {
 
     /// Adds a row to a table [of bytes](Self::of_bytes), with its shares of `rival`'s if there is one.
     pub fn push_bytes(&mut self, method: &str, setting: &dyn fmt::Display, runs: &Runs, rival: Option<&Runs>) {
-        let share = |pick, show: fn(&Spread) -> String| rival.map(|rival| show(&runs.share_of(rival, pick)));
+        let share = |pick, show: fn(&PerSeed) -> String| rival.map(|rival| show(&runs.share_of(rival, pick)));
         self.push([
             method.to_owned(),
             setting.to_string(),
             format!("{:.0}", runs.mean(|run| run.delay_ms)),
-            runs.spread(|run| run.bytes).with_range(),
-            runs.spread(|run| run.wire_bytes).plain(),
-            runs.spread(|run| run.up_bytes).plain(),
-            runs.spread(|run| run.error_cm).with_range(),
-            runs.spread(|run| run.p99_cm).plain(),
-            runs.spread(|run| run.angle_deg).plain(),
-            runs.spread(|run| run.kink_cm).plain(),
+            runs.per_seed(|run| run.bytes).with_range(),
+            runs.per_seed(|run| run.wire_bytes).plain(),
+            runs.per_seed(|run| run.up_bytes).plain(),
+            runs.per_seed(|run| run.error_cm).with_range(),
+            runs.per_seed(|run| run.p99_cm).plain(),
+            runs.per_seed(|run| run.angle_deg).plain(),
+            runs.per_seed(|run| run.kink_cm).plain(),
             share(|run| run.bytes, |share| format!("**{}**", share.with_range())).unwrap_or_default(),
-            share(|run| run.wire_bytes, Spread::plain).unwrap_or_default(),
+            share(|run| run.wire_bytes, PerSeed::plain).unwrap_or_default(),
         ]);
     }
 

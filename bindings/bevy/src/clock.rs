@@ -1,4 +1,5 @@
-//! Bevy's clocks as forerun's: the frame's time, the network tick, and when a fixed step's result held.
+//! Converts Bevy's clocks to forerun's times: the frame's time, the network tick, and the time of the latest fixed
+//! step.
 
 use std::time::Duration;
 
@@ -30,7 +31,7 @@ pub(crate) struct Clock {
 struct Step {
     /// Bevy's change ticks before and after its steps.
     changes: (Tick, Tick),
-    /// What the fixed clock reached, and the real time that this stands for.
+    /// The fixed clock's reading after the steps, and the real time that corresponds to it.
     elapsed: Duration,
     time: forerun::Time,
 }
@@ -47,7 +48,7 @@ impl Clock {
         })
     }
 
-    /// When the result of the latest fixed step held, which is up to a step before the frame.
+    /// The real time that the latest fixed step simulated up to. It is up to one step before the frame.
     pub fn step_time(&self) -> forerun::Time {
         self.last_step.map_or(self.now, |step| step.time)
     }
@@ -66,7 +67,8 @@ pub(crate) fn plugin(app: &mut App) {
 fn begin_frame(mut clock: ResMut<Clock>, real: Res<Time<Real>>, game: Res<Time<Virtual>>) {
     let now = forerun::Time::ZERO + real.elapsed();
     (clock.before, clock.now, clock.speed) = (clock.now, now, game.effective_speed_f64().min(FASTEST));
-    // The nearest frame, or a tick of two frames would slip to three whenever one came a little early.
+    // Tick on the frame nearest the due time. Otherwise a tick of two frames would take three whenever a frame came a
+    // little early.
     clock.is_tick = now + real.delta() / 2 >= clock.next_tick;
     if clock.is_tick {
         clock.next_tick = (clock.next_tick + clock.tick).max(now + clock.tick / 2);

@@ -4,7 +4,8 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use forerun::PacketError;
 
-/// No packet from a sender starts with this byte. Those go unmarked, so that a full one still fits in a datagram.
+/// The prefix of every packet other than updates. No update packet starts with this byte, so updates need no prefix,
+/// and a full one still fits in a datagram.
 const MARK: u8 = 0x80;
 
 /// The packets to and from one peer, for a transport to carry unreliably.
@@ -48,7 +49,8 @@ pub(crate) enum Purpose {
 }
 
 impl Purpose {
-    /// A packet's purpose and body. What is unknown is left for a receiver to refuse.
+    /// Splits a packet into its purpose and body. A packet with an unknown prefix is treated as updates, and the
+    /// receiver refuses it.
     pub fn of(packet: &[u8]) -> (Self, &[u8]) {
         match packet {
             [MARK, purpose, body @ ..] if *purpose == Self::Ack as u8 => (Self::Ack, body),

@@ -9,7 +9,7 @@ use crate::{ForerunClient, ForerunServer, ServerConnection, Viewer};
 /// Bytes are counted over this many seconds, since most frames have none.
 const WINDOW_S: f64 = 0.5;
 
-/// Measures the way from server to client. On a server, each figure is the mean over its viewers.
+/// Measures the traffic from server to client. On a server, each figure is the mean over its viewers.
 ///
 /// For one connection or one entity, see [`ForerunServer::stats`] and [`ForerunClient::stats`].
 #[derive(Clone, Copy, Debug, Default)]

@@ -10,7 +10,8 @@ use crate::clock::{self, Clock};
 use crate::space::Units;
 use crate::{ForerunClient, ForerunServer, PacketRefused, client, server, tracking};
 
-/// A client can fill its receiver on the server, so by default that is small.
+/// The default limit on the entities that one client may send. It is small, because the server stores whatever a client
+/// sends.
 const MOST_OWNED: usize = 64;
 
 /// Replicates transforms. Add it to the server and to each client, with the same settings.

@@ -102,7 +102,8 @@ fn receive_on_server(
     mut commands: Commands,
 ) {
     for (entity, viewer, mut connection) in &mut viewers {
-        // A server that is removed or replaced says nothing of its clients.
+        // renet sends no disconnect events when the server resource is removed or replaced, so each client is checked
+        // here.
         match renet.as_mut().filter(|renet| renet.is_connected(viewer.0)) {
             Some(renet) => std::iter::from_fn(|| renet.receive_message(viewer.0, channel.0))
                 .for_each(|packet| connection.deliver(packet)),

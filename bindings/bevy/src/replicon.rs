@@ -34,7 +34,7 @@ struct OverReplicon;
 
 impl Plugin for ForerunRepliconPlugin {
     fn build(&self, app: &mut App) {
-        // The bytes go bare, with no length. An independent message does not wait for replicon's own tick.
+        // Packets are written with no length prefix. An independent message does not wait for replicon's own tick.
         app.add_server_message_with::<Down>(
             Channel::Unreliable,
             |_, sent, out| write(&sent.0, out),

@@ -31,10 +31,10 @@ pub struct Dynamics {
 #[component(storage = "SparseSet")]
 pub struct Teleport;
 
-/// Dates a sent entity's `Transform` by the latest fixed step, whatever changed it last.
+/// Timestamps a sent entity's `Transform` with the time of the latest fixed step, whichever schedule changed it last.
 ///
-/// One that only `FixedUpdate` changes is dated so already. This is for one that `Update` changes too, as a mouse turns
-/// a player.
+/// An entity that only `FixedUpdate` moves does not need this. It is for one that `Update` changes too, as when the
+/// mouse turns a player.
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct FixedStep;
 
@@ -54,7 +54,7 @@ pub(crate) struct Sampler<'w, 's> {
 }
 
 impl Sampler<'_, '_> {
-    /// An entity's state in the world, and when that held.
+    /// An entity's state in the world's frame, and the time of that state.
     #[inline]
     pub fn sample(&self, observed: &ObservedItem<'_, '_>) -> (forerun::Time, State) {
         let mut transform = *observed.transform;
@@ -89,12 +89,12 @@ impl Sampler<'_, '_> {
     }
 }
 
-/// One entity's place in a sender.
+/// Passes one entity's states to a sender: a spawn first, then updates and teleports.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Feed {
     pub id: EntityId,
     kind: Kind,
-    /// When its last state held, once the sender has it.
+    /// The time of the last state that the sender accepted. `None` until it has been spawned.
     pub fed: Option<forerun::Time>,
     /// Whether its next state is a teleport.
     pub is_cut: bool,

@@ -12,8 +12,8 @@ pub(crate) fn required<T>(pointer: Option<T>, name: &str) -> Outcome<T> {
     pointer.ok_or_else(|| Failure::null(name))
 }
 
-/// Writes what `get` gives. The pointer is checked first, so that a call that is refused changes nothing.
-pub(crate) fn give<T>(out: Option<&mut MaybeUninit<T>>, name: &str, get: impl FnOnce() -> Outcome<T>) -> Outcome {
+/// Writes the result of `get` to the out-pointer. The pointer is checked first, so that a refused call changes nothing.
+pub(crate) fn write_out<T>(out: Option<&mut MaybeUninit<T>>, name: &str, get: impl FnOnce() -> Outcome<T>) -> Outcome {
     required(out, name)?.write(get()?);
     Ok(())
 }
@@ -70,7 +70,7 @@ fn check_array<T>(pointer: *const T, count: usize, name: &str) -> Outcome {
 
 /// The caller's array, and where to say how much of it was filled or is needed.
 pub(crate) struct Buffer<'a, T> {
-    room: &'a mut [MaybeUninit<T>],
+    slots: &'a mut [MaybeUninit<T>],
     count: &'a mut usize,
 }
 
@@ -80,22 +80,22 @@ impl<'a, T> Buffer<'a, T> {
     pub unsafe fn new(pointer: *mut T, capacity: usize, count: Option<&'a mut MaybeUninit<usize>>) -> Outcome<Self> {
         let count = count.ok_or_else(|| Failure::null("count or size"))?.write(0);
         if capacity == 0 {
-            return Ok(Self { room: &mut [], count });
+            return Ok(Self { slots: &mut [], count });
         }
         check_array(pointer, capacity, "buffer")?;
         // SAFETY: it is aligned and not null, and the caller promises the rest.
-        Ok(Self { room: unsafe { std::slice::from_raw_parts_mut(pointer.cast(), capacity) }, count })
+        Ok(Self { slots: unsafe { std::slice::from_raw_parts_mut(pointer.cast(), capacity) }, count })
     }
 
     /// Writes as many as fit, and counts them all.
     pub fn fill(self, values: impl Iterator<Item = T>) -> Outcome {
         *self.count = values.fold(0, |index, value| {
-            if let Some(place) = self.room.get_mut(index) {
+            if let Some(place) = self.slots.get_mut(index) {
                 place.write(value);
             }
             index + 1
         });
-        if *self.count > self.room.len() { Err(Failure::short(*self.count, self.room.len())) } else { Ok(()) }
+        if *self.count > self.slots.len() { Err(Failure::short(*self.count, self.slots.len())) } else { Ok(()) }
     }
 }
 
@@ -103,8 +103,8 @@ impl Buffer<'_, u8> {
     /// Writes all of the bytes or none.
     pub fn copy(self, bytes: &[u8]) -> Outcome {
         *self.count = bytes.len();
-        let capacity = self.room.len();
-        self.room.get_mut(..bytes.len()).ok_or(Failure::short(bytes.len(), capacity))?.write_copy_of_slice(bytes);
+        let capacity = self.slots.len();
+        self.slots.get_mut(..bytes.len()).ok_or(Failure::short(bytes.len(), capacity))?.write_copy_of_slice(bytes);
         Ok(())
     }
 
@@ -120,7 +120,7 @@ impl Buffer<'_, u8> {
 }
 
 /// Runs `step` on every item, and gives the first failure.
-pub(crate) fn each<T>(items: &[T], mut step: impl FnMut(&T) -> Outcome) -> Outcome {
+pub(crate) fn try_each<T>(items: &[T], mut step: impl FnMut(&T) -> Outcome) -> Outcome {
     let mut outcome = Ok(());
     for item in items {
         if let Err(failure) = step(item) {

@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 
 use forerun::{Config, ConfigBuilder, Kind, Profile};
 
-use crate::arguments::{array, duration, give, required};
+use crate::arguments::{array, duration, required, write_out};
 use crate::handle::{Handle, call, create, free};
 use crate::replication::forerun_replication;
 use crate::space::Space;
@@ -92,7 +92,9 @@ pub extern "C" fn forerun_config_profile_fingerprint(
     fingerprint: Option<&mut MaybeUninit<u64>>,
 ) -> forerun_status {
     call(config, |config| {
-        give(fingerprint, "fingerprint", || config.profile.as_ref().map(Profile::fingerprint).ok_or_else(Failure::none))
+        write_out(fingerprint, "fingerprint", || {
+            config.profile.as_ref().map(Profile::fingerprint).ok_or_else(Failure::none)
+        })
     })
 }
 
@@ -129,7 +131,7 @@ pub extern "C" fn forerun_config_add_tier(
     factor: f64,
 ) -> forerun_status {
     call(config, |config| {
-        let metres = config.space.inward.length(distance);
+        let metres = config.space.to_forerun.length(distance);
         config.change(|builder| builder.tier(metres, factor as f32))
     })
 }

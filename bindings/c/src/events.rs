@@ -6,7 +6,7 @@ use forerun::{EntityId, Event};
 
 use crate::arguments::Buffer;
 use crate::handle::call;
-use crate::receiver::{Receiving, forerun_receiver};
+use crate::receiver::{ReceiverState, forerun_receiver};
 use crate::status::forerun_status;
 use crate::values::forerun_kind;
 
@@ -49,13 +49,13 @@ const _: () = assert!(size_of::<forerun_event>() == 32);
 #[derive(Default)]
 pub(crate) struct Events {
     events: Vec<forerun_event>,
-    /// The caller asked for them with too short a buffer.
-    are_owed: bool,
+    /// The caller's buffer was too short for the events, so they are kept until it asks again.
+    is_retry_pending: bool,
 }
 
 impl Events {
     pub fn start_frame(&mut self, events: &[Event]) {
-        if !self.are_owed {
+        if !self.is_retry_pending {
             self.events.clear();
         }
         self.events.extend(events.iter().filter_map(convert));
@@ -87,10 +87,10 @@ pub unsafe extern "C" fn forerun_receiver_events(
     capacity: usize,
     count: Option<&mut MaybeUninit<usize>>,
 ) -> forerun_status {
-    call(receiver, |Receiving { events, .. }| {
+    call(receiver, |ReceiverState { events, .. }| {
         // SAFETY: the caller's buffer has this capacity.
         let filled = unsafe { Buffer::new(buffer, capacity, count) }?.fill(events.events.iter().copied());
-        events.are_owed = filled.is_err();
+        events.is_retry_pending = filled.is_err();
         filled
     })
 }

@@ -14,9 +14,9 @@ use crate::status::{Outcome, forerun_status};
 use crate::values::{FORERUN_HAS_ORIENTATION, FORERUN_STALE, flag, forerun_state, orientation_out};
 
 /// cbindgen:ignore
-pub type forerun_forecaster = Handle<Forecasting>;
+pub type forerun_forecaster = Handle<ForecasterState>;
 
-pub struct Forecasting {
+pub struct ForecasterState {
     pub(crate) forecaster: Forecaster,
     pub(crate) space: Space,
     builder: ForecasterBuilder,
@@ -53,11 +53,11 @@ pub(crate) fn forecasts_out(forecasts: &[Option<Forecast>], space: &Space) -> im
     (0..).zip(forecasts).filter_map(|(point, forecast)| {
         forecast.map(|forecast| forerun_forecast {
             point,
-            position: space.outward.position(&forecast.position),
+            position: space.to_game.position(&forecast.position),
             orientation: orientation_out(forecast.orientation.as_ref(), space),
-            velocity: space.outward.velocity(&forecast.velocity),
-            angular_velocity: space.outward.spin(&forecast.angular_velocity),
-            radius: space.outward.length(forecast.radius.into()) as f32,
+            velocity: space.to_game.velocity(&forecast.velocity),
+            angular_velocity: space.to_game.spin(&forecast.angular_velocity),
+            radius: space.to_game.length(forecast.radius.into()) as f32,
             flags: flag(FORERUN_HAS_ORIENTATION, forecast.orientation.is_some()) | flag(FORERUN_STALE, forecast.lost),
             reserved: [0; 4],
         })
@@ -99,7 +99,7 @@ pub unsafe extern "C" fn forerun_forecaster_new(
             if !method.is_empty() {
                 builder = builder.method(method.parse()?);
             }
-            Ok(Forecasting { forecaster: builder.clone().build()?, space: config.space, builder })
+            Ok(ForecasterState { forecaster: builder.clone().build()?, space: config.space, builder })
         })
     })
 }
@@ -133,7 +133,7 @@ pub unsafe extern "C" fn forerun_forecaster_observe(
     points: *const forerun_state,
     count: usize,
 ) -> forerun_status {
-    call(forecaster, |Forecasting { forecaster, space, .. }| {
+    call(forecaster, |ForecasterState { forecaster, space, .. }| {
         // SAFETY: the caller's array has this length.
         let (now, points) = (time(now)?, unsafe { array(points, count, "points") }?);
         observe_points(points, space, |points| forecaster.observe(now, points))
@@ -150,7 +150,7 @@ pub unsafe extern "C" fn forerun_forecaster_forecast(
     capacity: usize,
     count: Option<&mut MaybeUninit<usize>>,
 ) -> forerun_status {
-    call(forecaster, |Forecasting { forecaster, space, .. }| {
+    call(forecaster, |ForecasterState { forecaster, space, .. }| {
         // SAFETY: the caller's buffer has this capacity.
         let buffer = unsafe { Buffer::new(buffer, capacity, count) }?;
         buffer.fill(forecasts_out(forecaster.forecast(time(now)?, duration(horizon, "horizon")?)?, space))
@@ -167,7 +167,7 @@ pub unsafe extern "C" fn forerun_forecaster_forecast_round_trip(
     capacity: usize,
     count: Option<&mut MaybeUninit<usize>>,
 ) -> forerun_status {
-    call(forecaster, |Forecasting { forecaster, space, .. }| {
+    call(forecaster, |ForecasterState { forecaster, space, .. }| {
         // SAFETY: the caller's buffer has this capacity.
         let buffer = unsafe { Buffer::new(buffer, capacity, count) }?;
         let forecasts = forecaster.forecast_round_trip(time(now)?, duration(round_trip, "round trip")?);

@@ -9,16 +9,16 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use crate::arguments::required;
 use crate::status::*;
 
-/// The report comes first, so that `forerun_message` finds it in a handle of any type.
+/// The error state is the first field, so that `forerun_message` finds it in a handle of any type.
 ///
 /// cbindgen:ignore
 #[repr(C)]
 pub struct Handle<T> {
-    report: Report,
+    error_state: ErrorState,
     value: T,
 }
 
-struct Report {
+struct ErrorState {
     /// Ends in a zero byte.
     message: Vec<u8>,
     has_panicked: bool,
@@ -29,24 +29,24 @@ struct Report {
 /// The text is valid until the next call on the handle. It is for people, and its wording may change.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn forerun_message(handle: *const c_void) -> *const c_char {
-    // SAFETY: the caller gives null or a live handle, and every handle starts with a report.
-    match unsafe { handle.cast::<Report>().as_ref() } {
-        Some(report) => report.message.as_ptr().cast(),
+    // SAFETY: the caller gives null or a live handle, and every handle starts with its error state.
+    match unsafe { handle.cast::<ErrorState>().as_ref() } {
+        Some(error_state) => error_state.message.as_ptr().cast(),
         None => c"the handle is null".as_ptr(),
     }
 }
 
 /// Runs one call on a handle, and turns its failure or panic into a status and a message.
 pub(crate) fn call<T>(handle: Option<&mut Handle<T>>, body: impl FnOnce(&mut T) -> Outcome) -> forerun_status {
-    let Some(Handle { report, value }) = handle else { return FORERUN_ERROR_NULL };
-    if report.has_panicked {
+    let Some(Handle { error_state, value }) = handle else { return FORERUN_ERROR_NULL };
+    if error_state.has_panicked {
         return FORERUN_ERROR_INTERNAL;
     }
     // A panic may leave the value half changed, so it is never used again.
     match catch_unwind(AssertUnwindSafe(|| body(value))) {
         Ok(Ok(())) => FORERUN_OK,
-        Ok(Err(failure)) => report.fail(failure),
-        Err(panic) => report.panicked(panic.as_ref()),
+        Ok(Err(failure)) => error_state.fail(failure),
+        Err(panic) => error_state.panicked(panic.as_ref()),
     }
 }
 
@@ -57,8 +57,8 @@ pub(crate) fn create<T>(
     make: impl FnOnce() -> Outcome<T>,
 ) -> Outcome {
     let handle = required(handle, name)?.write(std::ptr::null_mut());
-    let report = Report { message: vec![0], has_panicked: false };
-    *handle = Box::into_raw(Box::new(Handle { report, value: make()? }));
+    let error_state = ErrorState { message: vec![0], has_panicked: false };
+    *handle = Box::into_raw(Box::new(Handle { error_state, value: make()? }));
     Ok(())
 }
 
@@ -67,16 +67,16 @@ pub(crate) fn free<T>(handle: Option<Box<Handle<T>>>) {
 }
 
 impl<T> Handle<T> {
-    /// For a handle that is an argument of a call on another.
+    /// The value of a handle that is passed as an argument to a call on another handle.
     pub(crate) fn value(&self) -> Outcome<&T> {
-        if self.report.has_panicked {
+        if self.error_state.has_panicked {
             return Err(Failure::new(FORERUN_ERROR_INTERNAL, "an argument has met a bug in forerun"));
         }
         Ok(&self.value)
     }
 }
 
-impl Report {
+impl ErrorState {
     fn fail(&mut self, failure: Failure) -> forerun_status {
         match failure.cause {
             Cause::Absent => return failure.status,
@@ -104,9 +104,9 @@ mod tests {
 
     #[test]
     fn a_panic_becomes_an_error_and_retires_the_handle() {
-        let mut handle = Handle { report: Report { message: vec![0], has_panicked: false }, value: 0 };
+        let mut handle = Handle { error_state: ErrorState { message: vec![0], has_panicked: false }, value: 0 };
         assert_eq!(call(Some(&mut handle), |value| panic!("at {value}")), FORERUN_ERROR_INTERNAL);
         assert_eq!(call(Some(&mut handle), |_| Ok(())), FORERUN_ERROR_INTERNAL);
-        assert_eq!(handle.report.message, b"a bug in forerun: at 0\0");
+        assert_eq!(handle.error_state.message, b"a bug in forerun: at 0\0");
     }
 }

@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 
 use forerun::forecast::{InputReceiver, InputSender};
 
-use crate::arguments::{Buffer, array, give, time};
+use crate::arguments::{Buffer, array, time, write_out};
 use crate::config::forerun_config;
 use crate::forecaster::{forecasts_out, forerun_forecast, forerun_forecaster, observe_points};
 use crate::handle::{Handle, call, create, free};
@@ -13,18 +13,18 @@ use crate::status::{Failure, forerun_status};
 use crate::values::forerun_state;
 
 /// cbindgen:ignore
-pub type forerun_input_sender = Handle<InputSending>;
+pub type forerun_input_sender = Handle<InputSenderState>;
 /// cbindgen:ignore
-pub type forerun_input_receiver = Handle<InputReceiving>;
+pub type forerun_input_receiver = Handle<InputReceiverState>;
 
-pub struct InputSending {
+pub struct InputSenderState {
     sender: InputSender,
     space: Space,
     /// A packet that the caller has yet to take.
-    held: Vec<u8>,
+    pending: Vec<u8>,
 }
 
-pub struct InputReceiving {
+pub struct InputReceiverState {
     receiver: InputReceiver,
     space: Space,
 }
@@ -38,7 +38,11 @@ pub extern "C" fn forerun_input_sender_new(
 ) -> forerun_status {
     call(config, |config| {
         create(sender, "sender", || {
-            Ok(InputSending { sender: InputSender::new(points as usize)?, space: config.space, held: Vec::new() })
+            Ok(InputSenderState {
+                sender: InputSender::new(points as usize)?,
+                space: config.space,
+                pending: Vec::new(),
+            })
         })
     })
 }
@@ -56,7 +60,7 @@ pub unsafe extern "C" fn forerun_input_sender_observe(
     points: *const forerun_state,
     count: usize,
 ) -> forerun_status {
-    call(sender, |InputSending { sender, space, .. }| {
+    call(sender, |InputSenderState { sender, space, .. }| {
         // SAFETY: the caller's array has this length.
         let (now, points) = (time(now)?, unsafe { array(points, count, "points") }?);
         observe_points(points, space, |points| sender.observe(now, points))
@@ -72,13 +76,13 @@ pub unsafe extern "C" fn forerun_input_sender_packet(
     capacity: usize,
     size: Option<&mut MaybeUninit<usize>>,
 ) -> forerun_status {
-    call(sender, |InputSending { sender, held, .. }| {
+    call(sender, |InputSenderState { sender, pending, .. }| {
         // SAFETY: the caller's buffer has this capacity.
         let (buffer, now) = (unsafe { Buffer::new(buffer, capacity, size) }?, time(now)?);
-        if held.is_empty() {
-            sender.write_packet(now, held);
+        if pending.is_empty() {
+            sender.write_packet(now, pending);
         }
-        buffer.take(held)
+        buffer.take(pending)
     })
 }
 
@@ -100,7 +104,7 @@ pub extern "C" fn forerun_input_receiver_new(
 ) -> forerun_status {
     call(forecaster, |from| {
         create(receiver, "receiver", || {
-            Ok(InputReceiving { receiver: InputReceiver::new(from.forecaster.clone()), space: from.space })
+            Ok(InputReceiverState { receiver: InputReceiver::new(from.forecaster.clone()), space: from.space })
         })
     })
 }
@@ -131,7 +135,7 @@ pub unsafe extern "C" fn forerun_input_receiver_forecast(
     capacity: usize,
     count: Option<&mut MaybeUninit<usize>>,
 ) -> forerun_status {
-    call(receiver, |InputReceiving { receiver, space }| {
+    call(receiver, |InputReceiverState { receiver, space }| {
         // SAFETY: the caller's buffer has this capacity.
         let buffer = unsafe { Buffer::new(buffer, capacity, count) }?;
         buffer.fill(forecasts_out(receiver.forecast(time(now)?), space))
@@ -145,7 +149,7 @@ pub extern "C" fn forerun_input_receiver_echo(
     now: f64,
     echo: Option<&mut MaybeUninit<u32>>,
 ) -> forerun_status {
-    call(receiver, |end| give(echo, "echo", || Ok(u32::from_le_bytes(end.receiver.echo(time(now)?)))))
+    call(receiver, |end| write_out(echo, "echo", || Ok(u32::from_le_bytes(end.receiver.echo(time(now)?)))))
 }
 
 /// The mean round trip, or FORERUN_NONE until an echo has come back.
@@ -155,7 +159,7 @@ pub extern "C" fn forerun_input_receiver_round_trip(
     seconds: Option<&mut MaybeUninit<f64>>,
 ) -> forerun_status {
     call(receiver, |end| {
-        give(seconds, "seconds", || Ok(end.receiver.round_trip().ok_or_else(Failure::none)?.as_secs_f64()))
+        write_out(seconds, "seconds", || Ok(end.receiver.round_trip().ok_or_else(Failure::none)?.as_secs_f64()))
     })
 }
 

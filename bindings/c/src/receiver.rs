@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 
 use forerun::{EntityId, Kind, Receiver};
 
-use crate::arguments::{Buffer, array, give, required, time};
+use crate::arguments::{Buffer, array, required, time, write_out};
 use crate::config::forerun_config;
 use crate::events::Events;
 use crate::handle::{Handle, call, create, free};
@@ -14,14 +14,14 @@ use crate::status::{Failure, forerun_status};
 use crate::values::{forerun_kind, forerun_pose, forerun_state, forerun_token};
 
 /// cbindgen:ignore
-pub type forerun_receiver = Handle<Receiving>;
+pub type forerun_receiver = Handle<ReceiverState>;
 
-pub struct Receiving {
+pub struct ReceiverState {
     pub(crate) receiver: Receiver,
     pub(crate) space: Space,
     pub(crate) events: Events,
     /// An acknowledgement that the caller has yet to take.
-    held: Vec<u8>,
+    pending: Vec<u8>,
 }
 
 /// Makes a receiver that has heard nothing.
@@ -33,7 +33,7 @@ pub extern "C" fn forerun_receiver_new(
     call(config, |config| {
         create(receiver, "receiver", || {
             let receiver = Receiver::new(&config.build()?);
-            Ok(Receiving { receiver, space: config.space, events: Events::default(), held: Vec::new() })
+            Ok(ReceiverState { receiver, space: config.space, events: Events::default(), pending: Vec::new() })
         })
     })
 }
@@ -69,7 +69,7 @@ pub unsafe extern "C" fn forerun_receiver_poses(
     capacity: usize,
     count: Option<&mut MaybeUninit<usize>>,
 ) -> forerun_status {
-    call(receiver, |Receiving { receiver, space, .. }| {
+    call(receiver, |ReceiverState { receiver, space, .. }| {
         // SAFETY: the caller's buffer has this capacity.
         let buffer = unsafe { Buffer::new(buffer, capacity, count) }?;
         buffer.fill(receiver.poses().map(|(entity, pose)| forerun_pose::new(entity, &pose, space)))
@@ -83,8 +83,8 @@ pub extern "C" fn forerun_receiver_pose(
     entity: u64,
     pose: Option<&mut MaybeUninit<forerun_pose>>,
 ) -> forerun_status {
-    call(receiver, |Receiving { receiver, space, .. }| {
-        give(pose, "pose", || {
+    call(receiver, |ReceiverState { receiver, space, .. }| {
+        write_out(pose, "pose", || {
             let pose = receiver.pose(EntityId(entity)).ok_or_else(Failure::none)?;
             Ok(forerun_pose::new(EntityId(entity), &pose, space))
         })
@@ -102,13 +102,13 @@ pub unsafe extern "C" fn forerun_receiver_packet(
     capacity: usize,
     size: Option<&mut MaybeUninit<usize>>,
 ) -> forerun_status {
-    call(receiver, |Receiving { receiver, held, .. }| {
+    call(receiver, |ReceiverState { receiver, pending, .. }| {
         // SAFETY: the caller's buffer has this capacity.
         let (buffer, now) = (unsafe { Buffer::new(buffer, capacity, size) }?, time(now)?);
-        if held.is_empty() {
-            held.extend_from_slice(receiver.packet(now).unwrap_or_default());
+        if pending.is_empty() {
+            pending.extend_from_slice(receiver.packet(now).unwrap_or_default());
         }
-        buffer.take(held)
+        buffer.take(pending)
     })
 }
 
@@ -120,7 +120,7 @@ pub extern "C" fn forerun_receiver_token(
     token: Option<&mut MaybeUninit<forerun_token>>,
 ) -> forerun_status {
     call(receiver, |end| {
-        give(token, "token", || {
+        write_out(token, "token", || {
             Ok(forerun_token { bytes: end.receiver.token(EntityId(entity)).ok_or_else(Failure::none)?.to_bytes() })
         })
     })
@@ -135,8 +135,8 @@ pub extern "C" fn forerun_receiver_state(
     entity: u64,
     state: Option<&mut MaybeUninit<forerun_state>>,
 ) -> forerun_status {
-    call(receiver, |Receiving { receiver, space, .. }| {
-        give(state, "state", || {
+    call(receiver, |ReceiverState { receiver, space, .. }| {
+        write_out(state, "state", || {
             let state = receiver.state(EntityId(entity)).ok_or_else(Failure::none)?;
             Ok(forerun_state::new(EntityId(entity), &state, space))
         })
@@ -152,7 +152,7 @@ pub extern "C" fn forerun_receiver_owner(
 ) -> forerun_status {
     call(receiver, |end| {
         let owner = end.receiver.authority(EntityId(entity)).and_then(|(owner, _)| owner);
-        give(viewer, "viewer", || Ok(owner.ok_or_else(Failure::none)?.0))
+        write_out(viewer, "viewer", || Ok(owner.ok_or_else(Failure::none)?.0))
     })
 }
 
@@ -175,7 +175,7 @@ pub extern "C" fn forerun_receiver_continue_from(
     receiver: Option<&mut forerun_receiver>,
     state: Option<&forerun_state>,
 ) -> forerun_status {
-    call(receiver, |Receiving { receiver, space, .. }| {
+    call(receiver, |ReceiverState { receiver, space, .. }| {
         let state = required(state, "state")?;
         Ok(receiver.continue_from(EntityId(state.id), &state.read(space)?)?)
     })
@@ -204,7 +204,7 @@ pub extern "C" fn forerun_receiver_delay(
     kind: forerun_kind,
     seconds: Option<&mut MaybeUninit<f64>>,
 ) -> forerun_status {
-    call(receiver, |end| give(seconds, "seconds", || Ok(end.receiver.delay(Kind::from_bits(kind)).as_secs_f64())))
+    call(receiver, |end| write_out(seconds, "seconds", || Ok(end.receiver.delay(Kind::from_bits(kind)).as_secs_f64())))
 }
 
 /// The time on the sender's game clock at which a kind was drawn in this frame. FORERUN_NONE before the first packet.
@@ -216,7 +216,7 @@ pub extern "C" fn forerun_receiver_drawn_time(
 ) -> forerun_status {
     call(receiver, |end| {
         let drawn = end.receiver.drawn_time(Kind::from_bits(kind));
-        give(drawn_time, "drawn_time", || Ok(drawn.ok_or_else(Failure::none)?.as_secs()))
+        write_out(drawn_time, "drawn_time", || Ok(drawn.ok_or_else(Failure::none)?.as_secs()))
     })
 }
 
@@ -228,7 +228,7 @@ pub extern "C" fn forerun_receiver_set_viewpoint(
     y: f64,
     z: f64,
 ) -> forerun_status {
-    call(receiver, |end| Ok(end.receiver.set_viewpoint(end.space.inward.position(&[x, y, z]))?))
+    call(receiver, |end| Ok(end.receiver.set_viewpoint(end.space.to_forerun.position(&[x, y, z]))?))
 }
 
 /// Says that the game has moved its origin by this much, so that poses should be that much smaller from now on.
@@ -239,5 +239,5 @@ pub extern "C" fn forerun_receiver_shift_origin(
     y: f64,
     z: f64,
 ) -> forerun_status {
-    call(receiver, |end| Ok(end.receiver.shift_origin(end.space.inward.position(&[x, y, z]))?))
+    call(receiver, |end| Ok(end.receiver.shift_origin(end.space.to_forerun.position(&[x, y, z]))?))
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use forerun_trace::{Recorder, RecorderBuilder};
 
-use crate::arguments::{Buffer, array, each, text, time};
+use crate::arguments::{Buffer, array, text, time, try_each};
 use crate::config::forerun_config;
 use crate::handle::{Handle, call, create, free};
 use crate::space::Space;
@@ -15,26 +15,26 @@ use crate::status::{Failure, Outcome, forerun_status};
 use crate::values::forerun_state;
 
 /// cbindgen:ignore
-pub type forerun_recorder = Handle<Recording>;
+pub type forerun_recorder = Handle<RecorderState>;
 
-pub struct Recording {
+pub struct RecorderState {
     recorder: Recorder,
     space: Space,
     /// `None` for a file.
-    memory: Option<Memory>,
+    memory: Option<SharedBuffer>,
 }
 
 /// The text that the caller has yet to take.
 #[derive(Clone, Default)]
-struct Memory(Arc<Mutex<Vec<u8>>>);
+struct SharedBuffer(Arc<Mutex<Vec<u8>>>);
 
-impl Memory {
+impl SharedBuffer {
     fn text(&self) -> MutexGuard<'_, Vec<u8>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Write for Memory {
+impl Write for SharedBuffer {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.text().write(bytes)
     }
@@ -73,7 +73,7 @@ pub unsafe extern "C" fn forerun_recorder_new(
         create(recorder, "recorder", || {
             // SAFETY: the caller's strings end in a zero.
             let (path, inputs) = unsafe { (text(path, "path")?, text(inputs, "inputs")?) };
-            Ok(Recording { recorder: builder(inputs, flags)?.create(path)?, space: config.space, memory: None })
+            Ok(RecorderState { recorder: builder(inputs, flags)?.create(path)?, space: config.space, memory: None })
         })
     })
 }
@@ -89,9 +89,9 @@ pub unsafe extern "C" fn forerun_recorder_new_in_memory(
     call(config, |config| {
         create(recorder, "recorder", || {
             // SAFETY: the caller's string ends in a zero.
-            let (inputs, memory) = (unsafe { text(inputs, "inputs") }?, Memory::default());
+            let (inputs, memory) = (unsafe { text(inputs, "inputs") }?, SharedBuffer::default());
             let writer: Box<dyn Write + Send + Sync> = Box::new(memory.clone());
-            Ok(Recording {
+            Ok(RecorderState {
                 recorder: builder(inputs, flags)?.start(writer)?,
                 space: config.space,
                 memory: Some(memory),
@@ -129,12 +129,12 @@ pub unsafe extern "C" fn forerun_recorder_record_point(
     states: *const forerun_state,
     count: usize,
 ) -> forerun_status {
-    call(recorder, |Recording { recorder, space, .. }| {
+    call(recorder, |RecorderState { recorder, space, .. }| {
         // SAFETY: the caller's strings end in a zero, and its array has this length.
         let (kind, point, states) =
             unsafe { (text(kind, "kind")?, text(point, "point")?, array(states, count, "states")?) };
         let now = time(now)?;
-        each(states, |state| Ok(recorder.record_point(now, state.id, kind, point, &state.read(space)?)?))
+        try_each(states, |state| Ok(recorder.record_point(now, state.id, kind, point, &state.read(space)?)?))
     })
 }
 
@@ -152,7 +152,7 @@ pub unsafe extern "C" fn forerun_recorder_take(
     capacity: usize,
     size: Option<&mut MaybeUninit<usize>>,
 ) -> forerun_status {
-    call(recorder, |Recording { recorder, memory, .. }| {
+    call(recorder, |RecorderState { recorder, memory, .. }| {
         // SAFETY: the caller's buffer has this capacity.
         let buffer = unsafe { Buffer::new(buffer, capacity, size) }?;
         let memory = memory.as_ref().ok_or_else(|| Failure::argument("this recorder writes to a file"))?;

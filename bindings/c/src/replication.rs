@@ -30,7 +30,7 @@ impl KindSettings {
     pub(crate) fn in_metres(&self, space: &Space) -> Replication {
         let replication = self.replication.clone();
         match self.tolerance {
-            Some(units) => replication.tolerance(space.inward.length(units) as f32),
+            Some(units) => replication.tolerance(space.to_forerun.length(units) as f32),
             None => replication,
         }
     }

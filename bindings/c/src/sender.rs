@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 
 use forerun::{EntityId, Kind, Sender, ViewerId};
 
-use crate::arguments::{array, each, give, required, time};
+use crate::arguments::{array, required, time, try_each, write_out};
 use crate::config::forerun_config;
 use crate::handle::{Handle, call, create, free};
 use crate::space::Space;
@@ -13,13 +13,13 @@ use crate::status::forerun_status;
 use crate::values::{forerun_kind, forerun_state};
 
 /// cbindgen:ignore
-pub type forerun_sender = Handle<Sending>;
+pub type forerun_sender = Handle<SenderState>;
 
-pub struct Sending {
+pub struct SenderState {
     pub(crate) sender: Sender,
     pub(crate) space: Space,
     /// Packets that did not fit the caller's buffer.
-    pub(crate) held: BTreeMap<ViewerId, Vec<u8>>,
+    pub(crate) pending: BTreeMap<ViewerId, Vec<u8>>,
 }
 
 /// Makes a sender with no entities and no viewers.
@@ -30,7 +30,7 @@ pub extern "C" fn forerun_sender_new(
 ) -> forerun_status {
     call(config, |config| {
         create(sender, "sender", || {
-            Ok(Sending { sender: Sender::new(&config.build()?), space: config.space, held: BTreeMap::new() })
+            Ok(SenderState { sender: Sender::new(&config.build()?), space: config.space, pending: BTreeMap::new() })
         })
     })
 }
@@ -48,7 +48,7 @@ pub extern "C" fn forerun_sender_spawn(
     kind: forerun_kind,
     state: Option<&forerun_state>,
 ) -> forerun_status {
-    call(sender, |Sending { sender, space, .. }| {
+    call(sender, |SenderState { sender, space, .. }| {
         let state = required(state, "state")?;
         Ok(sender.spawn(time(now)?, EntityId(state.id), Kind::from_bits(kind), &state.read(space)?)?)
     })
@@ -62,10 +62,10 @@ pub unsafe extern "C" fn forerun_sender_update(
     states: *const forerun_state,
     count: usize,
 ) -> forerun_status {
-    call(sender, |Sending { sender, space, .. }| {
+    call(sender, |SenderState { sender, space, .. }| {
         // SAFETY: the caller's array has this length.
         let (now, states) = (time(now)?, unsafe { array(states, count, "states") }?);
-        each(states, |state| Ok(sender.update(now, EntityId(state.id), &state.read(space)?)?))
+        try_each(states, |state| Ok(sender.update(now, EntityId(state.id), &state.read(space)?)?))
     })
 }
 
@@ -76,7 +76,7 @@ pub extern "C" fn forerun_sender_teleport(
     now: f64,
     state: Option<&forerun_state>,
 ) -> forerun_status {
-    call(sender, |Sending { sender, space, .. }| {
+    call(sender, |SenderState { sender, space, .. }| {
         let state = required(state, "state")?;
         Ok(sender.teleport(time(now)?, EntityId(state.id), &state.read(space)?)?)
     })
@@ -132,7 +132,7 @@ pub extern "C" fn forerun_sender_epoch(
     entity: u64,
     epoch: Option<&mut MaybeUninit<u32>>,
 ) -> forerun_status {
-    call(sender, |end| give(epoch, "epoch", || Ok(end.sender.epoch(EntityId(entity))?)))
+    call(sender, |end| write_out(epoch, "epoch", || Ok(end.sender.epoch(EntityId(entity))?)))
 }
 
 /// On an owner's own sender: marks the entity's states from now on with the epoch of its FORERUN_EVENT_GRANTED.
@@ -153,7 +153,7 @@ pub extern "C" fn forerun_sender_shift_origin(
     y: f64,
     z: f64,
 ) -> forerun_status {
-    call(sender, |end| Ok(end.sender.shift_origin(end.space.inward.position(&[x, y, z]))?))
+    call(sender, |end| Ok(end.sender.shift_origin(end.space.to_forerun.position(&[x, y, z]))?))
 }
 
 /// Runs the game clock at `speed` times real time, from 0 (paused) to 64. Velocities stay in game time.
@@ -173,5 +173,5 @@ pub extern "C" fn forerun_sender_game_time(
     now: f64,
     game_time: Option<&mut MaybeUninit<f64>>,
 ) -> forerun_status {
-    call(sender, |end| give(game_time, "game_time", || Ok(end.sender.game_time(time(now)?).as_secs())))
+    call(sender, |end| write_out(game_time, "game_time", || Ok(end.sender.game_time(time(now)?).as_secs())))
 }

@@ -5,7 +5,7 @@ use std::ops::Mul;
 use crate::config::{FORERUN_AXES_UNITY, FORERUN_AXES_UNREAL, FORERUN_AXES_Y_UP, FORERUN_AXES_Z_UP, forerun_axes};
 use crate::status::{Failure, Outcome};
 
-/// Which parts of a vector become its x, y and z.
+/// A permutation of a vector's components.
 #[derive(Clone, Copy, Debug)]
 enum Order {
     Xyz,
@@ -28,8 +28,8 @@ impl Order {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Space {
     /// From the game's terms to forerun's.
-    pub inward: Conversion,
-    pub outward: Conversion,
+    pub to_forerun: Conversion,
+    pub to_game: Conversion,
 }
 
 /// Reorders a vector's parts, then multiplies each by a factor.
@@ -44,8 +44,9 @@ pub(crate) struct Conversion {
 
 impl Space {
     pub fn new(axes: forerun_axes, metres_per_unit: f64) -> Outcome<Self> {
-        // The order and signs that give right, up and back. A mirror turns an axis of rotation the other way.
-        let (order, back_again, signs, handedness) = match axes {
+        // The order and signs that give right, up and back. A change of handedness flips the sign of an axis of
+        // rotation.
+        let (order, inverse_order, signs, handedness) = match axes {
             FORERUN_AXES_Y_UP => (Order::Xyz, Order::Xyz, [1.0, 1.0, 1.0], 1.0),
             FORERUN_AXES_UNITY => (Order::Xyz, Order::Xyz, [1.0, 1.0, -1.0], -1.0),
             FORERUN_AXES_UNREAL => (Order::Yzx, Order::Zxy, [1.0, 1.0, -1.0], -1.0),
@@ -57,8 +58,8 @@ impl Space {
             return Err(Failure::argument(message));
         }
         Ok(Self {
-            inward: Conversion::new(order, signs, handedness, metres_per_unit),
-            outward: Conversion::new(back_again, back_again.of(signs), handedness, metres_per_unit.recip()),
+            to_forerun: Conversion::new(order, signs, handedness, metres_per_unit),
+            to_game: Conversion::new(inverse_order, inverse_order.of(signs), handedness, metres_per_unit.recip()),
         })
     }
 }

@@ -4,10 +4,10 @@ use std::mem::MaybeUninit;
 
 use forerun::{ConnectionStats, EntityId, EntityStats, Silence, ViewerId};
 
-use crate::arguments::give;
+use crate::arguments::write_out;
 use crate::handle::call;
-use crate::receiver::{Receiving, forerun_receiver};
-use crate::sender::{Sending, forerun_sender};
+use crate::receiver::{ReceiverState, forerun_receiver};
+use crate::sender::{SenderState, forerun_sender};
 use crate::space::Space;
 use crate::status::{Failure, forerun_status};
 
@@ -63,8 +63,8 @@ fn entity_out(stats: EntityStats, space: &Space) -> forerun_entity_stats {
     forerun_entity_stats {
         bytes: stats.bytes,
         updates: stats.updates,
-        mean_correction: space.outward.length(stats.mean_correction.into()),
-        largest_correction: space.outward.length(stats.largest_correction.into()),
+        mean_correction: space.to_game.length(stats.mean_correction.into()),
+        largest_correction: space.to_game.length(stats.largest_correction.into()),
         starved: stats.starved.as_secs_f64(),
         reserved: [0; 3],
     }
@@ -89,8 +89,8 @@ pub extern "C" fn forerun_sender_stats(
     viewer: u64,
     stats: Option<&mut MaybeUninit<forerun_stats>>,
 ) -> forerun_status {
-    call(sender, |Sending { sender, space, .. }| {
-        give(stats, "stats", || Ok(connection_out(sender.stats(ViewerId(viewer))?, space)))
+    call(sender, |SenderState { sender, space, .. }| {
+        write_out(stats, "stats", || Ok(connection_out(sender.stats(ViewerId(viewer))?, space)))
     })
 }
 
@@ -102,8 +102,8 @@ pub extern "C" fn forerun_sender_entity_stats(
     entity: u64,
     stats: Option<&mut MaybeUninit<forerun_entity_stats>>,
 ) -> forerun_status {
-    call(sender, |Sending { sender, space, .. }| {
-        give(stats, "stats", || Ok(entity_out(sender.entity_stats(ViewerId(viewer), EntityId(entity))?, space)))
+    call(sender, |SenderState { sender, space, .. }| {
+        write_out(stats, "stats", || Ok(entity_out(sender.entity_stats(ViewerId(viewer), EntityId(entity))?, space)))
     })
 }
 
@@ -112,8 +112,8 @@ pub extern "C" fn forerun_receiver_stats(
     receiver: Option<&mut forerun_receiver>,
     stats: Option<&mut MaybeUninit<forerun_stats>>,
 ) -> forerun_status {
-    call(receiver, |Receiving { receiver, space, .. }| {
-        give(stats, "stats", || Ok(connection_out(receiver.stats(), space)))
+    call(receiver, |ReceiverState { receiver, space, .. }| {
+        write_out(stats, "stats", || Ok(connection_out(receiver.stats(), space)))
     })
 }
 
@@ -124,8 +124,8 @@ pub extern "C" fn forerun_receiver_entity_stats(
     entity: u64,
     stats: Option<&mut MaybeUninit<forerun_entity_stats>>,
 ) -> forerun_status {
-    call(receiver, |Receiving { receiver, space, .. }| {
-        give(stats, "stats", || {
+    call(receiver, |ReceiverState { receiver, space, .. }| {
+        write_out(stats, "stats", || {
             Ok(entity_out(receiver.entity_stats(EntityId(entity)).ok_or_else(Failure::none)?, space))
         })
     })
@@ -138,7 +138,7 @@ pub extern "C" fn forerun_receiver_silence(
     silence: Option<&mut MaybeUninit<forerun_silence>>,
 ) -> forerun_status {
     call(receiver, |end| {
-        give(silence, "silence", || {
+        write_out(silence, "silence", || {
             Ok(match end.receiver.silence() {
                 Silence::OnCurve => FORERUN_SILENCE_ON_CURVE,
                 Silence::Lost => FORERUN_SILENCE_LOST,

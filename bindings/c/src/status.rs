@@ -59,7 +59,7 @@ pub(crate) struct Failure {
     pub cause: Cause,
 }
 
-/// A program may meet the first two in every frame, so they allocate nothing.
+/// `Absent` and `Short` can happen in every frame, so they allocate nothing.
 #[derive(Debug)]
 pub(crate) enum Cause {
     Absent,

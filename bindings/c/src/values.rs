@@ -85,7 +85,7 @@ pub(crate) fn flag(flag: u32, is_set: bool) -> u32 {
 /// A missing orientation is no rotation, so that a program that ignores the flag still gets a unit quaternion.
 #[inline]
 pub(crate) fn orientation_out(orientation: Option<&[f32; 4]>, space: &Space) -> [f32; 4] {
-    orientation.map_or([0.0, 0.0, 0.0, 1.0], |orientation| space.outward.orientation(orientation))
+    orientation.map_or([0.0, 0.0, 0.0, 1.0], |orientation| space.to_game.orientation(orientation))
 }
 
 impl forerun_state {
@@ -95,10 +95,11 @@ impl forerun_state {
         let (inputs, extras) = (self.inputs.get(..self.input_count.into()), self.extras.get(..self.extra_count.into()));
         let (Some(inputs), Some(extras), 0) = (inputs, extras, self.flags & !known) else { return Err(self.fault()) };
         let has = |flag| self.flags & flag != 0;
-        let mut state = State::at(space.inward.position(&self.position)).with_inputs(inputs).with_extras(extras);
-        state.orientation = has(FORERUN_HAS_ORIENTATION).then(|| space.inward.orientation(&self.orientation));
-        state.velocity = has(FORERUN_HAS_VELOCITY).then(|| space.inward.velocity(&self.velocity));
-        state.angular_velocity = has(FORERUN_HAS_ANGULAR_VELOCITY).then(|| space.inward.spin(&self.angular_velocity));
+        let mut state = State::at(space.to_forerun.position(&self.position)).with_inputs(inputs).with_extras(extras);
+        state.orientation = has(FORERUN_HAS_ORIENTATION).then(|| space.to_forerun.orientation(&self.orientation));
+        state.velocity = has(FORERUN_HAS_VELOCITY).then(|| space.to_forerun.velocity(&self.velocity));
+        state.angular_velocity =
+            has(FORERUN_HAS_ANGULAR_VELOCITY).then(|| space.to_forerun.spin(&self.angular_velocity));
         Ok(state)
     }
 
@@ -117,10 +118,10 @@ impl forerun_state {
     pub(crate) fn new(entity: EntityId, state: &State, space: &Space) -> Self {
         let mut out = Self {
             id: entity.0,
-            position: space.outward.position(&state.position),
+            position: space.to_game.position(&state.position),
             orientation: orientation_out(state.orientation.as_ref(), space),
-            velocity: space.outward.velocity(&state.velocity.unwrap_or_default()),
-            angular_velocity: space.outward.spin(&state.angular_velocity.unwrap_or_default()),
+            velocity: space.to_game.velocity(&state.velocity.unwrap_or_default()),
+            angular_velocity: space.to_game.spin(&state.angular_velocity.unwrap_or_default()),
             flags: flag(FORERUN_HAS_ORIENTATION, state.orientation.is_some())
                 | flag(FORERUN_HAS_VELOCITY, state.velocity.is_some())
                 | flag(FORERUN_HAS_ANGULAR_VELOCITY, state.angular_velocity.is_some()),
@@ -139,10 +140,10 @@ impl forerun_pose {
     pub(crate) fn new(entity: EntityId, pose: &Pose, space: &Space) -> Self {
         Self {
             entity: entity.0,
-            position: space.outward.position(&pose.position),
+            position: space.to_game.position(&pose.position),
             orientation: orientation_out(pose.orientation.as_ref(), space),
-            velocity: space.outward.velocity(&pose.velocity),
-            angular_velocity: space.outward.spin(&pose.angular_velocity),
+            velocity: space.to_game.velocity(&pose.velocity),
+            angular_velocity: space.to_game.spin(&pose.angular_velocity),
             extras: pose.extras,
             flags: flag(FORERUN_HAS_ORIENTATION, pose.orientation.is_some()) | flag(FORERUN_STALE, pose.stale),
             reserved: [0; 5],

@@ -6,7 +6,7 @@ use forerun::{EntityId, Interest, Token, ViewerId};
 
 use crate::arguments::{Buffer, array, required, time};
 use crate::handle::call;
-use crate::sender::{Sending, forerun_sender};
+use crate::sender::{SenderState, forerun_sender};
 use crate::status::{Failure, forerun_status};
 use crate::values::{forerun_pose, forerun_token};
 
@@ -19,7 +19,7 @@ pub const FORERUN_INTEREST_CHOSEN: f64 = -2.0;
 #[unsafe(no_mangle)]
 pub extern "C" fn forerun_sender_add_viewer(sender: Option<&mut forerun_sender>, viewer: u64) -> forerun_status {
     call(sender, |end| {
-        end.held.remove(&ViewerId(viewer));
+        end.pending.remove(&ViewerId(viewer));
         end.sender.add_viewer(ViewerId(viewer));
         Ok(())
     })
@@ -29,7 +29,7 @@ pub extern "C" fn forerun_sender_add_viewer(sender: Option<&mut forerun_sender>,
 #[unsafe(no_mangle)]
 pub extern "C" fn forerun_sender_remove_viewer(sender: Option<&mut forerun_sender>, viewer: u64) -> forerun_status {
     call(sender, |end| {
-        end.held.remove(&ViewerId(viewer));
+        end.pending.remove(&ViewerId(viewer));
         Ok(end.sender.remove_viewer(ViewerId(viewer))?)
     })
 }
@@ -45,14 +45,14 @@ pub unsafe extern "C" fn forerun_sender_packet(
     capacity: usize,
     size: Option<&mut MaybeUninit<usize>>,
 ) -> forerun_status {
-    call(sender, |Sending { sender, held, .. }| {
+    call(sender, |SenderState { sender, pending, .. }| {
         // SAFETY: the caller's buffer has this capacity.
         let (viewer, buffer) = (ViewerId(viewer), unsafe { Buffer::new(buffer, capacity, size) }?);
-        if let Some(waiting) = held.get_mut(&viewer).filter(|waiting| !waiting.is_empty()) {
+        if let Some(waiting) = pending.get_mut(&viewer).filter(|waiting| !waiting.is_empty()) {
             return buffer.take(waiting);
         }
         let packet = sender.packet(viewer)?.ok_or_else(Failure::none)?;
-        buffer.copy(packet).inspect_err(|_| held.entry(viewer).or_default().extend_from_slice(packet))
+        buffer.copy(packet).inspect_err(|_| pending.entry(viewer).or_default().extend_from_slice(packet))
     })
 }
 
@@ -80,7 +80,7 @@ pub extern "C" fn forerun_sender_set_focus(
     y: f64,
     z: f64,
 ) -> forerun_status {
-    call(sender, |end| Ok(end.sender.set_focus(ViewerId(viewer), end.space.inward.position(&[x, y, z]))?))
+    call(sender, |end| Ok(end.sender.set_focus(ViewerId(viewer), end.space.to_forerun.position(&[x, y, z]))?))
 }
 
 /// Has a viewer see what is within `radius` of its focus, or what a FORERUN_INTEREST constant says.
@@ -94,7 +94,7 @@ pub extern "C" fn forerun_sender_set_interest(
         let interest = match radius {
             FORERUN_INTEREST_EVERYTHING => Interest::Everything,
             FORERUN_INTEREST_CHOSEN => Interest::Chosen,
-            _ => Interest::Within(end.space.inward.length(radius)),
+            _ => Interest::Within(end.space.to_forerun.length(radius)),
         };
         Ok(end.sender.set_interest(ViewerId(viewer), interest)?)
     })
@@ -133,7 +133,7 @@ pub extern "C" fn forerun_sender_rewind(
     pose: Option<&mut MaybeUninit<forerun_pose>>,
     drawn_time: Option<&mut MaybeUninit<f64>>,
 ) -> forerun_status {
-    call(sender, |Sending { sender, space, .. }| {
+    call(sender, |SenderState { sender, space, .. }| {
         let (pose, drawn_time) = (required(pose, "pose")?, required(drawn_time, "drawn_time")?);
         let seen = sender.rewind(time(now)?, ViewerId(viewer), &Token::from_bytes(required(token, "token")?.bytes))?;
         pose.write(forerun_pose::new(seen.entity, &seen.pose, space));

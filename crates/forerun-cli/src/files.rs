@@ -8,7 +8,8 @@ use serde::Serialize;
 
 use crate::output;
 
-/// Prints a command's result where it cannot get into one of its files.
+/// Prints a command's result: to standard error if one of its output files is standard output, so that the two do not
+/// mix.
 pub struct Printer {
     stdout_is_taken: bool,
 }
@@ -19,20 +20,20 @@ pub fn check<'a>(
     outputs: impl IntoIterator<Item = &'a PathBuf>,
 ) -> anyhow::Result<Printer> {
     let inputs: Vec<PathBuf> =
-        inputs.into_iter().filter(|path| !is_stdout(path)).filter_map(|path| real(path)).collect();
+        inputs.into_iter().filter(|path| !is_stdout(path)).filter_map(|path| canonical(path)).collect();
     let (mut written, mut stdout_is_taken) = (Vec::new(), false);
     for path in outputs {
         if is_stdout(path) {
             ensure!(!stdout_is_taken, "only one output can go to standard output");
             stdout_is_taken = true;
-        } else if let Some(real) = real(path) {
+        } else if let Some(canonical) = canonical(path) {
             let name = path.display();
             ensure!(
-                !inputs.contains(&real),
+                !inputs.contains(&canonical),
                 "{name} is also an input, which writing it would destroy; choose another name"
             );
-            ensure!(!written.contains(&real), "two outputs name the same file, {name}");
-            written.push(real);
+            ensure!(!written.contains(&canonical), "two outputs name the same file, {name}");
+            written.push(canonical);
         }
     }
     Ok(Printer { stdout_is_taken })
@@ -63,8 +64,9 @@ pub fn is_stdout(path: &Path) -> bool {
     path == Path::new("-") || path == Path::new("/dev/stdout")
 }
 
-/// The one name of a file, which need not exist yet. A device or a pipe has none, since writing does not replace it.
-fn real(path: &Path) -> Option<PathBuf> {
+/// The canonical path of a file, which need not exist yet. Returns `None` for a device or a pipe, since writing to one
+/// does not replace it.
+fn canonical(path: &Path) -> Option<PathBuf> {
     if let Ok(existing) = path.canonicalize() {
         return existing.is_file().then_some(existing);
     }

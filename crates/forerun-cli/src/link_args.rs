@@ -8,7 +8,7 @@ use forerun_lab::Link;
 
 use crate::units;
 
-const LONGEST_TRIP: Duration = Duration::from_secs(5);
+const MAX_LATENCY: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Simulated link, the same in both directions")]
@@ -42,10 +42,7 @@ impl LinkArgs {
         link.jitter = self.jitter.unwrap_or(link.jitter);
         link.loss = self.loss.unwrap_or(link.loss);
         link.burst = self.burst.unwrap_or(link.burst);
-        ensure!(
-            link.latency.max(link.jitter) <= LONGEST_TRIP,
-            "--latency and --jitter must be at most {LONGEST_TRIP:?}"
-        );
+        ensure!(link.latency.max(link.jitter) <= MAX_LATENCY, "--latency and --jitter must be at most {MAX_LATENCY:?}");
         ensure!((1.0..=1000.0).contains(&link.burst), "--burst must be from 1 to 1000 packets");
         Ok(link)
     }

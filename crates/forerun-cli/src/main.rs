@@ -34,7 +34,7 @@ struct Cli {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    // If no handler can be set, Ctrl-C still spares the outputs, and only leaves a temporary file.
+    // Without the handler, Ctrl-C still leaves the old outputs intact. It only leaves a temporary file behind.
     let _ = ctrlc::set_handler(|| OutputFile::discard_all_and_exit(INTERRUPTED));
     match cli.command.run() {
         Ok(()) => ExitCode::SUCCESS,

@@ -154,7 +154,7 @@ pub fn print_warnings(summary: &Summary) {
     summary.warnings.iter().for_each(|warning| output::warn(format_args!("{}: {warning}", summary.log)));
 }
 
-/// Parses a name to its value. clap lists the names in the help and completions, and suggests one for a slip.
+/// Parses a name to its value. clap lists the names in the help and completions, and suggests one after a typo.
 fn one_of<T: Copy + Send + Sync>(choices: &'static [(&'static str, T)]) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(choices.iter().map(|(name, _)| *name)).try_map(|typed| {
         choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(&typed)).map(|(_, value)| *value).ok_or("unknown")

@@ -11,37 +11,37 @@ struct Quantity {
     units: &'static [(&'static str, f64)],
     example: &'static str,
     /// The largest value in the base unit, and as a user would write it.
-    most: (f64, &'static str),
+    max: (f64, &'static str),
 }
 
 /// `300ms`, `1.5s`, `2min`.
 pub fn duration(text: &str) -> Result<Duration, String> {
     let units = &[("us", 1e-6), ("ms", 1e-3), ("s", 1.0), ("min", 60.0), ("h", 3600.0)];
-    let seconds = Quantity { units, example: "300ms", most: (3.6e6, "1000h") }.parse(text)?;
+    let seconds = Quantity { units, example: "300ms", max: (3.6e6, "1000h") }.parse(text)?;
     Ok(Duration::from_micros((seconds * 1e6).round() as u64))
 }
 
 /// `10cm`, in metres.
 pub fn length(text: &str) -> Result<f64, String> {
     let units = &[("mm", 1e-3), ("cm", 1e-2), ("m", 1.0), ("km", 1e3)];
-    Quantity { units, example: "10cm", most: (1e6, "1000km") }.parse(text)
+    Quantity { units, example: "10cm", max: (1e6, "1000km") }.parse(text)
 }
 
 /// `10deg` or `0.2rad`, in radians.
 pub fn angle(text: &str) -> Result<f64, String> {
     let units = &[("deg", PI / 180.0), ("°", PI / 180.0), ("rad", 1.0)];
-    Quantity { units, example: "10deg", most: (2.0 * PI, "360deg") }.parse(text)
+    Quantity { units, example: "10deg", max: (2.0 * PI, "360deg") }.parse(text)
 }
 
 /// `5%`, as a share from 0 to 1.
 pub fn share(text: &str) -> Result<f64, String> {
-    Quantity { units: &[("%", 0.01)], example: "5%", most: (1.0, "100%") }.parse(text)
+    Quantity { units: &[("%", 0.01)], example: "5%", max: (1.0, "100%") }.parse(text)
 }
 
 /// `30Hz` or `30`, in hertz. It is above zero.
 pub fn rate(text: &str) -> Result<f64, String> {
     let units = &[("Hz", 1.0), ("kHz", 1e3), ("fps", 1.0), ("", 1.0)];
-    let hertz = Quantity { units, example: "30Hz", most: (1e5, "100kHz") }.parse(text)?;
+    let hertz = Quantity { units, example: "30Hz", max: (1e5, "100kHz") }.parse(text)?;
     if hertz < 1e-3 { Err("the least allowed is 0.001Hz".into()) } else { Ok(hertz) }
 }
 
@@ -52,7 +52,7 @@ pub fn effort(text: &str) -> Result<f32, &'static str> {
 
 impl Quantity {
     fn parse(&self, text: &str) -> Result<f64, String> {
-        let Self { units, example, most } = self;
+        let Self { units, example, max } = self;
         let text = text.trim();
         let (number, unit) = text.split_at(text.trim_end_matches(|c: char| !c.is_ascii_digit() && c != '.').len());
         let Some(number) = number.parse::<f64>().ok().filter(|number| number.is_finite()) else {
@@ -69,7 +69,7 @@ impl Quantity {
         };
         match value {
             _ if value < 0.0 => Err("it cannot be negative".into()),
-            _ if value > most.0 => Err(format!("the most allowed is {}", most.1)),
+            _ if value > max.0 => Err(format!("the most allowed is {}", max.1)),
             _ => Ok(value.abs()),
         }
     }

@@ -40,7 +40,7 @@ pub enum Cell {
     Number(f64),
     /// A count.
     Count(u64),
-    /// No value, as where a paper published none.
+    /// No value. It prints as a dash.
     Missing,
 }
 

@@ -14,7 +14,8 @@ use glam::{DMat3, DVec3};
 
 const HORIZON: Duration = Duration::from_millis(40);
 const WINDOW: usize = 20;
-/// The best of many short runs, so that other work on the computer counts little. A run covers 20 surveys of the bones.
+/// The best of many short runs counts, so that other work on the computer matters little. A run is long enough for the
+/// forecaster to infer its bones 20 times.
 const RUNS: usize = 100;
 const FRAMES: usize = 60;
 
@@ -60,7 +61,8 @@ fn model(trace: Trace) -> Arc<ForecastModel> {
 fn main() {
     let hands =
         |orientations| Hands::new().duration(Duration::from_secs(80)).orientations(orientations).simulate().unwrap();
-    // With each joint as a player of its own, this is an hour of controllers, which earns the largest network.
+    // Each joint is treated as a separate player. That makes an hour of play, which is enough for `fit` to choose its
+    // largest network.
     let mut controllers = hands(true);
     controllers.tracks.iter_mut().for_each(|track| track.entity.clone_from(&track.point));
     let parabola = Method::Regression { order: 2, samples: WINDOW };

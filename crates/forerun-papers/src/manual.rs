@@ -1,4 +1,4 @@
-//! Compiles and runs the code in the manual. It is here because this crate sees all the others.
+//! Runs the manual's code blocks as doctests. It is here because this crate depends on every crate that they use.
 
 macro_rules! pages {
     ($($name:ident: $path:literal,)*) => {

@@ -27,7 +27,8 @@ impl Client {
     /// The sender's one viewer.
     pub const SERVER: ViewerId = ViewerId(0);
 
-    /// A client that hears by `down` and sends by `up`, on the [`channel`](crate::channel) of this id.
+    /// A client that receives with the config `down` and sends with `up`, on the [`channel`](crate::channel) of this
+    /// id.
     pub fn new(channel: u8, down: &Config, up: &Config) -> Self {
         let mut sender = Sender::new(up);
         sender.add_viewer(Self::SERVER);
@@ -83,7 +84,7 @@ impl Client {
         &mut self.sender
     }
 
-    /// Returns whether there is a connection.
+    /// Restarts the sender's viewer when a new connection opens. Returns whether there is a connection.
     fn follow_connection(&mut self, renet: &RenetClient) -> bool {
         if !std::mem::replace(&mut self.is_connected, renet.is_connected()) && self.is_connected {
             self.sender.add_viewer(Self::SERVER);

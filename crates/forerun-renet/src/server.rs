@@ -24,14 +24,17 @@ pub struct Server {
 }
 
 impl Server {
-    /// A server that sends by `down` and hears each client by `up`, on the [`channel`](crate::channel) of this id.
+    /// A server that sends with the config `down` and receives from each client with `up`, on the
+    /// [`channel`](crate::channel) of this id.
     ///
-    /// A client can fill its receiver, so give `up` a small [`max_entities`](forerun::ConfigBuilder::max_entities).
+    /// A client decides how many entities its receiver on the server holds, so give `up` a small
+    /// [`max_entities`](forerun::ConfigBuilder::max_entities).
     pub fn new(channel: u8, down: &Config, up: &Config) -> Self {
         Self { channel, up: up.clone(), sender: Sender::new(down), receivers: BTreeMap::new(), refused: Vec::new() }
     }
 
-    /// Adds or removes a client's viewer and receiver. What a client owned is still the game's to despawn or take back.
+    /// Adds or removes a client's viewer and receiver. The game must still despawn or take back the entities that a
+    /// departed client owned.
     pub fn handle_event(&mut self, event: &ServerEvent) {
         match *event {
             ServerEvent::ClientConnected { client_id } => {

@@ -12,11 +12,11 @@ pub const NAME_BYTES: usize = 256;
 pub const TRACKS: usize = 200_000;
 /// From the first row to the last.
 pub const TIME_SPAN: Duration = Duration::from_secs(7 * 24 * 3600);
-/// Bytes of text, after gzip.
+/// Bytes of text, after any gzip is unpacked.
 pub const UNPACKED_BYTES: u64 = 8 << 30;
 /// How many times larger than its gzip file a log may be. Real logs unpack 3 to 30 times.
 pub const UNPACKING_RATIO: u64 = 300;
-/// Lines in a run that give no row.
+/// Consecutive lines that give no row.
 pub const LINES_WITHOUT_A_ROW: u64 = 2_000_000;
 /// Rows of a [`Trace`](crate::Trace) read into memory, at about 150 bytes each. Converting and inspecting have no
 /// such limit.

@@ -119,7 +119,7 @@ impl Track {
     }
 
     /// The longest step, in seconds, that is not a gap in a track with this median step.
-    pub(crate) fn longest_step(median: f64) -> f64 {
+    pub(crate) fn gap_threshold(median: f64) -> f64 {
         (3.0 * median).max(0.25)
     }
 
@@ -135,13 +135,13 @@ impl Track {
             0 => 0.0,
             count => (steps[(count - 1) / 2] + steps[count / 2]) / 2.0,
         };
-        let gap = Self::longest_step(median);
+        let gap = Self::gap_threshold(median);
         self.rows.chunk_by(move |before, row| row.time.secs_since(before.time) <= gap && !row.is_teleport_from(before))
     }
 }
 
 impl Row {
-    /// Whether the entity moved further since `before` than a metre plus 100 m/s allows.
+    /// Whether the entity has moved further since `before` than one metre plus 100 m/s times the time between them.
     #[doc(hidden)]
     pub fn is_teleport_from(&self, before: &Row) -> bool {
         let moved = self.step_from(before).iter().map(|along| along * along).sum::<f64>().sqrt();

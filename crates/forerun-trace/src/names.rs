@@ -26,14 +26,16 @@ pub(crate) fn check_input(name: &str) -> Result<(), NameError> {
     if is_plain { check_length(name) } else { Err(NameError::Input) }
 }
 
-/// Whether `name` is written behind an apostrophe: it would be a formula, or looks like one already guarded.
-fn needs_guard(name: &str) -> bool {
+/// Whether `name` must be escaped with a leading apostrophe. That is so if a spreadsheet would run it as a formula, or
+/// if it already looks like an escaped formula.
+fn needs_escape(name: &str) -> bool {
     let bare = name.trim_start_matches('\'').trim_start_matches(' ');
     let is_number = || is_unsigned_number(&bare[1..]);
     bare.starts_with(['=', '@', '\t', '\r', '\n']) || (bare.starts_with(['+', '-']) && !is_number())
 }
 
-/// Digits, then perhaps a fraction and an exponent. Parsing it would add a table of 10 kB to the WebAssembly module.
+/// Whether `text` is digits with an optional fraction and exponent. `str::parse` would add a table of 10 kB to the
+/// WebAssembly module.
 fn is_unsigned_number(text: &str) -> bool {
     let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
     let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
@@ -46,7 +48,7 @@ fn is_unsigned_number(text: &str) -> bool {
 pub(crate) fn push_cell(line: &mut Vec<u8>, name: &str) {
     let quoted = name.contains([',', ';', '"', '\t', '\r', '\n', '\0', '(', '[', '{', '<']) || name.trim() != name;
     line.extend(quoted.then_some(b'"'));
-    line.extend(needs_guard(name).then_some(b'\''));
+    line.extend(needs_escape(name).then_some(b'\''));
     for &byte in name.as_bytes() {
         line.extend((byte == b'"').then_some(b'"'));
         line.push(byte);
@@ -54,8 +56,8 @@ pub(crate) fn push_cell(line: &mut Vec<u8>, name: &str) {
     line.extend(quoted.then_some(b'"'));
 }
 
-/// The name that a cell holds, once its quotes are off.
+/// Removes the apostrophe that [`push_cell`] may have added. The cell's quotes must already be off.
 #[cfg(feature = "read")]
-pub(crate) fn unguard(cell: &str) -> &str {
-    cell.strip_prefix('\'').filter(|name| needs_guard(name)).unwrap_or(cell)
+pub(crate) fn unescape(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|name| needs_escape(name)).unwrap_or(cell)
 }

@@ -34,7 +34,7 @@ fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
 pub struct OutputFile {
     path: PathBuf,
     sink: BufWriter<Sink>,
-    pending: Option<Pending>,
+    pending: Option<TemporaryFile>,
 }
 
 /// A failure to write an output.
@@ -108,7 +108,7 @@ impl Write for OutputFile {
     }
 }
 
-fn open(path: &Path) -> io::Result<(Sink, Option<Pending>)> {
+fn open(path: &Path) -> io::Result<(Sink, Option<TemporaryFile>)> {
     if path == Path::new("-") || path == Path::new("/dev/stdout") {
         return Ok((Sink::Stdout(io::stdout()), None));
     }
@@ -132,16 +132,16 @@ fn open(path: &Path) -> io::Result<(Sink, Option<Pending>)> {
         file.set_permissions(existing.permissions())?;
     }
     paths.push(temporary.to_path_buf());
-    Ok((Sink::new(path, file), Some(Pending { temporary, target })))
+    Ok((Sink::new(path, file), Some(TemporaryFile { temporary, target })))
 }
 
 /// A temporary file, listed in [`UNFINISHED`] while it exists.
-struct Pending {
+struct TemporaryFile {
     temporary: TempPath,
     target: PathBuf,
 }
 
-impl Pending {
+impl TemporaryFile {
     fn rename(mut self) -> io::Result<()> {
         fs::rename(&self.temporary, &self.target)?;
         self.temporary.disable_cleanup(true);
@@ -149,7 +149,7 @@ impl Pending {
     }
 }
 
-impl Drop for Pending {
+impl Drop for TemporaryFile {
     fn drop(&mut self) {
         unfinished().retain(|path| *path != *self.temporary);
     }

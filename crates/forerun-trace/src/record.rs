@@ -10,7 +10,7 @@ use forerun::{MAX_INPUTS, State, StateError, Time};
 
 use crate::names::{self, NameError};
 use crate::output::Sink;
-use crate::write::{Label, RowFormat};
+use crate::write::{RowFormat, TrackLabel};
 use crate::{Columns, OrientationColumns, OutputError, Row, limits};
 
 /// Rows are written out when this many bytes of them wait.
@@ -40,7 +40,7 @@ pub struct Recorder<W: Write = Box<dyn Write + Send + Sync>> {
     /// `None` once a write has failed, since the file may then end in part of a row.
     writer: Option<W>,
     format: RowFormat,
-    waiting: Vec<u8>,
+    buffer: Vec<u8>,
     entity: String,
     flush_interval: Duration,
     flushed_at: Option<Time>,
@@ -136,7 +136,7 @@ impl RecorderBuilder {
         let format = RowFormat { columns, kind: true, point: self.points };
         let mut recorder = Recorder {
             writer: Some(writer),
-            waiting: format.header(),
+            buffer: format.header(),
             format,
             entity: String::new(),
             flush_interval: self.flush_interval,
@@ -193,7 +193,7 @@ impl<W: Write> Recorder<W> {
         }
         self.entity.clear();
         write!(self.entity, "{entity}").map_err(|_| NameError::EmptyEntity)?;
-        let label = Label { entity: &self.entity, kind, point };
+        let label = TrackLabel { entity: &self.entity, kind, point };
         label.check()?;
         let (first, last) = self.span.map_or((time, time), |(first, last)| (first.min(time), last.max(time)));
         if last > first + limits::TIME_SPAN {
@@ -201,14 +201,14 @@ impl<W: Write> Recorder<W> {
         }
         self.span = Some((first, last));
 
-        self.format.push_row(&mut self.waiting, label, &Row { time, state: *state });
-        // Either way, so that a clock that is set back does not put off the next flush.
+        self.format.push_row(&mut self.buffer, label, &Row { time, state: *state });
+        // The absolute value, so that a clock that is set back does not delay the next flush.
         let since_flush = time.secs_since(*self.flushed_at.get_or_insert(time)).abs();
         if since_flush >= self.flush_interval.as_secs_f64() {
             self.flushed_at = Some(time);
             self.flush()
-        } else if self.waiting.len() >= BUFFER_BYTES {
-            self.write_waiting(|_| Ok(()))
+        } else if self.buffer.len() >= BUFFER_BYTES {
+            self.write_buffer(|_| Ok(()))
         } else {
             Ok(())
         }
@@ -216,7 +216,7 @@ impl<W: Write> Recorder<W> {
 
     /// Writes out every row so far.
     pub fn flush(&mut self) -> Result<(), RecordError> {
-        self.write_waiting(W::flush)
+        self.write_buffer(W::flush)
     }
 
     /// Writes out every row and hands back the writer. Dropping the recorder does the same, but hides any error.
@@ -225,10 +225,10 @@ impl<W: Write> Recorder<W> {
         self.writer.take().ok_or(RecordError::Stopped)
     }
 
-    fn write_waiting(&mut self, then: impl FnOnce(&mut W) -> io::Result<()>) -> Result<(), RecordError> {
+    fn write_buffer(&mut self, then: impl FnOnce(&mut W) -> io::Result<()>) -> Result<(), RecordError> {
         let mut writer = self.writer.take().ok_or(RecordError::Stopped)?;
-        writer.write_all(&self.waiting).and_then(|()| then(&mut writer))?;
-        self.waiting.clear();
+        writer.write_all(&self.buffer).and_then(|()| then(&mut writer))?;
+        self.buffer.clear();
         self.writer = Some(writer);
         Ok(())
     }

@@ -40,7 +40,7 @@ pub fn write(path: impl AsRef<Path>, trace: &Trace) -> Result<(), WriteError> {
 
 /// As [`write()`], to a file that is already started.
 pub fn write_to(mut file: OutputFile, trace: &Trace) -> Result<(), WriteError> {
-    trace.tracks.iter().try_for_each(|track| Label::from(track).check())?;
+    trace.tracks.iter().try_for_each(|track| TrackLabel::from(track).check())?;
     trace.columns.inputs.iter().try_for_each(|name| names::check_input(name))?;
     let format = RowFormat::new(&trace.columns, &trace.tracks);
     let mut rows: Vec<_> =
@@ -57,21 +57,21 @@ pub fn write_to(mut file: OutputFile, trace: &Trace) -> Result<(), WriteError> {
     Ok(file.commit_with(text)?)
 }
 
-/// Whose row it is.
+/// The names that identify a row's track.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Label<'a> {
+pub(crate) struct TrackLabel<'a> {
     pub entity: &'a str,
     pub kind: &'a str,
     pub point: &'a str,
 }
 
-impl<'a> From<&'a Track> for Label<'a> {
+impl<'a> From<&'a Track> for TrackLabel<'a> {
     fn from(track: &'a Track) -> Self {
         Self { entity: &track.entity, kind: &track.kind, point: &track.point }
     }
 }
 
-impl Label<'_> {
+impl TrackLabel<'_> {
     pub(crate) fn check(self) -> Result<(), NameError> {
         if self.entity.is_empty() {
             return Err(NameError::EmptyEntity);
@@ -121,7 +121,7 @@ impl RowFormat {
     }
 
     /// Appends one line. A part that the state lacks is left as empty cells.
-    pub(crate) fn push_row(&self, line: &mut Vec<u8>, label: Label, row: &Row) {
+    pub(crate) fn push_row(&self, line: &mut Vec<u8>, label: TrackLabel, row: &Row) {
         push_millionths(line, row.time.as_micros());
         for (used, name) in [(true, label.entity), (self.kind, label.kind), (self.point, label.point)] {
             if used {

@@ -1,4 +1,4 @@
-//! The end that draws.
+//! The client: it receives the server's entities and draws them, and sends those that it owns.
 
 mod owned;
 mod replicas;

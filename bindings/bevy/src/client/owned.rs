@@ -1,4 +1,4 @@
-//! The replicas that this client simulates, on their way to the server.
+//! Sends the server the replicas that this client owns and simulates.
 
 use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::world::DeferredWorld;
@@ -27,7 +27,7 @@ impl Owned {
         self.velocity
     }
 
-    /// Likewise, in radians a second.
+    /// Radians a second when it was handed over.
     pub fn initial_angular_velocity(&self) -> Vec3 {
         self.angular_velocity
     }

@@ -11,8 +11,8 @@ use crate::space::{Placer, Units};
 
 /// On a client, an entity whose `Transform` follows one of the server's. Observe `Add` to give it a model.
 ///
-/// It comes with the first pose, and at the drawn time. Under a parent, it is still placed in the world. The scale is
-/// the game's own.
+/// It is added with the first pose, when playback reaches the spawn. Its pose is in the world's frame, even under a
+/// parent. The plugin never changes its scale.
 #[derive(Component, Debug, PartialEq, Eq)]
 #[component(immutable, on_remove = forget, clone_behavior = Ignore)]
 #[require(Transform)]
@@ -81,7 +81,7 @@ pub(super) fn draw(
     let spot =
         |replica: &Replica| client.receiver.pose(replica.id).map(|pose| units.spot(pose.position, pose.orientation));
     transforms.p0().iter_mut().for_each(|(replica, mut transform)| {
-        // One at rest is not marked as changed, which spares Bevy's propagation and renderer.
+        // A replica at rest is not marked as changed, which saves work in Bevy's transform propagation and renderer.
         if let Some(spot) = spot(replica) {
             transform.set_if_neq(spot.applied_to(*transform));
         }

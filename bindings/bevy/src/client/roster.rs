@@ -1,7 +1,7 @@
 //! Turns the receiver's events into entities and components.
 //!
-//! Events only change a record, and [`apply`] then makes the world match it. With replicon, an entity may arrive before
-//! or after its events, or go and come back, and all of those are the same case.
+//! An event only changes the entity's record, and [`apply`] then makes the world match the record. This handles
+//! replicon, where a Bevy entity may arrive before or after its events, or go and come back.
 
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
@@ -18,7 +18,7 @@ type Finder = fn(&World, Entity) -> Option<Entity>;
 
 #[derive(Debug, Default)]
 pub(crate) struct Roster {
-    /// Set when something else spawns and despawns the entities.
+    /// Set when another plugin, such as replicon, spawns and despawns the entities.
     pub finder: Option<Finder>,
     records: HashMap<EntityId, Record>,
     /// The records that the world does not match yet. An id may be here twice.
@@ -75,7 +75,8 @@ impl Roster {
         self
     }
 
-    /// Something else has despawned a replica. One that replicon hid is looked for again; the game's own choice stands.
+    /// Called when something else has removed a replica. With replicon the entity may only be hidden, so it is looked
+    /// for again. Otherwise the game removed it, and it is not spawned again.
     pub(super) fn forget(&mut self, id: EntityId, entity: Entity) {
         match self.entity(id) == Some(entity) {
             true if self.finder.is_some() => self.change(id, |record| record.entity = None),
@@ -85,7 +86,8 @@ impl Roster {
     }
 }
 
-/// The game's observers run during this and may do anything, so nothing is held across a change to the world.
+/// Makes the world match the records. The game's observers run during this and may change anything, so state is looked
+/// up again after each change to the world.
 pub(super) fn apply(world: &mut World) {
     let roster = &mut world.resource_mut::<ForerunClient>().roster;
     let (finder, ended, pending) =
@@ -153,13 +155,13 @@ fn apply_record(world: &mut World, id: EntityId, finder: Option<Finder>) -> bool
     true
 }
 
-/// Has the receiver blend on from where the game last put the entity.
+/// Ends this client's ownership. The receiver then blends from where the game last put the entity.
 fn hand_back(world: &mut World, id: EntityId, entity: Entity) {
     let units = *world.resource::<Units>();
     let mut last = units.state(&world_transform(world, entity));
     let velocity = world.get::<Dynamics>(entity).and_then(|dynamics| dynamics.velocity);
     last.velocity = velocity.map(|velocity| units.in_metres(velocity).as_vec3().into());
-    // From a transform that is not finite, it just cuts.
+    // This fails if the transform is not finite, and the replica then jumps to its pose with no blend.
     _ = world.resource_mut::<ForerunClient>().receiver.continue_from(id, &last);
     edit(world, entity, |entity| _ = entity.remove::<Owned>());
 }

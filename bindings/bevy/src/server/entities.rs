@@ -1,4 +1,4 @@
-//! Marked entities, on their way into the sender.
+//! Gives the sender the state of each entity that has [`ReplicateTransform`].
 
 use std::borrow::Cow;
 
@@ -47,7 +47,7 @@ pub(crate) struct Sent {
 }
 
 impl Sent {
-    /// The state to send, and when it held.
+    /// The state to send, and its time.
     #[inline]
     pub fn sample(&self, sampler: &Sampler, observed: &ObservedItem<'_, '_>, claim: Option<&Claim>) -> (Time, State) {
         let (time, mut state) = sampler.sample(observed);
@@ -70,7 +70,7 @@ fn end(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     let Some(mut server) = world.get_resource_mut::<ForerunServer>() else { return };
     server.require_epoch(entity, owner, 0);
     let now = server.now;
-    // One that ends in its first frame never reached the sender.
+    // An entity that is despawned in its first frame never reached the sender, so this may fail.
     _ = server.sender.despawn(now, entity_id(entity));
 }
 

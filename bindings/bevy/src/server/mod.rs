@@ -1,4 +1,4 @@
-//! The end that knows the truth.
+//! The server: it sends entities to its viewers, and receives those that they own.
 
 mod entities;
 mod ownership;

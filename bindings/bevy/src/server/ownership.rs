@@ -22,12 +22,12 @@ pub struct OwnedBy(pub Entity);
 #[relationship_target(relationship = OwnedBy)]
 pub struct Owns(Vec<Entity>);
 
-/// What the owner says of an entity in this frame.
+/// The state that the owning client reports for an entity in this frame.
 #[derive(Component, Debug, Default)]
 pub(crate) struct Claim(Option<State>);
 
 impl Claim {
-    /// Adds what a `Transform` does not hold.
+    /// Copies the claim into `state`, apart from the position and orientation, which come from the `Transform`.
     pub(super) fn complete(&self, state: &mut State) {
         if let Some(claim) = self.0 {
             let pose = (state.position, state.orientation);
@@ -51,7 +51,8 @@ impl ForerunServer {
     pub(super) fn follow_owner(&mut self, entity: Entity, sent: &mut Sent, viewer: Option<Entity>) {
         let id = entity_id(entity);
         if let Some(owner) = sent.owner.filter(|owner| Some(owner.viewer) == viewer && !owner.is_overruled) {
-            // Passing on the owner's own teleport raises the epoch, which would send the owner back there.
+            // Relaying the owner's own teleport raises the epoch, which would make the owner jump back to that place.
+            // So the epoch is restored.
             _ = self.sender.set_epoch(id, owner.epoch);
             return;
         }
@@ -61,7 +62,7 @@ impl ForerunServer {
         self.require_epoch(entity, sent.owner, epoch);
     }
 
-    /// An epoch of zero lifts the rule.
+    /// Makes the owner's receiver ignore updates from before `epoch`. Zero accepts every update.
     pub(super) fn require_epoch(&mut self, entity: Entity, owner: Option<Owner>, epoch: u32) {
         if let Some(peer) = owner.and_then(|owner| self.peers.get_mut(&owner.viewer)) {
             peer.receiver.require_epoch(entity_id(entity), epoch);
@@ -76,7 +77,8 @@ pub(super) fn take_claims(
     mut placer: Placer,
 ) {
     placer.place(owned.iter_mut().filter_map(|(entity, owner, mut sent, mut claim, is_teleported)| {
-        // Only what a client owns is read, whatever else it sends, and only once its epoch is required.
+        // Only entities that a client owns are read, whatever else it sends. Reading starts once the sender has been
+        // told of this owner, so that updates from an earlier epoch are ignored.
         let is_heard = !is_teleported && sent.owner.is_some_and(|told| told.viewer == owner.0);
         let (id, peer) = (entity_id(entity), server.peers.get(&owner.0).filter(|_| is_heard));
         claim.0 = peer.and_then(|peer| peer.receiver.state(id)).filter(|state| state.validate().is_ok());

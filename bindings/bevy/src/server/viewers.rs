@@ -1,4 +1,4 @@
-//! The server's connections: what they bring, and what they are sent.
+//! The server's connections: receiving from each viewer, and sending to it.
 
 use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::world::DeferredWorld;
@@ -15,7 +15,7 @@ use crate::ids::entity_of;
 use crate::sample::Sampler;
 use crate::{Connection, viewer_id};
 
-/// Fewer would cost more to hand to a thread than to pack.
+/// With fewer viewers, starting a task would cost more than packing their packets.
 const VIEWERS_PER_TASK: usize = 16;
 
 /// On the server, one connected client. The transport adds it, and removes it when the client leaves.
@@ -31,7 +31,7 @@ pub struct Viewer;
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Focus(#[entities] pub Entity);
 
-/// What comes up from one viewer.
+/// What the server receives from one viewer.
 #[derive(Debug)]
 pub(crate) struct Peer {
     pub(super) receiver: Receiver,
@@ -102,7 +102,7 @@ pub(super) fn send(
     }
     let sender = &mut server.sender;
     for (viewer, focus) in &focuses {
-        // One that has no usable place keeps its last.
+        // If the focus entity has no valid position, the viewer keeps its last focus.
         _ = sampler.position(focus.0).map(|position| sender.set_focus(viewer_id(viewer), position));
     }
     sender.tick(sampler.clock.now);

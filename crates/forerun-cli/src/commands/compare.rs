@@ -69,7 +69,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let report = args.report.map(OutputFile::create).transpose()?;
     let given = args.profile.as_deref().map(profile::load).transpose()?;
     let traces = args.reading.read_all(&args.traces)?;
-    // For its warnings of a profile that was made for another game.
+    // Called only for its warnings, which say if the profile was made for another game.
     profile::config(given.as_ref(), Replication::default(), &traces[0])?;
 
     let name = |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();

@@ -56,7 +56,8 @@ const GAMES: [Game; 3] = [
         about: "The motion is simulated: players on errands in an MMO's town.",
         simulate: |seed| {
             let mut trace = Town { avatars: 24, duration: Duration::from_secs(80), rate: 20.0, seed }.simulate()?;
-            // The NPCs mostly stand still, which would flatter every method's bytes for each entity.
+            // The NPCs mostly stand still, so counting them would make every method's bytes for each entity look too
+            // low.
             trace.tracks.retain(|track| track.kind == forerun_worlds::town::PLAYER);
             Ok(trace)
         },

@@ -11,7 +11,7 @@ use forerun_trace::OutputFile;
 use crate::trace_args::TraceArgs;
 use crate::{files, output, profile, units};
 
-const LONGEST_HORIZON: Duration = Duration::from_secs(60);
+const MAX_HORIZON: Duration = Duration::from_secs(60);
 
 /// Write the pose expected some time after each row of a trace
 ///
@@ -41,7 +41,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    ensure!(args.horizon <= LONGEST_HORIZON, "--horizon must be at most {LONGEST_HORIZON:?}");
+    ensure!(args.horizon <= MAX_HORIZON, "--horizon must be at most {MAX_HORIZON:?}");
     let printer = files::check(args.profile.iter().chain([&args.trace]), [&args.out])?;
     let out = OutputFile::create(&args.out)?;
     let profile = args.profile.as_deref().map(profile::load).transpose()?;

@@ -1,4 +1,5 @@
-//! Error against horizon, with no link: of the predictors, or of the forecasters for tracked points.
+//! Prediction error at several horizons, with no network. It measures the predictors, or the forecasters if the traces
+//! hold tracked points.
 
 use std::time::Duration;
 
@@ -7,13 +8,13 @@ use forerun::forecast::{ForecastError, MAX_HORIZON};
 use forerun_lab::{PredictionError, ReplayError, forecast, predict};
 use forerun_trace::Trace;
 
-use super::bench::Stages;
-use super::{CompareError, Forecast, HorizonCurve, Options, Own, sample};
+use super::evaluator::StageRunner;
+use super::{CompareError, Forecast, ForerunSetting, HorizonCurve, Options, sample};
 
 const HORIZONS_MS: [u64; 6] = [50, 100, 200, 300, 400, 600];
 const POINT_HORIZONS_MS: [u64; 3] = [20, 40, 80];
 
-/// A name, whether it is someone else's method, and the settings to choose from.
+/// For each forecaster: its name, whether it is someone else's method, and the settings to choose from.
 const FORECASTERS: [(&str, bool, &[&str]); 10] = [
     ("forerun, learned", false, &["learned"]),
     ("forerun, adaptive", false, &["adaptive"]),
@@ -35,12 +36,12 @@ pub(crate) fn round_trip(latency_s: f64) -> Duration {
 pub(super) fn of_predictors(
     traces: &[Trace],
     profile: Option<&Profile>,
-    predictors: &[(String, Own)],
-    stages: Stages<'_>,
+    predictors: &[(String, ForerunSetting)],
+    stages: StageRunner<'_>,
 ) -> Result<Vec<HorizonCurve>, CompareError> {
     let horizons = HORIZONS_MS.map(Duration::from_millis);
-    stages.each("predicting at each horizon", predictors, |(name, own)| {
-        let config = own.config(profile)?;
+    stages.each("predicting at each horizon", predictors, |(name, ours)| {
+        let config = ours.config(profile)?;
         let mut errors = horizons.map(|_| PredictionError::default());
         for trace in traces {
             let predicted = predict(trace, &config, &horizons).map_err(ReplayError::from)?;
@@ -53,19 +54,19 @@ pub(super) fn of_predictors(
     })
 }
 
-/// Each forecaster gets its best setting at each horizon. One that needs a model which is not there is left out.
+/// Each forecaster gets its best setting at each horizon. A forecaster is left out if the profile lacks its model.
 pub(super) fn of_forecasters(
     traces: &[Trace],
     profile: Option<&Profile>,
     options: &Options,
-    stages: Stages<'_>,
+    stages: StageRunner<'_>,
     warnings: &mut Vec<String>,
 ) -> Vec<HorizonCurve> {
     let mut horizons = POINT_HORIZONS_MS.map(Duration::from_millis).to_vec();
     horizons.push(round_trip(options.link.latency.as_secs_f64()));
     horizons.sort_unstable();
     horizons.dedup();
-    let tuning = sample::at_most(traces.to_vec(), options.sweep_entity_s / 3.0);
+    let tuning = sample::limit_size(traces.to_vec(), options.sweep_entity_s / 3.0);
     let model = profile.and_then(Profile::forecast_model);
     let error_on = |traces: &[Trace], setting: &str, horizon| -> Result<PredictionError, ForecastError> {
         let mut error = PredictionError::default();

@@ -1,4 +1,4 @@
-//! Gets the profile, and the play that it may fairly be scored on.
+//! Loads or fits the profile, and sets aside the play that it will be scored on.
 
 use forerun::Profile;
 use forerun_trace::Trace;
@@ -28,7 +28,7 @@ pub(super) fn learn(
     match &options.learning {
         Learning::None => classical(pieces),
         Learning::Profile(profile) => {
-            warnings.extend(flattery(profile, traces));
+            warnings.extend(overlap_warning(profile, traces));
             Learned { profile: Some(profile.clone()), held_out: pieces, origin: "The profile was given.".into() }
         }
         &Learning::Fit { effort, papers } => {
@@ -44,15 +44,16 @@ pub(super) fn learn(
 
 fn fit(pieces: &[Trace], options: &forerun_learn::Options, progress: Progress<'_>) -> Result<Learned, String> {
     let (training, held_out) = forerun_learn::split(pieces, HELD_OUT_SHARE);
-    let held_out = sample::pieces(&held_out).ok_or("there is too little play to hold a part back")?;
-    let training = sample::at_most(training, FITTED_ENTITY_S);
+    let held_out = sample::split_at_gaps(&held_out).ok_or("there is too little play to hold a part back")?;
+    let training = sample::limit_size(training, FITTED_ENTITY_S);
     let fitted = forerun_learn::fit(&training, options, progress).map_err(|error| error.to_string())?;
     let seconds = sample::entity_seconds(&training);
     let origin = format!("The profile was fitted on {seconds:.0} other entity-seconds.");
     Ok(Learned { profile: Some(fitted.profile), held_out, origin })
 }
 
-fn flattery(profile: &Profile, traces: &[Trace]) -> Option<String> {
+/// A warning if the profile was fitted on any of the traces that it is about to be scored on.
+fn overlap_warning(profile: &Profile, traces: &[Trace]) -> Option<String> {
     let seen = traces.iter().filter(|trace| forerun_learn::was_fitted_on(profile, trace)).count();
     (seen > 0).then(|| {
         format!(

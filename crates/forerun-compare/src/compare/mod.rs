@@ -11,7 +11,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod bench;
+mod evaluator;
 mod horizons;
 mod learning;
 mod methods;
@@ -20,9 +20,9 @@ mod sample;
 pub(crate) mod scenes;
 mod search;
 mod setting;
+mod summary;
 mod tables;
 pub(crate) mod units;
-mod verdict;
 
 use std::time::Duration;
 
@@ -30,10 +30,10 @@ use forerun::{ConfigError, Delay, Profile};
 use forerun_lab::{Link, ReplayError};
 use forerun_trace::Trace;
 
-use self::bench::{Bench, Stages};
+use self::evaluator::{Evaluator, StageRunner};
 use self::methods::{Catalogue, Method};
 pub use self::results::{Against, Comparison, Forecast, HorizonCurve, Input, Match, Sweep, Trial, View};
-pub use self::setting::{Own, Setting};
+pub use self::setting::{ForerunSetting, Setting};
 use crate::peers::{Peer, Scheme};
 
 /// Told the name of the current stage and the share of it that is done. It is called from several threads.
@@ -41,10 +41,10 @@ pub type Progress<'a> = &'a (dyn Fn(&str, f32) + Sync);
 
 /// The default goal for the mean error of whole entities, and of tracked points, in metres.
 const GOALS_M: (f64, f64) = (0.05, 0.005);
-/// The default goal is at least this multiple of the least error that forerun reaches. Nearer to that floor, which
-/// latency sets, bytes rise faster than the error falls.
-const ABOVE_FLOOR: f64 = 2.0;
-/// The chosen settings are scored on up to this many times as much play as the sweep is.
+/// Latency sets a floor under the error, and near that floor bytes rise faster than the error falls. So the default
+/// goal is at least this multiple of the lowest error that forerun reaches.
+const MIN_GOAL_OVER_FLOOR: f64 = 2.0;
+/// The final scores use up to this many times as much play as the sweep does.
 const SCORED_PER_SWEPT: f64 = 8.0;
 const MAX_LOSS: f64 = 0.5;
 
@@ -53,7 +53,7 @@ const MAX_LOSS: f64 = 0.5;
 pub struct Options {
     /// The link that every method runs over.
     pub link: Link,
-    /// The user's likely netcode, which the answer is put against.
+    /// The netcode that the user would otherwise use. The headline compares forerun with it.
     pub against: Peer,
     /// The mean error to aim for, in metres. `None` is 5 cm, or 5 mm for tracked points, if the link allows it.
     pub error: Option<f64>,
@@ -61,7 +61,7 @@ pub struct Options {
     pub angle_tolerance: Option<f64>,
     /// Where the profile comes from.
     pub learning: Learning,
-    /// Settings are swept on about this many entity-seconds, where 120 rows count as one more.
+    /// About how much play to sweep the settings on. A trace's size is its entity-seconds, plus one for every 120 rows.
     pub sweep_entity_s: f64,
     /// What to call each trace.
     pub names: Vec<String>,
@@ -115,7 +115,7 @@ pub enum CompareError {
     /// The link loses too much.
     #[error("the link may lose at most {}% of packets", MAX_LOSS * 100.0)]
     Loss,
-    /// The link is too slow for forerun to be drawn as late as a peer.
+    /// On this link a peer's default delay is longer than forerun allows, so the two cannot be compared at equal delay.
     #[error("on this link the {0} draws {1} ms behind, past forerun's limit of 1 s: lower the latency or the jitter")]
     Delay(&'static str, u128),
     /// The link let nothing through in time.
@@ -136,33 +136,41 @@ pub enum CompareError {
 pub fn compare(traces: &[Trace], options: &Options, progress: Progress<'_>) -> Result<Comparison, CompareError> {
     options.check()?;
     let mut warnings = Vec::new();
-    let pieces = sample::pieces(traces).ok_or(CompareError::TooShort)?;
+    let pieces = sample::split_at_gaps(traces).ok_or(CompareError::TooShort)?;
     let learned = learning::learn(traces, pieces, options, progress, &mut warnings);
     let held_out_s = sample::entity_seconds(&learned.held_out);
-    let scored = sample::at_most(learned.held_out, SCORED_PER_SWEPT * options.sweep_entity_s);
-    let swept = sample::at_most(scored.clone(), options.sweep_entity_s);
+    let scored = sample::limit_size(learned.held_out, SCORED_PER_SWEPT * options.sweep_entity_s);
+    let swept = sample::limit_size(scored.clone(), options.sweep_entity_s);
     let input = Input::of(traces, learned.origin, held_out_s, &scored, &swept);
 
     let profile = learned.profile.as_ref();
-    let aim = options.error.unwrap_or(if input.has_points { GOALS_M.1 } else { GOALS_M.0 });
-    let catalogue = Catalogue::new(options, profile, aim, input.has_points);
-    let (stages, sweep_bench) = (Stages(progress), Bench::new(&swept, options.link, profile));
-    let score_bench = (swept != scored).then(|| Bench::new(&scored, options.link, profile));
-    let job =
-        Job { options, aim, stages, sweeping: &sweep_bench, scoring: score_bench.as_ref().unwrap_or(&sweep_bench) };
+    let target_m = options.error.unwrap_or(if input.has_points { GOALS_M.1 } else { GOALS_M.0 });
+    let catalogue = Catalogue::new(options, profile, target_m, input.has_points);
+    let (stages, sweep_evaluator) = (StageRunner(progress), Evaluator::new(&swept, options.link, profile));
+    let score_evaluator = (swept != scored).then(|| Evaluator::new(&scored, options.link, profile));
+    let tuner = Tuner {
+        options,
+        target_m,
+        stages,
+        sweeping: &sweep_evaluator,
+        scoring: score_evaluator.as_ref().unwrap_or(&sweep_evaluator),
+    };
 
-    let present = job.view(&catalogue.present(), Against::Present, Duration::ZERO)?;
+    let present = tuner.view(&catalogue.present(), Against::Present, Duration::ZERO)?;
     let recommended = present.recommended().clone();
-    let Setting::Own(chosen) = recommended.setting else { unreachable!("only forerun's own methods are recommended") };
+    let Setting::Forerun(chosen) = recommended.setting else {
+        unreachable!("only forerun's own methods are recommended")
+    };
     let delay = options.shared_delay();
-    let delayed = job.view(&catalogue.delayed(&recommended.method, chosen, delay), Against::OwnDelay, delay)?;
+    let delayed = tuner.view(&catalogue.delayed(&recommended.method, chosen, delay), Against::OwnDelay, delay)?;
     let matches = stages.each("matching each peer's defaults", &Peer::ALL, |&peer| {
         let goal = if peer == Peer::Dis { present.goal_m } else { delayed.goal_m };
-        let at_delay = catalogue.own(&recommended.method, chosen.delayed(peer.at_defaults(&options.link).delay()));
-        job.matched(peer, &at_delay, goal)
+        let at_delay =
+            catalogue.forerun_method(&recommended.method, chosen.delayed(peer.at_defaults(&options.link).delay()));
+        tuner.matched(peer, &at_delay, goal)
     })?;
     let blenders = stages.each("trying each blender", &catalogue.blenders(chosen), |(name, setting)| {
-        job.scoring.trial(name, false, setting)
+        tuner.scoring.trial(name, false, setting)
     })?;
     let horizons = match input.has_points {
         true => horizons::of_forecasters(&swept, profile, options, stages, &mut warnings),
@@ -185,7 +193,7 @@ pub fn compare(traces: &[Trace], options: &Options, progress: Progress<'_>) -> R
         scenes: scenes::Scenes::default(),
     };
     progress("finding the worst moments", 0.0);
-    comparison.scenes = scenes::stage(&comparison, job.scoring, traces, &options.names)?;
+    comparison.scenes = scenes::build(&comparison, tuner.scoring, traces, &options.names)?;
     comparison.losses = comparison.find_losses();
     comparison.warnings.extend(comparison.find_warnings(options.error));
     Ok(comparison)
@@ -208,24 +216,25 @@ impl Options {
         too_late.map_or(Ok(()), |(peer, delay)| Err(CompareError::Delay(peer, delay.as_millis())))
     }
 
-    /// The delay at which interpolating methods are compared: the likely netcode's, if that has one.
+    /// The delay at which interpolating methods are compared. It is the default delay of the `against` peer, or
+    /// Mirror's if that peer is DIS, which has none.
     fn shared_delay(&self) -> Duration {
         let peer = if self.against == Peer::Dis { Peer::Snapshots(Scheme::Mirror) } else { self.against };
         peer.at_defaults(&self.link).delay()
     }
 }
 
-/// Chooses settings on one bench, and scores them on another.
-struct Job<'a> {
+/// Chooses each method's settings on a small sample of the play, and scores that choice on a larger one.
+struct Tuner<'a> {
     options: &'a Options,
     /// The mean error to aim for, in metres.
-    aim: f64,
-    stages: Stages<'a>,
-    sweeping: &'a Bench<'a>,
-    scoring: &'a Bench<'a>,
+    target_m: f64,
+    stages: StageRunner<'a>,
+    sweeping: &'a Evaluator<'a>,
+    scoring: &'a Evaluator<'a>,
 }
 
-impl Job<'_> {
+impl Tuner<'_> {
     fn view(&self, methods: &[Method], against: Against, delay: Duration) -> Result<View, CompareError> {
         let stage = |verb: &str| format!("{verb} {}", against.drawing(delay));
         let mut settings: Vec<Setting> = Vec::new();
@@ -243,14 +252,14 @@ impl Job<'_> {
             })
         };
         let sweeps: Vec<Sweep> = methods.iter().map(sweep).collect::<Result<_, _>>()?;
-        let own_sweeps = sweeps.iter().filter(|sweep| !sweep.is_peer);
-        let floor = own_sweeps.map(|sweep| sweep.least_error(against)).fold(f64::NAN, f64::min);
+        let our_sweeps = sweeps.iter().filter(|sweep| !sweep.is_peer);
+        let floor = our_sweeps.map(|sweep| sweep.min_error(against)).fold(f64::NAN, f64::min);
         if floor.is_nan() {
             return Err(CompareError::NothingDrawn);
         }
         let goal_m = match self.options.error {
             Some(asked) if asked >= floor => asked,
-            _ => self.aim.max(units::two_digits(ABOVE_FLOOR * floor)),
+            _ => self.target_m.max(units::two_digits(MIN_GOAL_OVER_FLOOR * floor)),
         };
         let best = self.stages.each(&stage("scoring the best settings for"), methods, |method| {
             let setting = search::cheapest(self.sweeping, method, against, goal_m)?;
@@ -259,13 +268,13 @@ impl Job<'_> {
         Ok(View { against, delay_s: delay.as_secs_f64(), goal_m, best, sweeps })
     }
 
-    /// The peer at its defaults, and `forerun` as accurate as that: but at least as accurate as `goal`, and not needlessly
-    /// finer than a fifth of the aim.
+    /// Scores the peer at its defaults, and forerun at the cheapest setting that matches the peer's error. The error to
+    /// match is raised to a fifth of the target if it is lower, and is then capped at `goal`.
     fn matched(&self, peer: Peer, forerun: &Method, goal: f64) -> Result<Match, CompareError> {
         let defaults = Setting::Peer(peer.at_defaults(&self.options.link));
         let peer_error = self.sweeping.measure(&defaults)?.at_own_delay.error_mean;
         let setting =
-            search::cheapest(self.sweeping, forerun, Against::OwnDelay, peer_error.max(self.aim / 5.0).min(goal))?;
+            search::cheapest(self.sweeping, forerun, Against::OwnDelay, peer_error.max(self.target_m / 5.0).min(goal))?;
         Ok(Match {
             id: peer.id(),
             peer: self.scoring.trial(peer.label(), true, &defaults)?,

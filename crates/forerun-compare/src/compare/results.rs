@@ -8,7 +8,7 @@ use forerun_trace::{OrientationColumns, Trace};
 use serde::Serialize;
 
 use super::scenes::Scenes;
-use super::search::CLOSE;
+use super::search::TIE_RATIO;
 use super::units::{Unit, millis};
 use super::{Setting, sample};
 
@@ -19,7 +19,7 @@ pub struct Comparison {
     /// What was scored.
     pub input: Input,
     pub(crate) link: LinkFigures,
-    /// The id of the user's likely netcode.
+    /// The id of the peer that the user would otherwise use.
     pub against: &'static str,
     /// The cheapest of forerun's methods that draws the present within the goal.
     pub recommended: Trial,
@@ -59,11 +59,11 @@ pub struct Input {
     pub rows_per_s: f64,
     /// Where the profile came from.
     pub profile: String,
-    /// The play that the profile may be scored on.
+    /// Entity-seconds of play that were set aside for scoring.
     pub held_out_entity_s: f64,
-    /// The part of that which the chosen settings were scored on.
+    /// How many of the held-out entity-seconds the chosen settings were scored on.
     pub scored_entity_s: f64,
-    /// The part of that which was swept.
+    /// How many of the scored entity-seconds the sweep used.
     pub swept_entity_s: f64,
 }
 
@@ -76,13 +76,13 @@ pub(crate) struct LinkFigures {
     pub seed: u64,
 }
 
-/// Which truth an error is measured from.
+/// Which true position an error is measured from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Against {
     /// Where the entity is when the frame is drawn, so that lag counts as error.
     Present,
-    /// Where it was, the method's own delay earlier.
+    /// Where the entity was one delay earlier, so that the method's delay does not count as error.
     OwnDelay,
 }
 
@@ -106,11 +106,11 @@ pub struct Trial {
     pub at_own_delay: Score,
 }
 
-/// Methods under one measure of error.
+/// A set of methods, all scored against the same true positions.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct View {
-    /// The measure.
+    /// Which true position the errors are measured from.
     pub against: Against,
     /// How far behind they all draw.
     pub delay_s: f64,
@@ -142,7 +142,7 @@ pub struct Match {
     pub id: &'static str,
     /// The peer's model.
     pub peer: Trial,
-    /// forerun.
+    /// forerun at the peer's delay.
     pub forerun: Trial,
 }
 
@@ -175,7 +175,7 @@ pub struct Forecast {
 }
 
 impl Comparison {
-    /// The match with the user's likely netcode.
+    /// The result against the peer that the user would otherwise use.
     pub fn likely(&self) -> &Match {
         self.matches.iter().find(|pair| pair.id == self.against).unwrap_or(&self.matches[0])
     }
@@ -227,18 +227,18 @@ impl Against {
 }
 
 impl Trial {
-    /// Its score under that measure.
+    /// Its score against that true position.
     pub fn score(&self, against: Against) -> &Score {
         against.pick(&self.at_present, &self.at_own_delay)
     }
 }
 
 impl Sweep {
-    pub(super) fn least_error(&self, against: Against) -> f64 {
+    pub(super) fn min_error(&self, against: Against) -> f64 {
         self.trials.iter().map(|trial| trial.score(against).error_mean).fold(f64::NAN, f64::min)
     }
 
-    /// The trials that no other beats in both payload and error, cheapest first.
+    /// The Pareto frontier: the trials that no other beats in both payload and error, cheapest first.
     pub(crate) fn frontier(&self, against: Against) -> Vec<&Trial> {
         let mut trials: Vec<&Trial> =
             self.trials.iter().filter(|trial| trial.at_present.bytes_per_entity_s > 0.0).collect();
@@ -257,7 +257,7 @@ impl Sweep {
 impl View {
     /// Whether this method's sweep reached the goal.
     pub fn is_reached_by(&self, trial: &Trial) -> bool {
-        self.sweeps.iter().any(|sweep| sweep.method == trial.method && sweep.least_error(self.against) <= self.goal_m)
+        self.sweeps.iter().any(|sweep| sweep.method == trial.method && sweep.min_error(self.against) <= self.goal_m)
     }
 
     /// The first of forerun's methods, which is the default, unless another is clearly cheaper and as accurate.
@@ -267,7 +267,7 @@ impl View {
         let mut reaching = self.best.iter().filter(|trial| !trial.is_peer && self.is_reached_by(trial));
         let first = reaching.next().unwrap_or(&self.best[0]);
         let rivals = reaching
-            .filter(|trial| CLOSE * bytes(trial) < bytes(first) && error(trial) <= error(first).max(self.goal_m));
+            .filter(|trial| TIE_RATIO * bytes(trial) < bytes(first) && error(trial) <= error(first).max(self.goal_m));
         rivals.min_by(|a, b| bytes(a).total_cmp(&bytes(b))).unwrap_or(first)
     }
 }

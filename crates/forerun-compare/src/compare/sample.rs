@@ -1,4 +1,4 @@
-//! Bounds the work: cuts traces at long silences, and takes evenly spread parts of big ones.
+//! Limits the work of a comparison: splits traces at long gaps, and takes evenly spread samples of large ones.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -7,25 +7,26 @@ use std::time::Duration;
 use forerun::Time;
 use forerun_trace::{Trace, Track};
 
-/// A replay draws every frame, so a silence longer than this, as before a stray timestamp, is cut out.
-const SILENCE_S: f64 = 30.0;
-/// A shorter part is mostly spawning, so a crowd is thinned out before its parts get shorter than this.
-const SHORTEST_PART_S: f64 = 15.0;
-const USUAL_PART_S: f64 = 30.0;
-const MOST_PARTS: f64 = 8.0;
-/// This many rows take about as long to replay as an entity's second does to draw.
+/// A gap with no rows for longer than this is cut out, because a replay would draw every frame of it. One stray
+/// timestamp can make such a gap.
+const MAX_GAP_S: f64 = 30.0;
+/// The shortest sample. In a shorter one most of the traffic is spawns, so entities are dropped instead of time.
+const MIN_PART_S: f64 = 15.0;
+const TARGET_PART_S: f64 = 30.0;
+const MAX_PARTS: f64 = 8.0;
+/// Replaying this many rows takes about as long as drawing one entity for a second.
 const ROWS_PER_ENTITY_S: f64 = 120.0;
 const MICROSECOND: Duration = Duration::from_micros(1);
 
-/// The parts of `traces` between long silences; `None` if they hold no second of motion to score.
-pub(super) fn pieces(traces: &[Trace]) -> Option<Vec<Trace>> {
-    let between_silences = |trace: &Trace| {
+/// Splits `traces` at long gaps. Returns `None` if they hold less than a second of motion to score.
+pub(super) fn split_at_gaps(traces: &[Trace]) -> Option<Vec<Trace>> {
+    let between_gaps = |trace: &Trace| {
         let mut times: Vec<Time> = trace.tracks.iter().flat_map(|track| &track.rows).map(|row| row.time).collect();
         times.sort_unstable();
-        let runs = times.chunk_by(|earlier, later| later.secs_since(*earlier) <= SILENCE_S);
+        let runs = times.chunk_by(|earlier, later| later.secs_since(*earlier) <= MAX_GAP_S);
         cut(trace, &runs.map(|run| run[0]..run[run.len() - 1] + MICROSECOND).collect::<Vec<_>>())
     };
-    let pieces: Vec<Trace> = traces.iter().flat_map(between_silences).filter(has_motion).collect();
+    let pieces: Vec<Trace> = traces.iter().flat_map(between_gaps).filter(has_motion).collect();
     (entity_seconds(&pieces) >= 1.0).then_some(pieces)
 }
 
@@ -39,15 +40,15 @@ pub(super) fn seconds(trace: &Trace) -> f64 {
     trace.span().map_or(0.0, |(start, end)| end.secs_since(start))
 }
 
-/// All of `traces` if they cost about `budget` entity-seconds or less to replay, or else a sample that does.
-pub(super) fn at_most(mut traces: Vec<Trace>, budget: f64) -> Vec<Trace> {
-    // A sample that lands on an unusually crowded time is sampled again.
+/// Returns `traces` whole if their [`size`] is about `budget` or less, and otherwise a sample of about that size.
+pub(super) fn limit_size(mut traces: Vec<Trace>, budget: f64) -> Vec<Trace> {
+    // A sample from an unusually crowded time can still be too large, and is then sampled again.
     for slack in [1.25, 2.0, 2.0] {
-        let cost = cost(&traces);
-        if cost <= slack * budget {
+        let size = size(&traces);
+        if size <= slack * budget {
             break;
         }
-        let sampled = sample(&traces, budget / cost);
+        let sampled = sample(&traces, budget / size);
         if entity_seconds(&sampled) < 1.0 {
             break;
         }
@@ -60,18 +61,19 @@ fn has_motion(trace: &Trace) -> bool {
     entity_seconds(std::slice::from_ref(trace)) > 0.0
 }
 
-fn cost(traces: &[Trace]) -> f64 {
+/// The work of replaying `traces`: their entity-seconds, plus one for every [`ROWS_PER_ENTITY_S`] rows.
+fn size(traces: &[Trace]) -> f64 {
     let rows: usize = traces.iter().flat_map(|trace| &trace.tracks).map(|track| track.rows.len()).sum();
     entity_seconds(traces).max(traces.iter().map(seconds).sum()) + rows as f64 / ROWS_PER_ENTITY_S
 }
 
-/// About `share` of the play, in parts spread over the traces laid end to end.
+/// Takes about `share` of the play, in parts that are evenly spaced over all the traces.
 fn sample(traces: &[Trace], share: f64) -> Vec<Trace> {
     let total_s: f64 = traces.iter().map(seconds).sum();
-    let most_entities = traces.iter().map(|trace| entity_numbers(trace).len()).max().unwrap_or(1);
-    let stride = (SHORTEST_PART_S.min(total_s) / (total_s * share)).round().clamp(1.0, most_entities.max(1) as f64);
+    let max_entities = traces.iter().map(|trace| entity_numbers(trace).len()).max().unwrap_or(1);
+    let stride = (MIN_PART_S.min(total_s) / (total_s * share)).round().clamp(1.0, max_entities.max(1) as f64);
     let kept_s = (total_s * share * stride).min(total_s);
-    let count = (kept_s / USUAL_PART_S).floor().clamp(1.0, MOST_PARTS);
+    let count = (kept_s / TARGET_PART_S).floor().clamp(1.0, MAX_PARTS);
     let parts = (0..count as usize).map(|part| {
         let middle = (part as f64 + 0.5) * total_s / count;
         middle - kept_s / count / 2.0..middle + kept_s / count / 2.0
@@ -102,7 +104,7 @@ fn entity_numbers(trace: &Trace) -> HashMap<String, usize> {
     numbers
 }
 
-/// The rows in each of `ranges`, which are in order and apart, in one pass however many there are.
+/// Makes one trace for each of `ranges`, in one pass over the rows. The ranges must be sorted and must not overlap.
 fn cut(trace: &Trace, ranges: &[Range<Time>]) -> Vec<Trace> {
     let mut parts = vec![Trace::new(trace.columns.clone(), Vec::new()); ranges.len()];
     for track in &trace.tracks {
@@ -140,27 +142,27 @@ mod tests {
     #[test]
     fn a_small_trace_is_kept_whole() {
         let traces = vec![crowd(3, 20)];
-        assert_eq!(at_most(pieces(&traces).unwrap(), 100.0), traces);
+        assert_eq!(limit_size(split_at_gaps(&traces).unwrap(), 100.0), traces);
     }
 
     #[test]
     fn a_long_trace_is_sampled_from_start_to_end() {
-        let parts = at_most(vec![crowd(2, 3000)], 500.0);
+        let parts = limit_size(vec![crowd(2, 3000)], 500.0);
         let starts: Vec<f64> = parts.iter().map(|part| part.span().unwrap().0.as_secs()).collect();
-        assert!((450.0..=550.0).contains(&cost(&parts)));
+        assert!((450.0..=550.0).contains(&size(&parts)));
         assert!(starts[0] < 300.0 && starts[starts.len() - 1] > 2700.0, "{starts:?}");
     }
 
     #[test]
     fn a_crowd_is_thinned_before_its_time_is_cut_short() {
-        let parts = at_most(vec![crowd(400, 30)], 500.0);
-        assert!(cost(&parts) < 600.0 && seconds(&parts[0]) > 12.0);
+        let parts = limit_size(vec![crowd(400, 30)], 500.0);
+        assert!(size(&parts) < 600.0 && seconds(&parts[0]) > 12.0);
     }
 
     #[test]
     fn a_stray_timestamp_is_cut_away() {
         let mut trace = crowd(1, 5);
         trace.tracks[0].rows.push(Row { time: Time::from_secs(1e9), state: State::default() });
-        assert_eq!(pieces(&[trace]), Some(vec![crowd(1, 5)]));
+        assert_eq!(split_at_gaps(&[trace]), Some(vec![crowd(1, 5)]));
     }
 }

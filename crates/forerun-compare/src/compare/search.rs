@@ -2,27 +2,34 @@
 
 use forerun_lab::Score;
 
-use super::bench::Bench;
+use super::evaluator::Evaluator;
 use super::methods::Method;
 use super::{Against, CompareError, Setting};
 
-/// Steps of false position between two rungs, so that the ladder's spacing does not decide who wins.
+/// How many times to interpolate between the two settings on either side of the goal (the method of false position).
+/// Without this, the spacing of the swept settings could decide which method wins.
 const REFINEMENTS: usize = 2;
-/// Errors within this factor are as good as equal.
-pub(super) const CLOSE: f64 = 1.05;
+/// Two figures count as equal if their ratio is within this.
+pub(super) const TIE_RATIO: f64 = 1.05;
 
-/// The cheapest setting whose mean error is at most `goal`, or failing that, close to the method's least.
-pub(super) fn cheapest(bench: &Bench, method: &Method, against: Against, goal: f64) -> Result<Setting, CompareError> {
+/// The cheapest setting whose mean error is at most `goal`. If none reaches it, the cheapest of those that tie for the
+/// lowest error.
+pub(super) fn cheapest(
+    evaluator: &Evaluator,
+    method: &Method,
+    against: Against,
+    goal: f64,
+) -> Result<Setting, CompareError> {
     let mut tried: Vec<(Setting, Score)> = Vec::new();
     let mut error_of = |setting: Setting| -> Result<f64, CompareError> {
-        let scores = bench.measure(&setting)?;
+        let scores = evaluator.measure(&setting)?;
         let score = against.pick(scores.at_present, scores.at_own_delay);
         tried.push((setting, score));
         Ok(score.error_mean)
     };
-    for ladder in &method.ladders {
+    for settings in &method.setting_lists {
         let (mut within, mut beyond) = (None, None);
-        for &setting in ladder.iter().rev() {
+        for &setting in settings.iter().rev() {
             let error = error_of(setting)?;
             if error <= goal {
                 within = Some((setting, error));
@@ -40,7 +47,7 @@ pub(super) fn cheapest(bench: &Bench, method: &Method, against: Against, goal: f
         }
     }
     let least = tried.iter().map(|(_, score)| score.error_mean).fold(f64::INFINITY, f64::min);
-    let limit = if least <= goal { goal } else { CLOSE * least };
+    let limit = if least <= goal { goal } else { TIE_RATIO * least };
     let good = tried.iter().filter(|(_, score)| score.error_mean <= limit);
     Ok(good.min_by(|a, b| cost(&a.1).total_cmp(&cost(&b.1))).unwrap_or(&tried[0]).0)
 }

@@ -20,7 +20,7 @@ let profile = forerun::Profile::from_bytes(&std::fs::read(\"game.profile\")?)?;
 #[serde(untagged)]
 pub enum Setting {
     /// forerun's real sender and receiver.
-    Own(Own),
+    Forerun(ForerunSetting),
     /// A model of a peer.
     Peer(Model),
 }
@@ -28,7 +28,7 @@ pub enum Setting {
 /// The settings of forerun's sender and receiver.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
-pub struct Own {
+pub struct ForerunSetting {
     /// Whether the profile is loaded.
     pub profile: bool,
     /// `None` is the default.
@@ -37,15 +37,15 @@ pub struct Own {
     pub blender: Option<&'static str>,
     /// When sending at an interval, this sets only the precision.
     pub tolerance_m: f64,
-    /// Likewise.
+    /// When sending at an interval, this sets only the precision of angles.
     pub angle_tolerance_deg: f64,
-    /// `None` sends on the tolerance.
+    /// Sends at this fixed interval. `None` sends whenever a tolerance is passed.
     pub interval_ms: Option<u64>,
     /// How far behind the sender's present it draws.
     pub delay_ms: u64,
 }
 
-impl Own {
+impl ForerunSetting {
     pub(super) fn new(profile: bool, predictor: Option<&'static str>) -> Self {
         let (tolerance_m, angle_tolerance_deg) = (0.1, 10.0);
         Self { profile, predictor, blender: None, tolerance_m, angle_tolerance_deg, interval_ms: None, delay_ms: 0 }
@@ -91,16 +91,16 @@ impl Own {
     }
 }
 
-/// Rust that builds `own`'s config, and a forecaster too if an entity has tracked points.
-pub(super) fn code(own: &Own, traces: &[Trace], profile: Option<&Profile>) -> String {
+/// Rust that builds `ours`'s config, and a forecaster too if an entity has tracked points.
+pub(super) fn code(ours: &ForerunSetting, traces: &[Trace], profile: Option<&Profile>) -> String {
     let users = traces.iter().filter(|trace| trace.has_points()).flat_map(forerun_lab::forecast::users);
-    let Some(points) = users.map(|points| points.len()).max() else { return own.code() };
+    let Some(points) = users.map(|points| points.len()).max() else { return ours.code() };
     let is_fitted = profile.is_some_and(|profile| profile.forecast_model().is_some());
     format!(
         "{}{}\n// On a server that simulates with a player's points:\n\
          let forecaster = forerun::forecast::Forecaster::builder({points}){}.build()?;",
-        if is_fitted && !own.profile { LOAD_PROFILE } else { "" },
-        own.code(),
+        if is_fitted && !ours.profile { LOAD_PROFILE } else { "" },
+        ours.code(),
         if is_fitted { ".profile(&profile)" } else { "" },
     )
 }
@@ -109,15 +109,15 @@ impl Setting {
     /// How far behind the sender's present it draws.
     pub fn delay(&self) -> Duration {
         match self {
-            Self::Own(own) => Duration::from_millis(own.delay_ms),
+            Self::Forerun(ours) => Duration::from_millis(ours.delay_ms),
             Self::Peer(model) => model.delay(),
         }
     }
 
-    /// Metres and degrees, if those are what decide when it sends.
+    /// The position and angle tolerances, if this setting sends by tolerance.
     fn tolerances(&mut self) -> Option<[&mut f64; 2]> {
         match self {
-            Self::Own(Own { tolerance_m, angle_tolerance_deg, interval_ms: None, .. })
+            Self::Forerun(ForerunSetting { tolerance_m, angle_tolerance_deg, interval_ms: None, .. })
             | Self::Peer(Model::Dis(Dis { tolerance_m, angle_tolerance_deg, .. })) => {
                 Some([tolerance_m, angle_tolerance_deg])
             }
@@ -127,28 +127,33 @@ impl Setting {
 
     /// The setting whose tolerances are `share` of the way to `other`'s, if both have tolerances.
     pub(super) fn towards(mut self, mut other: Self, share: f64) -> Option<Self> {
-        for (own, far) in self.tolerances()?.into_iter().zip(other.tolerances()?) {
-            if own != far {
-                *own = two_digits(*own + share * (*far - *own));
+        for (near, far) in self.tolerances()?.into_iter().zip(other.tolerances()?) {
+            if near != far {
+                *near = two_digits(*near + share * (*far - *near));
             }
         }
         Some(self)
     }
 
-    /// The settings that a sweep varies, in a few words. `names_law` is for a method that chooses among predictors.
-    pub(super) fn describe(&self, names_law: bool, has_orientation: bool) -> String {
+    /// A short label of the values that a sweep varies. With `names_predictor`, the label also names the predictor.
+    pub(super) fn describe(&self, names_predictor: bool, has_orientation: bool) -> String {
         let tolerances = |metres: f64, degrees: f64| match has_orientation {
             true => format!("{}, {degrees}°", length(metres)),
             false => length(metres),
         };
         match self {
-            Self::Own(own) => {
-                let law = own.predictor.filter(|_| names_law).map_or_else(String::new, |name| format!("{name}, "));
-                let period = own.interval_ms.map_or_else(String::new, |ms| format!("every {ms} ms, "));
-                format!("{law}{period}{}", tolerances(own.tolerance_m, own.angle_tolerance_deg))
+            Self::Forerun(ours) => {
+                let predictor =
+                    ours.predictor.filter(|_| names_predictor).map_or_else(String::new, |name| format!("{name}, "));
+                let period = ours.interval_ms.map_or_else(String::new, |ms| format!("every {ms} ms, "));
+                format!("{predictor}{period}{}", tolerances(ours.tolerance_m, ours.angle_tolerance_deg))
             }
             Self::Peer(Model::Dis(dis)) => {
-                format!("{}, {}", dis.reckoning.law().name(), tolerances(dis.tolerance_m, dis.angle_tolerance_deg))
+                format!(
+                    "{}, {}",
+                    dis.reckoning.predictor().name(),
+                    tolerances(dis.tolerance_m, dis.angle_tolerance_deg)
+                )
             }
             Self::Peer(Model::Snapshots(snapshots)) if snapshots.scheme.rounds_position() => {
                 format!("{} Hz, {} cells", snapshots.rate_hz, length(snapshots.cell_m))

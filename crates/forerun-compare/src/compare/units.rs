@@ -1,4 +1,4 @@
-//! Figures as a reader wants them.
+//! Formats lengths, times and other figures for people.
 
 use crate::Cell;
 
@@ -15,7 +15,7 @@ impl Unit {
     }
 
     pub fn cell(self, metres: f64) -> Cell {
-        // Anything finer is the rounding of floats.
+        // Four decimal places. Any further digits are floating-point noise.
         ((metres * self.per_metre * 1e4).round() / 1e4).into()
     }
 

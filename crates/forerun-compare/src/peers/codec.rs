@@ -7,14 +7,14 @@ use glam::{DVec3, Quat};
 
 use super::Scheme;
 
-/// A pose as whole numbers. A scheme takes an entity to have moved when these change.
+/// A pose rounded to the scheme's grid. The scheme sends an entity only when this changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Cells {
+pub(super) struct QuantisedPose {
     position: [i64; 3],
     orientation: Option<SmallestThree>,
 }
 
-/// A unit quaternion without its largest part, which the others give.
+/// A unit quaternion without its largest component, which can be computed from the other three.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct SmallestThree {
     largest: usize,
@@ -44,27 +44,28 @@ impl SmallestThree {
 }
 
 impl Scheme {
-    /// What goes on the wire for `state`, and the position and orientation that a receiver makes of it.
-    pub(super) fn round(self, state: &State, cell: f64) -> (Cells, DVec3, Option<Quat>) {
+    /// Quantises `state`. Also returns the position and orientation that a receiver would decode.
+    pub(super) fn round(self, state: &State, cell: f64) -> (QuantisedPose, DVec3, Option<Quat>) {
         let bits = match self {
             Self::Mirror | Self::MirrorUnreliable => 10,
             Self::Fiedler => 9,
             Self::Lightyear | Self::Geckos => 22,
         };
-        let cells = Cells {
+        let quantised = QuantisedPose {
             position: state.position.map(|metres| (metres / cell).round() as i64),
             orientation: state.orientation.map(|parts| SmallestThree::of(Quat::from_array(parts).normalize(), bits)),
         };
-        let position = if self.rounds_position() { cells.position.map(|n| n as f64 * cell) } else { state.position };
-        (cells, position.into(), cells.orientation.map(|three| three.orientation(bits)))
+        let position =
+            if self.rounds_position() { quantised.position.map(|n| n as f64 * cell) } else { state.position };
+        (quantised, position.into(), quantised.orientation.map(|three| three.orientation(bits)))
     }
 
-    /// Whether positions travel as cells. The other schemes send floats.
+    /// Whether the scheme rounds positions to a grid. The other schemes send floats.
     pub fn rounds_position(self) -> bool {
         matches!(self, Self::Mirror | Self::Fiedler)
     }
 
-    /// Mirror's time for each batch, and Fiedler's sequence and baseline numbers.
+    /// The bytes at the start of each packet: Mirror's timestamp, or Fiedler's sequence and baseline numbers.
     pub(super) fn header_bytes(self) -> usize {
         match self {
             Self::Mirror | Self::MirrorUnreliable => 8,
@@ -73,17 +74,17 @@ impl Scheme {
         }
     }
 
-    /// The size of one entity's update, framing included. Where a size is a range, this is its low end.
-    pub(super) fn bits(self, cells: &Cells, baseline: Option<&Cells>) -> usize {
-        let rotation_bytes = if cells.orientation.is_some() { 4 } else { 0 };
+    /// The size of one entity's update, framing included. Where the real size varies, this is the smallest.
+    pub(super) fn bits(self, quantised: &QuantisedPose, baseline: Option<&QuantisedPose>) -> usize {
+        let rotation_bytes = if quantised.orientation.is_some() { 4 } else { 0 };
         match self {
             Self::Mirror => {
-                let moved = difference(cells.position, baseline.map_or([0; 3], |baseline| baseline.position));
+                let moved = difference(quantised.position, baseline.map_or([0; 3], |baseline| baseline.position));
                 8 * (7 + moved.into_iter().map(mirror_varint_bytes).sum::<usize>() + rotation_bytes)
             }
             Self::MirrorUnreliable => 8 * (21 + rotation_bytes),
             Self::Lightyear => 8 * 43,
-            Self::Fiedler => fiedler_bits(cells, baseline),
+            Self::Fiedler => fiedler_bits(quantised, baseline),
             Self::Geckos => 0,
         }
     }
@@ -103,8 +104,9 @@ fn mirror_varint_bytes(value: i64) -> usize {
     }
 }
 
-/// A bit for "changed", then position and orientation, each unchanged, relative to the baseline, or whole.
-fn fiedler_bits(cells: &Cells, baseline: Option<&Cells>) -> usize {
+/// One bit says that the entity changed. Then its position and its orientation are each sent as unchanged, as a
+/// difference from the baseline, or in full.
+fn fiedler_bits(quantised: &QuantisedPose, baseline: Option<&QuantisedPose>) -> usize {
     let part = |change: Option<[i64; 3]>, whole_bits: usize| {
         let axis_bits = |change: i64| match change {
             -16..=15 => Some(1 + 5),
@@ -114,8 +116,8 @@ fn fiedler_bits(cells: &Cells, baseline: Option<&Cells>) -> usize {
         let relative = change.and_then(|change| change.into_iter().map(axis_bits).sum::<Option<usize>>());
         if change == Some([0; 3]) { 1 } else { 2 + relative.map_or(whole_bits, |bits| bits.min(whole_bits)) }
     };
-    let moved = baseline.map(|baseline| difference(cells.position, baseline.position));
-    let orientation_bits = cells.orientation.map_or(0, |new| {
+    let moved = baseline.map(|baseline| difference(quantised.position, baseline.position));
+    let orientation_bits = quantised.orientation.map_or(0, |new| {
         let old = baseline.and_then(|baseline| baseline.orientation).filter(|old| old.largest == new.largest);
         part(old.map(|old| difference(new.others, old.others)), 29)
     });

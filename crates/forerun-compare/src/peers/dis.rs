@@ -11,8 +11,8 @@ use glam::{DVec3, Quat};
 use serde::Serialize;
 
 use super::Playout;
-use super::lives::Lives;
-use super::wire::Wire;
+use super::lifetimes::Lifetimes;
+use super::transport::Transport;
 
 const PDU_BYTES: usize = 144;
 const HEARTBEAT: Duration = Duration::from_secs(5);
@@ -33,8 +33,8 @@ impl Reckoning {
     /// All three.
     pub const ALL: [Self; 3] = [Self::Linear, Self::Accelerating, Self::Turning];
 
-    /// The same law as one of forerun's predictors.
-    pub fn law(self) -> Classical {
+    /// The forerun predictor that extrapolates in the same way.
+    pub fn predictor(self) -> Classical {
         match self {
             Self::Linear => Classical::Linear,
             Self::Accelerating => Classical::Accelerating,
@@ -63,23 +63,25 @@ impl Default for Dis {
 
 impl Dis {
     pub(super) fn run(&self, trace: &Trace, link: Link) -> Playout {
-        let lives = Lives::of(trace);
-        let mut wire = Wire::new(link, 0, false);
-        let mut trackers = vec![Tracker::default(); lives.all.len()];
-        let mut sent: Vec<Vec<(usize, Curve)>> = vec![Vec::new(); lives.all.len()];
+        let lifetimes = Lifetimes::of(trace);
+        let mut transport = Transport::new(link, 0, false);
+        let mut trackers = vec![Tracker::default(); lifetimes.all.len()];
+        let mut sent: Vec<Vec<(usize, Curve)>> = vec![Vec::new(); lifetimes.all.len()];
         let mut updates = Vec::new();
-        for (now, rows) in lives.moments() {
-            for &(life, row) in rows {
-                trackers[life].observe(now, &row.state, &Windows::default());
-                if sent[life].last().is_none_or(|(_, curve)| self.is_due(curve, now, &row.state)) {
-                    sent[life]
-                        .push((wire.add(now, 8 * PDU_BYTES), self.reckoning.law().curve(trackers[life].motion())));
-                    updates.push((now, lives.all[life].track));
+        for (now, rows) in lifetimes.rows_by_time() {
+            for &(lifetime, row) in rows {
+                trackers[lifetime].observe(now, &row.state, &Windows::default());
+                if sent[lifetime].last().is_none_or(|(_, curve)| self.is_due(curve, now, &row.state)) {
+                    sent[lifetime].push((
+                        transport.add(now, 8 * PDU_BYTES),
+                        self.reckoning.predictor().curve(trackers[lifetime].motion()),
+                    ));
+                    updates.push((now, lifetimes.all[lifetime].track));
                 }
             }
-            wire.flush(now);
+            transport.flush(now);
         }
-        let deliveries = wire.finish();
+        let deliveries = transport.finish();
         let rotates = trace.columns.orientation != OrientationColumns::None;
         let extrapolate = |time: Time, held: &[Curve]| {
             let placement = held[held.len() - 1].at(time);
@@ -88,7 +90,7 @@ impl Dis {
             state
         };
         let inboxes = sent.into_iter().map(|sent| deliveries.inbox(sent));
-        let shown = lives.draw(inboxes, Duration::ZERO, Curve::start, extrapolate);
+        let shown = lifetimes.draw(inboxes, Duration::ZERO, Curve::start, extrapolate);
         Playout { shown, packets: deliveries.sent_bytes, updates }
     }
 

@@ -6,9 +6,9 @@
 
 mod codec;
 mod dis;
-mod lives;
+mod lifetimes;
 mod snapshots;
-mod wire;
+mod transport;
 
 use std::str::FromStr;
 use std::time::Duration;
@@ -92,7 +92,7 @@ impl Peer {
         }
     }
 
-    /// As it comes, on this link.
+    /// The peer with its default settings for this link.
     pub fn at_defaults(self, link: &Link) -> Model {
         match self {
             Self::Snapshots(scheme) => Model::Snapshots(Snapshots::at_defaults(scheme, link)),

@@ -10,9 +10,9 @@ use glam::{DVec3, Quat};
 use serde::Serialize;
 
 use super::Playout;
-use super::codec::Cells;
-use super::lives::{Life, Lives};
-use super::wire::Wire;
+use super::codec::QuantisedPose;
+use super::lifetimes::{Lifetime, Lifetimes};
+use super::transport::Transport;
 
 /// Seconds in a network tick of Mirror, and of Lightyear's examples.
 const TICK_S: f64 = 1.0 / 60.0;
@@ -46,7 +46,7 @@ pub struct Snapshots {
     pub delay_ms: u64,
 }
 
-/// What a scheme's sender got through the link.
+/// The snapshots that reached the receiver, and how many were sent.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Delivered {
@@ -64,12 +64,12 @@ pub struct Inbox {
     pub track: usize,
     /// The times of its first and last rows.
     pub span: (Time, Time),
-    /// In order of arrival, with the time of that.
+    /// Each snapshot with its arrival time, in order of arrival.
     pub arrivals: Vec<(Time, Row)>,
 }
 
 struct Sent {
-    /// For each life, with each snapshot's arrival.
+    /// For each lifetime: its snapshots, with their arrival times.
     inboxes: Vec<Vec<(Time, Snapshot)>>,
     packets: Vec<usize>,
     updates: Vec<(Time, usize)>,
@@ -77,8 +77,8 @@ struct Sent {
 
 #[derive(Clone, Copy)]
 struct Snapshot {
-    stamp: Time,
-    /// The entity kept its previous snapshot's pose until then.
+    timestamp: Time,
+    /// The entity stayed at its previous snapshot's pose until this time, so interpolation starts from here.
     still_until: Time,
     position: DVec3,
     orientation: Option<Quat>,
@@ -86,25 +86,28 @@ struct Snapshot {
 
 /// What the sender keeps for one entity.
 #[derive(Clone, Default)]
-struct Outbox<'a> {
+struct SenderState<'a> {
     unsent: Option<&'a Row>,
     still_until: Option<Time>,
-    last: Option<Cells>,
-    acknowledged: Option<Cells>,
-    /// With the number of each one's packet.
-    in_flight: VecDeque<(usize, Cells)>,
+    last: Option<QuantisedPose>,
+    acknowledged: Option<QuantisedPose>,
+    /// Poses that are not yet acknowledged, each with the number of its packet.
+    in_flight: VecDeque<(usize, QuantisedPose)>,
     sent: Vec<(usize, Snapshot)>,
 }
 
 impl Snapshots {
-    /// The scheme as it comes, on this link. Where the game chooses the rate, it is that of the project's examples.
+    /// The scheme's default settings for this link. Where a project has no default rate, this takes the rate of its
+    /// examples.
     pub fn at_defaults(scheme: Scheme, link: &Link) -> Self {
         let (latency, jitter) = (link.latency.as_secs_f64(), link.jitter.as_secs_f64());
-        // The standard deviation of the gaps between arrivals: from even jitter at both ends, and from lost ticks.
-        let gap_spread = (jitter * jitter * 2.0 / 3.0 + TICK_S * TICK_S * link.loss / (1.0 - link.loss).powi(2)).sqrt();
+        // The standard deviation of the time between arrivals. One term is for the uniform jitter of two packets, and
+        // the other is for lost packets.
+        let gap_deviation =
+            (jitter * jitter * 2.0 / 3.0 + TICK_S * TICK_S * link.loss / (1.0 - link.loss).powi(2)).sqrt();
         let (rate_hz, cell_m, delay_s) = match scheme {
-            Scheme::Mirror | Scheme::MirrorUnreliable => (20.0, 0.01, latency + 7.0 * TICK_S + gap_spread),
-            // Its formula has no term for the latency.
+            Scheme::Mirror | Scheme::MirrorUnreliable => (20.0, 0.01, latency + 7.0 * TICK_S + gap_deviation),
+            // Lightyear's formula for the delay does not include the latency.
             Scheme::Lightyear => (10.0, 1e-6, 1.2 / 10.0 + 4.0 * jitter + TICK_S),
             Scheme::Fiedler => (60.0, 1.0 / 512.0, latency + 0.085),
             Scheme::Geckos => (20.0, 1e-6, latency + 3.0 / 20.0),
@@ -113,89 +116,93 @@ impl Snapshots {
     }
 
     pub(super) fn run(&self, trace: &Trace, link: Link) -> Playout {
-        let lives = Lives::of(trace);
-        let Sent { inboxes, packets, updates } = self.send(&lives, link);
+        let lifetimes = Lifetimes::of(trace);
+        let Sent { inboxes, packets, updates } = self.send(&lifetimes, link);
         let delay = Duration::from_millis(self.delay_ms);
-        let shown = lives.draw(inboxes.into_iter(), delay, |snapshot| snapshot.stamp, interpolate);
+        let shown = lifetimes.draw(inboxes.into_iter(), delay, |snapshot| snapshot.timestamp, interpolate);
         Playout { shown, packets, updates }
     }
 
     /// Runs only the sender and the link, so that the peer's real receiver can be given what arrives.
     pub fn deliver(&self, trace: &Trace, link: Link) -> Delivered {
-        let lives = Lives::of(trace);
-        let Sent { inboxes, updates, .. } = self.send(&lives, link);
+        let lifetimes = Lifetimes::of(trace);
+        let Sent { inboxes, updates, .. } = self.send(&lifetimes, link);
         let arrival = |(arrived, snapshot): (Time, Snapshot)| {
             let mut state = State::at(snapshot.position.into());
             state.orientation = snapshot.orientation.map(|orientation| orientation.to_array());
-            (arrived, Row { time: snapshot.stamp, state })
+            (arrived, Row { time: snapshot.timestamp, state })
         };
-        let inbox = |(life, inbox): (&Life, Vec<_>)| {
+        let inbox = |(lifetime, inbox): (&Lifetime, Vec<_>)| {
             let mut arrivals: Vec<_> = inbox.into_iter().map(arrival).collect();
             arrivals.sort_by_key(|(arrived, _)| *arrived);
-            Inbox { track: life.track, span: (life.rows[0].time, life.rows[life.rows.len() - 1].time), arrivals }
+            Inbox {
+                track: lifetime.track,
+                span: (lifetime.rows[0].time, lifetime.rows[lifetime.rows.len() - 1].time),
+                arrivals,
+            }
         };
-        Delivered { inboxes: lives.all.iter().zip(inboxes).map(inbox).collect(), updates: updates.len() }
+        Delivered { inboxes: lifetimes.all.iter().zip(inboxes).map(inbox).collect(), updates: updates.len() }
     }
 
-    fn send(&self, lives: &Lives, link: Link) -> Sent {
-        let mut wire = Wire::new(link, self.scheme.header_bytes(), self.scheme == Scheme::Mirror);
-        let mut outboxes = vec![Outbox::default(); lives.all.len()];
+    fn send(&self, lifetimes: &Lifetimes, link: Link) -> Sent {
+        let mut transport = Transport::new(link, self.scheme.header_bytes(), self.scheme == Scheme::Mirror);
+        let mut senders = vec![SenderState::default(); lifetimes.all.len()];
         let (mut waiting, mut updates, mut last_period) = (Vec::new(), Vec::new(), None);
-        for (now, rows) in lives.moments() {
-            for &(life, row) in rows {
-                if outboxes[life].unsent.replace(row).is_none() {
-                    waiting.push(life);
+        for (now, rows) in lifetimes.rows_by_time() {
+            for &(lifetime, row) in rows {
+                if senders[lifetime].unsent.replace(row).is_none() {
+                    waiting.push(lifetime);
                 }
             }
             // A snapshot leaves with the first row of its period, so it is as fresh as a running game's would be.
-            // The slack is for rows whose times were rounded down.
+            // The 0.05 allows for rows whose times were rounded down.
             let period = (now.as_secs() * self.rate_hz + 0.05).floor();
             if last_period.replace(period) == Some(period) {
                 continue;
             }
-            for life in waiting.drain(..) {
-                if self.offer(&mut outboxes[life], &mut wire, now) {
-                    updates.push((now, lives.all[life].track));
+            for lifetime in waiting.drain(..) {
+                if self.send_if_changed(&mut senders[lifetime], &mut transport, now) {
+                    updates.push((now, lifetimes.all[lifetime].track));
                 }
             }
-            wire.flush(now);
+            transport.flush(now);
         }
-        let deliveries = wire.finish();
-        let inboxes = outboxes.into_iter().map(|outbox| deliveries.inbox(outbox.sent)).collect();
+        let deliveries = transport.finish();
+        let inboxes = senders.into_iter().map(|sender| deliveries.inbox(sender.sent)).collect();
         Sent { inboxes, packets: deliveries.sent_bytes, updates }
     }
 
     /// Sends the entity's newest row if the scheme would, and says whether it did.
-    fn offer(&self, outbox: &mut Outbox, wire: &mut Wire, now: Time) -> bool {
-        let Some(row) = outbox.unsent.take() else { return false };
-        let (cells, position, orientation) = self.scheme.round(&row.state, self.cell_m);
-        if let Some(newest) = outbox.in_flight.iter().rposition(|&(packet, _)| wire.is_acknowledged(packet, now)) {
-            outbox.acknowledged = outbox.in_flight.drain(..=newest).next_back().map(|(_, cells)| cells);
+    fn send_if_changed(&self, sender: &mut SenderState, transport: &mut Transport, now: Time) -> bool {
+        let Some(row) = sender.unsent.take() else { return false };
+        let (quantised, position, orientation) = self.scheme.round(&row.state, self.cell_m);
+        if let Some(newest) = sender.in_flight.iter().rposition(|&(packet, _)| transport.is_acknowledged(packet, now)) {
+            sender.acknowledged = sender.in_flight.drain(..=newest).next_back().map(|(_, quantised)| quantised);
         }
         let baseline = match self.scheme {
-            Scheme::Mirror | Scheme::MirrorUnreliable => outbox.last,
-            Scheme::Lightyear | Scheme::Fiedler => outbox.acknowledged,
+            Scheme::Mirror | Scheme::MirrorUnreliable => sender.last,
+            Scheme::Lightyear | Scheme::Fiedler => sender.acknowledged,
             Scheme::Geckos => None,
         };
-        if outbox.last == Some(cells) && baseline == Some(cells) {
-            outbox.still_until = Some(row.time);
+        if sender.last == Some(quantised) && baseline == Some(quantised) {
+            sender.still_until = Some(row.time);
             return false;
         }
-        let packet = wire.add(now, self.scheme.bits(&cells, baseline.as_ref()));
-        let still_until = outbox.still_until.take().unwrap_or(Time::from_micros(i64::MIN));
-        outbox.sent.push((packet, Snapshot { stamp: row.time, still_until, position, orientation }));
-        outbox.in_flight.push_back((packet, cells));
-        outbox.last = Some(cells);
+        let packet = transport.add(now, self.scheme.bits(&quantised, baseline.as_ref()));
+        let still_until = sender.still_until.take().unwrap_or(Time::from_micros(i64::MIN));
+        sender.sent.push((packet, Snapshot { timestamp: row.time, still_until, position, orientation }));
+        sender.in_flight.push_back((packet, quantised));
+        sender.last = Some(quantised);
         true
     }
 }
 
 /// A straight line between the snapshots on either side of `time`. With none after it, the entity holds still.
 fn interpolate(time: Time, held: &[Snapshot]) -> State {
-    let next = held.partition_point(|snapshot| snapshot.stamp <= time);
+    let next = held.partition_point(|snapshot| snapshot.timestamp <= time);
     let (from, to) = (&held[next.saturating_sub(1)], &held[next.min(held.len() - 1)]);
-    let start = from.stamp.max(to.still_until);
-    let along = (time.secs_since(start) / to.stamp.secs_since(start).max(1e-9)).clamp(0.0, 1.0);
+    let start = from.timestamp.max(to.still_until);
+    let along = (time.secs_since(start) / to.timestamp.secs_since(start).max(1e-9)).clamp(0.0, 1.0);
     let mut state = State::at(from.position.lerp(to.position, along).into());
     state.orientation = from.orientation.zip(to.orientation).map(|(from, to)| from.slerp(to, along as f32).to_array());
     state

@@ -7,8 +7,8 @@ use crate::compare::units::{length, millis};
 use crate::compare::{Against, Comparison, Trial, View};
 use crate::{Chart, Series};
 
-/// More than a screen can show of one line.
-const MOST_POINTS: usize = 1000;
+/// Longer lines are thinned to this many points, which is more than a screen can show.
+const MAX_POINTS: usize = 1000;
 /// The shares of frames, in percent, at which the size of kinks is plotted.
 const KINK_PERCENTS: [f64; 9] = [50.0, 20.0, 10.0, 5.0, 2.0, 1.0, 0.5, 0.2, 0.1];
 
@@ -32,7 +32,7 @@ struct Line {
     name: String,
     style: Style,
     points: Vec<[f64; 2]>,
-    /// What to say of each point; may be empty.
+    /// A label for each point, or none at all.
     labels: Vec<String>,
 }
 
@@ -59,7 +59,7 @@ impl Style {
 impl From<&Chart> for Plot {
     fn from(chart: &Chart) -> Self {
         let line = |Series { name, points }: &Series| {
-            let stride = points.len().div_ceil(MOST_POINTS).max(1);
+            let stride = points.len().div_ceil(MAX_POINTS).max(1);
             let points = points.iter().step_by(stride).copied().collect();
             Line { name: name.clone(), style: Style::Plain, points, labels: Vec::new() }
         };

@@ -93,7 +93,7 @@ fn settings(html: &mut Html, comparison: &Comparison) {
     html.text("p", &lead);
     html.text("pre", &comparison.code);
     let delayed = &comparison.likely().forerun;
-    if let Setting::Own(own) = delayed.setting
+    if let Setting::Forerun(own) = delayed.setting
         && own.delay_ms > 0
     {
         html.within("details", "", |html| {

@@ -41,7 +41,7 @@ impl Html {
     /// Data for the script that draws the enclosing element.
     pub fn data(&mut self, data: &impl Serialize) {
         let json = serde_json::to_string(data).expect("the report's data has only strings for keys");
-        // `<` can only be inside a string, where this escape means the same and cannot end the element.
+        // A `<` could end the script element. In JSON it occurs only inside strings, where it can be escaped.
         self.0 += &format!("<script type=\"application/json\">{}</script>", json.replace('<', "\\u003c"));
     }
 

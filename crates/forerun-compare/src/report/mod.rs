@@ -24,8 +24,9 @@ const SCRIPT: &str = concat!(
     include_str!("../../web/page/player.js"),
     include_str!("../../web/page/main.js"),
 );
-/// The page can load nothing and send nothing.
-const POLICY: &str = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:";
+/// The Content Security Policy. It stops the page from loading or sending anything.
+const CONTENT_SECURITY_POLICY: &str =
+    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:";
 
 /// A page of one or more parts, which are tabs if there are several.
 ///
@@ -70,7 +71,7 @@ impl Report {
         format!(
             "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
              <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-             <meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\">\n\
+             <meta http-equiv=\"Content-Security-Policy\" content=\"{CONTENT_SECURITY_POLICY}\">\n\
              <link rel=\"icon\" href=\"data:,\">\n<title>{title}</title>\n<style>\n{STYLE}</style>\n</head>\n<body>\n\
              <header><h1>{title}</h1><nav></nav></header>\n\
              <noscript><p>The charts and the player need JavaScript.</p></noscript>\n\

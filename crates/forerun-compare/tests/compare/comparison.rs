@@ -43,7 +43,7 @@ fn html(comparison: &Comparison) -> String {
 
 #[test]
 fn the_recommended_setting_replays_to_the_reported_figures() {
-    let Setting::Own(own) = ON_CARS.recommended.setting else { panic!("a peer was recommended") };
+    let Setting::Forerun(own) = ON_CARS.recommended.setting else { panic!("a peer was recommended") };
     let replayed = Score::of(&CARS, &Replay::new(&CARS, &own.config(None).unwrap()).run().unwrap());
     assert_eq!(ON_CARS.recommended.at_present, replayed);
     assert!(replayed.error_mean <= ON_CARS.present.goal_m);

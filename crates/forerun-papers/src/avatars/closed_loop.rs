@@ -17,12 +17,12 @@ use rayon::prelude::*;
 use super::AvatarStudyError;
 
 const PERFECT_LINK: Link = Link::new(Duration::ZERO, Duration::ZERO, 0.0);
-/// Seconds to estimate a velocity or an acceleration over.
+/// The windows to try for estimating velocity and acceleration, in seconds.
 const WINDOWS: [f32; 5] = [0.016, 0.1, 0.25, 0.5, 0.8];
-/// About how many rows those are chosen on.
+/// About how many rows are used to choose among the windows.
 const TUNING_ROWS: f64 = 40_000.0;
 /// A longer gap between an avatar's rows, in seconds, is not counted as play.
-const LONGEST_GAP: f64 = 2.0;
+const MAX_GAP_S: f64 = 2.0;
 
 /// Replays of one kind of entity at one tolerance.
 #[derive(Clone, Copy)]
@@ -41,19 +41,19 @@ struct Cost {
 }
 
 impl ClosedLoop<'_> {
-    /// The estimates with which dead reckoning sends least on these traces, so that the baselines are at their best.
+    /// Finds the windows with which dead reckoning sends the fewest updates, so that the baselines are at their best.
     pub fn best_windows(self, traces: &[Trace]) -> Result<Windows, AvatarStudyError> {
         let rows: usize = traces.iter().flat_map(|trace| &trace.tracks).map(|track| track.rows.len()).sum();
-        let opening = |trace: &Trace| {
+        let prefix_of = |trace: &Trace| {
             let (start, end) = trace.span()?;
             let seconds = end.secs_since(start) * TUNING_ROWS / rows as f64;
             Some(trace.between(start, Time::from_secs(start.as_secs() + seconds)))
         };
-        let openings: Vec<Trace> = traces.iter().filter_map(opening).collect();
+        let prefixes: Vec<Trace> = traces.iter().filter_map(prefix_of).collect();
         let best = |predictor: &str, tried: [Windows; WINDOWS.len()]| {
             let updates = |&windows: &Windows| {
                 Ok((
-                    ClosedLoop { windows, ..self }.run(predictor, &AvatarModels::default(), &openings)?.updates,
+                    ClosedLoop { windows, ..self }.run(predictor, &AvatarModels::default(), &prefixes)?.updates,
                     windows,
                 ))
             };
@@ -69,7 +69,7 @@ impl ClosedLoop<'_> {
         best("accelerating", WINDOWS.map(|acceleration| Windows { acceleration, ..windows }))
     }
 
-    /// Every method beside the classical ones.
+    /// A table of the paper's methods beside the classical predictors.
     pub fn table(self, models: &AvatarModels, step: Step, traces: &[Trace]) -> Result<Table, AvatarStudyError> {
         let predictors: Vec<_> = models.predictors().collect();
         let classical = ["linear", "accelerating", "turning"].into_iter();
@@ -78,7 +78,7 @@ impl ClosedLoop<'_> {
 
         let avatars = traces.iter().flat_map(|trace| &trace.tracks).filter(|track| track.kind == self.kind);
         let gaps = avatars.flat_map(|track| track.rows.windows(2)).map(|pair| pair[1].time.secs_since(pair[0].time));
-        let seconds: f64 = gaps.filter(|&gap| gap <= LONGEST_GAP).sum();
+        let seconds: f64 = gaps.filter(|&gap| gap <= MAX_GAP_S).sum();
         let headings = ["predictor", "saved (%)", "updates a second", "of linear's (%)", "mean error (m)"];
         let mut table = Table::new("Messages saved, of one for each step, in closed loop", &headings);
         for (&name, cost) in names.iter().zip(&costs) {
@@ -113,7 +113,7 @@ impl ClosedLoop<'_> {
         let kinds = vec![KindProfile { codings, avatars: models.clone(), ..KindProfile::new(self.kind) }];
         let profile = Profile::from_contents(&Contents { kinds, ..Contents::default() })?;
         let sent_by = |name, metres| Replication::default().predictor_named(name).tolerance(metres).angle_tolerance(PI);
-        // The others are there to be seen by the sender, and are sent as seldom as can be.
+        // Other kinds of entity matter only as neighbours on the sender, so they are sent as seldom as possible.
         let builder = Config::builder().profile(&profile).replication(sent_by("hold", 1000.0));
         Ok(builder.kind(Kind::named(self.kind), sent_by(predictor, self.tolerance)).build()?)
     }

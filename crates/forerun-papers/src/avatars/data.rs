@@ -46,22 +46,22 @@ impl Data {
         Self { train, test, origin: "the given traces, each with its last quarter held out".into() }
     }
 
-    /// The kind whose entities stray furthest from straight lines in all, leaving NPCs from [`add_npcs`] aside.
-    pub(super) fn liveliest_kind(&self) -> &str {
-        let stray = |rows: &[Row]| {
+    /// The kind whose entities, in total, depart most from constant velocity. NPCs from [`add_npcs`] do not count.
+    pub(super) fn least_linear_kind(&self) -> &str {
+        let second_difference = |rows: &[Row]| {
             let [first, second, third] = [0, 1, 2].map(|index| DVec3::from(rows[index].state.position));
             (third - second).distance(second - first)
         };
-        let mut strays: BTreeMap<&str, f64> = BTreeMap::new();
+        let mut totals: BTreeMap<&str, f64> = BTreeMap::new();
         for track in self.train.iter().flat_map(|trace| &trace.tracks).filter(|track| !is_added_npc(track)) {
-            *strays.entry(&track.kind).or_default() +=
-                track.stretches().flat_map(|rows| rows.windows(3)).map(stray).sum::<f64>();
+            *totals.entry(&track.kind).or_default() +=
+                track.stretches().flat_map(|rows| rows.windows(3)).map(second_difference).sum::<f64>();
         }
-        strays.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or("", |(kind, _)| kind)
+        totals.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or("", |(kind, _)| kind)
     }
 }
 
-/// Adds entities that were recorded apart, on the same clock, as neighbours and points of interest.
+/// Adds the entities of a separate recording with the same clock, as neighbours and points of interest.
 pub fn add_npcs(trace: &mut Trace, npcs: Trace) {
     for mut track in npcs.tracks {
         track.entity = format!("{NPC}:{}", track.entity);

@@ -1,5 +1,6 @@
 //! The experiments of "Smart Reckoning: Reducing the traffic of online multiplayer games using machine learning for
-//! movement prediction" (Duarte, Pozo and Beltrani), on other data, and what they come to in closed loop.
+//! movement prediction" (Duarte, Pozo and Beltrani), on other data. They are also repeated in closed loop, through the
+//! real sender and receiver.
 
 mod closed_loop;
 mod data;
@@ -64,10 +65,11 @@ pub struct Fitted {
 }
 
 impl Fitted {
-    /// Trains on the entities of `kind`, or by default of the liveliest kind. All others are only neighbours.
+    /// Trains on the entities of `kind`, or by default on the kind whose motion is least linear. Entities of other
+    /// kinds are only neighbours.
     pub fn new(data: Data, kind: Option<&str>, options: &AvatarOptions) -> Result<Self, AvatarStudyError> {
         options.check().map_err(AvatarStudyError::Setting)?;
-        let kind = kind.unwrap_or_else(|| data.liveliest_kind());
+        let kind = kind.unwrap_or_else(|| data.least_linear_kind());
         let closed_loop = ClosedLoop { kind, tolerance: options.tolerance as f32, windows: options.windows };
         let windows = closed_loop.best_windows(&data.train)?;
         let mut options = AvatarOptions { windows, ..options.clone() };
@@ -110,7 +112,7 @@ impl Fitted {
 
     fn notes(&self) -> Vec<String> {
         let Entries { step, view, .. } = self.train;
-        let colony = self.ant();
+        let ant = self.ant();
         let who = if self.train.kind.is_empty() { String::new() } else { format!(" (kind {:?})", self.train.kind) };
         vec![
             format!("Measured on {}{who}.", self.data.origin),
@@ -129,12 +131,12 @@ impl Fitted {
             format!(
                 "AntReckoning's search chose {} places, cells of {:.1} m, spread {}, decay {}, a zone of {} cells and \
                  falloff {}.",
-                colony.places.len(),
-                colony.diffusion.cell_size,
-                colony.diffusion.spread,
-                colony.diffusion.decay,
-                colony.zone.cells,
-                colony.zone.falloff
+                ant.places.len(),
+                ant.diffusion.cell_size,
+                ant.diffusion.spread,
+                ant.diffusion.decay,
+                ant.zone.cells,
+                ant.zone.falloff
             ),
         ]
     }

@@ -9,9 +9,9 @@ pub const RECKONING_SAVED: f64 = 44.54;
 /// Section 5.4: microseconds for one decision.
 pub const DECISION_MICROS: f64 = 98.0;
 
-/// A row of Table 5 or 6.
+/// How well new headings were predicted: a row of Table 5 or 6.
 #[derive(Clone, Copy, Debug)]
-pub struct Headings {
+pub struct HeadingScores {
     pub entries: usize,
     pub error_percent: f64,
     pub correlation: f64,
@@ -24,9 +24,9 @@ pub struct Published {
     /// Table 4, in percent: TP, FP, TN, FN and accuracy.
     pub confusion: [f64; 5],
     /// Table 5.
-    pub where_it_fails: Headings,
+    pub where_it_fails: HeadingScores,
     /// Table 6.
-    pub where_it_is_asked: Headings,
+    pub where_it_is_asked: HeadingScores,
     /// Table 7.
     pub saved_percent: f64,
 }
@@ -46,7 +46,7 @@ pub fn published(learner: Learner) -> Published {
             ("REPTree", [82.74, 23.16, 76.84, 17.26, 80.04], [17.20, 0.91, 82.67], (2237, [25.12, 0.85, 69.87]), 76.78)
         }
     };
-    let headings = |entries, [error_percent, correlation, hit_percent]: [f64; 3]| Headings {
+    let headings = |entries, [error_percent, correlation, hit_percent]: [f64; 3]| HeadingScores {
         entries,
         error_percent,
         correlation,

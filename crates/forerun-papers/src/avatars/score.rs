@@ -4,18 +4,19 @@ use forerun::avatars::fitting::{AntReckoning, SmartReckoning, Step, heading_of, 
 use forerun_learn::avatars::{Entries, Move, play};
 use glam::Vec2;
 
-use super::published::Headings;
+use super::published::HeadingScores;
 
 /// A heading counts as right if it is off by less than this.
 pub const HIT_DEGREES: f32 = 15.0;
 
-/// What a method made of one entry.
+/// One method's prediction for one entry.
 #[derive(Clone, Copy, Debug)]
 pub struct Decision {
     next: Move,
-    /// The first phase's answer. A method with one phase gives what turned out to be true of its own prediction.
+    /// Whether the first phase says that dead reckoning will hold. For a method with no first phase, this is whether
+    /// its own prediction was within the tolerance.
     says_holds: bool,
-    /// The second phase's answer, whether or not it was used.
+    /// The heading that the second phase predicts, whether or not it was used.
     heading: Vec2,
     /// Metres from the predicted position to the true one.
     error: f32,
@@ -27,7 +28,7 @@ pub struct Decisions {
     all: Vec<Decision>,
 }
 
-/// Not a number, which a table shows as a dash, if there are no cases.
+/// The percentage of `cases` that are true. With no cases it is NaN, which a table shows as a dash.
 pub fn percent(cases: impl Iterator<Item = bool>) -> f64 {
     let (yes, all) = cases.fold((0.0, 0.0), |(yes, all), case| (yes + f64::from(case), all + 1.0));
     100.0 * yes / all
@@ -69,12 +70,12 @@ impl Decisions {
     }
 
     /// Table 5.
-    pub fn headings_where_it_fails(&self) -> Headings {
+    pub fn headings_where_it_fails(&self) -> HeadingScores {
         self.headings(|decision| !decision.next.holds(self.step))
     }
 
     /// Table 6.
-    pub fn headings_where_it_is_asked(&self) -> Headings {
+    pub fn headings_where_it_is_asked(&self) -> HeadingScores {
         self.headings(|decision| !decision.says_holds)
     }
 
@@ -100,14 +101,14 @@ impl Decisions {
         heading_of(decision.next.moved / self.step.seconds)
     }
 
-    fn headings(&self, is_counted: impl Fn(&Decision) -> bool) -> Headings {
+    fn headings(&self, is_counted: impl Fn(&Decision) -> bool) -> HeadingScores {
         let counted = self.all.iter().filter(|decision| is_counted(decision));
         let pairs: Vec<[Vec2; 2]> =
             counted.filter_map(|decision| Some([decision.heading, self.true_heading(decision)?])).collect();
         let mean = pairs.iter().map(|pair| pair[1]).sum::<Vec2>().normalize_or(Vec2::X);
         let errors = || pairs.iter().map(|&[given, right]| degrees_between(given, right));
         let spread: f64 = pairs.iter().map(|pair| f64::from(degrees_between(mean, pair[1]))).sum();
-        Headings {
+        HeadingScores {
             entries: pairs.len(),
             error_percent: 100.0 * errors().map(f64::from).sum::<f64>() / spread,
             correlation: circular_correlation(&pairs),
@@ -127,7 +128,7 @@ fn degrees_between(a: Vec2, b: Vec2) -> f32 {
     turn_between(a, b).to_angle().abs().to_degrees()
 }
 
-/// Fisher and Lee's, which unlike Pearson's does not depend on where angles wrap.
+/// Fisher and Lee's circular correlation. Unlike Pearson's, it does not depend on where angles wrap.
 fn circular_correlation(pairs: &[[Vec2; 2]]) -> f64 {
     let determinant = |first: usize, second: usize| {
         let sum =
@@ -162,7 +163,7 @@ mod tests {
             decision(towards(175.0), true, towards(0.0)),
             decision(towards(175.0), false, towards(90.0)),
             decision(towards(90.0), true, towards(90.0)),
-            // Right across the seam, though at three times the speed.
+            // The heading is right, across the wrap at 180°, though the speed has tripled.
             decision(towards(-175.0) * 3.0, false, towards(178.0)),
             // Stopped, so there is no heading to get right.
             decision(Vec2::ZERO, false, towards(175.0)),

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use forerun_compare::{Cell, Table};
 use forerun_learn::avatars::{Entries, Learner};
 
-use super::published::{DATA_SETS, Headings, RECKONING_SAVED, published};
+use super::published::{DATA_SETS, HeadingScores, RECKONING_SAVED, published};
 use super::score::{Decisions, percent};
 
 const MEASURED: &str = "measured";
@@ -60,7 +60,11 @@ pub fn first_phase(results: &Results, train: &Entries, test: &Entries) -> Table 
     table
 }
 
-fn headings_table(title: &str, results: &Results, figures: impl Fn(Learner, &Decisions) -> [Headings; 2]) -> Table {
+fn headings_table(
+    title: &str,
+    results: &Results,
+    figures: impl Fn(Learner, &Decisions) -> [HeadingScores; 2],
+) -> Table {
     let mut table = Table::new(title, &["learner", "source", "entries", "error (%)", "correlation", "within 15° (%)"]);
     for (learner, decisions) in &results.smart {
         for (source, figures) in [MEASURED, PUBLISHED].into_iter().zip(figures(*learner, decisions)) {
@@ -70,8 +74,8 @@ fn headings_table(title: &str, results: &Results, figures: impl Fn(Learner, &Dec
     table
 }
 
-fn headings_row(name: &str, source: &str, figures: Headings) -> Vec<Cell> {
-    let Headings { entries, error_percent, correlation, hit_percent } = figures;
+fn headings_row(name: &str, source: &str, figures: HeadingScores) -> Vec<Cell> {
+    let HeadingScores { entries, error_percent, correlation, hit_percent } = figures;
     row(name, source, [entries.into(), error_percent.into(), correlation.into(), hit_percent.into()])
 }
 

@@ -6,19 +6,19 @@ use std::time::{Duration, Instant};
 use forerun::avatars::fitting::SmartReckoning;
 use forerun_learn::avatars::Entries;
 
-const BUDGET: Duration = Duration::from_millis(500);
-const FEWEST_PASSES: usize = 5;
-/// Items that are timed together: few enough that a busy machine often lets them run undisturbed.
-const PIECE: usize = 128;
+const MIN_DURATION: Duration = Duration::from_millis(500);
+const MIN_PASSES: usize = 5;
+/// How many items are timed together. A small batch often runs without interruption, even on a busy machine.
+const BATCH_SIZE: usize = 128;
 
-/// The mean microseconds for an item, with each piece of the items at its best of many passes over them all.
+/// The mean microseconds for one item. Each batch is timed many times, and its fastest time counts.
 pub fn best_micros<T>(items: &[T], mut work: impl FnMut(&T)) -> f64 {
     let (first_start, mut passes) = (Instant::now(), 0);
-    let mut bests = vec![Duration::MAX; items.len().div_ceil(PIECE)];
-    while passes < FEWEST_PASSES || first_start.elapsed() < BUDGET {
-        for (piece, best) in items.chunks(PIECE).zip(&mut bests) {
+    let mut bests = vec![Duration::MAX; items.len().div_ceil(BATCH_SIZE)];
+    while passes < MIN_PASSES || first_start.elapsed() < MIN_DURATION {
+        for (batch, best) in items.chunks(BATCH_SIZE).zip(&mut bests) {
             let start = Instant::now();
-            piece.iter().for_each(&mut work);
+            batch.iter().for_each(&mut work);
             *best = start.elapsed().min(*best);
         }
         passes += 1;

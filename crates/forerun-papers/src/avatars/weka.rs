@@ -1,4 +1,4 @@
-//! The entries in Weka's format, with what our learners make of them, for `scripts/weka/compare.sh`.
+//! Exports the entries in Weka's format, with our learners' scores on them, for `scripts/weka/compare.sh`.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -30,7 +30,7 @@ impl Fitted {
         writeln!(out, "learner,seeds,accuracy_percent,hit_percent,decision_us,published_decision_us")?;
         for smart in self.smart() {
             let learner = smart.learner;
-            // One seed's luck moves a tree's figures by a few points, in Weka too.
+            // A tree's figures vary by a few points from seed to seed, in Weka too, so several seeds are averaged.
             let seeds: u32 = match learner {
                 Learner::RepTree => 10,
                 Learner::Bagging => 3,

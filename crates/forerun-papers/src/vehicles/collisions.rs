@@ -8,12 +8,12 @@ use forerun_lab::{FRAME_RATE, quantile};
 use forerun_worlds::cars::{Drive, Launches, Target};
 use rayon::prelude::*;
 
-use super::StudyError;
-use super::bench::{exact, mean};
-use super::trial::{FRAMES, Measured, Method, Timing, measure};
+use super::VehicleStudyError;
+use super::test_set::{finely_quantised, mean};
+use super::trial::{FRAMES, Timing, TrialMethod, TrialResult, measure};
 
-/// Its multiples spread evenly between 0 and 1.
-const GOLDEN: f64 = 0.618_033_988_749_895;
+/// The fractional part of the golden ratio. Its multiples, modulo 1, spread evenly between 0 and 1.
+const GOLDEN_FRACTION: f64 = 0.618_033_988_749_895;
 
 /// Runs one method over a set of trials.
 struct Trials<'a> {
@@ -22,24 +22,34 @@ struct Trials<'a> {
 }
 
 impl Trials<'_> {
-    fn run(&self, method: &Method, interval_ms: u64, at_any_phase: bool) -> Result<Vec<Measured>, StudyError> {
+    fn run(
+        &self,
+        method: &TrialMethod,
+        interval_ms: u64,
+        at_any_phase: bool,
+    ) -> Result<Vec<TrialResult>, VehicleStudyError> {
         let run = |(index, drive): (usize, &Drive)| {
-            let phase = if at_any_phase { (index as f64 * GOLDEN).fract() } else { 0.0 };
+            let phase = if at_any_phase { (index as f64 * GOLDEN_FRACTION).fract() } else { 0.0 };
             measure(drive, self.profile, method, Timing { interval: Duration::from_millis(interval_ms), phase })
         };
         self.drives.par_iter().enumerate().map(run).collect()
     }
 }
 
-fn share_below(trials: &[Measured], share: f64, figure: impl Fn(&Measured) -> f64) -> Cell {
+fn quantile_of(trials: &[TrialResult], share: f64, figure: impl Fn(&TrialResult) -> f64) -> Cell {
     quantile(&mut trials.iter().map(|trial| figure(trial) as f32).collect::<Vec<_>>(), share).into()
 }
 
-fn mean_peak(trials: &[Measured]) -> Cell {
-    mean(trials.iter().map(Measured::peak_error)).into()
+fn mean_peak(trials: &[TrialResult]) -> Cell {
+    mean(trials.iter().map(TrialResult::peak_error)).into()
 }
 
-pub(super) fn after_impact(profile: &Profile, count: usize, seed: u64, study: &mut Study) -> Result<(), StudyError> {
+pub(super) fn after_impact(
+    profile: &Profile,
+    count: usize,
+    seed: u64,
+    study: &mut Study,
+) -> Result<(), VehicleStudyError> {
     let launch =
         |target| Launches::new(count).seed(seed).target(target).simulate().map(|drives| Trials { drives, profile });
     let cylinders = launch(Target::Cylinder)?;
@@ -53,16 +63,16 @@ pub(super) fn after_impact(profile: &Profile, count: usize, seed: u64, study: &m
     open_cases(&cases, study)
 }
 
-fn figure_twelve(trials: &Trials, study: &mut Study) -> Result<(), StudyError> {
-    let method = |name, replication, has_map| Method { name, replication, has_map };
-    let pair = |predictor, blender| exact().predictor_named(predictor).blender_named(blender);
+fn figure_twelve(trials: &Trials, study: &mut Study) -> Result<(), VehicleStudyError> {
+    let method = |name, replication, knows_obstacles| TrialMethod { name, replication, knows_obstacles };
+    let pair = |predictor, blender| finely_quantised().predictor_named(predictor).blender_named(blender);
     let methods = [
         method("dead reckoning, linear", pair("turning", "linear"), false),
         method("dead reckoning, linear, kept out", pair("turning", "linear"), true),
         method("framework, path tracking", pair("framework", "path-tracking"), true),
-        method("forerun's default", exact(), false),
-        method("forerun's default, kept out", exact(), true),
-        method("collisions", exact().predictor_named("collisions"), true),
+        method("forerun's default", finely_quantised(), false),
+        method("forerun's default, kept out", finely_quantised(), true),
+        method("collisions", finely_quantised().predictor_named("collisions"), true),
     ];
     let headings =
         ["interval (ms)", "method", "peak, mean (m)", "p95 (m)", "p95, any phase (m)", "p95 (deg)", "deepest (m)"];
@@ -77,9 +87,9 @@ fn figure_twelve(trials: &Trials, study: &mut Study) -> Result<(), StudyError> {
                 Cell::Count(interval),
                 method.name.into(),
                 mean_peak(&forced),
-                share_below(&forced, 0.95, Measured::peak_error),
-                share_below(&any_phase, 0.95, Measured::peak_error),
-                share_below(&forced, 0.95, |trial| trial.peak_angle),
+                quantile_of(&forced, 0.95, TrialResult::peak_error),
+                quantile_of(&any_phase, 0.95, TrialResult::peak_error),
+                quantile_of(&forced, 0.95, |trial| trial.peak_angle),
                 deepest.into(),
             ]);
             let at = |frame: usize| mean(forced.iter().filter_map(|trial| trial.errors.get(frame).copied()));
@@ -108,15 +118,19 @@ fn figure_twelve(trials: &Trials, study: &mut Study) -> Result<(), StudyError> {
     Ok(())
 }
 
-fn open_cases(cases: &[(&str, &Trials, bool)], study: &mut Study) -> Result<(), StudyError> {
+fn open_cases(cases: &[(&str, &Trials, bool)], study: &mut Study) -> Result<(), VehicleStudyError> {
     let headings =
         ["case", "interval (ms)", "method", "peak, mean (m)", "p95 (m)", "backtracking, p95 (m)", "most (m)"];
     let mut table = Table::new("Collisions past the paper, with messages at any phase", &headings);
-    for &(case, trials, has_map) in cases {
+    for &(case, trials, knows_obstacles) in cases {
         for interval in [250, 500] {
             for method in [
-                Method { name: "forerun's default", replication: exact(), has_map: false },
-                Method { name: "collisions", replication: exact().predictor_named("collisions"), has_map },
+                TrialMethod { name: "forerun's default", replication: finely_quantised(), knows_obstacles: false },
+                TrialMethod {
+                    name: "collisions",
+                    replication: finely_quantised().predictor_named("collisions"),
+                    knows_obstacles,
+                },
             ] {
                 let measured = trials.run(&method, interval, true)?;
                 table.rows.push(vec![
@@ -124,9 +138,9 @@ fn open_cases(cases: &[(&str, &Trials, bool)], study: &mut Study) -> Result<(), 
                     Cell::Count(interval),
                     method.name.into(),
                     mean_peak(&measured),
-                    share_below(&measured, 0.95, Measured::peak_error),
-                    share_below(&measured, 0.95, |trial| trial.backtracking),
-                    share_below(&measured, 1.0, |trial| trial.backtracking),
+                    quantile_of(&measured, 0.95, TrialResult::peak_error),
+                    quantile_of(&measured, 0.95, |trial| trial.backtracking),
+                    quantile_of(&measured, 1.0, |trial| trial.backtracking),
                 ]);
             }
         }

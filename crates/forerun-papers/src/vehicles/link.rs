@@ -6,28 +6,28 @@ use forerun_compare::{Cell, Chart, Series, Study, Table};
 use forerun_lab::Link;
 use rayon::prelude::*;
 
-use super::StudyError;
-use super::bench::{Bench, USUAL_INTERVAL_MS, every};
+use super::VehicleStudyError;
+use super::test_set::{PAPER_INTERVAL_MS, TestSet, at_interval};
 
 const LATENCIES_MS: [u64; 4] = [0, 50, 100, 200];
 const LOSSES_PERCENT: [u64; 3] = [0, 10, 20];
 
-pub(super) fn sweep(bench: Bench, seed: u64, study: &mut Study) -> Result<(), StudyError> {
-    let pair = |predictor, blender| every(USUAL_INTERVAL_MS).predictor_named(predictor).blender_named(blender);
+pub(super) fn sweep(test_set: TestSet, seed: u64, study: &mut Study) -> Result<(), VehicleStudyError> {
+    let pair = |predictor, blender| at_interval(PAPER_INTERVAL_MS).predictor_named(predictor).blender_named(blender);
     let methods = [
         ("linear", pair("turning", "linear")),
         ("projective", pair("turning", "projective")),
         ("framework, path tracking", pair("framework", "path-tracking")),
-        ("forerun's default", every(USUAL_INTERVAL_MS)),
+        ("forerun's default", at_interval(PAPER_INTERVAL_MS)),
     ];
     let links: Vec<[u64; 2]> =
         LOSSES_PERCENT.iter().flat_map(|&loss| LATENCIES_MS.map(|latency| [latency, loss])).collect();
     let measure = |&[latency, loss]: &[u64; 2]| {
         let latency = Duration::from_millis(latency);
         let link = Link::new(latency, latency / 10, loss as f64 / 100.0).with_seed(seed);
-        methods.iter().map(|method| Ok(bench.replay(method.1.clone(), link)?.score().error_mean)).collect()
+        methods.iter().map(|method| Ok(test_set.replay(method.1.clone(), link)?.score().error_mean)).collect()
     };
-    let errors: Vec<Vec<f64>> = links.par_iter().map(measure).collect::<Result<_, StudyError>>()?;
+    let errors: Vec<Vec<f64>> = links.par_iter().map(measure).collect::<Result<_, VehicleStudyError>>()?;
 
     let headings: Vec<&str> =
         ["latency (ms)", "loss (%)"].into_iter().chain(methods.iter().map(|method| method.0)).collect();

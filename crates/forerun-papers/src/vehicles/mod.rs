@@ -2,12 +2,12 @@
 //!
 //! Every error comes from a replay through the real sender and receiver.
 
-mod bench;
 mod blending;
 mod collisions;
 mod link;
 mod prediction;
 mod smoothness;
+mod test_set;
 mod trial;
 
 use std::time::Duration;
@@ -19,12 +19,12 @@ use forerun_learn::{FitError, Options};
 use forerun_trace::Trace;
 use forerun_worlds::cars::{Cars, CarsError, Launches, Target};
 
-use self::bench::Bench;
+use self::test_set::TestSet;
 
 /// Why the experiments stopped.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum StudyError {
+pub enum VehicleStudyError {
     /// The traces have nothing to measure.
     #[error("the traces to measure on hold no entity for a second or more")]
     NoMotion,
@@ -62,20 +62,20 @@ pub struct Reproduction {
 
 impl Reproduction {
     /// Fits a profile that holds the paper's FC and LSTM networks.
-    pub fn fit(&self, traces: &[Trace]) -> Result<Profile, StudyError> {
+    pub fn fit(&self, traces: &[Trace]) -> Result<Profile, VehicleStudyError> {
         Ok(forerun_learn::fit(traces, &Options { papers: true, ..self.options() }, &|_, _| ())?.profile)
     }
 
     /// Simulates free driving and collisions, and fits a profile with all three of the paper's networks.
-    pub fn fit_simulated(&self) -> Result<Profile, StudyError> {
+    pub fn fit_simulated(&self) -> Result<Profile, VehicleStudyError> {
         let (cars, seconds, launches) = if self.quick { (2, 15, 16) } else { (16, 120, 1200) };
         let (seed, options) = (self.seed.wrapping_mul(2), self.options());
         let field = Cars::new().cars(cars).duration(Duration::from_secs(seconds)).seed(seed).simulate()?;
         let mut drives = Launches::new(launches).seed(seed).simulate()?;
         drives.extend(Launches::new(launches).target(Target::Car).seed(seed).simulate()?);
 
-        // The default predictor sees crashes too, so that it is a fair rival after one. The paper's two see only the
-        // open field, as in section IV.B.
+        // The default predictor is also trained on crashes, so that it is a fair rival after one. The paper's FC and
+        // LSTM networks are trained only on the open field, as in section IV.B.
         let crashes = drives.iter().step_by(16).map(|drive| drive.trace.clone());
         let traces: Vec<Trace> = std::iter::once(field.trace.clone()).chain(crashes).collect();
         let mut contents = forerun_learn::fit(&traces, &options, &|_, _| ())?.profile.contents().clone();
@@ -93,7 +93,7 @@ impl Reproduction {
     }
 
     /// Measures a profile from [`Self::fit_simulated`] on other drivers and other collisions.
-    pub fn on_simulated(&self, profile: &Profile, mut progress: impl FnMut(&str)) -> Result<Study, StudyError> {
+    pub fn on_simulated(&self, profile: &Profile, mut progress: impl FnMut(&str)) -> Result<Study, VehicleStudyError> {
         let (cars, seconds, launches) = if self.quick { (1, 10, 4) } else { (8, 60, 200) };
         // Odd, so that it is never a seed that was fitted on.
         let seed = self.seed.wrapping_mul(2) + 1;
@@ -112,20 +112,20 @@ impl Reproduction {
         traces: &[Trace],
         profile: &Profile,
         mut progress: impl FnMut(&str),
-    ) -> Result<Study, StudyError> {
+    ) -> Result<Study, VehicleStudyError> {
         let minutes = Self::check(traces)?;
         let note =
             format!("Recorded motion: {minutes:.1} entity-minutes. The collision trials run on simulated cars only.");
         self.measure(traces, profile, note, &mut progress)
     }
 
-    /// Gives the entity-minutes that `traces` have to measure on, so that useless ones are refused before a fit.
-    pub fn check(traces: &[Trace]) -> Result<f64, StudyError> {
+    /// Returns how many entity-minutes `traces` hold. Call it before a fit, to refuse unusable traces early.
+    pub fn check(traces: &[Trace]) -> Result<f64, VehicleStudyError> {
         let stretches = traces.iter().flat_map(|trace| &trace.tracks).flat_map(|track| track.stretches());
         let seconds = stretches.map(|rows| rows[rows.len() - 1].time.secs_since(rows[0].time));
         match seconds.filter(|&seconds| seconds >= 1.0).sum::<f64>() {
-            _ if traces.iter().any(Trace::has_points) => Err(StudyError::Points),
-            0.0 => Err(StudyError::NoMotion),
+            _ if traces.iter().any(Trace::has_points) => Err(VehicleStudyError::Points),
+            0.0 => Err(VehicleStudyError::NoMotion),
             seconds => Ok(seconds / 60.0),
         }
     }
@@ -136,23 +136,23 @@ impl Reproduction {
         profile: &Profile,
         note: String,
         progress: &mut impl FnMut(&str),
-    ) -> Result<Study, StudyError> {
+    ) -> Result<Study, VehicleStudyError> {
         let title = "Predictive Dead Reckoning for Online Peer-to-Peer Games".into();
         let method = "Messages are periodic and quantised for a 1 cm tolerance, on a perfect link unless a table says otherwise.";
         let mut study = Study { title, notes: vec![note, method.into()], ..Study::default() };
         if self.quick {
             study.notes.push("This is a quick run: its figures are too rough to judge by.".into());
         }
-        let bench = Bench { traces, profile };
+        let test_set = TestSet { traces, profile };
         progress("prediction");
-        prediction::against_interval(bench, &mut study)?;
-        prediction::timings(bench, &mut study);
+        prediction::against_interval(test_set, &mut study)?;
+        prediction::timings(test_set, &mut study);
         progress("blending");
-        blending::table_one(bench, &mut study)?;
-        blending::tuned(bench, &mut study)?;
-        smoothness::sweep(bench, &mut study)?;
+        blending::table_one(test_set, &mut study)?;
+        blending::tuned(test_set, &mut study)?;
+        smoothness::sweep(test_set, &mut study)?;
         progress("latency and loss");
-        link::sweep(bench, self.seed, &mut study)?;
+        link::sweep(test_set, self.seed, &mut study)?;
         Ok(study)
     }
 }

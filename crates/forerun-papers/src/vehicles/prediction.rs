@@ -12,11 +12,11 @@ use forerun::vehicles::fitting::{fc_inputs, lstm_inputs};
 use forerun_compare::{Cell, Chart, Series, Study, Table};
 use rayon::prelude::*;
 
-use super::StudyError;
-use super::bench::{Bench, PERFECT, every, mean};
+use super::VehicleStudyError;
+use super::test_set::{PERFECT_LINK, TestSet, at_interval, mean};
 
 const INTERVALS_MS: [u64; 6] = [100, 200, 300, 400, 500, 600];
-/// The last is whatever the profile chose.
+/// Each column's title and predictor. `None` is the predictor that the profile chose.
 const PREDICTORS: [(&str, Option<&str>); 4] =
     [("dead reckoning", Some("turning")), ("FC", Some("fc")), ("LSTM", Some("lstm")), ("forerun's default", None)];
 /// The paper averages over trajectories and does not give their length.
@@ -32,9 +32,10 @@ impl Blender for Unblended {
     }
 }
 
-pub(super) fn against_interval(bench: Bench, study: &mut Study) -> Result<(), StudyError> {
-    let measure_all = |&interval| PREDICTORS.iter().map(|predictor| measure(bench, predictor.1, interval)).collect();
-    let errors: Vec<Vec<[f64; 2]>> = INTERVALS_MS.par_iter().map(measure_all).collect::<Result<_, StudyError>>()?;
+pub(super) fn against_interval(test_set: TestSet, study: &mut Study) -> Result<(), VehicleStudyError> {
+    let measure_all = |&interval| PREDICTORS.iter().map(|predictor| measure(test_set, predictor.1, interval)).collect();
+    let errors: Vec<Vec<[f64; 2]>> =
+        INTERVALS_MS.par_iter().map(measure_all).collect::<Result<_, VehicleStudyError>>()?;
     let figures = [
         (
             "RMS prediction error of a trajectory, mean (m); Figure 8",
@@ -70,12 +71,12 @@ pub(super) fn against_interval(bench: Bench, study: &mut Study) -> Result<(), St
     Ok(())
 }
 
-/// The means over the trajectories of their RMS error and of their largest.
-fn measure(bench: Bench, predictor: Option<&str>, interval: u64) -> Result<[f64; 2], StudyError> {
+/// Finds each trajectory's RMS error and largest error, and returns the mean of each.
+fn measure(test_set: TestSet, predictor: Option<&str>, interval: u64) -> Result<[f64; 2], VehicleStudyError> {
     let replication =
-        predictor.into_iter().fold(every(interval).blender(Unblended), |all, name| all.predictor_named(name));
+        predictor.into_iter().fold(at_interval(interval).blender(Unblended), |all, name| all.predictor_named(name));
     let mut trajectories: BTreeMap<_, [f64; 3]> = BTreeMap::new();
-    bench.replay(replication, PERFECT)?.misses(0.0, |trace, miss| {
+    test_set.replay(replication, PERFECT_LINK)?.misses(0.0, |trace, miss| {
         let key = (trace, miss.track, (miss.time.as_secs() / TRAJECTORY_S).floor() as i64);
         let [count, squares, largest] = trajectories.entry(key).or_default();
         *count += 1.0;
@@ -86,10 +87,10 @@ fn measure(bench: Bench, predictor: Option<&str>, interval: u64) -> Result<[f64;
     Ok([mean(all().map(|[count, squares, _]| (squares / count).sqrt())), mean(all().map(|[.., largest]| *largest))])
 }
 
-pub(super) fn timings(bench: Bench, study: &mut Study) {
-    let models = bench.profile.contents().kinds.iter().map(|kind| &kind.vehicles);
+pub(super) fn timings(test_set: TestSet, study: &mut Study) {
+    let models = test_set.profile.contents().kinds.iter().map(|kind| &kind.vehicles);
     let networks = models.filter_map(|models| models.fc.as_ref().zip(models.lstm.as_ref())).next();
-    let row = bench.traces.iter().flat_map(|trace| &trace.tracks).find_map(|track| track.rows.last());
+    let row = test_set.traces.iter().flat_map(|trace| &trace.tracks).find_map(|track| track.rows.last());
     let Some(((fc, lstm), row)) = networks.zip(row) else { return };
     let mut tracker = Tracker::default();
     tracker.observe(row.time, &row.state, &Windows::default());

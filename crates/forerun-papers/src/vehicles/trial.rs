@@ -11,20 +11,20 @@ use forerun_trace::Row;
 use forerun_worlds::cars::{Cylinder, Drive, Vehicle};
 use glam::{DVec3, Quat, Vec2, Vec3, Vec3Swizzles};
 
-use super::StudyError;
-use super::bench::{Bench, PERFECT};
+use super::VehicleStudyError;
+use super::test_set::{PERFECT_LINK, TestSet};
 
 /// Errors count for this many frames from the impact: the paper's two seconds.
 pub(super) const FRAMES: usize = 120;
-/// The seconds that a blender is given to take up the first message after an impact.
+/// The seconds that a blender is allowed to settle, after the first message that follows an impact.
 const SETTLING_S: f64 = 0.3;
 
 /// A predictor and a blender, and whether they are told of the obstacle.
 #[derive(Clone)]
-pub(super) struct Method {
+pub(super) struct TrialMethod {
     pub name: &'static str,
     pub replication: Replication,
-    pub has_map: bool,
+    pub knows_obstacles: bool,
 }
 
 /// When the messages leave.
@@ -35,18 +35,18 @@ pub(super) struct Timing {
     pub phase: f64,
 }
 
-pub(super) struct Measured {
+pub(super) struct TrialResult {
     /// Metres, in each frame from the impact on.
     pub errors: Vec<f64>,
     /// Degrees.
     pub peak_angle: f64,
     /// How many metres the replica's body ever reaches into the cylinder.
     pub overlap: f64,
-    /// The metres that the replica moves against the true car's direction while control returns.
+    /// The metres that the replica moves against the true car's direction, after the settling time.
     pub backtracking: f64,
 }
 
-impl Measured {
+impl TrialResult {
     pub fn peak_error(&self) -> f64 {
         self.errors.iter().copied().fold(0.0, f64::max)
     }
@@ -54,12 +54,12 @@ impl Measured {
 
 /// Sends at an interval, with one message in the first frame after `origin`.
 #[derive(Debug)]
-struct Phased {
+struct PhasedInterval {
     interval: Duration,
     origin: Duration,
 }
 
-impl SendPolicy for Phased {
+impl SendPolicy for PhasedInterval {
     fn is_due(&self, drift: &Drift) -> bool {
         let mut shifted = *drift;
         (shifted.time, shifted.updated) = (drift.time - self.origin, drift.updated - self.origin);
@@ -71,21 +71,21 @@ impl SendPolicy for Phased {
 pub(super) fn measure(
     trial: &Drive,
     profile: &Profile,
-    method: &Method,
+    method: &TrialMethod,
     timing: Timing,
-) -> Result<Measured, StudyError> {
+) -> Result<TrialResult, VehicleStudyError> {
     let (truth, impact) = (&trial.trace.tracks[0].rows, impact_time(trial));
     let last_message = impact - timing.interval.mul_f64(timing.phase);
     let origin = ((last_message.as_secs() * FRAME_RATE + 1e-3).floor() - 0.5) / FRAME_RATE;
-    let policy = Phased { interval: timing.interval, origin: Duration::from_secs_f64(origin.max(0.0)) };
+    let policy = PhasedInterval { interval: timing.interval, origin: Duration::from_secs_f64(origin.max(0.0)) };
     let mut replication = method.replication.clone().policy(policy);
-    if method.has_map {
+    if method.knows_obstacles {
         let add = |scenery: SceneryBuilder, &Cylinder { base: [x, y, z], radius, height, .. }: &Cylinder| {
             scenery.cylinder([x, y - f64::from(height), z], radius, 2.0 * height)
         };
         replication = replication.obstacles(Arc::new(trial.cylinders.iter().fold(Scenery::builder(), add).build()?));
     }
-    let replayed = Bench { traces: std::slice::from_ref(&trial.trace), profile }.replay(replication, PERFECT)?;
+    let replayed = TestSet { traces: std::slice::from_ref(&trial.trace), profile }.replay(replication, PERFECT_LINK)?;
 
     let (mut errors, mut peak_angle) = (Vec::new(), 0.0_f64);
     replayed.misses(0.0, |_, miss| {
@@ -99,7 +99,7 @@ pub(super) fn measure(
     let settled = last_message + timing.interval + Duration::from_secs_f64(SETTLING_S);
     let steps = shown.windows(2).filter(|pair| pair[0].time >= settled);
     let backtracking = steps.map(|pair| backwards(truth, &pair[0], &pair[1])).sum();
-    Ok(Measured { errors, peak_angle, overlap: overlaps.fold(0.0, f64::max), backtracking })
+    Ok(TrialResult { errors, peak_angle, overlap: overlaps.fold(0.0, f64::max), backtracking })
 }
 
 /// The first contact, or for a miss the closest approach.
@@ -110,7 +110,8 @@ fn impact_time(trial: &Drive) -> Time {
     first.or_else(closest).map_or(Time::ZERO, |row| row.time)
 }
 
-/// From the car's true size, not the outline that was fitted. Negative when they are apart.
+/// How many metres the car reaches into the cylinder, or a negative number if they are apart. It uses the car's true
+/// size, not the fitted outline.
 fn overlap(row: &Row, cylinder: &Cylinder) -> f64 {
     let orientation = row.state.orientation.map_or(Quat::IDENTITY, Quat::from_array);
     let centre = (DVec3::from(row.state.position) - DVec3::from(cylinder.base)).as_vec3();

@@ -6,11 +6,11 @@ use forerun_lab::forecast::Tally;
 use forerun_worlds::hands::{JOINTS, POINTS, fill};
 use glam::Vec3;
 
+use super::datagrams::{self, RecordKind};
 use super::networks::mean_distance_to_nearest;
-use super::results::{self, Subject};
 
 /// Metres. A touched particle is always this near the hand that touched it.
-const TOUCHING: f32 = 0.01;
+const TOUCH_DISTANCE_M: f32 = 0.01;
 
 /// How far the server's result is from the client's live hands, in metres.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,10 +18,11 @@ const TOUCHING: f32 = 0.01;
 pub struct Mismatch {
     /// The mean distance of the server's joints from the live ones.
     pub hands: Option<f64>,
-    /// The mean distance of the touched particles from the live place of the part of the hand that touched them.
+    /// For each touched particle, take the part of the hand that touched it on the server. This is the mean distance
+    /// from the particle to where that part is now.
     pub touched: Option<f64>,
-    /// The same from the nearest part of the live hands. A lagging hand leaves particles inside the live one, which
-    /// this counts as near.
+    /// The mean distance from each touched particle to the nearest part of the live hands. This understates lag: a
+    /// particle that a lagging hand leaves inside the live hand counts as near.
     pub touched_nearest: Option<f64>,
 }
 
@@ -31,7 +32,7 @@ pub struct Client {
     input: InputSender,
     packet: Vec<u8>,
     live: [[f32; 3]; POINTS],
-    /// The newest step heard of, and as much of it as has arrived.
+    /// The newest step of the server's that any datagram has come from. The fields below hold what has arrived of it.
     step: u32,
     joints: [Option<[f32; 3]>; POINTS],
     moved: Vec<(usize, [f32; 3], bool)>,
@@ -67,7 +68,7 @@ impl Client {
 
     /// Takes a datagram of the server's, at the time of the frame that will show it. Old and damaged ones are ignored.
     pub fn receive(&mut self, now: Time, datagram: &[u8]) {
-        let Some((step, echo, records)) = results::read(datagram).filter(|(step, ..)| *step >= self.step) else {
+        let Some((step, echo, records)) = datagrams::read(datagram).filter(|(step, ..)| *step >= self.step) else {
             return;
         };
         if step > self.step {
@@ -76,10 +77,10 @@ impl Client {
             self.input.receive_echo(now, echo);
         }
         for record in records {
-            match record.subject {
-                Subject::Joint if record.index < POINTS => self.joints[record.index] = Some(record.position),
-                Subject::Joint => {}
-                subject => self.moved.push((record.index, record.position, subject == Subject::TouchedParticle)),
+            match record.kind {
+                RecordKind::Joint if record.index < POINTS => self.joints[record.index] = Some(record.position),
+                RecordKind::Joint => {}
+                kind => self.moved.push((record.index, record.position, kind == RecordKind::TouchedParticle)),
             }
         }
     }
@@ -108,7 +109,8 @@ impl Client {
             let toucher =
                 shown.iter().zip(&live).min_by_key(|(shown, _)| particle.distance_squared((**shown).into()).to_bits());
             // With none of this user's particles near, it was another user who touched it.
-            if let Some((_, live)) = toucher.filter(|(shown, _)| particle.distance((**shown).into()) < TOUCHING) {
+            if let Some((_, live)) = toucher.filter(|(shown, _)| particle.distance((**shown).into()) < TOUCH_DISTANCE_M)
+            {
                 from_toucher.add(particle.distance((*live).into()).into());
             }
         }

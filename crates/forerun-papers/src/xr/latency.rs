@@ -12,12 +12,12 @@ use forerun_worlds::hands::{POINTS, Player};
 use super::{Client, Server};
 
 const SIZES: [usize; 6] = [1_000, 5_000, 20_000, 100_000, 300_000, 1_000_000];
-/// The particles sent, of ten bytes each, out of a simulation of the last size.
+/// How many particles to send in Figure 1b, at ten bytes each. The simulation always has as many as the last entry.
 const SENT: [usize; 6] = [0, 3_000, 10_000, 30_000, 100_000, 200_000];
 const ROUNDS: i64 = 30;
 const FRAME_MILLIS: i64 = 11;
 /// The mean wait for a sample and for a frame, from the paper's section 2. It is added, not measured.
-const FLOOR_MILLIS: f64 = 5.0 + 5.5;
+const FIXED_WAIT_MS: f64 = 5.0 + 5.5;
 
 /// A client's socket and a server's, joined over loopback.
 struct Sockets {
@@ -36,7 +36,12 @@ impl Sockets {
     }
 }
 
-fn carry<'a>(from: &UdpSocket, to: &UdpSocket, datagram: &[u8], buffer: &'a mut [u8]) -> io::Result<&'a [u8]> {
+fn send_and_receive<'a>(
+    from: &UdpSocket,
+    to: &UdpSocket,
+    datagram: &[u8],
+    buffer: &'a mut [u8],
+) -> io::Result<&'a [u8]> {
     from.send(datagram)?;
     let length = to.recv(buffer)?;
     Ok(&buffer[..length])
@@ -44,7 +49,8 @@ fn carry<'a>(from: &UdpSocket, to: &UdpSocket, datagram: &[u8], buffer: &'a mut 
 
 /// The milliseconds from a tracker's frame to the last datagram of its result, and the result's kilobytes.
 ///
-/// The first half of the rounds stirs the particles. The fastest of the rest is the one that other work disturbed least.
+/// The first half of the rounds only sets the particles moving. Of the rest the fastest counts, since other programs
+/// disturbed it least.
 fn time_loop(mut server: Server, mut client: Client) -> io::Result<[f64; 2]> {
     let (sockets, mut player) = (Sockets::open()?, Player::new(1.0, 3e-4, 1));
     let (mut buffer, mut rounds) = ([0; 2048], Vec::new());
@@ -54,13 +60,13 @@ fn time_loop(mut server: Server, mut client: Client) -> io::Result<[f64; 2]> {
         let start = Instant::now();
         let packet = client.track(now, &joints).map_err(io::Error::other)?;
         server
-            .receive(now, 0, carry(&sockets.client, &sockets.server, packet, &mut buffer)?)
+            .receive(now, 0, send_and_receive(&sockets.client, &sockets.server, packet, &mut buffer)?)
             .map_err(io::Error::other)?;
         server.step(now);
         let mut bytes = Ok(0);
         server.send_result(0, |datagram| {
             let Ok(total) = bytes else { return };
-            bytes = carry(&sockets.server, &sockets.client, datagram, &mut buffer).map(|datagram| {
+            bytes = send_and_receive(&sockets.server, &sockets.client, datagram, &mut buffer).map(|datagram| {
                 client.receive(now, datagram);
                 total + datagram.len()
             });
@@ -89,8 +95,8 @@ pub(super) fn figure_1(study: &mut Study) -> Result<(), ForecastError> {
                     return Ok(());
                 }
             };
-            table.rows.push(vec![particles.into(), kilobytes.into(), millis.into(), (millis + FLOOR_MILLIS).into()]);
-            series.points.push([[particles as f64, kilobytes][axis], millis + FLOOR_MILLIS]);
+            table.rows.push(vec![particles.into(), kilobytes.into(), millis.into(), (millis + FIXED_WAIT_MS).into()]);
+            series.points.push([[particles as f64, kilobytes][axis], millis + FIXED_WAIT_MS]);
         }
         table.notes = vec![
             format!(

@@ -1,11 +1,11 @@
 //! The experiments of Predictive Simulation (Gutmann and Konagaya), and its loop of server and thin client.
 
 mod client;
+mod datagrams;
 mod latency;
 mod networks;
 mod recorded;
 mod regressions;
-mod results;
 mod rig;
 mod server;
 mod session;

@@ -15,7 +15,7 @@ use super::rig::{Errors, Rig};
 
 const LATENCY: Duration = Duration::from_millis(40);
 const TRAINING_SAMPLES: usize = 20_000;
-/// The nearest-particle measure is quadratic, so it is taken at one sample, and for one particle, in this many.
+/// The nearest-particle measure takes quadratic time, so it uses only every 13th sample and every 11th particle.
 const SAMPLE_STRIDE: usize = 13;
 const PARTICLE_STRIDE: usize = 11;
 

@@ -3,7 +3,7 @@
 use forerun::forecast::{ForecastError, Method};
 use forerun_compare::{Cell, Chart, Series, Study, Table};
 
-use super::rig::{CONDITIONS, Path, Rig};
+use super::rig::{CONDITIONS, Rig, Trajectory};
 
 const SAMPLE_COUNTS: [usize; 14] = [2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 30, 40, 60];
 const ORDERS: [&str; 3] = ["line", "parabola", "cubic"];
@@ -44,12 +44,13 @@ pub(super) fn table_1(seed: u64) -> Result<Table, ForecastError> {
     let headings = ["test", "condition", "mean (mm)", "published", "deviation (mm)", "published"];
     let mut table = Table::new("Table 1: error at rest and at a steady 1 m/s", &headings);
     for condition in &CONDITIONS {
-        for (test, path, method, published) in [
-            ("motionless, no prediction", Path::Motionless, Method::Hold, condition.motionless),
-            ("moving, no prediction", Path::Steady, Method::Hold, condition.moving),
-            ("moving, line-10", Path::Steady, Method::Regression { order: 1, samples: 10 }, condition.predicted),
+        for (test, trajectory, method, published) in [
+            ("motionless, no prediction", Trajectory::Motionless, Method::Hold, condition.motionless),
+            ("moving, no prediction", Trajectory::Steady, Method::Hold, condition.moving),
+            ("moving, line-10", Trajectory::Steady, Method::Regression { order: 1, samples: 10 }, condition.predicted),
         ] {
-            let [mean, deviation] = measure(&Rig::derive(condition, seed).with(|rig| rig.path = path), method)?;
+            let [mean, deviation] =
+                measure(&Rig::derive(condition, seed).with(|rig| rig.trajectory = trajectory), method)?;
             let figures = [mean, published[0], deviation, published[1]].map(Cell::from);
             table.rows.push([test.into(), condition.name.into()].into_iter().chain(figures).collect());
         }
@@ -74,7 +75,7 @@ pub(super) fn figure_3(
         for (order, series) in (1..).zip(&mut series) {
             let errors = (samples > order).then(|| measure(Method::Regression { order, samples })).transpose()?;
             row.extend([0, 1].map(|figure| Cell::from(errors.map(|errors| errors[figure]))));
-            // Far worse than no prediction would flatten the rest of the chart.
+            // Points far worse than no prediction are left off the chart, because they would squash the other lines.
             series
                 .points
                 .extend(errors.filter(|errors| errors[0] < 2.0 * held[0]).map(|[mean, _]| [samples as f64, mean]));

@@ -19,14 +19,16 @@ use rand_distr::StandardNormal;
 
 /// Metres a second.
 const SPEED: f64 = 1.0;
-/// Seconds: a turn, the time from one turn to the next, and the time between samples.
-const TURN: f64 = 0.53;
-const LEG: f64 = 27.0 / 7.0;
-const INTERVAL: f64 = 0.011;
+/// How long a turn takes.
+const TURN_S: f64 = 0.53;
+/// From one turn to the next.
+const LEG_S: f64 = 27.0 / 7.0;
+/// From one sample to the next.
+const INTERVAL_S: f64 = 0.011;
 /// The paper's run of seven turns, four times over, so that the figures settle to about 1%.
-const RUN: f64 = 4.0 * 27.0;
+const RUN_S: f64 = 4.0 * 27.0;
 /// Seconds that are not scored, in which the longest window fills.
-const WARM_UP: f64 = 1.0;
+const WARM_UP_S: f64 = 1.0;
 
 /// One of Table 1's conditions: the mean and the standard deviation of the error, in millimetres.
 pub(super) struct Condition {
@@ -42,7 +44,7 @@ pub(super) const CONDITIONS: [Condition; 2] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Path {
+pub(super) enum Trajectory {
     Motionless,
     Steady,
     BackAndForth,
@@ -51,16 +53,17 @@ pub(super) enum Path {
 /// The rig, with its noise and its latency.
 #[derive(Clone, Copy, Debug)]
 pub struct Rig {
-    pub(super) path: Path,
+    pub(super) trajectory: Trajectory,
     /// Metres on each axis.
     noise: f64,
-    /// Seconds: the mean, which the forecaster is told, and the standard deviation about it, which it cannot know.
+    /// The mean latency in seconds, which the forecaster is told.
     pub(super) latency: f64,
+    /// The latency's standard deviation in seconds, which the forecaster is not told.
     pub(super) jitter: f64,
     pub(super) seed: u64,
 }
 
-/// Where the server's hand was, from the live one, at each sample.
+/// The offset of the server's hand from the live hand, at each sample.
 #[derive(Clone, Debug)]
 pub struct Errors(pub(super) Vec<DVec3>);
 
@@ -86,7 +89,7 @@ impl Rig {
         // Noise across the motion adds about variance / distance to the mean, and noise along it adds to the spread.
         let [mean, deviation] = condition.moving.map(|millimetres| millimetres * 1e-3);
         let (latency, jitter) = ((mean - variance / mean) / SPEED, (deviation * deviation - variance).sqrt() / SPEED);
-        Self { path: Path::BackAndForth, noise, latency, jitter, seed }
+        Self { trajectory: Trajectory::BackAndForth, noise, latency, jitter, seed }
     }
 
     pub(super) fn with(self, change: impl FnOnce(&mut Self)) -> Self {
@@ -96,19 +99,20 @@ impl Rig {
     }
 
     fn truth(&self, time: f64) -> DVec3 {
-        let (straight, within) = (LEG - TURN, time.rem_euclid(LEG));
-        let along = within.min(straight) + TURN / PI * (PI * (within - straight).max(0.0) / TURN).sin();
-        let distance = match self.path {
-            Path::Motionless => 0.0,
-            Path::Steady => time,
-            Path::BackAndForth if time.rem_euclid(2.0 * LEG) < LEG => along,
-            Path::BackAndForth => straight - along,
+        let (straight, within) = (LEG_S - TURN_S, time.rem_euclid(LEG_S));
+        let along = within.min(straight) + TURN_S / PI * (PI * (within - straight).max(0.0) / TURN_S).sin();
+        let distance = match self.trajectory {
+            Trajectory::Motionless => 0.0,
+            Trajectory::Steady => time,
+            Trajectory::BackAndForth if time.rem_euclid(2.0 * LEG_S) < LEG_S => along,
+            Trajectory::BackAndForth => straight - along,
         };
         DVec3::X * SPEED * distance
     }
 
-    /// Table 1's error at rest varies nearly as much as its mean, although it is an average over the hand. So the noise
-    /// moves the whole hand, and one point stands for it.
+    /// One noisy sample of the hand's position. Table 1's error at rest is an average over the whole hand, yet its
+    /// deviation is nearly as large as its mean. So the noise must move the whole hand at once, and one point is
+    /// enough.
     fn sample(&self, time: f64, random: &mut ChaCha8Rng) -> DVec3 {
         self.truth(time) + DVec3::from([(); 3].map(|()| random.sample(StandardNormal))) * self.noise
     }
@@ -116,15 +120,15 @@ impl Rig {
     fn rows(&self, seconds: f64, stream: u64) -> impl Iterator<Item = Row> {
         let mut random = ChaCha8Rng::seed_from_u64(self.seed);
         random.set_stream(stream);
-        (0..(seconds / INTERVAL) as usize).map(move |sample| {
-            let time = sample as f64 * INTERVAL;
+        (0..(seconds / INTERVAL_S) as usize).map(move |sample| {
+            let time = sample as f64 * INTERVAL_S;
             Row { time: Time::from_secs(time), state: State::at(self.sample(time, &mut random).into()) }
         })
     }
 
-    /// This many samples to train on, with noise that [`Self::run`] never meets.
+    /// A trace of this many samples to train on. Its noise is independent of the noise in [`Self::run`].
     pub(super) fn training_trace(&self, samples: usize) -> Trace {
-        let rows = self.rows(samples as f64 * INTERVAL, 2).collect();
+        let rows = self.rows(samples as f64 * INTERVAL_S, 2).collect();
         Trace::new(Columns::default(), vec![Track::new("rig", rows).with_point("hand")])
     }
 
@@ -136,12 +140,12 @@ impl Rig {
     pub fn run(&self, method: Option<Method>, model: Option<&Arc<ForecastModel>>) -> Result<Errors, ForecastError> {
         let mut forecaster = forerun_lab::forecast::forecaster(1, model, method)?;
         let (mut random, mut errors) = (ChaCha8Rng::seed_from_u64(self.seed), Vec::new());
-        for Row { time, state } in self.rows(WARM_UP + RUN, 1) {
+        for Row { time, state } in self.rows(WARM_UP_S + RUN_S, 1) {
             forecaster.observe(time, [(0, state)])?;
             let forecast = forecaster.forecast(time, Duration::from_secs_f64(self.latency))?[0];
             let delay = self.latency + self.jitter * random.sample::<f64, _>(StandardNormal);
             let live = self.sample(time.as_secs() + delay, &mut random);
-            let scored = forecast.filter(|_| time.as_secs() >= WARM_UP);
+            let scored = forecast.filter(|_| time.as_secs() >= WARM_UP_S);
             errors.extend(scored.map(|forecast| DVec3::from(forecast.position) - live));
         }
         Ok(Errors(errors))

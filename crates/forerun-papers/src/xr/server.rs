@@ -4,10 +4,11 @@ use forerun::Time;
 use forerun::forecast::{ForecastError, Forecaster, InputError, InputReceiver};
 use forerun_worlds::hands::{JOINTS, POINTS, Particle, Particles, fill};
 
-use super::results::{self, Record, Subject};
+use super::datagrams::{self, Record, RecordKind};
 
-/// Seconds. After a longer stall the particles skip time, and do not leap.
-const LONGEST_STEP: f64 = 0.05;
+/// The longest simulation step, in seconds. After a longer stall the extra time is dropped, so that particles do not
+/// jump.
+const MAX_STEP_S: f64 = 0.05;
 
 #[derive(Debug)]
 struct User {
@@ -16,12 +17,13 @@ struct User {
     hands: [Option<[[f32; 3]; JOINTS]>; 2],
 }
 
-/// One simulation that any number of users push, each forecast by their own round trip. It does no I/O.
+/// One simulation, shared by any number of users. Each user's hands are forecast by that user's round trip. It does no
+/// I/O.
 #[derive(Debug)]
 pub struct Server {
     particles: Particles,
     users: Vec<User>,
-    pushers: Vec<[f32; 3]>,
+    hand_particles: Vec<[f32; 3]>,
     steps: u32,
     stepped: Option<Time>,
     /// How many particles are sent even while they sleep.
@@ -32,7 +34,7 @@ impl Server {
     /// A simulation of this many particles, with no users.
     pub fn new(particles: usize) -> Self {
         let particles = Particles::new(particles);
-        Self { particles, users: Vec::new(), pushers: Vec::new(), steps: 0, stepped: None, always_sent: 0 }
+        Self { particles, users: Vec::new(), hand_particles: Vec::new(), steps: 0, stepped: None, always_sent: 0 }
     }
 
     /// Adds a user, and gives their number.
@@ -62,17 +64,17 @@ impl Server {
 
     /// Forecasts every hand, fills it out with particles, and pushes the simulation with them.
     pub fn step(&mut self, now: Time) {
-        self.pushers.clear();
+        self.hand_particles.clear();
         for User { input, hands } in &mut self.users {
             for (hand, forecasts) in hands.iter_mut().zip(input.forecast(now).as_chunks::<JOINTS>().0) {
                 let joints =
                     forecasts.map(|joint| Some(joint.filter(|joint| !joint.lost)?.position.map(|axis| axis as f32)));
                 *hand = joints.iter().all(Option::is_some).then(|| joints.map(Option::unwrap_or_default));
-                hand.iter().for_each(|joints| fill(joints, &mut self.pushers));
+                hand.iter().for_each(|joints| fill(joints, &mut self.hand_particles));
             }
         }
-        let seconds = self.stepped.replace(now).map_or(0.0, |then| now.secs_since(then).clamp(0.0, LONGEST_STEP));
-        self.particles.step(seconds as f32, &self.pushers);
+        let seconds = self.stepped.replace(now).map_or(0.0, |then| now.secs_since(then).clamp(0.0, MAX_STEP_S));
+        self.particles.step(seconds as f32, &self.hand_particles);
         self.steps += 1;
     }
 
@@ -80,17 +82,13 @@ impl Server {
     pub fn send_result(&self, user: usize, send: impl FnMut(&[u8])) {
         let User { input, hands } = &self.users[user];
         let joint = |index: usize| {
-            Some(Record { subject: Subject::Joint, index, position: hands[index / JOINTS]?[index % JOINTS] })
+            Some(Record { kind: RecordKind::Joint, index, position: hands[index / JOINTS]?[index % JOINTS] })
         };
         let particle = |(index, particle): (usize, &Particle)| {
-            let subject = if particle.touched { Subject::TouchedParticle } else { Subject::Particle };
-            (particle.awake || index < self.always_sent).then_some(Record {
-                subject,
-                index,
-                position: particle.position,
-            })
+            let kind = if particle.touched { RecordKind::TouchedParticle } else { RecordKind::Particle };
+            (particle.awake || index < self.always_sent).then_some(Record { kind, index, position: particle.position })
         };
         let records = (0..POINTS).filter_map(joint).chain(self.particles.all().iter().enumerate().filter_map(particle));
-        results::write(self.steps, input.echo(self.stepped.unwrap_or_default()), records, send);
+        datagrams::write(self.steps, input.echo(self.stepped.unwrap_or_default()), records, send);
     }
 }

@@ -13,12 +13,12 @@ use forerun_worlds::hands::{POINTS, Player};
 use super::{Client, Server};
 
 /// Milliseconds between a client's frames, as in the paper, and between the server's steps.
-const FRAME: i64 = 11;
-const STEP: i64 = 8;
+const FRAME_MS: i64 = 11;
+const STEP_MS: i64 = 8;
 /// Metres of tracker noise on each axis.
 const NOISE: f32 = 3e-4;
 /// Seconds that are not scored, in which the round trip is first measured.
-const WARM_UP: f64 = 1.0;
+const WARM_UP_S: f64 = 1.0;
 
 /// The settings of a run.
 #[derive(Clone, Debug)]
@@ -41,7 +41,7 @@ pub struct Session {
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Outcome {
-    /// As the server measured it, to the client's screen.
+    /// The round trip to the client's screen, as the server measured it.
     pub round_trip: Option<Duration>,
     /// [`Mismatch::hands`](super::Mismatch::hands) at each frame.
     pub hands: Tally,
@@ -70,7 +70,7 @@ impl User {
         let packet = self.client.track(now + offset, &self.player.track(now.as_secs(), false))?;
         self.outcome.packet_bytes.add(packet.len() as f64);
         self.up.send(now, packet);
-        if now.as_secs() >= WARM_UP {
+        if now.as_secs() >= WARM_UP_S {
             let mismatch = self.client.mismatch();
             mismatch.hands.into_iter().for_each(|metres| self.outcome.hands.add(metres));
             mismatch.touched.into_iter().for_each(|metres| self.outcome.touched.add(metres));
@@ -103,7 +103,7 @@ impl Session {
         for millis in 0..self.duration.as_millis() as i64 {
             let now = Time::from_millis(millis);
             for (index, user) in users.iter_mut().enumerate() {
-                if millis % FRAME == index as i64 % FRAME {
+                if millis % FRAME_MS == index as i64 % FRAME_MS {
                     user.frame(now, Duration::from_secs(86_400 * (index as u64 + 1)))?;
                 }
                 while let Some(packet) = user.up.receive(now) {
@@ -111,7 +111,7 @@ impl Session {
                     let _ = server.receive(now, index, &packet);
                 }
             }
-            if millis % STEP == 0 {
+            if millis % STEP_MS == 0 {
                 server.step(now);
                 for (index, user) in users.iter_mut().enumerate() {
                     server.send_result(index, |datagram| _ = user.down.send(now, datagram));

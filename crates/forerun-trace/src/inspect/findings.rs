@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use super::motion::{Agreement, Events, Motion};
+use super::motion::{Agreement, Anomalies, MotionStats};
 use super::round;
 use crate::log::error::{count, quote};
 
-/// With fewer steps than this, no check of units or axes speaks.
-const ENOUGH: u64 = 20;
+/// The checks of units and axes report nothing with fewer steps than this.
+const MIN_STEPS: u64 = 20;
 
 /// Something that looks wrong.
 #[derive(Clone, Debug, Serialize)]
@@ -44,8 +44,8 @@ pub enum Check {
     Teleports,
 }
 
-pub(super) fn find(motion: &Motion, has_points: bool) -> Vec<Finding> {
-    // Hands and heads go any way, facing any way.
+pub(super) fn find(motion: &MotionStats, has_points: bool) -> Vec<Finding> {
+    // Hands and heads can move in any direction, whichever way they face, so the checks of direction skip them.
     let whole_bodies = !has_points;
     let spin_hint = "if they are in degrees, divide them, as in --columns angular_velocity=NAME/57.2958";
     [
@@ -59,17 +59,17 @@ pub(super) fn find(motion: &Motion, has_points: bool) -> Vec<Finding> {
         ),
         (Check::Precision, precision(motion)),
         (Check::Stalls, stalls(motion)),
-        (Check::Gaps, events(&motion.gaps, "gap", "longest", "s")),
-        (Check::Teleports, events(&motion.teleports, "teleport", "furthest", "m")),
+        (Check::Gaps, anomalies(&motion.gaps, "gap", "longest", "s")),
+        (Check::Teleports, anomalies(&motion.teleports, "teleport", "furthest", "m")),
     ]
     .into_iter()
     .filter_map(|(check, message)| Some(Finding { check, message: message? }))
     .collect()
 }
 
-fn unit(motion: &Motion, has_points: bool) -> Option<String> {
-    let fast = motion.speeds.quantile(0.9).filter(|_| motion.speeds.count >= ENOUGH)?;
-    // Above any racing car; and above any hand, even one that rides with its avatar.
+fn unit(motion: &MotionStats, has_points: bool) -> Option<String> {
+    let fast = motion.speeds.quantile(0.9).filter(|_| motion.speeds.count >= MIN_STEPS)?;
+    // In m/s. No hand is this fast, even on a moving avatar, and no racing car is.
     let most = if has_points { 30.0 } else { 130.0 };
     match round(fast) {
         speed if fast > most => Some(format!(
@@ -82,10 +82,10 @@ fn unit(motion: &Motion, has_points: bool) -> Option<String> {
     }
 }
 
-fn up_axis(motion: &Motion) -> Option<String> {
+fn up_axis(motion: &MotionStats) -> Option<String> {
     let [x, y, z] = motion.travel;
     let (level, name) = if z <= x { (z, "z") } else { (x, "x") };
-    (x + y + z >= ENOUGH as f64 && y > 0.15 * (x + y + z) && level < y / 5.0).then(|| {
+    (x + y + z >= MIN_STEPS as f64 && y > 0.15 * (x + y + z) && level < y / 5.0).then(|| {
         format!(
             "things move up and down, but hardly along the trace's {name}; unless the game is seen from the side, \
              the up axis is wrong: check --axes (z-up and unreal have Z up)"
@@ -93,11 +93,11 @@ fn up_axis(motion: &Motion) -> Option<String> {
     })
 }
 
-fn orientation(motion: &Motion) -> Option<String> {
+fn orientation(motion: &MotionStats) -> Option<String> {
     let hint = "check --axes, --angle-unit and --quaternion-order";
-    let [right, up, back] = motion.heading.get().map(|mean| if motion.heading.count >= ENOUGH { mean } else { 0.0 });
+    let [right, up, back] = motion.heading.get().map(|mean| if motion.heading.count >= MIN_STEPS { mean } else { 0.0 });
     match () {
-        _ if motion.up.count >= ENOUGH && motion.up.get()[1] < -0.5 => {
+        _ if motion.up.count >= MIN_STEPS && motion.up.get()[1] < -0.5 => {
             Some(format!("things are mostly upside down; {hint}"))
         }
         _ if back > 0.6 => Some("things mostly move backwards; check --axes (unity has forward +Z)".to_owned()),
@@ -108,7 +108,7 @@ fn orientation(motion: &Motion) -> Option<String> {
 
 fn disagreement(agreement: &Agreement, rates: &str, values: &str, size_hint: &str) -> Option<String> {
     let steps = agreement.ratios.count;
-    let ratio = agreement.ratios.quantile(0.5).filter(|_| steps >= ENOUGH)?;
+    let ratio = agreement.ratios.quantile(0.5).filter(|_| steps >= MIN_STEPS)?;
     let [in_world, in_body] = [agreement.in_world, agreement.in_body].map(|agreeing| 100 * agreeing / steps);
     if in_body > in_world + 15 && in_body > 60 {
         Some(format!(
@@ -126,20 +126,20 @@ fn disagreement(agreement: &Agreement, rates: &str, values: &str, size_hint: &st
     }
 }
 
-fn precision(motion: &Motion) -> Option<String> {
-    (!motion.finer_than_10_cm && motion.speeds.count >= ENOUGH)
+fn precision(motion: &MotionStats) -> Option<String> {
+    (!motion.finer_than_10_cm && motion.speeds.count >= MIN_STEPS)
         .then(|| "positions are rounded to 10 cm or more, which hides small errors; log more decimals".to_owned())
 }
 
-fn stalls(motion: &Motion) -> Option<String> {
+fn stalls(motion: &MotionStats) -> Option<String> {
     let percent = 100 * motion.stalls / motion.speeds.count.max(1);
-    (motion.stalls >= ENOUGH && percent >= 15).then(|| {
+    (motion.stalls >= MIN_STEPS && percent >= 15).then(|| {
         format!("{percent}% of moves follow one row that stood still, as when a log runs faster than the physics; log once a physics step")
     })
 }
 
-fn events(events: &Events, noun: &str, superlative: &str, unit: &str) -> Option<String> {
-    let worst = events.worst.as_ref()?;
-    let (all, size, entity) = (count(events.count, noun), round(worst.size), quote(&worst.entity));
+fn anomalies(anomalies: &Anomalies, noun: &str, superlative: &str, unit: &str) -> Option<String> {
+    let worst = anomalies.worst.as_ref()?;
+    let (all, size, entity) = (count(anomalies.count, noun), round(worst.size), quote(&worst.entity));
     Some(format!("{all}; the {superlative} is {size} {unit}, of entity {entity} after {} s", worst.time_s))
 }

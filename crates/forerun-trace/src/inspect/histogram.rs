@@ -1,6 +1,7 @@
 //! Quantiles of a stream of positive numbers, in constant memory.
 
-/// Bins are 1/32 of an octave wide: those bits of an `f32`.
+/// A value's bin is its `f32` bits without this many low ones. That leaves the exponent and five bits of the mantissa,
+/// so there are 32 bins for each power of two.
 const DROPPED_BITS: u32 = 18;
 
 #[derive(Debug)]
@@ -24,7 +25,8 @@ impl Histogram {
         self.count += 1;
     }
 
-    /// The mean of the bin that holds the quantile, so within 3% of it, and exact for a steady value.
+    /// The mean of the bin that holds the quantile. It is within 3% of the true quantile, and exact if all values are
+    /// equal.
     pub fn quantile(&self, share: f64) -> Option<f64> {
         let wanted = ((self.count as f64 * share).ceil() as u64).max(1);
         let mut seen = 0;

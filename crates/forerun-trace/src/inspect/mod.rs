@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, HashSet};
 use serde::Serialize;
 
 pub use self::findings::{Check, Finding};
-use self::motion::Motion;
+use self::motion::MotionStats;
 use crate::{Log, ReadError, Summary, Track};
 
 /// What a log holds, in forerun's units and axes. It displays as a report for the terminal.
@@ -38,7 +38,7 @@ pub struct Inspection {
     pub speed_m_per_s: Option<[f64; 2]>,
     /// Steps of over 0.25 s and over three times their entity's usual one.
     pub gaps: u64,
-    /// Steps further than a metre plus 100 m/s allows.
+    /// Steps that move further than one metre plus 100 m/s times the step's duration.
     pub teleports: u64,
     /// What looks wrong.
     pub findings: Vec<Finding>,
@@ -46,10 +46,10 @@ pub struct Inspection {
 
 /// A gap or a teleport.
 #[derive(Debug)]
-struct Event {
+struct Anomaly {
     entity: String,
     time_s: f64,
-    /// Seconds or metres.
+    /// Seconds for a gap, and metres for a teleport.
     size: f64,
 }
 
@@ -57,8 +57,8 @@ impl Log<'_> {
     /// Reads the log in bounded memory, as [`convert`](Self::convert) does, and checks its motion.
     pub fn inspect(self) -> Result<Inspection, ReadError> {
         let sorted = self.sort()?;
-        let (entities, kinds, points) = census(sorted.tracks());
-        let (mut motion, mut span) = (Motion::default(), None);
+        let (entities, kinds, points) = count_entities(sorted.tracks());
+        let (mut motion, mut span) = (MotionStats::default(), None);
         let summary = sorted.drain(|index, track, row| {
             span.get_or_insert((row.time, row.time)).1 = row.time;
             motion.add(index, track, row);
@@ -87,7 +87,7 @@ impl Log<'_> {
 }
 
 /// How many entities there are, how many of each kind, and the names of the points.
-fn census(tracks: &[Track]) -> (usize, BTreeMap<String, usize>, Vec<String>) {
+fn count_entities(tracks: &[Track]) -> (usize, BTreeMap<String, usize>, Vec<String>) {
     let entities: HashSet<_> = tracks.iter().map(|track| (&track.entity, &track.kind)).collect();
     let mut kinds = BTreeMap::new();
     for (_, kind) in entities.iter().filter(|(_, kind)| !kind.is_empty()) {

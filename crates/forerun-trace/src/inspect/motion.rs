@@ -2,30 +2,30 @@
 
 use glam::{Quat, Vec3};
 
-use super::Event;
+use super::Anomaly;
 use super::histogram::Histogram;
 use crate::{Row, Track};
 
 /// Below this, a direction of travel or of turning is mostly noise. In m/s or rad/s.
-const MOVING: f32 = 0.5;
+const MIN_SPEED: f32 = 0.5;
 /// The cosine of the angle within which two directions agree: 30 degrees.
-const AGREEING: f32 = 0.866;
+const MIN_AGREEMENT_COSINE: f32 = 0.866;
 
 #[derive(Debug, Default)]
-pub(super) struct Motion {
-    tracks: Vec<Option<Latest>>,
+pub(super) struct MotionStats {
+    tracks: Vec<Option<TrackHistory>>,
     pub rows: u64,
     pub bounds: Option<[[f64; 3]; 2]>,
     pub steps: Histogram,
-    /// Of steps that moved.
+    /// The speeds of the steps that moved.
     pub speeds: Histogram,
-    pub gaps: Events,
-    pub teleports: Events,
+    pub gaps: Anomalies,
+    pub teleports: Anomalies,
     /// Steps that stood still between two that moved.
     pub stalls: u64,
     /// Whether any position is off a grid of 10 cm.
     pub finer_than_10_cm: bool,
-    /// The sum of each axis's share of the direction of travel.
+    /// How much of the travel was along each axis: the sums of the squared components of its direction.
     pub travel: [f64; 3],
     /// The direction of travel in the body's frame.
     pub heading: Mean,
@@ -36,18 +36,18 @@ pub(super) struct Motion {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Latest {
+struct TrackHistory {
     row: Row,
     /// A running estimate of the track's median step.
-    usual_step: Option<f64>,
+    median_step: Option<f64>,
     /// Whether the last two steps moved, the earlier first.
     moved: [bool; 2],
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Events {
+pub(super) struct Anomalies {
     pub count: u64,
-    pub worst: Option<Event>,
+    pub worst: Option<Anomaly>,
 }
 
 #[derive(Debug, Default)]
@@ -59,18 +59,19 @@ pub(super) struct Mean {
 /// How a logged rate of change compares with the change between rows.
 #[derive(Debug, Default)]
 pub(super) struct Agreement {
-    /// The logged size over the measured one.
+    /// The logged magnitude divided by the measured one.
     pub ratios: Histogram,
-    /// How often the directions agree as logged, and if the logged one is in the body's frame.
+    /// How many steps agree in direction, if the logged vector is taken to be in the world's frame.
     pub in_world: u64,
+    /// The same, if it is taken to be in the body's frame.
     pub in_body: u64,
 }
 
-impl Events {
+impl Anomalies {
     fn add(&mut self, track: &Track, before: &Row, size: f64) {
         self.count += 1;
         if self.worst.as_ref().is_none_or(|worst| size > worst.size) {
-            self.worst = Some(Event { entity: track.entity.clone(), time_s: before.time.as_secs(), size });
+            self.worst = Some(Anomaly { entity: track.entity.clone(), time_s: before.time.as_secs(), size });
         }
     }
 }
@@ -90,17 +91,17 @@ impl Agreement {
     fn add(&mut self, logged: [Option<[f32; 3]>; 2], measured: Vec3, orientation: Option<Quat>) {
         let [Some(before), Some(after)] = logged else { return };
         let logged = (Vec3::from(before) + Vec3::from(after)) / 2.0;
-        if measured == Vec3::ZERO || measured.length().max(logged.length()) < MOVING {
+        if measured == Vec3::ZERO || measured.length().max(logged.length()) < MIN_SPEED {
             return;
         }
         self.ratios.add(f64::from(logged.length() / measured.length()));
-        let agrees = |logged: Vec3| logged.normalize_or_zero().dot(measured.normalize_or_zero()) > AGREEING;
+        let agrees = |logged: Vec3| logged.normalize_or_zero().dot(measured.normalize_or_zero()) > MIN_AGREEMENT_COSINE;
         self.in_world += u64::from(agrees(logged));
         self.in_body += u64::from(orientation.is_some_and(|orientation| agrees(orientation * logged)));
     }
 }
 
-impl Motion {
+impl MotionStats {
     /// Takes the next row of the track numbered `index`.
     pub fn add(&mut self, index: usize, track: &Track, row: &Row) {
         let position = row.state.position;
@@ -116,21 +117,22 @@ impl Motion {
         }
         self.tracks.resize(self.tracks.len().max(index + 1), None);
         self.tracks[index] = Some(match self.tracks[index] {
-            Some(latest) => self.step(track, &latest, row),
-            None => Latest { row: *row, usual_step: None, moved: [false; 2] },
+            Some(history) => self.step(track, &history, row),
+            None => TrackHistory { row: *row, median_step: None, moved: [false; 2] },
         });
     }
 
-    fn step(&mut self, track: &Track, latest: &Latest, row: &Row) -> Latest {
-        let before = &latest.row;
+    fn step(&mut self, track: &Track, history: &TrackHistory, row: &Row) -> TrackHistory {
+        let before = &history.row;
         let seconds = row.time.secs_since(before.time);
         self.steps.add(seconds);
-        let usual = latest.usual_step.unwrap_or(seconds);
-        // A tenth towards each step: this settles on the median, and one long gap hardly moves it.
-        let usual_step = Some(seconds.clamp(usual / 1.1, usual * 1.1));
-        if seconds > Track::longest_step(usual) {
+        let median = history.median_step.unwrap_or(seconds);
+        // The estimate moves at most 10% towards each new step. It settles on the median, and one long gap hardly moves
+        // it.
+        let median_step = Some(seconds.clamp(median / 1.1, median * 1.1));
+        if seconds > Track::gap_threshold(median) {
             self.gaps.add(track, before, seconds);
-            return Latest { row: *row, usual_step, moved: [false; 2] };
+            return TrackHistory { row: *row, median_step, moved: [false; 2] };
         }
         let step =
             Vec3::from(std::array::from_fn(|axis| (row.state.position[axis] - before.state.position[axis]) as f32));
@@ -138,10 +140,11 @@ impl Motion {
             self.teleports.add(track, before, step.length().into());
         }
         let moved = step != Vec3::ZERO;
-        self.stalls += u64::from(moved && latest.moved == [true, false]);
-        // Teleports stay in: in the wrong unit every step is one, and a few do not move a median.
+        self.stalls += u64::from(moved && history.moved == [true, false]);
+        // Teleports are included. If the unit is wrong, every step looks like one, and a few real ones do not move a
+        // median.
         self.compare(before, row, step / seconds as f32, seconds as f32);
-        Latest { row: *row, usual_step, moved: [latest.moved[1], moved] }
+        TrackHistory { row: *row, median_step, moved: [history.moved[1], moved] }
     }
 
     fn compare(&mut self, before: &Row, row: &Row, velocity: Vec3, seconds: f32) {
@@ -149,7 +152,7 @@ impl Motion {
         if velocity != Vec3::ZERO {
             self.speeds.add(velocity.length().into());
         }
-        if velocity.length() > MOVING {
+        if velocity.length() > MIN_SPEED {
             let direction = velocity.normalize_or_zero();
             self.travel = std::array::from_fn(|axis| self.travel[axis] + f64::from(direction[axis] * direction[axis]));
             if let Some(orientation) = later {

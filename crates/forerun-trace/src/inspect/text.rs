@@ -8,7 +8,7 @@ use crate::{ColumnUse, Summary};
 
 const WIDTH: usize = 100;
 
-/// A name from the log, with nothing in it that a terminal would act on.
+/// A name from the log, shortened, and with control characters escaped so that a terminal does not act on them.
 fn printable(name: &str) -> String {
     name.chars().take(80).map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
 }

@@ -82,7 +82,7 @@ impl Problem {
     }
 }
 
-/// Text from a log as a message shows it: in quotes, short, and with nothing that a terminal would act on.
+/// Formats text from a log for a message: quoted, shortened, and with control characters escaped.
 pub(crate) fn quote(text: &str) -> String {
     match text.char_indices().nth(48) {
         Some((end, _)) => format!("{:?}...", &text[..end]),
@@ -109,7 +109,7 @@ pub(crate) fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// A question that offers the name most like a mistyped one; empty if none is close.
+/// Returns ` (did you mean "name"?)` with the name most like `typed`, or an empty string if none is close.
 pub(crate) fn suggest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> String {
     let likeness = |name: &str| strsim::jaro_winkler(&typed.to_lowercase(), &name.to_lowercase());
     let best = names.into_iter().map(|name| (likeness(name), name)).max_by(|a, b| a.0.total_cmp(&b.0));

@@ -22,7 +22,7 @@ pub use self::options::{AngleUnit, DateOrder, DecimalMark, Frame, QuaternionOrde
 use self::scan::Scan;
 use self::sort::Sorter;
 use self::text::Table;
-use self::tracks::Repeats;
+use self::tracks::Duplicates;
 use crate::{Columns, Row, Trace, Track, limits};
 
 /// Reads a trace, or any log that needs no options. [`Log`] takes options, and also gives the warnings.
@@ -146,25 +146,25 @@ impl<'a> Log<'a> {
             rows[track].push(row);
             Ok(())
         })?;
-        let (origin, mut repeats) = (self.decoder.origin(scan.first_time()), Repeats::default());
+        let (origin, mut duplicates) = (self.decoder.origin(scan.first_time()), Duplicates::default());
         for rows in &mut rows {
             rows.sort_by_key(|row| row.time);
-            rows.dedup_by(|row, kept| repeats.is_repeat(kept, row));
+            rows.dedup_by(|row, kept| duplicates.is_duplicate(kept, row));
             rows.iter_mut().for_each(|row| row.time = since(origin, row.time));
             rows.shrink_to_fit();
         }
-        let summary = self.summarise(&scan, &repeats)?;
+        let summary = self.summarise(&scan, &duplicates)?;
         let named = std::mem::take(&mut scan.tracks.all).into_iter();
         let mut tracks: Vec<Track> = named.zip(rows).map(|(track, rows)| Track { rows, ..track }).collect();
         tracks.sort_by_key(|track| track.rows.first().map(|row| row.time));
-        Ok((Trace::new(scan.narrow(self.decoder.columns()), tracks), summary))
+        Ok((Trace::new(scan.filled_columns(self.decoder.columns()), tracks), summary))
     }
 
     /// Reads the whole log in bounded memory, to be handed out in time order.
     pub(crate) fn sort(mut self) -> Result<Sorted<'a>, ReadError> {
         let mut sorter = Sorter::default();
         let scan = self.scan(|track, row| sorter.push(track, row).map_err(cannot_sort))?;
-        Ok(Sorted { columns: scan.narrow(self.decoder.columns()), log: self, scan, sorter })
+        Ok(Sorted { columns: scan.filled_columns(self.decoder.columns()), log: self, scan, sorter })
     }
 
     fn scan(&mut self, sink: impl FnMut(usize, Row) -> Result<(), Problem>) -> Result<Scan, ReadError> {
@@ -172,19 +172,23 @@ impl<'a> Log<'a> {
             .map_err(|problem| problem.in_file(&self.name))
     }
 
-    fn summarise(&self, scan: &Scan, repeats: &Repeats) -> Result<Summary, ReadError> {
+    fn summarise(&self, scan: &Scan, duplicates: &Duplicates) -> Result<Summary, ReadError> {
         let mut warnings = self.decoder.warnings.clone();
-        if self.decoder.clock_went_round() {
+        if self.decoder.clock_has_wrapped() {
             warnings.push("the clock falls back, and was taken to have passed midnight or the hour".into());
         }
         warnings.extend(self.table.warnings().chain(scan.warnings()));
-        warnings.extend(repeats.judge(scan.rows, self.skip_bad_rows).map_err(|problem| problem.in_file(&self.name))?);
+        warnings.extend(
+            duplicates
+                .warnings_or_error(scan.rows, self.skip_bad_rows)
+                .map_err(|problem| problem.in_file(&self.name))?,
+        );
         let understood = Understanding { format: self.table.describe(), ..self.decoder.understanding.clone() };
-        Ok(Summary { log: self.name.clone(), understood, rows: scan.rows - repeats.dropped(), warnings })
+        Ok(Summary { log: self.name.clone(), understood, rows: scan.rows - duplicates.dropped(), warnings })
     }
 }
 
-/// A log that has been read to its end, with its rows waiting.
+/// A log that has been read to its end, and whose rows wait in the sorter.
 pub(crate) struct Sorted<'a> {
     pub columns: Columns,
     log: Log<'a>,
@@ -205,16 +209,19 @@ impl Sorted<'_> {
     ) -> Result<Summary, E> {
         let Self { log, scan, sorter, .. } = self;
         let origin = log.decoder.origin(scan.first_time());
-        let (mut repeats, mut kept) = (Repeats::default(), None::<(usize, Row)>);
+        let (mut duplicates, mut kept) = (Duplicates::default(), None::<(usize, Row)>);
         let drained = sorter.drain(|track, row| {
-            if kept.as_ref().is_some_and(|(kept_track, kept)| *kept_track == track && repeats.is_repeat(kept, &row)) {
+            if kept
+                .as_ref()
+                .is_some_and(|(kept_track, kept)| *kept_track == track && duplicates.is_duplicate(kept, &row))
+            {
                 return Ok(());
             }
             kept = Some((track, row));
             sink(track, &scan.tracks.all[track], &Row { time: since(origin, row.time), ..row })
         });
         drained.map_err(|error| cannot_sort(error).in_file(&log.name))??;
-        Ok(log.summarise(&scan, &repeats)?)
+        Ok(log.summarise(&scan, &duplicates)?)
     }
 }
 

@@ -1,4 +1,4 @@
-//! What a log cannot say about itself.
+//! Options for what the reader cannot work out from the log itself.
 
 use super::error::Problem;
 use super::meaning::{Axes, ColumnMap};

@@ -1,4 +1,4 @@
-//! One pass over a log's rows, in the file's order: skips what is no row, and keeps times within the limit.
+//! One pass over a log, in the file's order. It skips lines that are not rows, and checks the limit on the time span.
 
 use forerun::Time;
 
@@ -8,7 +8,7 @@ use super::text::{Record, Table};
 use super::tracks::Tracks;
 use crate::{Columns, OrientationColumns, Row, limits};
 
-/// A jump of the clock that earns a warning.
+/// A jump in time of more than this gives a warning.
 const LONG_JUMP_S: f64 = 3600.0;
 
 /// What a pass found, besides the rows.
@@ -17,14 +17,14 @@ pub(crate) struct Scan {
     pub tracks: Tracks,
     pub(super) rows: u64,
     span: Option<(Time, Time)>,
-    usual_time: Option<Time>,
+    median_time: Option<Time>,
     previous_time: Option<Time>,
     /// Whether any row has an orientation, a velocity, an angular velocity.
     parts: [bool; 3],
-    other_text: Tally,
-    no_position: Tally,
-    bad: Tally,
-    late: Tally,
+    other_text: LineCount,
+    no_position: LineCount,
+    bad: LineCount,
+    out_of_order: LineCount,
     /// Why the first row that was left out could not be read.
     first_problem: Option<Problem>,
     first_bad: String,
@@ -34,12 +34,12 @@ pub(crate) struct Scan {
 
 /// How often something happened, and on which line first.
 #[derive(Default)]
-struct Tally {
+struct LineCount {
     count: u64,
     first_line: u64,
 }
 
-impl Tally {
+impl LineCount {
     fn add(&mut self, line: u64) {
         self.first_line = if self.count == 0 { line } else { self.first_line };
         self.count += 1;
@@ -58,7 +58,7 @@ impl Scan {
         skip_bad_rows: bool,
         mut sink: impl FnMut(usize, Row) -> Result<(), Problem>,
     ) -> Result<Self, Problem> {
-        let mut scan = Self { usual_time: decoder.usual_time(table.sample()), ..Self::default() };
+        let mut scan = Self { median_time: decoder.median_time(table.sample()), ..Self::default() };
         let (mut record, mut decoded) = (Record::default(), Decoded::default());
         let (mut last_row_line, mut last_width) = (0, 0);
         while table.next(&mut record)? {
@@ -66,14 +66,16 @@ impl Scan {
             if line - last_row_line > limits::LINES_WITHOUT_A_ROW {
                 return Err(Table::no_rows_since(last_row_line).at(line));
             }
-            // A crash may have cut the last number short, and nothing else would show it.
-            if !record.ended && table.is_delimited() && record.len() < last_width.min(decoder.needed_cells() + 1) {
+            // A crash may have cut the file in the middle of a number, which would still parse. So a last line with no
+            // line end and too few cells is dropped.
+            if !record.has_line_end && table.is_delimited() && record.len() < last_width.min(decoder.needed_cells() + 1)
+            {
                 scan.cut_line =
                     Some(line).filter(|_| record.cells().any(|cell| cell.contains(|c: char| c.is_ascii_digit())));
                 continue;
             }
             if let Err(problem) = decoder.decode(&record, &mut decoded).and_then(|()| scan.check_time(&decoded, line)) {
-                scan.excuse(problem.at(line), &record, decoder, skip_bad_rows)?;
+                scan.skip_or_fail(problem.at(line), &record, decoder, skip_bad_rows)?;
                 continue;
             }
             if decoded.states.is_empty() {
@@ -83,9 +85,9 @@ impl Scan {
             (last_row_line, last_width) = (line, record.len());
             for &(body, state) in &decoded.states {
                 let label = decoder.label(&record, body);
-                let (track, is_late) = scan.tracks.admit(label, decoded.time).map_err(|problem| problem.at(line))?;
+                let (track, is_late) = scan.tracks.register(label, decoded.time).map_err(|problem| problem.at(line))?;
                 if is_late {
-                    scan.late.add(line);
+                    scan.out_of_order.add(line);
                 }
                 let parts = [state.orientation.is_some(), state.velocity.is_some(), state.angular_velocity.is_some()];
                 scan.parts = std::array::from_fn(|part| scan.parts[part] || parts[part]);
@@ -106,7 +108,7 @@ impl Scan {
         }
         let time = decoded.time;
         let (first, last) = self.span.map_or((time, time), |(first, last)| (first.min(time), last.max(time)));
-        let from_usual = time.secs_since(self.usual_time.unwrap_or(time)).abs();
+        let from_usual = time.secs_since(self.median_time.unwrap_or(time)).abs();
         let days = last.secs_since(first).max(from_usual) / 86_400.0;
         let most_days = limits::TIME_SPAN.as_secs_f64() / 86_400.0;
         if days > most_days {
@@ -123,7 +125,7 @@ impl Scan {
     }
 
     /// Counts a record that gave no row, or returns its problem if reading must stop.
-    fn excuse(
+    fn skip_or_fail(
         &mut self,
         problem: Problem,
         record: &Record,
@@ -134,7 +136,7 @@ impl Scan {
             return Err(problem);
         } else if decoder.is_other_text(record) {
             self.other_text.add(record.line);
-        } else if !record.ended && problem.kind == ReadErrorKind::Invalid && decoder.may_be_cut(record) {
+        } else if !record.has_line_end && problem.kind == ReadErrorKind::Invalid && decoder.may_be_cut(record) {
             self.cut_line = Some(record.line);
         } else if !skip_bad_rows {
             return Err(Problem {
@@ -156,7 +158,7 @@ impl Scan {
     }
 
     /// `columns` without those that no row fills.
-    pub(super) fn narrow(&self, columns: Columns) -> Columns {
+    pub(super) fn filled_columns(&self, columns: Columns) -> Columns {
         let [has_orientation, velocity, angular_velocity] = self.parts;
         let orientation = if has_orientation { columns.orientation } else { OrientationColumns::None };
         Columns { orientation, velocity, angular_velocity, ..columns }
@@ -169,7 +171,7 @@ impl Scan {
             self.other_text.warn("line", |lines, line| format!("left out {lines} of other text, first line {line}")),
             self.no_position.warn("row", |rows, line| format!("left out {rows} with no position, first on line {line}")),
             self.cut_line.map(|line| format!("left out line {line}, the last, which looks cut short")),
-            self.late.warn("row", |rows, line| {
+            self.out_of_order.warn("row", |rows, line| {
                 format!("sorted {rows} that came out of order, first on line {line}; if the clock starts again there, split the log")
             }),
             self.long_jump.map(|(line, seconds)| format!("the clock jumps by {:.1} hours at line {line}", seconds / 3600.0)),

@@ -11,15 +11,15 @@ use forerun::{MAX_INPUTS, State, Time};
 use crate::Row;
 
 /// About 40 MB.
-const ROWS_IN_A_RUN: usize = 1 << 18;
+const ROWS_PER_RUN: usize = 1 << 18;
 
 /// A row and the number of its track.
 type Entry = (u32, Row);
 
 pub(super) struct Sorter {
-    rows_in_a_run: usize,
+    rows_per_run: usize,
     pending: Vec<Entry>,
-    /// It has no name, so the system deletes it however the process ends.
+    /// The temporary file. It has no name, so the system deletes it however the process ends.
     file: Option<File>,
     /// Where each run is in the file, and how many rows it has.
     runs: Vec<(Range<u64>, usize)>,
@@ -27,13 +27,13 @@ pub(super) struct Sorter {
 
 impl Default for Sorter {
     fn default() -> Self {
-        Self { rows_in_a_run: ROWS_IN_A_RUN, pending: Vec::new(), file: None, runs: Vec::new() }
+        Self { rows_per_run: ROWS_PER_RUN, pending: Vec::new(), file: None, runs: Vec::new() }
     }
 }
 
 impl Sorter {
     pub fn push(&mut self, track: usize, row: Row) -> io::Result<()> {
-        if self.pending.len() == self.rows_in_a_run {
+        if self.pending.len() == self.rows_per_run {
             self.spill()?;
         }
         self.pending.push((track as u32, row));
@@ -71,7 +71,7 @@ impl Sorter {
         let mut runs = Vec::new();
         let mut next = BinaryHeap::new();
         for (index, (bytes, rows)) in self.runs.into_iter().enumerate() {
-            let mut reader = BufReader::with_capacity(1 << 15, Window { file, bytes });
+            let mut reader = BufReader::with_capacity(1 << 15, FileRange { file, bytes });
             let (track, row) = read_entry(&mut reader)?;
             next.push(Reverse((row.time, track, index)));
             runs.push((reader, rows - 1, row));
@@ -93,12 +93,12 @@ impl Sorter {
 }
 
 /// One run's part of the file.
-struct Window<'a> {
+struct FileRange<'a> {
     file: &'a File,
     bytes: Range<u64>,
 }
 
-impl Read for Window<'_> {
+impl Read for FileRange<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.file.seek(SeekFrom::Start(self.bytes.start))?;
         let count = self.file.take(self.bytes.end - self.bytes.start).read(buffer)?;
@@ -165,7 +165,7 @@ mod tests {
             (index % 3, Row { time: Time::from_millis((index * 37 % 101) as i64 - 50), state })
         };
         let mut expected: Vec<_> = (0..1000).map(row).collect();
-        let mut sorter = Sorter { rows_in_a_run: 64, ..Sorter::default() };
+        let mut sorter = Sorter { rows_per_run: 64, ..Sorter::default() };
         expected.iter().for_each(|&(track, row)| sorter.push(track, row).unwrap());
         assert_eq!(sorter.runs.len(), 15);
 

@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use forerun::Time;
 
 use super::error::{Problem, count, quote};
-use crate::write::Label;
+use crate::write::TrackLabel;
 use crate::{Row, Track, limits};
 
 #[derive(Default)]
 pub(crate) struct Tracks {
-    /// With no rows.
+    /// Each track's names. Its rows are kept elsewhere.
     pub all: Vec<Track>,
     latest: Vec<Time>,
     numbers: HashMap<Vec<u8>, usize>,
@@ -25,13 +25,13 @@ pub(super) fn too_many() -> Problem {
 }
 
 impl Tracks {
-    /// The track's number, and whether `time` is before one that it has had.
-    pub(super) fn admit(&mut self, label: Label, time: Time) -> Result<(usize, bool), Problem> {
+    /// Returns the track's number, adding the track if it is new, and whether `time` is out of order for it.
+    pub(super) fn register(&mut self, label: TrackLabel, time: Time) -> Result<(usize, bool), Problem> {
         let names = [label.entity, label.kind, label.point];
         self.key.clear();
         for name in names {
             self.key.extend_from_slice(name.as_bytes());
-            // No UTF-8 text holds this byte.
+            // This byte separates the names, since it never occurs in UTF-8.
             self.key.push(0xff);
         }
         if let Some(&number) = self.numbers.get(&self.key) {
@@ -76,14 +76,14 @@ impl Tracks {
 
 /// Counts the rows that are dropped because their track already has one at that time.
 #[derive(Default)]
-pub(super) struct Repeats {
+pub(super) struct Duplicates {
     same: u64,
     different: u64,
 }
 
-impl Repeats {
+impl Duplicates {
     /// Whether `row` repeats the time of `kept`, the row before it in its track.
-    pub fn is_repeat(&mut self, kept: &Row, row: &Row) -> bool {
+    pub fn is_duplicate(&mut self, kept: &Row, row: &Row) -> bool {
         if row.time == kept.time {
             *(if row.state.position == kept.state.position { &mut self.same } else { &mut self.different }) += 1;
         }
@@ -95,7 +95,7 @@ impl Repeats {
     }
 
     /// The warnings, or an error if so many of `rows` disagree that the log has been misunderstood.
-    pub fn judge(&self, rows: u64, skip_bad_rows: bool) -> Result<Vec<String>, Problem> {
+    pub fn warnings_or_error(&self, rows: u64, skip_bad_rows: bool) -> Result<Vec<String>, Problem> {
         let different =
             format!("{} had the entity and time of another but a different position", count(self.different, "row"));
         if self.different * 5 > rows && !skip_bad_rows {

@@ -1,4 +1,4 @@
-//! Each check speaks up for its own fault, and none for a sound log.
+//! Each check reports its own fault, and none reports anything for a correct log.
 
 use forerun_trace::{Check, Inspection, Log, ReadOptions};
 

@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 use rapier3d::prelude::{Pose, Rotation, Vector};
 
 use super::driver::Driver;
-use super::world::{Entry, World};
+use super::world::{CarSetup, World};
 use super::{CarsError, Drive, Vehicle};
 use crate::range::{MAX_ROWS, check_range};
 
@@ -92,13 +92,13 @@ impl Cars {
         let along = |square: usize| (square as f32 - side as f32 / 2.0) * SQUARE;
         let mut places = squares.iter().map(|square| Vector::new(along(square % side), 0.0, along(square / side)));
 
-        let entries = self.vehicles.iter().cycle().take(self.cars).zip(&mut places).map(|(&vehicle, place)| Entry {
+        let setups = self.vehicles.iter().cycle().take(self.cars).zip(&mut places).map(|(&vehicle, place)| CarSetup {
             vehicle,
-            driver: Driver::new(random.random(), vehicle.build(), range),
+            driver: Driver::new(random.random(), vehicle.spec(), range),
             pose: Pose::from_parts(place, Rotation::from_rotation_y(random.random_range(0.0..TAU))),
             speed: 0.0,
         });
-        let mut world = World::new(entries).with_lookouts();
+        let mut world = World::new(setups).with_avoidance();
         for place in places {
             world.add_cylinder(place, random.random_range(0.8..3.0));
         }

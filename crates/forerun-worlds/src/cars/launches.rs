@@ -7,15 +7,15 @@ use rand_chacha::ChaCha8Rng;
 use rapier3d::prelude::{Pose, Rotation, Vector};
 
 use super::driver::Driver;
-use super::world::{Entry, World};
+use super::world::{CarSetup, World};
 use super::{CarsError, Drive, Vehicle};
 use crate::range::check_range;
 
 const RATE: f64 = 60.0;
 /// Seconds from the launch until the car would be level with its target.
-const RUN_UP: f64 = 2.0;
+const RUN_UP_S: f64 = 2.0;
 /// Seconds recorded after that.
-const AFTERMATH: f64 = 3.0;
+const AFTER_IMPACT_S: f64 = 3.0;
 /// Targets lie within this many metres of the origin, on each axis.
 const SCATTER: f32 = 150.0;
 
@@ -74,13 +74,13 @@ impl Launches {
     }
 
     fn trial(&self, random: &mut ChaCha8Rng) -> Drive {
-        let half_width = self.vehicle.build().half_size.x;
+        let half_width = self.vehicle.spec().half_size.x;
         // Scattered, so that nothing can be learned from the place.
         let place = Vector::new(random.random_range(-SCATTER..SCATTER), 0.0, random.random_range(-SCATTER..SCATTER));
         if self.target == Target::Car {
             let aside = random.random_range(-1.5..1.5) * half_width;
-            let entries = [self.arriving(random, place, 0.0), self.arriving(random, place, aside)];
-            return World::new(entries).record(RUN_UP + AFTERMATH, RATE);
+            let setups = [self.arriving(random, place, 0.0), self.arriving(random, place, aside)];
+            return World::new(setups).record(RUN_UP_S + AFTER_IMPACT_S, RATE);
         }
         let radius = random.random_range(1.0..2.5);
         let aside = match self.target {
@@ -90,26 +90,26 @@ impl Launches {
         let side = if random.random() { 1.0 } else { -1.0 };
         let mut world = World::new([self.arriving(random, place, side * aside)]);
         world.add_cylinder(place, radius);
-        world.record(RUN_UP + AFTERMATH, RATE)
+        world.record(RUN_UP_S + AFTER_IMPACT_S, RATE)
     }
 
     /// A car that, left alone, passes `aside` metres from `place` after the run-up, from a random direction.
-    fn arriving(&self, random: &mut ChaCha8Rng, place: Vector, aside: f32) -> Entry {
-        let build = self.vehicle.build();
-        let mut entry = Entry {
+    fn arriving(&self, random: &mut ChaCha8Rng, place: Vector, aside: f32) -> CarSetup {
+        let spec = self.vehicle.spec();
+        let mut setup = CarSetup {
             vehicle: self.vehicle,
-            driver: Driver::new(random.random(), build, f32::INFINITY),
+            driver: Driver::new(random.random(), spec, f32::INFINITY),
             pose: Pose::IDENTITY,
-            speed: build.top_speed * random.random_range(0.25..1.0),
+            speed: spec.top_speed * random.random_range(0.25..1.0),
         };
-        // A rehearsal finds where this driver goes. Drivers choose their way relative to the car, so it holds
-        // wherever the launch is moved to.
-        let rehearsal = World::new([entry.clone()]).record(RUN_UP, RATE);
-        let end = rehearsal.trace.tracks[0].rows.last().expect("a recording starts with a row").state;
+        // A dry run from the origin finds where this driver goes. A driver steers relative to the car, so the path
+        // keeps its shape when the launch is moved and turned.
+        let dry_run = World::new([setup.clone()]).record(RUN_UP_S, RATE);
+        let end = dry_run.trace.tracks[0].rows.last().expect("a recording starts with a row").state;
         let across = Vector::from(end.velocity.unwrap_or_default()).cross(Vector::Y).normalize_or_zero();
         let target = Vector::from(end.position.map(|metres| metres as f32)).with_y(0.0) + across * aside;
         let rotation = Rotation::from_rotation_y(random.random_range(0.0..TAU));
-        entry.pose = Pose::from_parts(place - rotation * target, rotation);
-        entry
+        setup.pose = Pose::from_parts(place - rotation * target, rotation);
+        setup
     }
 }

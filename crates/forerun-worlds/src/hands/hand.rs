@@ -13,7 +13,7 @@ const WEBS: usize = 3;
 /// A bone is this many rings of this many particles, this many metres from its axis.
 const RINGS: usize = 8;
 const RING: usize = 6;
-const FLESH: f32 = 0.006;
+const BONE_RADIUS: f32 = 0.006;
 
 /// One digit of a right hand that lies palm down and points along -Z.
 struct Digit {
@@ -95,7 +95,8 @@ pub fn fill(joints: &[[f32; 3]; JOINTS], particles: &mut Vec<[f32; 3]>) {
     let across = joints[21] - joints[6];
     let between = |finger: usize, joint: usize| joints[5 * finger + joint].midpoint(joints[5 * finger + 5 + joint]);
     let webs = (1..=WEBS).map(|finger| [between(finger, 0), between(finger, 1)]);
-    let circle: [_; RING] = std::array::from_fn(|at| glam::Vec2::from_angle(TAU * at as f32 / RING as f32) * FLESH);
+    let circle: [_; RING] =
+        std::array::from_fn(|at| glam::Vec2::from_angle(TAU * at as f32 / RING as f32) * BONE_RADIUS);
     for [from, to] in bones().map(|bone| bone.map(|joint| joints[joint])).chain(webs) {
         let up = (to - from).cross(across).normalize_or(Vec3::Y);
         let side = up.cross(to - from).normalize_or(Vec3::X);

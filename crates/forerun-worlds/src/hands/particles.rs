@@ -6,7 +6,7 @@ use glam::Vec3;
 const CORNER: Vec3 = Vec3::new(-0.45, 1.05, -0.6);
 const SIZE: Vec3 = Vec3::new(0.9, 0.3, 0.35);
 /// Metres. A particle this close to one of a hand's is touched, and pushed out to this distance.
-const REACH: f32 = 0.006;
+const CONTACT_RADIUS: f32 = 0.006;
 /// The grid of hand particles covers the block and this many metres around it.
 const MARGIN: f32 = 0.2;
 /// At least twice the reach, so that a hand particle reaches into at most eight cells.
@@ -14,7 +14,7 @@ const CELL: f32 = 0.016;
 /// Radians a second of the critically damped spring that pulls a particle home.
 const SPRING: f32 = 14.0;
 /// Metres from home, and metres a second, under which a particle goes back to sleep.
-const ASLEEP: [f32; 2] = [5e-4, 0.02];
+const SLEEP_THRESHOLDS: [f32; 2] = [5e-4, 0.02];
 const NONE: u32 = u32::MAX;
 
 /// One simulated particle.
@@ -36,7 +36,7 @@ pub struct Particle {
 pub struct Particles {
     particles: Vec<Particle>,
     cells: [usize; 3],
-    /// For each cell, the first of its entries.
+    /// For each grid cell, the index of the first entry in its linked list.
     heads: Vec<u32>,
     /// A hand particle, and the next entry in the same cell.
     entries: Vec<(Vec3, u32)>,
@@ -61,17 +61,18 @@ impl Particles {
         &self.particles
     }
 
-    /// Advances by `seconds`, with the hands' particles at `pushers`.
-    pub fn step(&mut self, seconds: f32, pushers: &[[f32; 3]]) {
+    /// Advances by `seconds`, with the hands' particles at `hand_particles`.
+    pub fn step(&mut self, seconds: f32, hand_particles: &[[f32; 3]]) {
         self.heads.fill(NONE);
         self.entries.clear();
-        for &pusher in pushers {
+        for &hand_particle in hand_particles {
             let first_entry = self.entries.len() as u32;
             for corner in 0..8 {
-                let towards = Vec3::from([1, 2, 4].map(|axis| if corner & axis == 0 { -REACH } else { REACH }));
+                let towards =
+                    Vec3::from([1, 2, 4].map(|axis| if corner & axis == 0 { -CONTACT_RADIUS } else { CONTACT_RADIUS }));
                 let is_new = |&cell: &usize| !(first_entry..NONE).contains(&self.heads[cell]);
-                if let Some(cell) = cell(self.cells, Vec3::from(pusher) + towards).filter(is_new) {
-                    self.entries.push((pusher.into(), self.heads[cell]));
+                if let Some(cell) = cell(self.cells, Vec3::from(hand_particle) + towards).filter(is_new) {
+                    self.entries.push((hand_particle.into(), self.heads[cell]));
                     self.heads[cell] = self.entries.len() as u32 - 1;
                 }
             }
@@ -83,22 +84,23 @@ impl Particles {
                 let (offset, rate) = (position - particle.home, SPRING * seconds);
                 particle.velocity = (particle.velocity - offset * (SPRING * rate)) / ((1.0 + rate) * (1.0 + rate));
                 position += particle.velocity * seconds;
-                particle.awake = offset.length() > ASLEEP[0] || particle.velocity.length() > ASLEEP[1];
+                particle.awake =
+                    offset.length() > SLEEP_THRESHOLDS[0] || particle.velocity.length() > SLEEP_THRESHOLDS[1];
                 if !particle.awake {
                     (position, particle.velocity) = (particle.home, Vec3::ZERO);
                 }
             }
-            let mut nearest = (REACH * REACH, None);
+            let mut nearest = (CONTACT_RADIUS * CONTACT_RADIUS, None);
             let mut entry = cell(self.cells, position).map_or(NONE, |cell| self.heads[cell]);
-            while let Some(&(pusher, next)) = self.entries.get(entry as usize) {
-                if pusher.distance_squared(position) < nearest.0 {
-                    nearest = (pusher.distance_squared(position), Some(pusher));
+            while let Some(&(hand_particle, next)) = self.entries.get(entry as usize) {
+                if hand_particle.distance_squared(position) < nearest.0 {
+                    nearest = (hand_particle.distance_squared(position), Some(hand_particle));
                 }
                 entry = next;
             }
             particle.touched = nearest.1.is_some();
-            if let Some(pusher) = nearest.1 {
-                let pushed = pusher + (position - pusher).normalize_or(Vec3::Y) * REACH;
+            if let Some(hand_particle) = nearest.1 {
+                let pushed = hand_particle + (position - hand_particle).normalize_or(Vec3::Y) * CONTACT_RADIUS;
                 particle.velocity += (pushed - position) / seconds.max(1e-3);
                 (position, particle.awake) = (pushed, true);
             }

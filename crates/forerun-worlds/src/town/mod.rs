@@ -1,7 +1,7 @@
 //! A town in an MMO: players who run errands, alone, in groups and on mounts, among NPCs, on streets with walls.
 
+mod behaviours;
 mod body;
-mod minds;
 mod streets;
 
 use std::time::Duration;
@@ -12,8 +12,8 @@ use glam::DVec2;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use self::body::{Body, Hands, Intent, RUN};
-use self::minds::{Errands, Follower, KEEPERS, Patrol, keeper_of, scatter};
+use self::behaviours::{Errands, Follower, Patrol, SHOPKEEPERS, scatter, shopkeeper_of};
+use self::body::{Body, ControlStyle, Intent, RUN};
 use self::streets::Streets;
 
 /// The kind of the players' avatars. Each NPC's kind is its role.
@@ -109,17 +109,17 @@ impl Town {
     }
 }
 
-enum Mind {
+enum Behaviour {
     Errands(Errands),
     Follower(Follower),
     Patrol(Patrol),
-    Keeper,
+    Shopkeeper,
 }
 
 struct Person {
     kind: &'static str,
     body: Body,
-    mind: Mind,
+    behaviour: Behaviour,
 }
 
 struct World {
@@ -144,12 +144,12 @@ impl World {
         let (leader, start) = (people.len(), random.random_range(0..streets.junctions()));
         for member in 0..size {
             let position = streets.position(start) + scatter(1.2, random);
-            let body = Body::new(position, scatter(1.0, random).normalize_or(DVec2::X), Hands::human(random));
-            let mind = match member {
-                0 => Mind::Errands(Errands::new(start, streets, random)),
-                _ => Mind::Follower(Follower::new(leader, random)),
+            let body = Body::new(position, scatter(1.0, random).normalize_or(DVec2::X), ControlStyle::human(random));
+            let behaviour = match member {
+                0 => Behaviour::Errands(Errands::new(start, streets, random)),
+                _ => Behaviour::Follower(Follower::new(leader, random)),
             };
-            people.push(Person { kind: PLAYER, body, mind });
+            people.push(Person { kind: PLAYER, body, behaviour });
         }
     }
 
@@ -157,14 +157,14 @@ impl World {
         let Self { streets, people, .. } = self;
         for (index, &shop) in streets.shops.iter().enumerate() {
             let position = streets.position(shop);
-            let body = Body::new(position, -position.normalize(), Hands::SCRIPTED);
-            people.push(Person { kind: KEEPERS[keeper_of(index)].0, body, mind: Mind::Keeper });
+            let body = Body::new(position, -position.normalize(), ControlStyle::SCRIPTED);
+            people.push(Person { kind: SHOPKEEPERS[shopkeeper_of(index)].0, body, behaviour: Behaviour::Shopkeeper });
         }
-        for round in [&streets.ring, &streets.rampart] {
-            for start in (0..round.len()).step_by(round.len() / 4) {
-                let posts = round[start..].iter().chain(&round[..start]).map(|&post| streets.position(post));
-                let body = Body::new(streets.position(round[start]), DVec2::X, Hands::SCRIPTED);
-                people.push(Person { kind: "guard", body, mind: Mind::Patrol(Patrol::new(posts)) });
+        for circuit in [&streets.ring, &streets.rampart] {
+            for start in (0..circuit.len()).step_by(circuit.len() / 4) {
+                let posts = circuit[start..].iter().chain(&circuit[..start]).map(|&post| streets.position(post));
+                let body = Body::new(streets.position(circuit[start]), DVec2::X, ControlStyle::SCRIPTED);
+                people.push(Person { kind: "guard", body, behaviour: Behaviour::Patrol(Patrol::new(posts)) });
             }
         }
     }
@@ -180,16 +180,16 @@ impl World {
         for index in 0..self.people.len() {
             // A leader comes before its followers.
             let (earlier, rest) = self.people.split_at_mut(index);
-            let Person { body, mind, .. } = &mut rest[0];
-            let intent = match mind {
-                Mind::Errands(errands) => errands.decide(body.position, seconds, &self.streets, &mut self.random),
-                Mind::Follower(follower) => {
+            let Person { body, behaviour, .. } = &mut rest[0];
+            let intent = match behaviour {
+                Behaviour::Errands(errands) => errands.decide(body.position, seconds, &self.streets, &mut self.random),
+                Behaviour::Follower(follower) => {
                     let leader = &earlier[follower.leader];
-                    let speed = if let Mind::Errands(errands) = &leader.mind { errands.speed } else { RUN };
+                    let speed = if let Behaviour::Errands(errands) = &leader.behaviour { errands.speed } else { RUN };
                     follower.decide(body.position, leader.body.position, speed)
                 }
-                Mind::Patrol(patrol) => patrol.decide(body.position),
-                Mind::Keeper => Intent::Stand,
+                Behaviour::Patrol(patrol) => patrol.decide(body.position),
+                Behaviour::Shopkeeper => Intent::Stand,
             };
             body.advance(intent, seconds, &self.streets, &mut self.random);
         }

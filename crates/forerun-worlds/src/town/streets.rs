@@ -44,8 +44,8 @@ pub(super) struct Streets {
     positions: Vec<DVec2>,
     /// Within this distance of a junction one is inside every street that meets there.
     clearances: Vec<f64>,
-    /// `ways[from][to]`: the length of the shortest way, and the first junction on it.
-    ways: Vec<Vec<(f64, Junction)>>,
+    /// `routes[from][to]`: the length of the shortest way, and the first junction on it.
+    routes: Vec<Vec<(f64, Junction)>>,
     /// The ring road, in order.
     pub ring: Vec<Junction>,
     /// The streets along the town wall, in order.
@@ -79,7 +79,7 @@ impl Streets {
             }
         }
         plan.add_loop(&plan.rampart.clone(), 4.0);
-        plan.find_shortest_ways();
+        plan.find_shortest_routes();
         plan
     }
 
@@ -97,16 +97,16 @@ impl Streets {
 
     /// Metres along the shortest way.
     pub fn distance(&self, from: Junction, to: Junction) -> f64 {
-        self.ways[from][to].0
+        self.routes[from][to].0
     }
 
     /// The first junction on the shortest way.
     pub fn next(&self, from: Junction, to: Junction) -> Junction {
-        self.ways[from][to].1
+        self.routes[from][to].1
     }
 
-    /// Where a walker gets to, sliding along any wall in the way. `street` remembers where the walker was, which
-    /// usually spares the search.
+    /// Where a step from `from` towards `to` ends, after sliding along any wall. `street` caches the walker's street,
+    /// which usually saves searching them all.
     pub fn walk(&self, from: DVec2, to: DVec2, street: &mut usize) -> DVec2 {
         if self.streets[*street].nearest(to) != to {
             let ends = self.streets.iter().map(|street| street.nearest(to)).enumerate();
@@ -121,11 +121,11 @@ impl Streets {
         let junction = self.positions.len();
         self.positions.push(position);
         self.clearances.push(f64::INFINITY);
-        self.ways.push(Vec::new());
-        for way in &mut self.ways {
-            way.resize(junction + 1, (f64::INFINITY, junction));
+        self.routes.push(Vec::new());
+        for route in &mut self.routes {
+            route.resize(junction + 1, (f64::INFINITY, junction));
         }
-        self.ways[junction][junction] = (0.0, junction);
+        self.routes[junction][junction] = (0.0, junction);
         junction
     }
 
@@ -133,7 +133,7 @@ impl Streets {
         let ends = [self.positions[a], self.positions[b]];
         self.streets.push(Street { ends, half_width });
         for (from, to) in [(a, b), (b, a)] {
-            self.ways[from][to] = (ends[0].distance(ends[1]), to);
+            self.routes[from][to] = (ends[0].distance(ends[1]), to);
             self.clearances[from] = self.clearances[from].min(half_width);
         }
     }
@@ -156,13 +156,13 @@ impl Streets {
     }
 
     /// Floyd–Warshall.
-    fn find_shortest_ways(&mut self) {
+    fn find_shortest_routes(&mut self) {
         let count = self.junctions();
         for via in 0..count {
             for (from, to) in (0..count).flat_map(|from| (0..count).map(move |to| (from, to))) {
                 let length = self.distance(from, via) + self.distance(via, to);
                 if length < self.distance(from, to) {
-                    self.ways[from][to] = (length, self.next(from, via));
+                    self.routes[from][to] = (length, self.next(from, via));
                 }
             }
         }

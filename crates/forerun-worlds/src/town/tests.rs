@@ -61,7 +61,7 @@ fn groups_stay_together_and_everybody_gets_somewhere() {
         for (person, has_arrived) in world.people.iter().zip(&mut has_arrived) {
             let is_at = |&goal: &usize| world.streets.position(goal).distance(person.body.position) < 18.0;
             *has_arrived |= world.streets.shops.iter().chain(&[streets::MARKET]).any(is_at);
-            if let Mind::Follower(follower) = &person.mind {
+            if let Behaviour::Follower(follower) = &person.behaviour {
                 checks += 1;
                 near += usize::from(world.people[follower.leader].body.position.distance(person.body.position) < 20.0);
             }

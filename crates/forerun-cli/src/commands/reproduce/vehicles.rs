@@ -10,8 +10,8 @@ const EXAMPLES: &str = "\
 Examples:
   forerun reproduce vehicles
   forerun reproduce vehicles test/*.csv.gz --train train/*.csv.gz";
-/// The share of the traces that is measured on, when there are no others to fit to.
-const HELD_BACK: f64 = 0.25;
+/// With no --train or --profile, this share of the traces is held out for measuring, and the rest is fitted on.
+const HELD_OUT_SHARE: f64 = 0.25;
 
 /// Predictive Dead Reckoning: prediction, blending and collisions, on simulated cars or on your own traces
 ///
@@ -38,7 +38,7 @@ pub fn run(args: Args) -> anyhow::Result<Study> {
         return Ok(reproduction.on_traces(&traces, &profile, progress)?);
     }
     let (training, traces) =
-        if training.is_empty() { forerun_learn::split(&traces, HELD_BACK) } else { (training, traces) };
+        if training.is_empty() { forerun_learn::split(&traces, HELD_OUT_SHARE) } else { (training, traces) };
     Reproduction::check(&traces)?;
     Ok(reproduction.on_traces(&traces, &reproduction.fit(&training)?, progress)?)
 }

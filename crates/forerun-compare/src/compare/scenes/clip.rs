@@ -8,20 +8,20 @@ use serde::Serialize;
 
 use super::{Plane, name_of};
 
-/// The length in frames, the most entities, and the most bytes of JSON.
-struct Size(i64, usize, usize);
+/// A clip's limits: frames, entities, and bytes of JSON.
+struct Limits(i64, usize, usize);
 
-const TYPICAL: Size = Size(480, 50, 700_000);
-const MOMENT: Size = Size(180, 25, 110_000);
+const TYPICAL: Limits = Limits(480, 50, 700_000);
+const WORST_MOMENT: Limits = Limits(180, 25, 110_000);
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Clip {
     /// On the trace's clock.
     start_s: f64,
     frames: i64,
-    /// The frame to open at.
+    /// The frame that the player shows first.
     poster: i64,
-    /// The unit of the paths.
+    /// The paths count in steps of this many metres.
     step_m: f64,
     has_heading: bool,
     /// The first is the one to watch, and the rest are its nearest neighbours.
@@ -31,13 +31,15 @@ pub(crate) struct Clip {
 #[derive(Clone, Debug, Serialize)]
 struct Entity {
     name: String,
-    /// For each screen, each frame is one `null` if it is not drawn, or else four numbers: the change in right, down,
-    /// depth and heading (degrees clockwise from right) since the last frame that was.
+    /// One path for the truth and one for each method. A frame in which the entity is not drawn is one `null`. Any
+    /// other frame is four numbers: the changes in right, down, depth and heading since the last drawn frame. The
+    /// heading is in degrees clockwise from right.
     paths: Vec<Vec<Option<i64>>>,
 }
 
 impl Clip {
-    /// The middle of the recording, watching whatever moves furthest then. The first of `screens` is the truth.
+    /// A clip from the middle of the recording, which follows the entity that moves furthest in it. `screens` holds the
+    /// truth, and then what each method drew.
     pub(super) fn typical(screens: &[Trace], plane: Plane, step_m: f64) -> Self {
         let mut times: Vec<Time> = screens[0].tracks.iter().flat_map(|track| &track.rows).map(|row| row.time).collect();
         let count = times.len();
@@ -55,11 +57,11 @@ impl Clip {
     }
 
     pub(super) fn around(miss: &Miss, screens: &[Trace], plane: Plane, step_m: f64) -> Self {
-        Self::new(screens, miss.track, miss.time, &MOMENT, plane, step_m)
+        Self::new(screens, miss.track, miss.time, &WORST_MOMENT, plane, step_m)
     }
 
-    fn new(screens: &[Trace], focus: usize, middle: Time, size: &Size, plane: Plane, step_m: f64) -> Self {
-        let (truth, &Size(length, most_entities, most_bytes)) = (&screens[0], size);
+    fn new(screens: &[Trace], focus: usize, middle: Time, limits: &Limits, plane: Plane, step_m: f64) -> Self {
+        let (truth, &Limits(length, max_entities, max_bytes)) = (&screens[0], limits);
         let (begins, ends) = truth.span().unwrap_or((middle, middle));
         let first = (frame_of(middle) - length / 2).max(frame_of(begins));
         let frames = length.min(frame_of(ends) - first + 1).max(1);
@@ -89,7 +91,7 @@ impl Clip {
         let mut bytes = 0;
         let fits = |entity: &Entity| {
             bytes += serde_json::to_string(entity).map_or(0, |json| json.len());
-            bytes <= most_bytes
+            bytes <= max_bytes
         };
         Self {
             start_s: first as f64 / FRAME_RATE,
@@ -97,7 +99,7 @@ impl Clip {
             poster: (frame_of(middle) - first).clamp(0, frames - 1),
             step_m,
             has_heading: truth.columns.orientation != OrientationColumns::None && !truth.has_points(),
-            entities: nearest.iter().take(most_entities).map(entity).take_while(fits).collect(),
+            entities: nearest.iter().take(max_entities).map(entity).take_while(fits).collect(),
         }
     }
 }
@@ -115,7 +117,7 @@ fn pose_in_steps(row: &Row, origin: DVec3, plane: Plane, step_m: f64) -> [i64; 4
     let at = plane.project((DVec3::from(row.state.position) - origin).into()) / step_m;
     let forward = row.state.orientation.map_or(Vec3::X, |parts| Quat::from_array(parts) * Vec3::NEG_Z);
     let heading = plane.project(forward.as_dvec3().into());
-    // The bound keeps every sum exact in the page's floating point.
+    // Clamped, so that the page's script can add these up exactly in floating point.
     [at.x, at.y, at.z, heading.y.atan2(heading.x).to_degrees()].map(|value| value.clamp(-1e15, 1e15).round() as i64)
 }
 

@@ -15,32 +15,34 @@ use rayon::prelude::*;
 pub(crate) use self::clip::Clip;
 pub(crate) use self::map::UpdateMap;
 use self::plane::Plane;
-use super::bench::{Bench, Played};
+use super::evaluator::{Evaluator, RunOutput};
 use super::{CompareError, Comparison, Trial, sample};
 use crate::peers::Peer;
 
 const WORST_MOMENTS: usize = 5;
-/// Misses closer together than this, in seconds, are one moment.
-const MOMENT_S: f64 = 2.0;
-/// A packet lost this long before a miss may have caused it.
-const LOSS_MATTERS: Duration = Duration::from_millis(300);
-const LONGEST_NAME: usize = 60;
+/// Two large errors count as one if they are closer together than this, in seconds.
+const PEAK_SPACING_S: f64 = 2.0;
+/// A packet that was lost up to this long before an error may have caused it.
+const LOSS_WINDOW: Duration = Duration::from_millis(300);
+const MAX_NAME_CHARS: usize = 60;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Scenes {
-    /// The recommended setting, then its rivals. Clips and kinks hold the truth, then these.
+    /// The recommended setting, then the peers that are shown beside it. Each clip, and `kinks`, holds the truth first
+    /// and then these, in this order.
     pub featured: Vec<Trial>,
-    pub moments: Vec<Moment>,
-    /// Typical play, then each of the moments.
+    pub moments: Vec<WorstMoment>,
+    /// A clip of typical play, then one for each of the worst moments.
     pub clips: Vec<Clip>,
     pub map: UpdateMap,
-    /// Each frame's kink in metres, ascending.
+    /// For the truth and each featured method: every frame's kink in metres, sorted. A kink is the change in an
+    /// entity's step from one frame to the next.
     pub kinks: Vec<Vec<f32>>,
 }
 
 /// One of the recommended setting's largest errors.
 #[derive(Clone, Debug)]
-pub(crate) struct Moment {
+pub(crate) struct WorstMoment {
     pub trace: String,
     pub entity: String,
     pub miss: Miss,
@@ -48,17 +50,17 @@ pub(crate) struct Moment {
     piece: usize,
 }
 
-/// `bench` holds pieces of `traces`, which are called by `names`.
-pub(super) fn stage(
+/// Builds the scenes. `evaluator` holds pieces that were cut from `traces`, and `names` has a name for each trace.
+pub(super) fn build(
     comparison: &Comparison,
-    bench: &Bench,
+    evaluator: &Evaluator,
     traces: &[Trace],
     names: &[String],
 ) -> Result<Scenes, CompareError> {
     let featured = featured(comparison);
-    let pieces = bench.traces;
-    let ours: Vec<Played> =
-        pieces.par_iter().map(|piece| bench.play(&featured[0].setting, piece)).collect::<Result<_, _>>()?;
+    let pieces = evaluator.traces;
+    let ours: Vec<RunOutput> =
+        pieces.par_iter().map(|piece| evaluator.play(&featured[0].setting, piece)).collect::<Result<_, _>>()?;
     let mut moments = worst_moments(pieces, &ours);
     for moment in &mut moments {
         let source = source_of(&pieces[moment.piece].tracks[moment.miss.track], traces);
@@ -70,7 +72,8 @@ pub(super) fn stage(
     let mut screens: BTreeMap<usize, Vec<Trace>> = BTreeMap::new();
     for index in moments.iter().map(|moment| moment.piece).chain([largest]) {
         if let std::collections::btree_map::Entry::Vacant(entry) = screens.entry(index) {
-            let rivals = featured[1..].par_iter().map(|trial| Ok(bench.play(&trial.setting, &pieces[index])?.shown));
+            let rivals =
+                featured[1..].par_iter().map(|trial| Ok(evaluator.play(&trial.setting, &pieces[index])?.shown));
             let rivals: Vec<Trace> = rivals.collect::<Result<_, CompareError>>()?;
             entry
                 .insert([at_frame_rate(&pieces[index]), ours[index].shown.clone()].into_iter().chain(rivals).collect());
@@ -86,7 +89,8 @@ pub(super) fn stage(
     Ok(Scenes { featured, moments, clips, map, kinks })
 }
 
-/// The recommended setting, dead reckoning as DIS does it at its best, and the likely netcode as it comes.
+/// The methods to show side by side: the recommended setting, the user's peer at its defaults, and DIS at its best. If
+/// the user's peer is DIS, the third is Mirror at its defaults.
 fn featured(comparison: &Comparison) -> Vec<Trial> {
     let likely = comparison.likely();
     let rival = match likely.id == Peer::Dis.id() {
@@ -96,11 +100,11 @@ fn featured(comparison: &Comparison) -> Vec<Trial> {
     [Some(&comparison.recommended), Some(&likely.peer), rival].into_iter().flatten().cloned().collect()
 }
 
-fn worst_moments(pieces: &[Trace], played: &[Played]) -> Vec<Moment> {
+fn worst_moments(pieces: &[Trace], run: &[RunOutput]) -> Vec<WorstMoment> {
     let mut peaks: BTreeMap<(usize, i64), Miss> = BTreeMap::new();
-    for (index, (piece, played)) in pieces.iter().zip(played).enumerate() {
-        misses(piece, &played.shown, 0.0, |miss| {
-            let peak = peaks.entry((index, (miss.time.as_secs() / MOMENT_S).floor() as i64)).or_insert(miss);
+    for (index, (piece, run)) in pieces.iter().zip(run).enumerate() {
+        misses(piece, &run.shown, 0.0, |miss| {
+            let peak = peaks.entry((index, (miss.time.as_secs() / PEAK_SPACING_S).floor() as i64)).or_insert(miss);
             if miss.distance > peak.distance {
                 *peak = miss;
             }
@@ -108,14 +112,15 @@ fn worst_moments(pieces: &[Trace], played: &[Played]) -> Vec<Moment> {
     }
     let mut peaks: Vec<(usize, Miss)> = peaks.into_iter().map(|((piece, _), miss)| (piece, miss)).collect();
     peaks.sort_by(|a, b| b.1.distance.total_cmp(&a.1.distance));
-    let mut moments: Vec<Moment> = Vec::new();
+    let mut moments: Vec<WorstMoment> = Vec::new();
     for (piece, miss) in peaks {
-        let is_near = |other: &Moment| other.piece == piece && other.miss.time.secs_since(miss.time).abs() < MOMENT_S;
+        let is_near =
+            |other: &WorstMoment| other.piece == piece && other.miss.time.secs_since(miss.time).abs() < PEAK_SPACING_S;
         if moments.len() < WORST_MOMENTS && !moments.iter().any(is_near) {
-            let just_before = miss.time - LOSS_MATTERS..miss.time;
-            let packets_lost = played[piece].losses.iter().filter(|&sent| just_before.contains(sent)).count();
+            let just_before = miss.time - LOSS_WINDOW..miss.time;
+            let packets_lost = run[piece].lost_packets.iter().filter(|&sent| just_before.contains(sent)).count();
             let entity = name_of(&pieces[piece].tracks[miss.track]);
-            moments.push(Moment { trace: String::new(), entity, miss, packets_lost, piece });
+            moments.push(WorstMoment { trace: String::new(), entity, miss, packets_lost, piece });
         }
     }
     moments
@@ -160,7 +165,7 @@ fn name_of(track: &Track) -> String {
 
 /// A log's names can be of any length, and the report's size is bounded.
 fn shortened(name: &str) -> String {
-    match name.char_indices().nth(LONGEST_NAME) {
+    match name.char_indices().nth(MAX_NAME_CHARS) {
         Some((end, _)) => format!("{}…", &name[..end]),
         None => name.to_owned(),
     }

@@ -47,7 +47,8 @@ fn bones_are_found_and_keep_their_length_within_five_percent() {
     let broken_share = |method: &str| {
         let rows = forecast_rows(&trace, Some(&MODEL), Some(method.parse().unwrap()), ms(80)).unwrap();
         let (mut broken, mut all) = (0, 0);
-        // The fingers' bones: the palm is one rigid body, which other pairs of its joints can hold as well.
+        // Only the fingers' bones are checked. The palm is one rigid body, so any pair of its joints could be inferred
+        // as a bone.
         let fingers = bones().filter(|[parent, _]| *parent != 0 && parent % 5 != 0);
         for [a, b] in fingers.flat_map(|bone| [bone, bone.map(|joint| joint + JOINTS)]) {
             let length = DVec3::from(truth[a].position).distance(truth[b].position.into());

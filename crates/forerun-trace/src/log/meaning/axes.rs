@@ -20,7 +20,8 @@ pub struct Axes {
     engine: Option<Engine>,
 }
 
-/// An engine whose other habits come with its axes.
+/// An engine whose axes also imply other conventions, such as its unit of length and its order of quaternion
+/// components.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Engine {
     Unity,
@@ -57,7 +58,7 @@ impl Axes {
         self.directions[1].0
     }
 
-    pub(super) fn usual_metres(self) -> f64 {
+    pub(super) fn default_unit_metres(self) -> f64 {
         if self.engine == Some(Engine::Unreal) { 0.01 } else { 1.0 }
     }
 
@@ -72,8 +73,8 @@ impl Axes {
         [right, up, -forward]
     }
 
-    /// An axis of rotation, which a mirror turns the other way.
-    pub(super) fn spin(self, logged: [f64; 3]) -> [f64; 3] {
+    /// Converts an axis of rotation or an angular velocity. A change of handedness flips its sign.
+    pub(super) fn axial_vector(self, logged: [f64; 3]) -> [f64; 3] {
         self.vector(logged).map(|part| if self.is_left_handed() { -part } else { part })
     }
 

@@ -12,27 +12,27 @@ use crate::OrientationColumns;
 use crate::log::error::{Problem, quote};
 use crate::log::options::{AngleUnit, Frame, ReadOptions};
 use crate::log::text::Record;
-use crate::log::text::number::{Marks, NumberError};
+use crate::log::text::number::{DecimalMarks, NumberError};
 
 /// An angle past this is taken for degrees. It allows for a full turn in radians, rounded up.
-pub(super) const MOST_RADIANS: f64 = TAU + 0.1;
+pub(super) const MAX_RADIANS: f64 = TAU + 0.1;
 
-/// Along the log's x, y, z and w. An axis with no column is zero.
-type Axial = [Option<Column>; 4];
+/// The columns of a vector's x, y, z and w, in the log's axes. A component with no column is zero.
+type AxisColumns = [Option<Column>; 4];
 
 pub(super) struct Body {
-    /// Empty unless the row is wide.
+    /// Empty unless the row is wide, which means that it holds several positions.
     pub name: String,
-    pub position: Axial,
+    pub position: AxisColumns,
     /// A quaternion if it has a `w`, or else Euler angles.
-    pub rotation: Axial,
-    pub velocity: Axial,
-    pub spin: Axial,
+    pub rotation: AxisColumns,
+    pub velocity: AxisColumns,
+    pub angular_velocity: AxisColumns,
 }
 
 /// What turns a log's numbers into forerun's.
 pub(super) struct Conversion {
-    pub marks: Marks,
+    pub marks: DecimalMarks,
     pub axes: Axes,
     pub euler_order: [usize; 3],
     pub frame: Frame,
@@ -40,21 +40,21 @@ pub(super) struct Conversion {
     pub radians_guessed: bool,
 }
 
-fn is_used(columns: &Axial) -> bool {
+fn is_used(columns: &AxisColumns) -> bool {
     columns.iter().any(Option::is_some)
 }
 
 impl Body {
     pub fn find(roles: &Roles, name: &str, axes: Axes) -> Result<Self, Problem> {
         let pick = |part: Part| {
-            let mut columns = Axial::default();
+            let mut columns = AxisColumns::default();
             for (axis, column) in columns.iter_mut().enumerate().take(part.axis_names().len()) {
                 *column = roles.pick(&Role::motion(name, part, axis))?;
             }
             Ok::<_, Problem>(columns)
         };
-        // A vector needs both level axes, unless `--columns` turns one off.
-        let lacking = |part: Part, columns: &Axial| {
+        // A vector needs both horizontal axes, unless `--columns` turns one off.
+        let lacking = |part: Part, columns: &AxisColumns| {
             let mut level = (0..3).filter(|&axis| axis != axes.up() && columns[axis].is_none());
             level.find_map(|axis| Some(Role::motion(name, part, axis)).filter(|role| roles.given(role).is_none()))
         };
@@ -87,29 +87,29 @@ impl Body {
                 let role = Role::motion(name, Part::Velocity, axis);
                 return Err(Problem::invalid(format!("--columns gives part of a velocity, but there is no {role}")));
             }
-            velocity = Axial::default();
+            velocity = AxisColumns::default();
         }
-        let mut spin = pick(Part::Spin)?;
-        if spin[axes.up()].is_none() && !roles.is_given(name, Part::Spin) {
-            spin = Axial::default();
+        let mut angular_velocity = pick(Part::AngularVelocity)?;
+        if angular_velocity[axes.up()].is_none() && !roles.is_given(name, Part::AngularVelocity) {
+            angular_velocity = AxisColumns::default();
         }
-        let rotation = match (roles.is_given(name, Part::Rotation), roles.is_given(name, Part::Look)) {
-            (false, true) => about_axes(pick(Part::Look)?, axes),
-            (given, _) => choose_rotation(pick(Part::Rotation)?, || pick(Part::Look), given, axes)?,
+        let rotation = match (roles.is_given(name, Part::Rotation), roles.is_given(name, Part::YawPitchRoll)) {
+            (false, true) => about_axes(pick(Part::YawPitchRoll)?, axes),
+            (given, _) => choose_rotation(pick(Part::Rotation)?, || pick(Part::YawPitchRoll), given, axes)?,
         };
-        Ok(Self { name: name.to_owned(), position, rotation, velocity, spin })
+        Ok(Self { name: name.to_owned(), position, rotation, velocity, angular_velocity })
     }
 
     pub fn columns(&self) -> impl Iterator<Item = &Column> {
-        [&self.position, &self.rotation, &self.velocity, &self.spin].into_iter().flatten().flatten()
+        [&self.position, &self.rotation, &self.velocity, &self.angular_velocity].into_iter().flatten().flatten()
     }
 
     pub fn lacks(&self, part: Part) -> bool {
         !is_used(match part {
             Part::Position => &self.position,
-            Part::Rotation | Part::Look => &self.rotation,
+            Part::Rotation | Part::YawPitchRoll => &self.rotation,
             Part::Velocity => &self.velocity,
-            Part::Spin => &self.spin,
+            Part::AngularVelocity => &self.angular_velocity,
         })
     }
 
@@ -120,12 +120,12 @@ impl Body {
             (Part::Position, &self.position),
             (Part::Rotation, &self.rotation),
             (Part::Velocity, &self.velocity),
-            (Part::Spin, &self.spin),
+            (Part::AngularVelocity, &self.angular_velocity),
         ];
         for (part, columns) in parts {
             let is_euler = part == Part::Rotation && columns[3].is_none();
             let (part, order) =
-                if is_euler { (Part::Look, &axes.yaw_pitch_roll()[..]) } else { (part, &[0, 1, 2, 3][..]) };
+                if is_euler { (Part::YawPitchRoll, &axes.yaw_pitch_roll()[..]) } else { (part, &[0, 1, 2, 3][..]) };
             let roles =
                 order.iter().enumerate().map(|(named, &axis)| (Role::motion(&self.name, part, named), &columns[axis]));
             uses.extend(roles.filter_map(|(role, column)| Some((role, column.as_ref()?))));
@@ -148,16 +148,16 @@ impl Body {
         }
     }
 
-    /// Folds the units into each column's factor. An option beats a unit in a column's name.
+    /// Multiplies each column's factor by its unit. A unit given as an option overrides one in the column's name.
     pub fn apply_units(&mut self, options: &ReadOptions, metres: f64, angle_unit: AngleUnit) {
         let radians = |unit| if unit == AngleUnit::Degrees { PI / 180.0 } else { 1.0 };
         let is_euler = self.rotation[3].is_none();
-        let scale = |columns: &mut Axial, size: &dyn Fn(&str) -> f64| {
+        let scale = |columns: &mut AxisColumns, size: &dyn Fn(&str) -> f64| {
             columns.iter_mut().flatten().for_each(|column| column.factor *= size(&column.unit));
         };
         scale(&mut self.position, &|unit| options.unit.or(units::metres_in(unit)).unwrap_or(metres));
         scale(&mut self.velocity, &|unit| units::speed(unit).unwrap_or(metres));
-        scale(&mut self.spin, &|unit| units::angle(unit).map_or(1.0, radians));
+        scale(&mut self.angular_velocity, &|unit| units::angle(unit).map_or(1.0, radians));
         if is_euler {
             scale(&mut self.rotation, &|unit| radians(options.angle_unit.or(units::angle(unit)).unwrap_or(angle_unit)));
         }
@@ -179,7 +179,8 @@ impl Body {
             }
         };
         state.velocity = vector(&self.velocity)?.and_then(|velocity| to_world(axes.vector(velocity)));
-        state.angular_velocity = vector(&self.spin)?.and_then(|spin| to_world(axes.spin(spin)));
+        state.angular_velocity =
+            vector(&self.angular_velocity)?.and_then(|angular_velocity| to_world(axes.axial_vector(angular_velocity)));
         Ok(Some(state))
     }
 
@@ -187,7 +188,7 @@ impl Body {
         let Some([x, y, z, w]) = numbers(&self.rotation, record, conversion.marks)? else { return Ok(None) };
         let [x, y, z, w] = if self.rotation[3].is_some() {
             [x, y, z, w]
-        } else if conversion.radians_guessed && [x, y, z].iter().any(|angle| angle.abs() > MOST_RADIANS) {
+        } else if conversion.radians_guessed && [x, y, z].iter().any(|angle| angle.abs() > MAX_RADIANS) {
             return Err(Problem::ambiguous(
                 "an angle here is over a full turn in radians, though none was in the first rows; \
                  pass --angle-unit deg or --angle-unit rad",
@@ -195,7 +196,7 @@ impl Body {
         } else {
             conversion.axes.euler([x, y, z], conversion.euler_order).to_array().map(f64::from)
         };
-        let [x, y, z] = conversion.axes.spin([x, y, z]);
+        let [x, y, z] = conversion.axes.axial_vector([x, y, z]);
         let length = (x * x + y * y + z * z + w * w).sqrt();
         // One within rounding of unit length is left alone, so that a trace reads back as it was written.
         // One near zero is left for validation to refuse.
@@ -205,18 +206,18 @@ impl Body {
 }
 
 /// Yaw, pitch and roll, each moved to the axis that it turns about.
-fn about_axes(look: Axial, axes: Axes) -> Axial {
-    let mut rotation = Axial::default();
-    axes.yaw_pitch_roll().into_iter().zip(look).for_each(|(axis, column)| rotation[axis] = column);
+fn about_axes(yaw_pitch_roll: AxisColumns, axes: Axes) -> AxisColumns {
+    let mut rotation = AxisColumns::default();
+    axes.yaw_pitch_roll().into_iter().zip(yaw_pitch_roll).for_each(|(axis, column)| rotation[axis] = column);
     rotation
 }
 
 fn choose_rotation(
-    rotation: Axial,
-    look: impl Fn() -> Result<Axial, Problem>,
+    rotation: AxisColumns,
+    yaw_pitch_roll: impl Fn() -> Result<AxisColumns, Problem>,
     given: bool,
     axes: Axes,
-) -> Result<Axial, Problem> {
+) -> Result<AxisColumns, Problem> {
     let names = || rotation.iter().flatten().map(Column::quoted).collect::<Vec<_>>().join(", ");
     let count = rotation.iter().flatten().count();
     if let Some(column) = rotation.iter().flatten().find(|column| column.field.order_unknown && count == 4) {
@@ -226,9 +227,13 @@ fn choose_rotation(
         )));
     }
     if count < 4 && !given {
-        let look = look()?;
-        if look[0].is_some() || count == 0 {
-            return Ok(if look[0].is_some() { about_axes(look, axes) } else { Axial::default() });
+        let yaw_pitch_roll = yaw_pitch_roll()?;
+        if yaw_pitch_roll[0].is_some() || count == 0 {
+            return Ok(if yaw_pitch_roll[0].is_some() {
+                about_axes(yaw_pitch_roll, axes)
+            } else {
+                AxisColumns::default()
+            });
         }
     }
     // `qx,qy,qz` is a quaternion that lacks its `w`, not three angles.
@@ -245,7 +250,7 @@ fn choose_rotation(
 }
 
 /// The values of a vector's columns, or `None` if every one is missing.
-fn numbers(columns: &Axial, record: &Record, marks: Marks) -> Result<Option<[f64; 4]>, Problem> {
+fn numbers(columns: &AxisColumns, record: &Record, marks: DecimalMarks) -> Result<Option<[f64; 4]>, Problem> {
     let (mut values, mut found, mut missing) = ([0.0; 4], false, None);
     for (value, column) in values.iter_mut().zip(columns) {
         let Some(column) = column else { continue };

@@ -1,9 +1,10 @@
-//! The choices about a log that are not about its clock or one body. Each guess leaves a warning.
+//! Chooses a log's name columns, its inputs, the meaning of its wide rows, and its unit of angle. Each guess adds a
+//! warning.
 
 use forerun::MAX_INPUTS;
 
-use super::bodies::{Body, MOST_RADIANS};
-use super::clock::Evidence;
+use super::bodies::{Body, MAX_RADIANS};
+use super::clock::LogSample;
 use super::roles::{Column, Role, Roles};
 use super::units;
 use crate::log::error::{Problem, list, quote};
@@ -60,23 +61,23 @@ pub(super) fn inputs(roles: &Roles) -> Result<Vec<(String, Column)>, Problem> {
 
 /// What the positions of a row are, if it has several.
 pub(super) fn wide(
-    owners: &[String],
+    prefixes: &[String],
     names: &[Option<Column>; 3],
     options: &ReadOptions,
     warnings: &mut Vec<String>,
 ) -> Result<Option<Wide>, Problem> {
-    if owners.iter().all(String::is_empty) {
+    if prefixes.iter().all(String::is_empty) {
         return Ok(None);
     }
-    if owners.iter().any(String::is_empty) {
+    if prefixes.iter().any(String::is_empty) {
         return Err(Problem::invalid("--columns gives positions both with and without a NAME. before them"));
     }
-    let all = list(owners.iter().map(|owner| quote(owner)));
+    let all = list(prefixes.iter().map(|prefix| quote(prefix)));
     let is_point_word = |word: &str| POINT_WORDS.contains(&word.trim_end_matches(|c: char| c.is_ascii_digit()));
     let wide = match options.wide {
         Some(wide) => wide,
-        None if owners.iter().any(|owner| owner.split('_').any(is_point_word)) => Wide::Points,
-        None if names[0].is_none() && owners.iter().any(|owner| owner.ends_with(|c: char| c.is_ascii_digit())) => {
+        None if prefixes.iter().any(|prefix| prefix.split('_').any(is_point_word)) => Wide::Points,
+        None if names[0].is_none() && prefixes.iter().any(|prefix| prefix.ends_with(|c: char| c.is_ascii_digit())) => {
             warnings
                 .push(format!("{all} were taken for entities; if they are tracked points of one, pass --wide points"));
             Wide::Entities
@@ -97,10 +98,11 @@ pub(super) fn wide(
     }
 }
 
-/// The unit of angles whose columns name none, and whether it is radians only because the first angles are small.
+/// Returns the unit for angle columns that do not name one. The flag is true if radians are only a guess, made because
+/// the first angles are small.
 pub(super) fn angle_unit(
     bodies: &[Body],
-    evidence: &Evidence,
+    sample: &LogSample,
     options: &ReadOptions,
     warnings: &mut Vec<String>,
 ) -> (AngleUnit, bool) {
@@ -109,15 +111,15 @@ pub(super) fn angle_unit(
     if stated.is_some() || columns().next().is_none() {
         return (stated.unwrap_or(AngleUnit::Radians), false);
     }
-    let size = |column: &Column, record| Some((evidence.marks.parse(column.text(record)).ok()? * column.factor).abs());
-    let sizes = columns().flat_map(|column| evidence.sample.iter().filter_map(move |record| size(column, record)));
+    let size = |column: &Column, record| Some((sample.marks.parse(column.text(record)).ok()? * column.factor).abs());
+    let sizes = columns().flat_map(|column| sample.records.iter().filter_map(move |record| size(column, record)));
     let largest = sizes.fold(0.0, f64::max);
-    let (unit, warning) = match (largest > MOST_RADIANS, evidence.is_trace) {
+    let (unit, warning) = match (largest > MAX_RADIANS, sample.is_trace) {
         (false, true) => return (AngleUnit::Radians, false),
         (true, true) => (AngleUnit::Radians, "radians, as in any trace; if they are degrees, pass --angle-unit deg"),
         (true, false) => (AngleUnit::Degrees, "degrees; if they are radians, pass --angle-unit rad"),
         (false, false) => (AngleUnit::Radians, "radians; if they are degrees, pass --angle-unit deg"),
     };
     warnings.push(format!("angles reach {largest:.1} in the first rows and were taken for {warning}"));
-    (unit, unit == AngleUnit::Radians && !evidence.is_trace)
+    (unit, unit == AngleUnit::Radians && !sample.is_trace)
 }

@@ -11,11 +11,11 @@ use crate::limits;
 use crate::log::error::{Problem, list, quote};
 use crate::log::options::{ReadOptions, TimeUnit};
 use crate::log::text::dates::{self, Calendar};
-use crate::log::text::number::{self, Marks};
+use crate::log::text::number::{self, DecimalMarks};
 use crate::log::text::{Record, Table};
 
-/// The steps between one entity's rows that are believed to be seconds with no more said.
-const USUAL_STEP_S: Range<f64> = 2e-4..4.0;
+/// If the median step between one entity's rows is in this range, times are taken to be in seconds.
+const PLAUSIBLE_STEP_S: Range<f64> = 2e-4..4.0;
 
 /// Each unit with its flag, its name and its nanoseconds.
 const UNITS: [(TimeUnit, &str, &str, i64); 6] = [
@@ -27,7 +27,8 @@ const UNITS: [(TimeUnit, &str, &str, i64); 6] = [
     (TimeUnit::Days, "days", "days", 86_400_000_000_000),
 ];
 
-/// Counts that are recent dates: since 1970 in three units, and in ticks since 1601 (Windows) and the year 1 (.NET).
+/// Values in these ranges are taken for recent dates: Unix time in ms, µs or ns, or 100 ns ticks since 1601 (Windows)
+/// or since the year 1 (.NET).
 const EPOCHS: [(Range<f64>, TimeUnit); 5] = [
     (1e12..4e12, TimeUnit::Milliseconds),
     (1e15..4e15, TimeUnit::Microseconds),
@@ -59,12 +60,12 @@ pub(super) enum Clock {
     },
 }
 
-/// What settles the unit of a time column.
-pub(super) struct Evidence<'a> {
-    pub sample: &'a [Record],
+/// The log's first rows and what is known of them, from which the units of time and angle are guessed.
+pub(super) struct LogSample<'a> {
+    pub records: &'a [Record],
     /// The columns that tell one entity's rows from another's.
     pub names: Vec<&'a Column>,
-    pub marks: Marks,
+    pub marks: DecimalMarks,
     /// The columns have the trace format's names, whose unit is the second.
     pub is_trace: bool,
 }
@@ -105,7 +106,7 @@ impl Clock {
     pub fn new(
         column: Option<Column>,
         roles: &Roles,
-        evidence: &Evidence,
+        sample: &LogSample,
         options: &ReadOptions,
         warnings: &mut Vec<String>,
     ) -> Result<Self, Problem> {
@@ -113,9 +114,9 @@ impl Clock {
             return Ok(Self::Rows { rate: options.rate.unwrap_or(1.0), counts: HashMap::new() });
         };
         let name = column.quoted();
-        let is_calendar = holds_dates(&column, evidence.sample);
+        let is_calendar = holds_dates(&column, sample.records);
         let values: Vec<f64> =
-            evidence.sample.iter().filter_map(|record| evidence.marks.parse(column.text(record)).ok()).collect();
+            sample.records.iter().filter_map(|record| sample.marks.parse(column.text(record)).ok()).collect();
         let all_whole = values.iter().all(|value| value.fract() == 0.0);
         let stated = options.time_unit.or(units::time(&column.unit));
 
@@ -131,15 +132,15 @@ impl Clock {
         if is_calendar {
             let beside = (0..roles.headings.len()).map(|index| roles.column(index)).find(|date| {
                 let joins = |record| dates::is_time(&format!("{} {}", date.text(record), column.text(record)));
-                date.field.name.eq_ignore_ascii_case("date") && evidence.sample.iter().any(joins)
+                date.field.name.eq_ignore_ascii_case("date") && sample.records.iter().any(joins)
             });
             return Ok(Self::Calendar { column, date: beside, calendar: Calendar::new(options.date_order) });
         }
 
-        let step = usual_step(&column, evidence);
-        let usual = median(values);
-        let epoch = usual.and_then(|value| EPOCHS.iter().find(|(range, _)| range.contains(&value)));
-        let unit = match (stated, epoch.filter(|_| !evidence.is_trace || step.is_some_and(|step| step >= 1.0))) {
+        let step = median_step(&column, sample);
+        let median_value = median(values);
+        let epoch = median_value.and_then(|value| EPOCHS.iter().find(|(range, _)| range.contains(&value)));
+        let unit = match (stated, epoch.filter(|_| !sample.is_trace || step.is_some_and(|step| step >= 1.0))) {
             (Some(unit), _) => unit,
             (None, Some((_, unit))) => {
                 warnings.push(format!(
@@ -151,16 +152,17 @@ impl Clock {
             (None, None) if roles.headings[column.index].counts_frames => TimeUnit::Frames,
             (None, None) => {
                 match step {
-                    Some(step) if !USUAL_STEP_S.contains(&step) => {
+                    Some(step) if !PLAUSIBLE_STEP_S.contains(&step) => {
                         let doubt =
                             format!("column {name} steps by {step}, which is odd for seconds; {}", likely_units(step));
-                        // A trace may be sparse. But at over 20 kHz, it is a spreadsheet's dates, in days.
-                        if !evidence.is_trace || (step < 5e-5 && usual.is_some_and(|value| value > 1e4)) {
+                        // A trace may have long steps, so it only gets a warning. But large values with tiny steps are
+                        // a spreadsheet's dates, which count in days.
+                        if !sample.is_trace || (step < 5e-5 && median_value.is_some_and(|value| value > 1e4)) {
                             return Err(Problem::ambiguous(doubt));
                         }
                         warnings.push(doubt);
                     }
-                    Some(_) if all_whole && !evidence.is_trace => {
+                    Some(_) if all_whole && !sample.is_trace => {
                         warnings.push(format!(
                             "column {name} was taken for whole seconds; if it counts frames, pass --rate HZ"
                         ));
@@ -198,8 +200,8 @@ impl Clock {
         }
     }
 
-    /// Whether the trace should count from `first`, its first time, because the log counts from some date.
-    /// Seconds are always kept, so that what is made from a trace stays on its clock.
+    /// Whether the log's times are dates, so that the trace should start at zero at `first`, the earliest of them.
+    /// Times in seconds are never shifted, so that files made from a trace keep its clock.
     pub fn counts_from_a_date(&self, first: Time) -> bool {
         match self {
             Self::Counted { nanos, .. } => *nanos != 1_000_000_000 && first.as_secs() > 1e8,
@@ -208,12 +210,12 @@ impl Clock {
         }
     }
 
-    pub fn went_round(&self) -> bool {
-        matches!(self, Self::Calendar { calendar, .. } if calendar.went_round)
+    pub fn has_wrapped(&self) -> bool {
+        matches!(self, Self::Calendar { calendar, .. } if calendar.has_wrapped)
     }
 
     /// The time of `record`, whose entity, kind and point are `names`.
-    pub fn time(&mut self, record: &Record, names: [&str; 3], marks: Marks) -> Result<Time, Problem> {
+    pub fn time(&mut self, record: &Record, names: [&str; 3], marks: DecimalMarks) -> Result<Time, Problem> {
         let number = |column: &Column| {
             marks
                 .parse(column.text(record))
@@ -254,7 +256,8 @@ fn describe(unit: TimeUnit) -> (&'static str, i64) {
     UNITS.iter().find(|(known, ..)| *known == unit).map_or(("frames", 0), |&(_, _, name, nanos)| (name, nanos))
 }
 
-/// A plain decimal times `nanos`, with no rounding of its whole part: ticks have more digits than a double.
+/// Multiplies a plain decimal by `nanos` without rounding its whole part. A count of ticks can have more digits than an
+/// `f64` holds.
 fn exact_nanos(text: &str, nanos: i64) -> Option<i128> {
     let (whole, fraction) = text.split_at(text.find('.').unwrap_or(text.len()));
     let fraction: f64 = match fraction {
@@ -275,19 +278,19 @@ fn median(mut values: Vec<f64>) -> Option<f64> {
 }
 
 /// The median step between one entity's rows, in the column's own unit.
-fn usual_step(column: &Column, evidence: &Evidence) -> Option<f64> {
+fn median_step(column: &Column, sample: &LogSample) -> Option<f64> {
     let timed = |record| {
-        let names: Vec<&str> = evidence.names.iter().map(|name| name.text(record)).collect();
-        Some((names, evidence.marks.parse(column.text(record)).ok()? * column.factor))
+        let names: Vec<&str> = sample.names.iter().map(|name| name.text(record)).collect();
+        Some((names, sample.marks.parse(column.text(record)).ok()? * column.factor))
     };
-    let mut rows: Vec<_> = evidence.sample.iter().filter_map(timed).collect();
+    let mut rows: Vec<_> = sample.records.iter().filter_map(timed).collect();
     rows.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
     let steps = rows.windows(2).filter(|pair| pair[0].0 == pair[1].0).map(|pair| pair[1].1 - pair[0].1);
     let step = median(steps.filter(|step| *step > 0.0).collect())?;
     format!("{step:.3e}").parse().ok()
 }
 
-/// The flags that would give `step` a rate at which games log.
+/// Suggests each `--time-unit` under which `step` would be a plausible logging rate.
 fn likely_units(step: f64) -> String {
     let rates = UNITS.iter().map(|(_, flag, _, nanos)| (flag, 1e9 / (step * *nanos as f64)));
     let likely = rates.filter(|(_, hertz)| (0.5..=2000.0).contains(hertz));

@@ -14,14 +14,15 @@ use crate::names;
 /// and `*factor` or `/divisor` after it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ColumnMap {
-    pub(super) entries: Vec<Entry>,
+    pub(super) mappings: Vec<Mapping>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Entry {
+pub(super) struct Mapping {
     /// One role, or each axis of a vector.
     pub roles: Vec<Role>,
-    /// As typed, with any sign and factor, since a column's own name may hold those characters.
+    /// The text as typed. The sign and factor are not split off yet, because a column's own name may hold those
+    /// characters.
     pub column: String,
 }
 
@@ -30,25 +31,25 @@ const GROUPS: [(&str, Part, Range<usize>); 5] = [
     ("quaternion", Part::Rotation, 0..4),
     ("euler", Part::Rotation, 0..3),
     ("velocity", Part::Velocity, 0..3),
-    ("angular_velocity", Part::Spin, 0..3),
+    ("angular_velocity", Part::AngularVelocity, 0..3),
 ];
 
 impl FromStr for ColumnMap {
     type Err = OptionError;
 
     fn from_str(text: &str) -> Result<Self, OptionError> {
-        let mut entries: Vec<Entry> = Vec::new();
+        let mut mappings: Vec<Mapping> = Vec::new();
         for pair in text.split(',').map(str::trim).filter(|pair| !pair.is_empty()) {
             let Some((key, column)) = pair.split_once('=').filter(|(_, column)| !column.trim().is_empty()) else {
                 return Err(OptionError(format!("{} is not role=column, as in time=1 or x=PosX", quote(pair))));
             };
             let roles = roles(key.trim(), column.trim())?;
-            if let Some(twice) = roles.iter().find(|role| entries.iter().any(|entry| entry.roles.contains(role))) {
+            if let Some(twice) = roles.iter().find(|role| mappings.iter().any(|mapping| mapping.roles.contains(role))) {
                 return Err(OptionError(format!("{twice} is given twice")));
             }
-            entries.push(Entry { roles, column: column.trim().to_owned() });
+            mappings.push(Mapping { roles, column: column.trim().to_owned() });
         }
-        Ok(Self { entries })
+        Ok(Self { mappings })
     }
 }
 
@@ -57,10 +58,10 @@ fn roles(key: &str, column: &str) -> Result<Vec<Role>, OptionError> {
         names::check_input(input).map_err(|error| OptionError(error.to_string()))?;
         return Ok(vec![Role::Input(input.to_owned())]);
     }
-    let (owner, name) = key.rsplit_once('.').unwrap_or(("", key));
-    let motion = |part, axis| Role::Motion { owner: owner.to_owned(), part, axis };
+    let (prefix, name) = key.rsplit_once('.').unwrap_or(("", key));
+    let motion = |part, axis| Role::Motion { prefix: prefix.to_owned(), part, axis };
     let mut known: Vec<(&str, Vec<Role>)> = Vec::new();
-    if owner.is_empty() {
+    if prefix.is_empty() {
         known.extend(
             [("time", Role::Time), ("entity", Role::Entity), ("kind", Role::Kind), ("point", Role::Point)]
                 .map(|(name, role)| (name, vec![role])),
@@ -71,7 +72,8 @@ fn roles(key: &str, column: &str) -> Result<Vec<Role>, OptionError> {
         known.extend(part.axis_names().iter().enumerate().map(|(axis, name)| (*name, vec![motion(part, axis)])));
     }
     if column == "none" {
-        let both = (0..4).map(|axis| motion(Part::Rotation, axis)).chain((0..3).map(|axis| motion(Part::Look, axis)));
+        let both =
+            (0..4).map(|axis| motion(Part::Rotation, axis)).chain((0..3).map(|axis| motion(Part::YawPitchRoll, axis)));
         known.push(("orientation", both.collect()));
     }
     let names: Vec<&str> = known.iter().map(|(name, _)| *name).collect();
@@ -81,12 +83,12 @@ fn roles(key: &str, column: &str) -> Result<Vec<Role>, OptionError> {
     })
 }
 
-impl Entry {
+impl Mapping {
     pub fn is_none(&self) -> bool {
         self.column == "none"
     }
 
-    /// The column's name without its sign and factor, and the two as one number.
+    /// Splits the text into the column's name and a factor, which includes the sign.
     pub fn name_and_factor(&self) -> (&str, f64) {
         let (text, sign) = self.column.strip_prefix('-').map_or((self.column.as_str(), 1.0), |rest| (rest, -1.0));
         let scaled = text.rfind(['*', '/']).and_then(|at| {

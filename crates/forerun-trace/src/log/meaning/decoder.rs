@@ -1,4 +1,4 @@
-//! Settles what a table's columns mean, then turns each record into states.
+//! Decides what a table's columns mean, then turns each record into states.
 
 use std::collections::HashSet;
 
@@ -6,15 +6,15 @@ use forerun::{MAX_INPUTS, State, Time};
 
 use super::axes::Axes;
 use super::bodies::{Body, Conversion};
-use super::clock::{self, Clock, Evidence};
+use super::clock::{self, Clock, LogSample};
 use super::roles::{Column, Part, Role, Roles};
 use super::{choose, units};
 use crate::log::error::{Problem, list, quote};
 use crate::log::options::{Frame, ReadOptions, Wide};
-use crate::log::text::number::{self, Marks, NumberError};
+use crate::log::text::number::{self, DecimalMarks, NumberError};
 use crate::log::text::{Record, Table};
 use crate::log::{ColumnUse, Understanding};
-use crate::write::Label;
+use crate::write::TrackLabel;
 use crate::{Columns, OrientationColumns, names};
 
 pub(in crate::log) struct Decoder {
@@ -43,7 +43,7 @@ pub(in crate::log) struct Decoded {
 impl Decoder {
     pub fn new(table: &Table, options: &ReadOptions) -> Result<Self, Problem> {
         let mut roles = Roles::new(table, options)?;
-        if !table.has_names() && options.columns.entries.is_empty() {
+        if !table.has_names() && options.columns.mappings.is_empty() {
             return Err(Problem::ambiguous(format!(
                 "it has no header, so say which column is which, as in --columns time=1,entity=2,position=3; {}",
                 roles.overview()
@@ -54,15 +54,16 @@ impl Decoder {
         let time = clock::find_column(&roles, table, options)?;
         let names = choose::names(&roles, &mut warnings)?;
         let inputs = choose::inputs(&roles)?;
-        let (owners, left_out) = roles.settle_owners();
+        let (prefixes, left_out) = roles.resolve_prefixes();
         if !left_out.is_empty() {
-            let others = list(left_out.iter().map(|owner| quote(owner)));
+            let others = list(left_out.iter().map(|prefix| quote(prefix)));
             warnings.push(format!(
                 "only the plain position was read, not those of {others}; --columns NAME.position=.. reads several"
             ));
         }
-        let wide = choose::wide(&owners, &names, options, &mut warnings)?;
-        let mut bodies = owners.iter().map(|owner| Body::find(&roles, owner, axes)).collect::<Result<Vec<_>, _>>()?;
+        let wide = choose::wide(&prefixes, &names, options, &mut warnings)?;
+        let mut bodies =
+            prefixes.iter().map(|prefix| Body::find(&roles, prefix, axes)).collect::<Result<Vec<_>, _>>()?;
         if options.velocity_frame == Frame::Body && bodies.iter().all(|body| body.lacks(Part::Rotation)) {
             return Err(Problem::invalid("--velocity-frame body needs an orientation, and no column gives one"));
         }
@@ -74,17 +75,17 @@ impl Decoder {
             && is_named(time.as_ref(), "time")
             && is_named(names[0].as_ref(), "entity")
             && is_named(bodies[0].position[0].as_ref(), "x");
-        let sample = table.sample();
+        let records = table.sample();
         let numeric =
             || bodies.iter().flat_map(Body::columns).chain(&time).chain(inputs.iter().map(|(_, column)| column));
-        let cells = numeric().flat_map(|column| sample.iter().map(|record| column.text(record)));
-        let marks = options.decimal.map_or_else(|| Marks::seen_in(cells), Marks::from);
+        let cells = numeric().flat_map(|column| records.iter().map(|record| column.text(record)));
+        let marks = options.decimal.map_or_else(|| DecimalMarks::seen_in(cells), DecimalMarks::from);
 
-        let evidence = Evidence { sample, names: names.iter().flatten().collect(), marks, is_trace };
-        let clock = Clock::new(time, &roles, &evidence, options, &mut warnings)?;
-        let (angle_unit, radians_guessed) = choose::angle_unit(&bodies, &evidence, options, &mut warnings);
+        let sample = LogSample { records, names: names.iter().flatten().collect(), marks, is_trace };
+        let clock = Clock::new(time, &roles, &sample, options, &mut warnings)?;
+        let (angle_unit, radians_guessed) = choose::angle_unit(&bodies, &sample, options, &mut warnings);
         let named_unit = bodies[0].position.iter().flatten().find_map(|column| units::metres_in(&column.unit));
-        let metres = options.unit.or(named_unit).unwrap_or(axes.usual_metres());
+        let metres = options.unit.or(named_unit).unwrap_or(axes.default_unit_metres());
         if options.axes.is_none() && !is_trace {
             let unit = if options.unit.or(named_unit).is_none() {
                 ", in metres; if not, pass --axes or --unit"
@@ -107,13 +108,13 @@ impl Decoder {
         };
         let mut decoder =
             Self { clock, names, inputs, bodies, wide, conversion, widths: None, warnings, understanding };
-        let unused = decoder.note_uses(table);
+        let unused = decoder.record_column_uses(table);
         decoder.warn_of_unused(&roles, &unused);
         Ok(decoder)
     }
 
     /// Lists the columns that are used and those that are not, and returns the indices of the latter.
-    fn note_uses(&mut self, table: &Table) -> Vec<usize> {
+    fn record_column_uses(&mut self, table: &Table) -> Vec<usize> {
         let mut uses: Vec<(Role, &Column)> = self.clock.columns().map(|column| (Role::Time, column)).collect();
         let named = [Role::Entity, Role::Kind, Role::Point].into_iter().zip(&self.names);
         uses.extend(named.filter_map(|(role, column)| Some((role, column.as_ref()?))));
@@ -148,8 +149,8 @@ impl Decoder {
             );
         }
         let is_missed = |index: &&usize| match &roles.headings[**index].role {
-            Some(role @ Role::Motion { owner, part, .. }) => {
-                roles.given(role).is_none() && self.bodies.iter().any(|body| body.name == *owner && body.lacks(*part))
+            Some(role @ Role::Motion { prefix, part, .. }) => {
+                roles.given(role).is_none() && self.bodies.iter().any(|body| body.name == *prefix && body.lacks(*part))
             }
             _ => false,
         };
@@ -168,7 +169,7 @@ impl Decoder {
             flat: self.bodies.iter().all(|body| body.position[self.conversion.axes.up()].is_none()),
             orientation: if kinds.all(|kind| kind == first) { first } else { OrientationColumns::Quaternion },
             velocity: self.bodies.iter().any(|body| !body.lacks(Part::Velocity)),
-            angular_velocity: self.bodies.iter().any(|body| !body.lacks(Part::Spin)),
+            angular_velocity: self.bodies.iter().any(|body| !body.lacks(Part::AngularVelocity)),
             inputs: self.inputs.iter().map(|(name, _)| name.clone()).collect(),
         }
     }
@@ -176,17 +177,17 @@ impl Decoder {
     fn names<'r>(&self, record: &'r Record) -> [&'r str; 3] {
         self.names
             .each_ref()
-            .map(|column| column.as_ref().map_or("", |column| names::unguard(record.cell(column.field.cell))))
+            .map(|column| column.as_ref().map_or("", |column| names::unescape(record.cell(column.field.cell))))
     }
 
-    /// Whose state the body at `index` gives in `record`.
-    pub fn label<'r>(&'r self, record: &'r Record, index: usize) -> Label<'r> {
+    /// The entity, kind and point that the body at `index` belongs to in `record`.
+    pub fn label<'r>(&'r self, record: &'r Record, index: usize) -> TrackLabel<'r> {
         let [entity, kind, point] = self.names(record);
         let entity = if self.names[0].is_some() { entity } else { "0" };
         match self.wide {
-            None => Label { entity, kind, point },
-            Some(Wide::Points) => Label { entity, kind, point: &self.bodies[index].name },
-            Some(Wide::Entities) => Label { entity: &self.bodies[index].name, kind, point },
+            None => TrackLabel { entity, kind, point },
+            Some(Wide::Points) => TrackLabel { entity, kind, point: &self.bodies[index].name },
+            Some(Wide::Entities) => TrackLabel { entity: &self.bodies[index].name, kind, point },
         }
     }
 
@@ -215,8 +216,8 @@ impl Decoder {
     }
 
     fn check_shape(&self, record: &Record) -> Result<(), Problem> {
-        match (&record.fault, self.widths) {
-            (Some(fault), _) => Err(Problem::invalid(fault)),
+        match (&record.split_error, self.widths) {
+            (Some(split_error), _) => Err(Problem::invalid(split_error)),
             (_, Some((needed, _))) if record.len() < needed => {
                 Err(Problem::invalid(format!("the row has {} cells, and {needed} are needed", record.len())))
             }
@@ -250,12 +251,12 @@ impl Decoder {
         self.widths.map_or(0, |(needed, _)| needed)
     }
 
-    /// Whether a record that could not be decoded may be the start of one that could: it ends in `-`, `1e` or `(1, 2`.
+    /// Whether a record that could not be decoded may have been cut short, as when it ends in `-`, `1e` or `(1, 2`.
     pub fn may_be_cut(&self, record: &Record) -> bool {
         let last = record.cells().last().unwrap_or_default();
         let is_start_of_value =
             !number::is_number(last) && !last.contains(|c: char| c.is_alphabetic() && !"eE".contains(c));
-        record.fault.is_some() || self.widths.is_none() || is_start_of_value
+        record.split_error.is_some() || self.widths.is_none() || is_start_of_value
     }
 
     /// Whether a record that could not be decoded is some other text, such as a title or a log message.
@@ -265,11 +266,11 @@ impl Decoder {
         let has_position = within_reach.flat_map(|body| body.position.iter().flatten()).any(is_number);
         let has_time = self.clock.columns().any(|column| column.text(record).starts_with(|c: char| c.is_ascii_digit()));
         let is_short = record.len() < self.needed_cells();
-        record.fault.is_none() && !has_position && (is_short || !has_time)
+        record.split_error.is_none() && !has_position && (is_short || !has_time)
     }
 
-    /// The median time of the first rows, from which a stray time stands out.
-    pub fn usual_time(&self, sample: &[Record]) -> Option<Time> {
+    /// The median time of the first rows. A time that is far from it is rejected as a stray.
+    pub fn median_time(&self, sample: &[Record]) -> Option<Time> {
         let mut clock = self.clock.clone();
         let time = |record| clock.time(record, self.names(record), self.conversion.marks).ok();
         let mut times: Vec<Time> =
@@ -283,7 +284,7 @@ impl Decoder {
         if self.clock.counts_from_a_date(first) { first } else { Time::ZERO }
     }
 
-    pub fn clock_went_round(&self) -> bool {
-        self.clock.went_round()
+    pub fn clock_has_wrapped(&self) -> bool {
+        self.clock.has_wrapped()
     }
 }

@@ -4,7 +4,7 @@ use super::roles::{Part, Role};
 use super::units;
 use crate::{limits, names};
 
-/// Each list is in order of preference, with words run together.
+/// Known names, in order of preference, in lower case and with no separators between words.
 const ENTITY: [&str; 32] = [
     "entity",
     "entityid",
@@ -50,7 +50,7 @@ const COUNT_WORDS: [&str; 11] =
 const DURATION_WORDS: [&str; 4] = ["delta", "dt", "scale", "zone"];
 
 const PART_WORDS: [(Part, &[&str]); 4] = [
-    (Part::Spin, &["angular", "ang", "angvel", "angularvelocity", "omega", "spin"]),
+    (Part::AngularVelocity, &["angular", "ang", "angvel", "angularvelocity", "omega", "spin"]),
     (Part::Velocity, &["velocity", "vel", "linvel", "linearvelocity", "speed"]),
     (
         Part::Rotation,
@@ -92,7 +92,7 @@ const PART_LETTERS: [(&str, Part); 6] = [
     ("q", Part::Rotation),
     ("r", Part::Rotation),
     ("v", Part::Velocity),
-    ("w", Part::Spin),
+    ("w", Part::AngularVelocity),
 ];
 const FILLER_WORDS: [&str; 6] = ["world", "global", "transform", "linear", "pose", "axis"];
 /// Vectors with `x`, `y` and `z` that are not where something is.
@@ -118,11 +118,11 @@ const OTHER_VECTORS: [&str; 19] = [
     "thumbstick",
 ];
 
-/// A column's name, understood.
+/// What was parsed from a column's name.
 #[derive(Debug, Default)]
 pub(super) struct Heading {
     pub role: Option<Role>,
-    /// Of the columns that could fill a role, the lowest rank does.
+    /// If several columns could fill a role, the one with the lowest rank is chosen.
     pub rank: usize,
     /// From `x_cm` or `Time (ms)`, in lower case; empty if there is none.
     pub unit: String,
@@ -134,7 +134,7 @@ pub(super) struct Heading {
     pub counts_frames: bool,
 }
 
-/// Whether a line of such names is likely to be a header.
+/// Whether `name` is a column name that the reader knows. A line with several of these is probably a header.
 pub(in crate::log) fn is_known_heading(name: &str) -> bool {
     name.len() <= limits::NAME_BYTES
         && (Heading::parse(name).role.is_some() || Heading::parse(&format!("{name}.x")).names_its_part)
@@ -228,9 +228,9 @@ fn part_of(word: &str) -> Option<Part> {
 fn axis_word(word: &str) -> Option<(usize, Option<Part>, &str)> {
     let stem = word.trim_end_matches(|c: char| c.is_ascii_digit());
     let number = &word[stem.len()..];
-    let look = [("yaw", 0), ("heading", 0), ("facing", 0), ("pitch", 1), ("roll", 2)];
-    if let Some((_, axis)) = look.iter().find(|(name, _)| *name == stem) {
-        return Some((*axis, Some(Part::Look), number));
+    let yaw_pitch_roll = [("yaw", 0), ("heading", 0), ("facing", 0), ("pitch", 1), ("roll", 2)];
+    if let Some((_, axis)) = yaw_pitch_roll.iter().find(|(name, _)| *name == stem) {
+        return Some((*axis, Some(Part::YawPitchRoll), number));
     }
     ['x', 'y', 'z', 'w'].into_iter().enumerate().find_map(|(axis, letter)| {
         let by_letter = |prefix: &str| PART_LETTERS.iter().find(|(name, _)| *name == prefix).map(|(_, part)| *part);
@@ -257,31 +257,33 @@ fn motion(words: &[String]) -> Option<Heading> {
     let numbered =
         words.last().and_then(|last| Some((words.len() - 1, axis_number(last)?))).filter(|_| lettered.is_none());
     let (at, (axis, own_part, number)) = match words {
-        // A flat game's one angle.
-        [only] if ["rotation", "angle", "orientation"].contains(&only.as_str()) => (0, (0, Some(Part::Look), "")),
+        // A 2D game logs a single angle, which is the yaw.
+        [only] if ["rotation", "angle", "orientation"].contains(&only.as_str()) => {
+            (0, (0, Some(Part::YawPitchRoll), ""))
+        }
         _ => lettered.or(numbered)?,
     };
     let others = || words.iter().enumerate().filter(|(index, _)| *index != at).map(|(_, word)| word.as_str());
     let named = |part| others().any(|word| part_of(word) == Some(part));
     let worded = PART_WORDS.iter().map(|(part, _)| *part).find(|&part| named(part));
     let part = match (own_part, worded) {
-        (Some(Part::Look), Some(Part::Spin | Part::Velocity)) => return None,
+        (Some(Part::YawPitchRoll), Some(Part::AngularVelocity | Part::Velocity)) => return None,
         (None, None) if numbered.is_some() => return None,
-        (Some(Part::Velocity), Some(Part::Spin)) => Some(Part::Spin),
+        (Some(Part::Velocity), Some(Part::AngularVelocity)) => Some(Part::AngularVelocity),
         _ => own_part.or(worded),
     };
-    let owner = others()
+    let prefix = others()
         .chain([number])
         .filter(|word| !word.is_empty() && part_of(word).is_none() && !FILLER_WORDS.contains(word));
-    let owner: Vec<&str> = owner.collect();
-    if owner.iter().any(|word| OTHER_VECTORS.contains(word)) || (axis == 3 && part != Some(Part::Rotation)) {
+    let prefix: Vec<&str> = prefix.collect();
+    if prefix.iter().any(|word| OTHER_VECTORS.contains(word)) || (axis == 3 && part != Some(Part::Rotation)) {
         return None;
     }
-    // A column named as the trace format names it beats one that merely could be the same.
+    // A column with exactly the trace format's name ranks above any other for the same role.
     let exact = words.len() == 1
         && numbered.is_none()
         && (words[0].len() <= 2 || ["yaw", "pitch", "roll"].contains(&words[0].as_str()));
-    let role = Role::Motion { owner: owner.join("_"), part: part.unwrap_or(Part::Position), axis };
+    let role = Role::Motion { prefix: prefix.join("_"), part: part.unwrap_or(Part::Position), axis };
     Some(Heading {
         role: Some(role),
         rank: usize::from(!exact),

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 
-use super::column_map::Entry;
+use super::column_map::Mapping;
 use super::headings::Heading;
 use crate::log::error::{Problem, list, quote, suggest};
 use crate::log::options::{QuaternionOrder, ReadOptions};
@@ -17,9 +17,10 @@ pub(super) enum Role {
     Kind,
     Point,
     Input(String),
-    /// `owner` is empty except in a wide row, where it names the point or the entity.
+    /// One component of a position, rotation or velocity. `prefix` is empty unless the row holds several positions. It
+    /// is then the part of the column's name that names the point or entity, such as `head`.
     Motion {
-        owner: String,
+        prefix: String,
         part: Part,
         axis: usize,
     },
@@ -31,34 +32,35 @@ pub(super) enum Part {
     /// A quaternion, or Euler angles about x, y and z if there is no `w`.
     Rotation,
     /// Yaw, pitch and roll.
-    Look,
+    YawPitchRoll,
     Velocity,
     /// Angular velocity.
-    Spin,
+    AngularVelocity,
 }
 
 impl Part {
-    pub const ALL: [Self; 5] = [Self::Position, Self::Rotation, Self::Look, Self::Velocity, Self::Spin];
+    pub const ALL: [Self; 5] =
+        [Self::Position, Self::Rotation, Self::YawPitchRoll, Self::Velocity, Self::AngularVelocity];
 
     pub fn axis_names(self) -> &'static [&'static str] {
         match self {
             Self::Position => &["x", "y", "z"],
             Self::Rotation => &["qx", "qy", "qz", "qw"],
-            Self::Look => &["yaw", "pitch", "roll"],
+            Self::YawPitchRoll => &["yaw", "pitch", "roll"],
             Self::Velocity => &["vx", "vy", "vz"],
-            Self::Spin => &["wx", "wy", "wz"],
+            Self::AngularVelocity => &["wx", "wy", "wz"],
         }
     }
 }
 
 impl Role {
-    pub fn motion(owner: &str, part: Part, axis: usize) -> Self {
-        Self::Motion { owner: owner.to_owned(), part, axis }
+    pub fn motion(prefix: &str, part: Part, axis: usize) -> Self {
+        Self::Motion { prefix: prefix.to_owned(), part, axis }
     }
 
-    fn position_owner(&self) -> Option<&str> {
+    fn position_prefix(&self) -> Option<&str> {
         match self {
-            Self::Motion { owner, part: Part::Position, .. } => Some(owner),
+            Self::Motion { prefix, part: Part::Position, .. } => Some(prefix),
             _ => None,
         }
     }
@@ -73,13 +75,13 @@ impl fmt::Display for Role {
             Self::Kind => f.write_str("kind"),
             Self::Point => f.write_str("point"),
             Self::Input(name) => write!(f, "input_{}", name.escape_debug()),
-            Self::Motion { owner, part, axis } if owner.is_empty() => f.write_str(part.axis_names()[*axis]),
-            Self::Motion { owner, part, axis } => write!(f, "{owner}.{}", part.axis_names()[*axis]),
+            Self::Motion { prefix, part, axis } if prefix.is_empty() => f.write_str(part.axis_names()[*axis]),
+            Self::Motion { prefix, part, axis } => write!(f, "{prefix}.{}", part.axis_names()[*axis]),
         }
     }
 }
 
-/// A field in its role.
+/// A field that has been chosen for a role.
 #[derive(Clone, Debug)]
 pub(super) struct Column {
     pub field: Field,
@@ -124,8 +126,8 @@ impl<'t> Roles<'t> {
             heading.numbered = false;
         }
         let mut roles = Self { table, headings, given: Vec::new(), found: HashMap::new() };
-        for entry in &options.columns.entries {
-            roles.give(entry, options.quaternion_order)?;
+        for mapping in &options.columns.mappings {
+            roles.assign(mapping, options.quaternion_order)?;
         }
         let taken: HashSet<usize> = (roles.given.iter().filter(|(role, _)| !matches!(role, Role::Input(_))))
             .filter_map(|(_, column)| Some(column.as_ref()?.index))
@@ -142,42 +144,42 @@ impl<'t> Roles<'t> {
 
     pub fn column(&self, index: usize) -> Column {
         let (mut field, heading) = (self.table.fields[index].clone(), &self.headings[index]);
-        // Only the parts of a quaternion in no known order are still numbered.
+        // `new` cleared `numbered` on every heading except the components of a quaternion whose order is unknown.
         field.order_unknown |= heading.numbered;
         Column { field, index, unit: heading.unit.clone(), factor: 1.0 }
     }
 
-    fn give(&mut self, entry: &Entry, order: Option<QuaternionOrder>) -> Result<(), Problem> {
-        if entry.is_none() {
-            self.given.extend(entry.roles.iter().map(|role| (role.clone(), None)));
+    fn assign(&mut self, mapping: &Mapping, order: Option<QuaternionOrder>) -> Result<(), Problem> {
+        if mapping.is_none() {
+            self.given.extend(mapping.roles.iter().map(|role| (role.clone(), None)));
             return Ok(());
         }
-        let (first, factor) = self.locate(entry)?;
+        let (first, factor) = self.locate(mapping)?;
         let fields = &self.table.fields;
-        let wanted = entry.roles.len();
+        let wanted = mapping.roles.len();
         let len = match fields[first].component {
             Some((0, len)) if wanted > 1 && len <= wanted && (len == wanted || wanted == 3) => len,
             Some((_, len))
                 if wanted > 1
-                    || entry.name_and_factor().0 == fields[first].cell_name
+                    || mapping.name_and_factor().0 == fields[first].cell_name
                         && fields[first].name != fields[first].cell_name =>
             {
-                let (name, role) = (quote(&fields[first].cell_name), &entry.roles[0]);
+                let (name, role) = (quote(&fields[first].cell_name), &mapping.roles[0]);
                 let first = quote(&fields[first].name);
                 return Err(Problem::invalid(format!(
                     "column {name} is a vector of {len} numbers, which does not suit {role} in --columns; its first is {first}"
                 )));
             }
             _ if first + wanted > fields.len() => {
-                let name = quote(&entry.column);
+                let name = quote(&mapping.column);
                 return Err(Problem::invalid(format!(
                     "--columns needs {wanted} columns from {name} on, and there are fewer"
                 )));
             }
             _ => wanted,
         };
-        let roles = match &entry.roles[..] {
-            [Role::Motion { owner, part, .. }, _, ..] => self.group_roles(owner, *part, first..first + len, order),
+        let roles = match &mapping.roles[..] {
+            [Role::Motion { prefix, part, .. }, _, ..] => self.group_roles(prefix, *part, first..first + len, order),
             single => single.to_vec(),
         };
         for (offset, role) in roles.into_iter().enumerate() {
@@ -188,30 +190,33 @@ impl<'t> Roles<'t> {
         Ok(())
     }
 
-    /// The roles of a run of fields that hold one vector: by their own names if those tell, or else in order.
+    /// The roles of consecutive fields that hold one vector. They follow the fields' names if each names a different
+    /// axis, and otherwise their order.
     fn group_roles(
         &self,
-        owner: &str,
+        prefix: &str,
         part: Part,
         fields: std::ops::Range<usize>,
         order: Option<QuaternionOrder>,
     ) -> Vec<Role> {
         let len = fields.len();
         let own = |heading: &Heading| match heading.role {
-            Some(Role::Motion { part: Part::Look, axis, .. }) if part == Part::Rotation => Some((Part::Look, axis)),
+            Some(Role::Motion { part: Part::YawPitchRoll, axis, .. }) if part == Part::Rotation => {
+                Some((Part::YawPitchRoll, axis))
+            }
             Some(Role::Motion { axis, .. }) if axis < len.max(3) => Some((part, axis)),
             _ => None,
         };
         let named: Vec<_> = self.headings[fields].iter().filter_map(own).collect();
         if named.iter().collect::<HashSet<_>>().len() == len {
-            return named.into_iter().map(|(part, axis)| Role::motion(owner, part, axis)).collect();
+            return named.into_iter().map(|(part, axis)| Role::motion(prefix, part, axis)).collect();
         }
         let shift = if len == 4 && order == Some(QuaternionOrder::Wxyz) { 3 } else { 0 };
-        (0..len).map(|index| Role::motion(owner, part, (index + shift) % len)).collect()
+        (0..len).map(|index| Role::motion(prefix, part, (index + shift) % len)).collect()
     }
 
     /// The field that an entry names, and its factor.
-    fn locate(&self, entry: &Entry) -> Result<(usize, f64), Problem> {
+    fn locate(&self, mapping: &Mapping) -> Result<(usize, f64), Problem> {
         let fields = &self.table.fields;
         let find = |name: &str| {
             let by = |test: &dyn Fn(&Field) -> bool| fields.iter().position(test);
@@ -225,8 +230,8 @@ impl<'t> Roles<'t> {
                     by(&|field| field.name.split_once(" (").is_some_and(|(bare, _)| bare.eq_ignore_ascii_case(name)))
                 })
         };
-        let (name, factor) = entry.name_and_factor();
-        let exact = find(&entry.column).map(|index| (index, 1.0));
+        let (name, factor) = mapping.name_and_factor();
+        let exact = find(&mapping.column).map(|index| (index, 1.0));
         exact.or_else(|| Some((find(name)?, factor))).ok_or_else(|| {
             let close = suggest(name, fields.iter().map(|field| field.name.as_str()));
             Problem::invalid(format!(
@@ -255,8 +260,8 @@ impl<'t> Roles<'t> {
         self.given.iter().find(|(given, _)| given == role).map(|(_, column)| column.as_ref())
     }
 
-    pub fn is_given(&self, owner: &str, part: Part) -> bool {
-        (0..4).any(|axis| self.given(&Role::motion(owner, part, axis)).flatten().is_some())
+    pub fn is_given(&self, prefix: &str, part: Part) -> bool {
+        (0..4).any(|axis| self.given(&Role::motion(prefix, part, axis)).flatten().is_some())
     }
 
     /// The fields whose names suit a role.
@@ -301,26 +306,27 @@ impl<'t> Roles<'t> {
         unique(names.filter_map(|role| if let Role::Input(name) = role { Some(name.as_str()) } else { None }))
     }
 
-    /// The owners of the positions to read, and of any left out. A row with one position has the one owner "".
-    pub fn settle_owners(&mut self) -> (Vec<String>, Vec<String>) {
+    /// Returns the prefixes of the positions to read, and of those that are left out. If only one position is read, its
+    /// prefix is the empty string.
+    pub fn resolve_prefixes(&mut self) -> (Vec<String>, Vec<String>) {
         let positions =
-            || self.given.iter().filter_map(|(role, column)| Some((role.position_owner()?, column.as_ref()?)));
-        let given = unique(positions().map(|(owner, _)| owner));
-        if given.iter().any(|owner| !owner.is_empty()) {
+            || self.given.iter().filter_map(|(role, column)| Some((role.position_prefix()?, column.as_ref()?)));
+        let given = unique(positions().map(|(prefix, _)| prefix));
+        if given.iter().any(|prefix| !prefix.is_empty()) {
             return (given, Vec::new());
         }
         // `position=HeadPosX` picks the head's other columns too.
-        let picked = positions().find_map(|(_, column)| self.headings[column.index].role.as_ref()?.position_owner());
+        let picked = positions().find_map(|(_, column)| self.headings[column.index].role.as_ref()?.position_prefix());
         let picked = picked.map(str::to_owned);
 
-        let owners = |only_named: bool| {
+        let prefixes = |only_named: bool| {
             let headings = self.headings.iter().filter(|heading| heading.names_its_part || !only_named);
-            let mut owners = unique(headings.filter_map(|heading| heading.role.as_ref()?.position_owner()));
-            let has = |owner: &str, axis| self.found.contains_key(&Role::motion(owner, Part::Position, axis));
-            owners.retain(|owner| (0..3).filter(|&axis| has(owner, axis)).count() >= 2);
-            owners
+            let mut prefixes = unique(headings.filter_map(|heading| heading.role.as_ref()?.position_prefix()));
+            let has = |prefix: &str, axis| self.found.contains_key(&Role::motion(prefix, Part::Position, axis));
+            prefixes.retain(|prefix| (0..3).filter(|&axis| has(prefix, axis)).count() >= 2);
+            prefixes
         };
-        let (all, mut named) = (owners(false), owners(true));
+        let (all, mut named) = (prefixes(false), prefixes(true));
         let sole = if !given.is_empty() {
             named.clear();
             picked.unwrap_or_default()
@@ -340,7 +346,7 @@ impl<'t> Roles<'t> {
                 }
             }
         }
-        named.retain(|owner| !owner.is_empty());
+        named.retain(|prefix| !prefix.is_empty());
         (vec![String::new()], named)
     }
 }

@@ -14,28 +14,28 @@ const OTHER_WORDS: [&str; 13] = ["t", "z", "utc", "gmt", "am", "pm", "mon", "tue
 /// Turns a column of clock times or dates into microseconds from the start of its first day.
 #[derive(Clone, Debug)]
 pub(in crate::log) struct Calendar {
-    /// Whether dates may still be day first, and month first.
+    /// Whether the dates so far can be read as day first, and whether as month first.
     orders: [bool; 2],
     first_dates: Option<[Option<Date>; 2]>,
     previous: Option<i64>,
-    /// What has been added for the times that the clock went round.
-    carried: i64,
-    pub went_round: bool,
+    /// Microseconds added to each time, for every wrap past midnight or the hour so far.
+    wrap_offset: i64,
+    pub has_wrapped: bool,
 }
 
-/// What one cell says.
-struct Stamp {
+/// The date and time in one cell.
+struct Timestamp {
     /// The date if it is day first, and if it is month first.
     dates: Option<[Option<Date>; 2]>,
     micros: i64,
-    /// After this, a clock with no date starts again.
+    /// The microseconds after which a clock with no date wraps to zero.
     period: i64,
 }
 
-/// A run of digits, and the character before it.
+/// A run of digits, with the character before it.
 #[derive(Clone, Copy)]
 struct Digits<'a> {
-    after: char,
+    preceded_by: char,
     text: &'a str,
 }
 
@@ -46,7 +46,7 @@ impl Digits<'_> {
 }
 
 pub(in crate::log) fn is_time(cell: &str) -> bool {
-    Stamp::parse(cell).is_some()
+    Timestamp::parse(cell).is_some()
 }
 
 /// If `text` starts with a date, a space and a time of day, the length up to that time.
@@ -60,13 +60,13 @@ pub(super) fn date_before_clock(text: &str) -> Option<usize> {
 impl Calendar {
     pub fn new(order: Option<DateOrder>) -> Self {
         let orders = [order != Some(DateOrder::MonthFirst), order != Some(DateOrder::DayFirst)];
-        Self { orders, first_dates: None, previous: None, carried: 0, went_round: false }
+        Self { orders, first_dates: None, previous: None, wrap_offset: 0, has_wrapped: false }
     }
 
     pub fn micros(&mut self, cell: &str) -> Result<i64, Problem> {
         let invalid = || Problem::invalid(format!("{} is not a clock time or a date with one", quote(cell)));
-        let stamp = Stamp::parse(cell).ok_or_else(invalid)?;
-        let Some(dates) = stamp.dates else { return Ok(self.carry(&stamp)) };
+        let timestamp = Timestamp::parse(cell).ok_or_else(invalid)?;
+        let Some(dates) = timestamp.dates else { return Ok(self.unwrap_clock(&timestamp)) };
         let first = *self.first_dates.get_or_insert(dates);
         let days_since_first = |order: usize| {
             let (first, date) = first[order].zip(dates[order]).filter(|_| self.orders[order])?;
@@ -85,36 +85,37 @@ impl Calendar {
                 either
             }
         };
-        Ok(days * DAY + stamp.micros)
+        Ok(days * DAY + timestamp.micros)
     }
 
-    /// A clock that falls back by over half its period has passed midnight, or the hour.
-    fn carry(&mut self, stamp: &Stamp) -> i64 {
-        let step = self.previous.map_or(0, |previous| stamp.micros - previous);
-        if step < -stamp.period / 2 && step >= -stamp.period {
-            self.carried = self.carried.saturating_add(stamp.period);
-            self.went_round = true;
-        } else if step > stamp.period / 2 && self.carried > 0 {
-            self.carried -= stamp.period;
+    /// Makes the times of a clock with no date keep rising. If it falls back by over half its period, it has wrapped
+    /// past midnight or the hour.
+    fn unwrap_clock(&mut self, timestamp: &Timestamp) -> i64 {
+        let step = self.previous.map_or(0, |previous| timestamp.micros - previous);
+        if step < -timestamp.period / 2 && step >= -timestamp.period {
+            self.wrap_offset = self.wrap_offset.saturating_add(timestamp.period);
+            self.has_wrapped = true;
+        } else if step > timestamp.period / 2 && self.wrap_offset > 0 {
+            self.wrap_offset -= timestamp.period;
         }
-        self.previous = Some(stamp.micros);
-        stamp.micros.saturating_add(self.carried)
+        self.previous = Some(timestamp.micros);
+        timestamp.micros.saturating_add(self.wrap_offset)
     }
 }
 
-impl Stamp {
+impl Timestamp {
     fn parse(cell: &str) -> Option<Self> {
         if cell.len() > 64 || !cell.is_ascii() {
             return None;
         }
         let (mut numbers, mut month, mut afternoon) = (Vec::new(), None, None);
-        let (mut rest, mut after) = (cell, ' ');
+        let (mut rest, mut preceded_by) = (cell, ' ');
         while let Some(first) = rest.chars().next() {
             let same_sort = |c: char| c.is_ascii_alphanumeric() && c.is_ascii_digit() == first.is_ascii_digit();
             let text;
             (text, rest) = rest.split_at(rest.find(|c| !same_sort(c)).unwrap_or(rest.len()).max(1));
             if first.is_ascii_digit() {
-                numbers.push(Digits { after, text });
+                numbers.push(Digits { preceded_by, text });
             } else if first.is_ascii_alphabetic() {
                 let word = text[..text.len().min(3)].to_ascii_lowercase();
                 match MONTHS.iter().position(|name| *name == word) {
@@ -123,9 +124,9 @@ impl Stamp {
                     None => OTHER_WORDS.contains(&word.as_str()).then_some(())?,
                 }
             }
-            after = first;
+            preceded_by = first;
         }
-        if month.is_none() && numbers.get(1)?.after == ':' {
+        if month.is_none() && numbers.get(1)?.preceded_by == ':' {
             return Self::clock_alone(&numbers, afternoon);
         }
         let (date, clock) = numbers.split_at_checked(if month.is_some() { 2 } else { 3 })?;
@@ -135,9 +136,10 @@ impl Stamp {
 
     fn clock_alone(numbers: &[Digits], afternoon: Option<bool>) -> Option<Self> {
         let (micros, period) = match *numbers {
-            // Hours and minutes, or minutes and seconds? A negative time is no clock's either.
-            [_, _] | [Digits { after: '-', .. }, ..] => return None,
-            [minutes, seconds, part] if part.after != ':' => {
+            // Two numbers could be hours and minutes, or minutes and seconds, so they are refused. So is a negative
+            // time.
+            [_, _] | [Digits { preceded_by: '-', .. }, ..] => return None,
+            [minutes, seconds, part] if part.preceded_by != ':' => {
                 ((minutes.below(100_000)? * 60 + seconds.below(60)?) * SECOND + fraction(part)?, HOUR)
             }
             _ => (time_of_day(numbers, afternoon, 10_000)?, DAY),
@@ -156,7 +158,7 @@ fn dates(numbers: &[Digits], named_month: Option<i64>) -> Option<[Option<Date>; 
         (&[year, day], Some(month)) if year.text.len() == 4 => Some([date(year, month, day); 2]),
         (&[day, year], Some(month)) => Some([date(year, month, day); 2]),
         (&[year, month, day], None) if year.text.len() == 4 => Some([numbered(year, month, day); 2]),
-        (&[day, month, year], None) if month.after == '.' => Some([numbered(year, month, day); 2]),
+        (&[day, month, year], None) if month.preceded_by == '.' => Some([numbered(year, month, day); 2]),
         (&[first, second, year], None) => Some([numbered(year, second, first), numbered(year, first, second)]),
         _ => None,
     }
@@ -164,7 +166,7 @@ fn dates(numbers: &[Digits], named_month: Option<i64>) -> Option<[Option<Date>; 
 
 /// Microseconds since midnight, in UTC if the time names its offset.
 fn time_of_day(numbers: &[Digits], afternoon: Option<bool>, hours_limit: i64) -> Option<i64> {
-    let zone_at = numbers.iter().skip(3).position(|number| matches!(number.after, '+' | '-'));
+    let zone_at = numbers.iter().skip(3).position(|number| matches!(number.preceded_by, '+' | '-'));
     let (clock, zone) = numbers.split_at(zone_at.map_or(numbers.len(), |at| at + 3));
     let (hours, minutes, seconds, part) = match *clock {
         [hours, minutes] => (hours, minutes, 0, 0),
@@ -183,13 +185,14 @@ fn time_of_day(numbers: &[Digits], afternoon: Option<bool>, hours_limit: i64) ->
         [hours, minutes] => hours.below(24)? * 60 + minutes.below(60)?,
         _ => return None,
     };
-    let sign = if zone.first().is_some_and(|zone| zone.after == '-') { -1 } else { 1 };
+    let sign = if zone.first().is_some_and(|zone| zone.preceded_by == '-') { -1 } else { 1 };
     Some(((hours * 60 + minutes.below(60)? - sign * ahead_minutes) * 60 + seconds) * SECOND + part)
 }
 
-/// Microseconds. After a colon only three digits are a fraction, as Unreal writes it: two are a timecode's frames.
+/// The fraction of a second, in microseconds. After a colon it must have three digits, as Unreal writes it, because two
+/// digits there are a timecode's frame number.
 fn fraction(part: Digits) -> Option<i64> {
-    let is_fraction = matches!(part.after, '.' | ',') || (part.after == ':' && part.text.len() == 3);
+    let is_fraction = matches!(part.preceded_by, '.' | ',') || (part.preceded_by == ':' && part.text.len() == 3);
     let value: f64 = format!("0.{}", part.text).parse().ok().filter(|_| is_fraction)?;
     Some((value * 1e6).round() as i64)
 }

@@ -77,7 +77,7 @@ impl Separator {
         Ok(())
     }
 
-    /// The quick way, for a line with no padding, quote or bracket. Returns false for any other.
+    /// The fast path, for a line with no padding, quote or bracket. Returns false for any other line.
     fn split_plain(self, line: &[u8], record: &mut Record) -> bool {
         let Self::Byte(separator) = self else { return false };
         let is_special = |byte: u8| byte != separator && (byte <= b'(' || matches!(byte, b'[' | b'{' | b'<'));

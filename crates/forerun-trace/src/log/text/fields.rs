@@ -15,7 +15,7 @@ pub(in crate::log) struct Field {
     pub cell: usize,
     /// Its index in the cell's vector, and the vector's length.
     pub component: Option<(usize, usize)>,
-    /// It is one of four components whose order neither the log nor an option gives.
+    /// True for a component of a quaternion if neither the log nor an option says whether `w` is first or last.
     pub order_unknown: bool,
 }
 

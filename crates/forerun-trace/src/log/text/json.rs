@@ -8,8 +8,8 @@ use crate::log::error::Problem;
 
 pub(super) const ARRAY_HINT: &str = "; if the file is one JSON array, `jq -c '.[]'` gives it one object a line";
 
-/// A bound on the text that one line makes, since what its rows share is copied into each.
-const MOST_EXPANDED_BYTES: usize = 64 * limits::LINE_BYTES;
+/// The most text that one line may expand to. Values outside a list are copied into the row of each object in it.
+const MAX_EXPANDED_BYTES: usize = 64 * limits::LINE_BYTES;
 
 /// The rows of one line that are yet to be handed out.
 #[derive(Debug, Default)]
@@ -18,7 +18,7 @@ pub(super) struct JsonRows {
     listed: std::vec::IntoIter<Map<String, Value>>,
 }
 
-/// The line without what joins it to its neighbours, where an array has been written one object a line.
+/// The JSON in a line, without the commas and brackets of an array that was written with one object on each line.
 pub(super) fn object_text(line: &str) -> Option<&str> {
     let line = line.trim().trim_end_matches(',');
     let is_list = line.starts_with('[') && line.ends_with(']');
@@ -36,11 +36,11 @@ impl JsonRows {
             Some(Err(error)) => {
                 let cause = error.to_string();
                 let cause = cause.split(" at line ").next().unwrap_or_default();
-                record.fault = Some(format!("it is not valid JSON ({cause}, near character {})", error.column()));
+                record.split_error = Some(format!("it is not valid JSON ({cause}, near character {})", error.column()));
             }
             None => {}
         }
-        if listed.len() * (record.text.len() + 16 * keys.names.len()) > MOST_EXPANDED_BYTES {
+        if listed.len() * (record.text.len() + 16 * keys.names.len()) > MAX_EXPANDED_BYTES {
             return Err(Problem::limit("the line lists too many objects that share too many values"));
         }
         self.shared.clone_from(record);

@@ -16,7 +16,7 @@ pub(super) struct Line {
     pub number: u64,
     pub text: String,
     /// False for a last line with no line end, which a crash may have cut short.
-    pub ended: bool,
+    pub has_line_end: bool,
 }
 
 pub(super) struct Lines<'a> {
@@ -48,9 +48,9 @@ impl<'a> Lines<'a> {
     }
 
     /// The first lines, which [`next`](Self::next) will still hand out.
-    pub fn head(&mut self, most_lines: usize, most_bytes: u64) -> Result<&[Line], Problem> {
+    pub fn head(&mut self, max_lines: usize, max_bytes: u64) -> Result<&[Line], Problem> {
         let mut line = Line::default();
-        while self.ahead.len() < most_lines && self.total_bytes < most_bytes && self.read(&mut line)? {
+        while self.ahead.len() < max_lines && self.total_bytes < max_bytes && self.read(&mut line)? {
             self.ahead.push_back(line.clone());
         }
         Ok(self.ahead.make_contiguous())
@@ -66,15 +66,15 @@ impl<'a> Lines<'a> {
     }
 
     fn read(&mut self, line: &mut Line) -> Result<bool, Problem> {
-        line.ended = self.read_bytes()?;
-        if !line.ended && (self.bytes.is_empty() || self.cut_short) {
+        line.has_line_end = self.read_bytes()?;
+        if !line.has_line_end && (self.bytes.is_empty() || self.cut_short) {
             return Ok(false);
         }
         self.count += 1;
         line.number = self.count;
         line.text.clear();
         match std::str::from_utf8(&self.bytes) {
-            // Joined files have a byte order mark at each seam, and a crash can leave zeros at the end.
+            // Concatenated files can have a byte order mark where each began, and a crash can leave zeros at the end.
             Ok(text) => line.text.push_str(text.trim_start_matches('\u{feff}').trim_end_matches(['\0', '\x1a'])),
             Err(_) => {
                 self.first_not_utf8.get_or_insert(self.count);

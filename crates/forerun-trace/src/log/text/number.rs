@@ -4,7 +4,7 @@ use crate::log::options::DecimalMark;
 
 /// The decimal marks that a log is known to use. They decide only numbers such as `1,234`, which could be either.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(in crate::log) struct Marks {
+pub(in crate::log) struct DecimalMarks {
     point: bool,
     comma: bool,
 }
@@ -18,24 +18,24 @@ pub(in crate::log) enum NumberError {
     Ambiguous,
 }
 
-/// What a number's own spelling says about its decimal mark.
+/// What the text of one number reveals about its decimal mark.
 enum Spelling {
     Whole,
     Decimal(char),
-    /// This mark stands once, before exactly three digits.
+    /// The mark appears once, before exactly three digits, so it could separate decimals or thousands.
     Either(char),
 }
 
-impl From<DecimalMark> for Marks {
+impl From<DecimalMark> for DecimalMarks {
     fn from(mark: DecimalMark) -> Self {
         Self { point: mark == DecimalMark::Point, comma: mark == DecimalMark::Comma }
     }
 }
 
-impl Marks {
+impl DecimalMarks {
     const BOTH: Self = Self { point: true, comma: true };
 
-    /// The marks that these cells leave no doubt about.
+    /// The decimal marks that these cells use unambiguously.
     pub fn seen_in<'a>(cells: impl Iterator<Item = &'a str>) -> Self {
         let mut marks = Self::default();
         for cell in cells.map(without_name) {
@@ -135,7 +135,7 @@ pub(in crate::log) fn is_missing(cell: &str) -> bool {
 
 /// Whether the cell is a number with one decimal mark or the other.
 pub(in crate::log) fn is_number(cell: &str) -> bool {
-    Marks::BOTH.parse(cell).is_ok()
+    DecimalMarks::BOTH.parse(cell).is_ok()
 }
 
 /// A quick test that passes every number, finite or not, and few words.

@@ -66,7 +66,7 @@ fn name(text: &str) -> Option<(&str, &str)> {
     text.starts_with(char::is_alphabetic).then(|| (&text[..length], after.trim_start_matches(' ')))
 }
 
-/// Takes one value, which is never empty of bytes, off the front of `rest`.
+/// Takes one value off the front of `rest`. It always consumes at least one byte.
 fn value<'a>(rest: &mut &'a str) -> &'a str {
     let text = *rest;
     let type_name = text.bytes().take(16).take_while(u8::is_ascii_alphanumeric).count();
@@ -82,7 +82,7 @@ fn value<'a>(rest: &mut &'a str) -> &'a str {
     take(rest, word_length(text))
 }
 
-/// A comma before a digit is part of a number, and so of its word.
+/// The length of the first word. A comma before a digit is part of a number, so it does not end the word.
 fn word_length(text: &str) -> usize {
     let from = dates::date_before_clock(text).unwrap_or(0);
     let in_number = |at: usize| {

@@ -11,9 +11,9 @@ use crate::log::error::Problem;
 pub(in crate::log) struct Record {
     pub line: u64,
     /// Whether its line had a line end.
-    pub ended: bool,
+    pub has_line_end: bool,
     /// Why the line could not be split into cells.
-    pub fault: Option<String>,
+    pub split_error: Option<String>,
     pub(super) text: String,
     pub(super) cells: Vec<Range<usize>>,
 }
@@ -41,10 +41,10 @@ impl Record {
     pub(super) fn clear(&mut self) {
         self.text.clear();
         self.cells.clear();
-        self.fault = None;
+        self.split_error = None;
     }
 
-    /// Stores text that is not part of the line as it stands.
+    /// Stores text that is not a slice of the line, such as an unescaped cell, and returns its range.
     pub(super) fn append(&mut self, text: &str) -> Range<usize> {
         self.text.push_str(text);
         self.text.len() - text.len()..self.text.len()
@@ -60,10 +60,10 @@ pub(super) fn too_many_columns() -> Problem {
 pub(super) struct Keys {
     pub names: Vec<String>,
     cells: HashMap<String, usize>,
-    /// Set once the columns have their meanings.
-    pub closed: bool,
-    /// Some keys that came after that.
-    pub late: Vec<String>,
+    /// Set once the sample has been read. New keys then get no cell.
+    pub is_frozen: bool,
+    /// The first few keys that appeared after the sample, for a warning.
+    pub late_keys: Vec<String>,
 }
 
 impl Keys {
@@ -71,9 +71,9 @@ impl Keys {
         let cell = match self.cells.get(key) {
             Some(&cell) => cell,
             None if key.len() > limits::NAME_BYTES => return Ok(()),
-            None if self.closed => {
-                if self.late.len() < 64 && !self.late.iter().any(|late| late == key) {
-                    self.late.push(key.to_owned());
+            None if self.is_frozen => {
+                if self.late_keys.len() < 64 && !self.late_keys.iter().any(|late_keys| late_keys == key) {
+                    self.late_keys.push(key.to_owned());
                 }
                 return Ok(());
             }

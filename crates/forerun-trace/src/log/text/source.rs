@@ -64,7 +64,7 @@ impl<'a> Source<'a> {
         let gzip = start.starts_with(b"\x1f\x8b");
         if gzip {
             let decoder = MultiGzDecoder::new(BufReader::with_capacity(1 << 16, text).take(u64::MAX));
-            (start, text) = peek(Box::new(Unpacker { decoder, unpacked: 0 }))?;
+            (start, text) = peek(Box::new(BoundedGzip { decoder, unpacked: 0 }))?;
         }
         if let Some((_, what)) = NOT_TEXT.iter().find(|(magic, _)| start.starts_with(magic)) {
             return Err(Problem::invalid(format!("it is {what}")));
@@ -77,12 +77,12 @@ impl<'a> Source<'a> {
     }
 }
 
-/// The first bytes of a stream, and the whole stream still.
+/// Returns the first bytes of a stream, and a stream that still starts with them.
 fn peek(mut stream: Stream<'_>) -> Result<(Vec<u8>, Stream<'_>), Problem> {
     let mut start = Vec::new();
     match stream.by_ref().take(512).read_to_end(&mut start) {
         Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => Err(read_failure(error)),
-        // A gzip stream that is cut short says so again at the next read.
+        // A truncated gzip stream gives the same error at the next read, where it is handled.
         _ => Ok((start.clone(), Box::new(Cursor::new(start).chain(stream)))),
     }
 }
@@ -94,7 +94,7 @@ fn encoding(start: &[u8], label: Option<&str>) -> Result<&'static Encoding, Prob
     if let Some(encoding) = Encoding::for_bom(start).map(|(encoding, _)| encoding).or(named.transpose()?) {
         return Ok(encoding);
     }
-    // A trace, whatever the names in it hold.
+    // The trace format is always UTF-8, so the guesses below must not run on it.
     if start.starts_with(b"time,") {
         return Ok(UTF_8);
     }
@@ -111,13 +111,13 @@ fn encoding(start: &[u8], label: Option<&str>) -> Result<&'static Encoding, Prob
     }
 }
 
-/// Unpacks gzip, and stops early at a file that swells as no log does.
-struct Unpacker<'a> {
+/// Unpacks gzip, and fails once the text is more than [`limits::UNPACKING_RATIO`] times its packed size.
+struct BoundedGzip<'a> {
     decoder: MultiGzDecoder<Take<BufReader<Stream<'a>>>>,
     unpacked: u64,
 }
 
-impl Read for Unpacker<'_> {
+impl Read for BoundedGzip<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         const ALWAYS_ALLOWED: u64 = 32 << 20;
         let count = self.decoder.read(buffer)?;

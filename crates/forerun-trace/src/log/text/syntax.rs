@@ -37,16 +37,16 @@ pub(super) struct Header {
     pub names: Vec<String>,
 }
 
-/// The head of a log as one separator splits it.
-struct Attempt {
+/// How the first lines of a log split under one candidate separator.
+struct Candidate {
     separator: Separator,
-    lines: Vec<Shape>,
-    /// The commonest number of cells in lines of numbers, and of cells and components.
+    lines: Vec<LineStats>,
+    /// The commonest width of a line of numbers: in cells, and with each vector counted as its components.
     widths: [usize; 2],
 }
 
 #[derive(Clone, Copy, Default)]
-struct Shape {
+struct LineStats {
     cells: usize,
     /// With each vector counted as its components.
     fields: usize,
@@ -56,15 +56,15 @@ struct Shape {
     known_headings: usize,
 }
 
-impl Shape {
+impl LineStats {
     fn is_row(&self) -> bool {
         self.values >= 2 || self.fields >= self.cells + 2
     }
 }
 
 pub(super) fn detect(lines: &mut Lines, options: &ReadOptions) -> Result<Syntax, Problem> {
-    let told = options.separator.is_some() || options.header_line.is_some();
-    if !told
+    let is_specified = options.separator.is_some() || options.header_line.is_some();
+    if !is_specified
         && let [first] = lines.head(1, HEAD_BYTES)?
         && first.text.starts_with("time,entity,")
     {
@@ -73,7 +73,7 @@ pub(super) fn detect(lines: &mut Lines, options: &ReadOptions) -> Result<Syntax,
         return Ok(Syntax::Delimited { separator, header: Some(header(lines.head(2, HEAD_BYTES)?, 0, separator)) });
     }
     let head = lines.head(HEAD_LINES, HEAD_BYTES)?;
-    if !told && is_json(head)? {
+    if !is_specified && is_json(head)? {
         return Ok(Syntax::Json);
     }
     let separators = match options.separator {
@@ -82,7 +82,7 @@ pub(super) fn detect(lines: &mut Lines, options: &ReadOptions) -> Result<Syntax,
         Some(byte) if byte.is_ascii() && byte != b'"' => &[Separator::Byte(byte)],
         Some(_) => return Err(Problem::invalid("--separator must be an ASCII character other than a quote")),
     };
-    let told_header = match options.header_line {
+    let specified_header = match options.header_line {
         None => None,
         Some(0) => Some(None),
         Some(line) => Some(Some(head.iter().position(|found| found.number == line).ok_or_else(|| {
@@ -92,16 +92,16 @@ pub(super) fn detect(lines: &mut Lines, options: &ReadOptions) -> Result<Syntax,
 
     let mut best = (separators[0], None, (0, 0));
     for &separator in separators {
-        let attempt = Attempt::new(head, separator);
-        let header = told_header.unwrap_or_else(|| attempt.find_header());
-        let score = attempt.score(header);
+        let candidate = Candidate::new(head, separator);
+        let header = specified_header.unwrap_or_else(|| candidate.find_header());
+        let score = candidate.score(header);
         if score > best.2 {
             best = (separator, header, score);
         }
     }
     let (separator, header_index, (known_headings, _)) = best;
     let known_header = header_index.filter(|_| known_headings >= 2).map(|index| &head[index]);
-    if !told && is_pairs(head, separator, known_header) {
+    if !is_specified && is_pairs(head, separator, known_header) {
         return Ok(Syntax::Pairs);
     }
     Ok(Syntax::Delimited { separator, header: header_index.map(|index| header(head, index, separator)) })
@@ -119,7 +119,7 @@ fn is_json(head: &[Line]) -> Result<bool, Problem> {
     Ok(objects > others)
 }
 
-/// Whether more lines hold named numbers than bare ones, other than as a table's cells or vectors.
+/// Whether the log is `name=value` pairs: more of its lines hold named numbers than look like rows of a table.
 fn is_pairs(head: &[Line], separator: Separator, header: Option<&Line>) -> bool {
     let width = header.map(|header| split(header, separator).filled());
     let (mut named, mut tabular) = (0, 0);
@@ -161,26 +161,26 @@ fn headings(line: &Line, separator: Separator) -> Vec<String> {
     names
 }
 
-impl Attempt {
+impl Candidate {
     fn new(head: &[Line], separator: Separator) -> Self {
-        let shape = |line: &Line| {
+        let stats = |line: &Line| {
             let record = split(line, separator);
-            let mut shape = Shape { cells: record.len(), filled: record.filled(), ..Shape::default() };
+            let mut stats = LineStats { cells: record.len(), filled: record.filled(), ..LineStats::default() };
             for cell in record.cells() {
                 let vector = Vector::parse(cell);
-                shape.values += usize::from(vector.is_some() || (!cell.contains('=') && number::is_number(cell)));
-                shape.fields += vector.map_or(1, |vector| vector.len);
+                stats.values += usize::from(vector.is_some() || (!cell.contains('=') && number::is_number(cell)));
+                stats.fields += vector.map_or(1, |vector| vector.len);
             }
-            if shape.values == 0 && !line.text.contains('=') && pairs::named_numbers(&line.text) == 0 {
+            if stats.values == 0 && !line.text.contains('=') && pairs::named_numbers(&line.text) == 0 {
                 let names = headings(line, separator);
-                shape.known_headings = names.iter().filter(|name| is_known_heading(name)).count();
-                (shape.cells, shape.fields, shape.filled) = (names.len(), names.len(), shape.filled.min(names.len()));
+                stats.known_headings = names.iter().filter(|name| is_known_heading(name)).count();
+                (stats.cells, stats.fields, stats.filled) = (names.len(), names.len(), stats.filled.min(names.len()));
             } else if comment(&line.text).is_some() {
-                shape = Shape::default();
+                stats = LineStats::default();
             }
-            shape
+            stats
         };
-        let lines: Vec<Shape> = head.iter().map(shape).collect();
+        let lines: Vec<LineStats> = head.iter().map(stats).collect();
         let mut widths: Vec<_> =
             lines.iter().filter(|line| line.is_row()).map(|line| [line.cells, line.fields]).collect();
         widths.sort_unstable();
@@ -188,16 +188,16 @@ impl Attempt {
         Self { separator, lines, widths }
     }
 
-    fn fits(&self, shape: &Shape) -> bool {
-        self.widths.iter().any(|width| (shape.filled..=shape.cells).contains(width))
+    fn fits(&self, stats: &LineStats) -> bool {
+        self.widths.iter().any(|width| (stats.filled..=stats.cells).contains(width))
     }
 
     /// The line with the most known column names, or else a line of words right above the rows.
     fn find_header(&self) -> Option<usize> {
-        // Any title splits at spaces, so there a header must also be as wide as the rows.
-        let may_be = |shape: &Shape| shape.known_headings >= 2 && (self.fits(shape) || !self.separator.is_spaces());
-        let named = self.lines.iter().enumerate().filter(|(_, shape)| may_be(shape));
-        named.rev().max_by_key(|(_, shape)| shape.known_headings).map(|(index, _)| index).or_else(|| {
+        // Any sentence splits at spaces. So with that separator, a header must also have as many cells as the rows.
+        let may_be = |stats: &LineStats| stats.known_headings >= 2 && (self.fits(stats) || !self.separator.is_spaces());
+        let named = self.lines.iter().enumerate().filter(|(_, stats)| may_be(stats));
+        named.rev().max_by_key(|(_, stats)| stats.known_headings).map(|(index, _)| index).or_else(|| {
             let first_row = self.lines.iter().position(|line| line.is_row() && line.cells == self.widths[0])?;
             let above = self.lines[..first_row].iter().rposition(|line| line.filled > 0)?;
             (self.lines[above].values == 0 && self.lines[above].filled >= 2 && self.fits(&self.lines[above]))
@@ -205,7 +205,7 @@ impl Attempt {
         })
     }
 
-    /// Higher is likelier.
+    /// A higher score means that the separator is more likely to be the right one.
     fn score(&self, header: Option<usize>) -> (usize, usize) {
         let values: usize = self.lines.iter().filter(|line| line.is_row()).map(|line| line.values).sum();
         let known = header.map_or(0, |index| self.lines[index].known_headings);

@@ -16,11 +16,11 @@ use crate::log::error::{Problem, count, list, quote};
 use crate::log::meaning::{is_known_heading, is_name_heading};
 use crate::log::options::ReadOptions;
 
-/// The columns' meanings are settled from this many rows, or as many as fit in these bytes.
+/// The columns' meanings are decided from this many rows, or from as many as fit in `SAMPLE_BYTES`.
 const SAMPLE_ROWS: usize = 1000;
 const SAMPLE_BYTES: usize = 8 << 20;
 /// The most lines in one row, where its quoted cells hold line breaks.
-const LINES_IN_A_ROW: u64 = 1000;
+const MAX_LINES_PER_ROW: u64 = 1000;
 
 pub(in crate::log) struct Table<'a> {
     pub fields: Vec<Field>,
@@ -77,7 +77,7 @@ impl<'a> Table<'a> {
             rows += usize::from(!matches!(self.syntax, Syntax::Pairs) || pairs::named_numbers(&self.line.text) >= 2);
             self.sample.push_back(record.clone());
         }
-        self.keys.closed = true;
+        self.keys.is_frozen = true;
         Ok(())
     }
 
@@ -117,14 +117,14 @@ impl<'a> Table<'a> {
             if self.is_header_or_comment() {
                 continue;
             }
-            (record.line, record.ended) = (number, self.line.ended);
+            (record.line, record.has_line_end) = (number, self.line.has_line_end);
             match self.syntax {
                 Syntax::Json => self.json.start(&self.line.text, &mut self.keys, record),
                 Syntax::Pairs => pairs::split(&self.line.text, &mut self.keys, record),
                 Syntax::Delimited { separator, .. } => self.split(separator, record),
             }
             .map_err(|problem| problem.at(number))?;
-            if record.filled() > 0 || record.fault.is_some() {
+            if record.filled() > 0 || record.split_error.is_some() {
                 return Ok(true);
             }
         }
@@ -150,13 +150,14 @@ impl<'a> Table<'a> {
     fn split(&mut self, separator: Separator, record: &mut Record) -> Result<(), Problem> {
         let mut more = Line::default();
         while separator.split(&self.line.text, record).is_err() {
-            if !record.ended {
-                record.fault = Some("a quote is never closed".into());
+            if !record.has_line_end {
+                record.split_error = Some("a quote is never closed".into());
                 return Ok(());
             }
             // Only a line with a quote can close one, so the others need no new attempt.
             loop {
-                let has_room = self.line.text.len() < limits::LINE_BYTES && more.number < record.line + LINES_IN_A_ROW;
+                let has_room =
+                    self.line.text.len() < limits::LINE_BYTES && more.number < record.line + MAX_LINES_PER_ROW;
                 if !has_room || !self.lines.next(&mut more)? {
                     return Err(Problem::invalid("a quote is never closed"));
                 }
@@ -190,9 +191,10 @@ impl<'a> Table<'a> {
             format!("line {line} is not UTF-8, so it was read as Windows-1252; if names look wrong, pass --encoding")
         });
         let cut = self.lines.cut_short.then(|| "the gzip file is cut short; its whole lines were read".to_owned());
-        let late: Vec<_> = self.keys.late.iter().filter(|key| is_known_heading(key)).map(|key| quote(key)).collect();
-        let late = (!late.is_empty())
-            .then(|| format!("keys that are not in the first {SAMPLE_ROWS} rows were not read: {}", list(late)));
-        [not_utf8, cut, late].into_iter().flatten()
+        let late_keys: Vec<_> =
+            self.keys.late_keys.iter().filter(|key| is_known_heading(key)).map(|key| quote(key)).collect();
+        let late_keys = (!late_keys.is_empty())
+            .then(|| format!("keys that are not in the first {SAMPLE_ROWS} rows were not read: {}", list(late_keys)));
+        [not_utf8, cut, late_keys].into_iter().flatten()
     }
 }

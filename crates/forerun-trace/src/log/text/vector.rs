@@ -3,7 +3,7 @@
 use super::number;
 
 /// Longer than four doubles with names.
-const MOST_BYTES: usize = 200;
+const MAX_BYTES: usize = 200;
 const BRACKETS: [(char, char); 4] = [('(', ')'), ('[', ']'), ('{', '}'), ('<', '>')];
 
 /// Two to four components.
@@ -18,13 +18,13 @@ pub(super) struct Vector<'a> {
 /// If `text` starts with a vector in brackets, its length with the brackets.
 pub(super) fn bracketed_length(text: &str) -> Option<usize> {
     let (_, close) = BRACKETS.iter().find(|(open, _)| text.starts_with(*open))?;
-    let length = text.bytes().take(MOST_BYTES).position(|byte| char::from(byte) == *close)? + 1;
+    let length = text.bytes().take(MAX_BYTES).position(|byte| char::from(byte) == *close)? + 1;
     Vector::parse(&text[..length]).map(|_| length)
 }
 
 impl<'a> Vector<'a> {
     pub fn parse(cell: &'a str) -> Option<Self> {
-        if cell.len() > MOST_BYTES {
+        if cell.len() > MAX_BYTES {
             return None;
         }
         let bracketed = BRACKETS.iter().find_map(|&(open, close)| {

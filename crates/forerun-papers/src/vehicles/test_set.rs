@@ -6,23 +6,25 @@ use forerun::{Config, Profile, Replication};
 use forerun_lab::{FRAME_RATE, Link, Miss, Outcome, Replay, Score, Scorer, misses};
 use forerun_trace::Trace;
 
-use super::StudyError;
+use super::VehicleStudyError;
 
-/// The paper's link, and its message interval for most results.
-pub(super) const PERFECT: Link = Link::new(Duration::ZERO, Duration::ZERO, 0.0);
-pub(super) const USUAL_INTERVAL_MS: u64 = 300;
+/// The paper's link, which has no latency and no loss.
+pub(super) const PERFECT_LINK: Link = Link::new(Duration::ZERO, Duration::ZERO, 0.0);
+/// The message interval of most of the paper's results.
+pub(super) const PAPER_INTERVAL_MS: u64 = 300;
 
-/// The default methods. The paper's messages are exact, so the quantiser's steps are set too fine to matter.
-pub(super) fn exact() -> Replication {
+/// The default predictor and blender, with small tolerances. The paper's messages are not quantised, and these
+/// tolerances make the quantiser's steps too fine to matter.
+pub(super) fn finely_quantised() -> Replication {
     Replication::default().tolerance(0.01).angle_tolerance(1_f32.to_radians())
 }
 
-pub(super) fn every(milliseconds: u64) -> Replication {
-    exact().interval(Duration::from_millis(milliseconds))
+pub(super) fn at_interval(milliseconds: u64) -> Replication {
+    finely_quantised().interval(Duration::from_millis(milliseconds))
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Bench<'a> {
+pub(super) struct TestSet<'a> {
     pub traces: &'a [Trace],
     pub profile: &'a Profile,
 }
@@ -30,10 +32,10 @@ pub(super) struct Bench<'a> {
 /// What was drawn of each trace.
 pub(super) struct Replayed<'a>(Vec<(&'a Trace, Outcome)>);
 
-impl<'a> Bench<'a> {
-    pub fn replay(&self, replication: Replication, link: Link) -> Result<Replayed<'a>, StudyError> {
+impl<'a> TestSet<'a> {
+    pub fn replay(&self, replication: Replication, link: Link) -> Result<Replayed<'a>, VehicleStudyError> {
         let config = Config::builder().profile(self.profile).replication(replication).build()?;
-        // A message can leave in any frame.
+        // The sender ticks faster than the frame rate, so that a message can leave in any frame.
         let run = |trace| Ok((trace, Replay::new(trace, &config).link(link).tick_rate(2.0 * FRAME_RATE).run()?));
         self.traces.iter().map(run).collect::<Result<_, _>>().map(Replayed)
     }
@@ -76,6 +78,6 @@ pub(super) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
 }
 
 /// How many per cent `ours` is below `theirs`.
-pub(super) fn saving(ours: f64, theirs: f64) -> f64 {
+pub(super) fn percent_below(ours: f64, theirs: f64) -> f64 {
     100.0 * (1.0 - ours / theirs)
 }

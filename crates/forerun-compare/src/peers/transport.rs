@@ -10,17 +10,17 @@ use forerun_lab::{Channel, Link};
 const PACKET_BITS: usize = 1200 * 8;
 /// How often KCP, Mirror's reliable transport, looks for packets to resend.
 const RESEND_TICK: Duration = Duration::from_millis(10);
-/// Past this long after the last packet, nothing is drawn any more.
-const LINGER: Duration = Duration::from_secs(2);
+/// Resends stop this long after the last new packet, because nothing is drawn by then.
+const RESEND_DEADLINE: Duration = Duration::from_secs(2);
 
-pub(super) struct Wire {
+pub(super) struct Transport {
     channel: Channel,
     header_bits: usize,
     /// Lost packets are resent, and none is delivered before an earlier one.
     is_reliable: bool,
     /// The size of the packet being filled.
     open_bits: Option<usize>,
-    /// The size and arrival of each packet that has been closed.
+    /// For each finished packet: its size in bytes, and its arrival time unless it was lost.
     packets: Vec<(usize, Option<Time>)>,
     resends: VecDeque<(Time, usize)>,
     sent_bytes: Vec<usize>,
@@ -34,7 +34,7 @@ pub(super) struct Deliveries {
     pub sent_bytes: Vec<usize>,
 }
 
-impl Wire {
+impl Transport {
     pub fn new(link: Link, header_bytes: usize, is_reliable: bool) -> Self {
         Self {
             channel: Channel::new(link, 0),
@@ -74,7 +74,7 @@ impl Wire {
     }
 
     pub fn finish(mut self) -> Deliveries {
-        self.resend_until(self.last_sent + LINGER);
+        self.resend_until(self.last_sent + RESEND_DEADLINE);
         let mut arrivals: Vec<_> = self.packets.iter().map(|&(_, arrival)| arrival).collect();
         if self.is_reliable {
             for index in 1..arrivals.len() {
@@ -95,7 +95,7 @@ impl Wire {
         self.packets[packet].1 = arrival;
         self.sent_bytes.push(self.packets[packet].0);
         if self.is_reliable && arrival.is_none() {
-            // The longest round trip is the earliest that a sender can be sure of a loss.
+            // A sender cannot be sure of a loss until the longest possible round trip has passed.
             let Link { latency, jitter, .. } = self.channel.link;
             self.resends.push_back((now + 2 * (latency + jitter) + RESEND_TICK, packet));
         }
@@ -103,7 +103,7 @@ impl Wire {
 }
 
 impl Deliveries {
-    /// The messages that arrived, each with its arrival in place of its packet's number.
+    /// Drops the messages whose packets were lost, and pairs the rest with their arrival times.
     pub fn inbox<M>(&self, sent: Vec<(usize, M)>) -> Vec<(Time, M)> {
         sent.into_iter().filter_map(|(packet, message)| Some((self.arrivals[packet]?, message))).collect()
     }

@@ -1,4 +1,5 @@
-//! A trace as the models see it: each stretch of a track is an entity that spawns, moves and goes.
+//! Splits a trace into lifetimes. Each run of a track's rows between gaps and teleports is one entity, which spawns,
+//! moves and despawns.
 
 use std::time::Duration;
 
@@ -6,59 +7,61 @@ use forerun::{State, Time};
 use forerun_lab::FRAME_RATE;
 use forerun_trace::{Columns, Row, Trace, Track};
 
-pub(super) struct Life<'a> {
+pub(super) struct Lifetime<'a> {
     pub track: usize,
     pub rows: &'a [Row],
 }
 
-pub(super) struct Lives<'a> {
+pub(super) struct Lifetimes<'a> {
     trace: &'a Trace,
-    pub all: Vec<Life<'a>>,
-    /// Every row with the index of its life, in order of time.
+    pub all: Vec<Lifetime<'a>>,
+    /// Every row, with the index of its lifetime, in order of time.
     order: Vec<(usize, &'a Row)>,
 }
 
-impl<'a> Lives<'a> {
+impl<'a> Lifetimes<'a> {
     pub fn of(trace: &'a Trace) -> Self {
         let stretches =
-            |(track, recorded): (usize, &'a Track)| recorded.stretches().map(move |rows| Life { track, rows });
-        let all: Vec<Life> = trace.tracks.iter().enumerate().flat_map(stretches).collect();
-        let rows = all.iter().enumerate().flat_map(|(index, life)| life.rows.iter().map(move |row| (index, row)));
+            |(track, recorded): (usize, &'a Track)| recorded.stretches().map(move |rows| Lifetime { track, rows });
+        let all: Vec<Lifetime> = trace.tracks.iter().enumerate().flat_map(stretches).collect();
+        let rows =
+            all.iter().enumerate().flat_map(|(index, lifetime)| lifetime.rows.iter().map(move |row| (index, row)));
         let mut order: Vec<_> = rows.collect();
         order.sort_by_key(|(_, row)| row.time);
         Self { trace, all, order }
     }
 
-    /// Each time at which there are new rows, with those rows and their lives.
-    pub fn moments(&self) -> impl Iterator<Item = (Time, &[(usize, &'a Row)])> {
+    /// Each time that has rows, with those rows and the indices of their lifetimes.
+    pub fn rows_by_time(&self) -> impl Iterator<Item = (Time, &[(usize, &'a Row)])> {
         self.order.chunk_by(|a, b| a.1.time == b.1.time).map(|rows| (rows[0].1.time, rows))
     }
 
-    /// Draws every frame of every life, `delay` late.
+    /// Draws every frame of every lifetime, `delay` late.
     ///
-    /// Each life's inbox holds its messages with their arrivals. `pose` is given the time to draw and the messages that
-    /// have arrived, in the order of their `stamp`; there is at least one.
+    /// `inboxes` holds each lifetime's messages, with their arrival times. `pose` is given the time to draw and the
+    /// messages that have arrived so far, sorted by `timestamp`. It is called only once one has arrived.
     pub fn draw<M>(
         &self,
         inboxes: impl Iterator<Item = Vec<(Time, M)>>,
         delay: Duration,
-        stamp: impl Fn(&M) -> Time,
+        timestamp: impl Fn(&M) -> Time,
         pose: impl Fn(Time, &[M]) -> State,
     ) -> Trace {
         let named = |track: &Track| Track::new(&track.entity, Vec::new()).with_point(&track.point);
         let mut tracks: Vec<Track> = self.trace.tracks.iter().map(named).collect();
-        for (life, mut inbox) in self.all.iter().zip(inboxes) {
+        for (lifetime, mut inbox) in self.all.iter().zip(inboxes) {
             inbox.sort_by_key(|(arrival, _)| *arrival);
             let (mut inbox, mut held) = (inbox.into_iter().peekable(), Vec::new());
             let frame_of = |row: &Row| (row.time + delay).as_secs() * FRAME_RATE;
-            let (first, last) = (frame_of(&life.rows[0]).ceil(), frame_of(&life.rows[life.rows.len() - 1]).floor());
+            let (first, last) =
+                (frame_of(&lifetime.rows[0]).ceil(), frame_of(&lifetime.rows[lifetime.rows.len() - 1]).floor());
             for frame in first as i64..=last as i64 {
                 let time = Time::from_secs(frame as f64 / FRAME_RATE);
                 while let Some((_, message)) = inbox.next_if(|(arrival, _)| *arrival <= time) {
-                    held.insert(held.partition_point(|other| stamp(other) <= stamp(&message)), message);
+                    held.insert(held.partition_point(|other| timestamp(other) <= timestamp(&message)), message);
                 }
                 if !held.is_empty() {
-                    tracks[life.track].rows.push(Row { time, state: pose(time - delay, &held) });
+                    tracks[lifetime.track].rows.push(Row { time, state: pose(time - delay, &held) });
                 }
             }
         }

@@ -6,11 +6,11 @@ use anyhow::{Context, Result};
 use forerun_compare::peers::{Model, Scheme, Snapshots};
 use forerun_lab::Link;
 
-use super::{Arena, Findings};
+use super::{Findings, Setup};
 use crate::figures::Runs;
+use crate::forerun_setting::ForerunSetting;
 use crate::geckos::Geckos;
 use crate::models::Modelled;
-use crate::own::Own;
 use crate::table::Table;
 
 const RATES_HZ: [f64; 2] = [20.0, 10.0];
@@ -20,7 +20,7 @@ const HALVINGS: usize = 6;
 /// The test traces may need a few more updates than the training ones.
 const MARGIN: f64 = 0.98;
 
-pub fn run(arena: &Arena, script: &Path) -> Result<Findings> {
+pub fn run(setup: &Setup, script: &Path) -> Result<Findings> {
     let headings = ["Method", "Setting", "Delay (ms)", "Updates/s", "B/s", "Error (cm)", "p99 (cm)", "Angle (°)"];
     let mut table = Table::new(&headings);
     let mut push = |method: &str, setting: String, runs: &Runs| {
@@ -28,45 +28,46 @@ pub fn run(arena: &Arena, script: &Path) -> Result<Findings> {
             method.to_owned(),
             setting,
             format!("{:.0}", runs.mean(|run| run.delay_ms)),
-            runs.spread(|run| run.updates).plain(),
-            runs.spread(|run| run.bytes).plain(),
-            runs.spread(|run| run.error_cm).with_range(),
-            runs.spread(|run| run.p99_cm).plain(),
-            runs.spread(|run| run.angle_deg).plain(),
+            runs.per_seed(|run| run.updates).plain(),
+            runs.per_seed(|run| run.bytes).plain(),
+            runs.per_seed(|run| run.error_cm).with_range(),
+            runs.per_seed(|run| run.p99_cm).plain(),
+            runs.per_seed(|run| run.angle_deg).plain(),
         ]);
     };
     for rate_hz in RATES_HZ {
-        let theirs = arena.test.runs(&Geckos { script: script.to_owned(), rate_hz }, arena.seeds)?;
-        let own = most_accurate(arena, rate_hz, theirs.mean(|run| run.delay_ms).round() as u64)?;
+        let theirs = setup.test.runs(&Geckos { script: script.to_owned(), rate_hz }, setup.seeds)?;
+        let own = most_accurate(setup, rate_hz, theirs.mean(|run| run.delay_ms).round() as u64)?;
         push("geckos", format!("{rate_hz} Hz"), &theirs);
-        push("forerun", own.to_string(), &arena.test.runs(&own, arena.seeds)?);
-        let strict = Own { by_own_clock: false, ..own };
-        push("with its clock's error", String::new(), &arena.test.runs(&strict, arena.seeds)?);
+        push("forerun", own.to_string(), &setup.test.runs(&own, setup.seeds)?);
+        let strict = ForerunSetting { by_own_clock: false, ..own };
+        push("with its clock's error", String::new(), &setup.test.runs(&strict, setup.seeds)?);
     }
     Ok(Findings { table, panels: Vec::new() })
 }
 
-fn most_accurate(arena: &Arena, rate_hz: f64, delay_ms: u64) -> Result<Own> {
-    // The model has the very sender that geckos is given.
+fn most_accurate(setup: &Setup, rate_hz: f64, delay_ms: u64) -> Result<ForerunSetting> {
+    // The model uses the same sender that feeds the real geckos, so it sends as many updates.
     let sender = Snapshots { rate_hz, ..Snapshots::at_defaults(Scheme::Geckos, &Link::default()) };
-    let most_updates = arena.train.measure(&Modelled(Model::Snapshots(sender)))?.updates;
-    let fitted = Own { delay_ms, by_own_clock: true, ..Own::new(Some(&arena.profiles.fitted()?)) };
-    let mut fair = Vec::new();
+    let most_updates = setup.train.measure(&Modelled(Model::Snapshots(sender)))?.updates;
+    let fitted =
+        ForerunSetting { delay_ms, by_own_clock: true, ..ForerunSetting::new(Some(&setup.profiles.fitted()?)) };
+    let mut candidates = Vec::new();
     // Near the trace's own rate, straight lines fit its rows better than any curve does.
     for lines_ms in [None, Some((1500.0 / rate_hz) as u64)] {
-        let (form, [mut fine, mut rough]) = (Own { lines_ms, ..fitted.clone() }, TOLERANCES);
+        let (form, [mut fine, mut rough]) = (ForerunSetting { lines_ms, ..fitted.clone() }, TOLERANCES);
         for _ in 0..HALVINGS {
             let middle = (fine * rough).sqrt();
             let own = form.with_tolerances(middle, middle);
-            let figures = arena.train.measure(&own)?;
+            let figures = setup.train.measure(&own)?;
             if figures.updates <= MARGIN * most_updates {
-                fair.push((own, figures.error_cm));
+                candidates.push((own, figures.error_cm));
                 rough = middle;
             } else {
                 fine = middle;
             }
         }
     }
-    let best = fair.into_iter().min_by(|a, b| a.1.total_cmp(&b.1));
+    let best = candidates.into_iter().min_by(|a, b| a.1.total_cmp(&b.1));
     Ok(best.context("no setting sends as few updates as geckos")?.0)
 }

@@ -9,11 +9,11 @@ use crate::engines::{Engine, Forerun, OnnxRuntime, Tract};
 use crate::network::Network;
 
 const ROUNDS: usize = 101;
-/// Short, so that most turns pass without the scheduler taking the core away.
+/// How long each engine runs in each round. It is short, so that the scheduler seldom interrupts it.
 const TURN_SECONDS: f64 = 3e-4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Team {
+pub enum EngineKind {
     /// On the instruction set that a game would get.
     Forerun,
     /// On a slower one.
@@ -23,7 +23,7 @@ pub enum Team {
     Tract,
 }
 
-impl Team {
+impl EngineKind {
     pub const PEERS: [Self; 3] = [Self::OnnxRuntime, Self::OnnxRuntimeInt8, Self::Tract];
 
     pub fn name(self) -> &'static str {
@@ -35,7 +35,7 @@ impl Team {
         }
     }
 
-    /// An error past this means that it is running some other network.
+    /// A larger error means that the engine is not computing the same network.
     fn largest_error(self) -> f64 {
         match self {
             Self::Forerun | Self::OtherPath => 1e-3,
@@ -45,8 +45,8 @@ impl Team {
     }
 }
 
-pub struct Runner {
-    pub team: Team,
+pub struct Measurement {
+    pub kind: EngineKind,
     pub form: String,
     /// The root mean square error, as a share of the exact outputs' root mean square.
     pub error: f64,
@@ -61,56 +61,56 @@ pub fn quartiles(values: impl IntoIterator<Item = f64>) -> [f64; 3] {
     [1, 2, 3].map(|quarter| values[(values.len() - 1) * quarter / 4])
 }
 
-impl Runner {
+impl Measurement {
     pub fn median(&self) -> f64 {
         quartiles(self.seconds.iter().copied())[1]
     }
 
     /// The quartiles of how many times as fast as `other` this was in the same round.
-    pub fn lead_over(&self, other: &Self) -> [f64; 3] {
+    pub fn speedup_over(&self, other: &Self) -> [f64; 3] {
         quartiles(self.seconds.iter().zip(&other.seconds).map(|(ours, theirs)| theirs / ours))
     }
 }
 
-/// The engines take turns, so that a change in the machine's speed falls on all alike.
-pub fn race(network: &Network, rows: usize, folder: &Path, environment: &Environment) -> Result<Vec<Runner>> {
+/// The engines take turns, so that a change in the machine's speed affects them all equally.
+pub fn measure(network: &Network, rows: usize, folder: &Path, environment: &Environment) -> Result<Vec<Measurement>> {
     let mut entries = Vec::new();
-    for (team, form, mut engine) in engines(network, rows, folder, environment)? {
-        let name = format!("{} ({form}) on the {}", team.name(), network.title);
+    for (kind, form, mut engine) in engines(network, rows, folder, environment)? {
+        let name = format!("{} ({form}) on the {}", kind.name(), network.title);
         let error = error(engine.as_mut(), network, rows).with_context(|| name.clone())?;
-        ensure!(error <= team.largest_error(), "{name} is off by {error:.1e} of the outputs");
+        ensure!(error <= kind.largest_error(), "{name} is off by {error:.1e} of the outputs");
         let repeats =
             (TURN_SECONDS / engine.run(&network.inputs[..rows * network.input_width()], 1)?.0).ceil() as usize;
-        entries.push((Runner { team, form, error, seconds: Vec::new() }, engine, repeats));
+        entries.push((Measurement { kind, form, error, seconds: Vec::new() }, engine, repeats));
     }
     for inputs in network.inputs.chunks_exact(rows * network.input_width()).cycle().take(ROUNDS) {
-        for (runner, engine, repeats) in &mut entries {
-            runner.seconds.push(engine.run(inputs, *repeats)?.0);
+        for (measurement, engine, repeats) in &mut entries {
+            measurement.seconds.push(engine.run(inputs, *repeats)?.0);
         }
     }
     Ok(entries.into_iter().map(|entry| entry.0).collect())
 }
 
-type Entry = (Team, String, Box<dyn Engine>);
+type Entry = (EngineKind, String, Box<dyn Engine>);
 
 fn engines(network: &Network, rows: usize, folder: &Path, environment: &Environment) -> Result<Vec<Entry>> {
     let mut engines: Vec<Entry> = Vec::new();
     for (index, path) in forerun_infer::Path::available().enumerate() {
         // Beside SIMD, plain Rust would take most of the benchmark's time.
         if index == 0 || path != forerun_infer::Path::PORTABLE {
-            let team = if index == 0 { Team::Forerun } else { Team::OtherPath };
-            engines.push((team, path.name().into(), Box::new(Forerun::new(network, rows, path)?)));
+            let kind = if index == 0 { EngineKind::Forerun } else { EngineKind::OtherPath };
+            engines.push((kind, path.name().into(), Box::new(Forerun::new(network, rows, path)?)));
         }
     }
     for form in network.forms.iter().filter(|form| form.rows == rows) {
-        let (file, team) = (
+        let (file, kind) = (
             folder.join("networks").join(&form.file),
-            if form.int8 { Team::OnnxRuntimeInt8 } else { Team::OnnxRuntime },
+            if form.int8 { EngineKind::OnnxRuntimeInt8 } else { EngineKind::OnnxRuntime },
         );
-        engines.push((team, form.name.clone(), Box::new(OnnxRuntime::new(network, rows, &file, environment)?)));
+        engines.push((kind, form.name.clone(), Box::new(OnnxRuntime::new(network, rows, &file, environment)?)));
         if !form.int8 {
             engines.push((
-                Team::Tract,
+                EngineKind::Tract,
                 form.name.clone(),
                 Box::new(Tract::new(network, rows, &file, &folder.join("tract"))?),
             ));

@@ -12,12 +12,13 @@ use rayon::prelude::*;
 
 use super::{CompareError, Progress, Setting, Trial};
 
-pub(super) struct Bench<'a> {
+/// Runs and scores settings on a fixed set of traces, and remembers each result.
+pub(super) struct Evaluator<'a> {
     pub traces: &'a [Trace],
     link: Link,
     profile: Option<&'a Profile>,
-    /// By each setting's `Debug` text, since settings hold floats.
-    measured: Mutex<HashMap<String, Scores>>,
+    /// The key is the setting's `Debug` text, because a setting holds floats and cannot be hashed.
+    cache: Mutex<HashMap<String, Scores>>,
 }
 
 #[derive(Clone, Copy)]
@@ -27,30 +28,30 @@ pub(super) struct Scores {
 }
 
 /// One run over one trace.
-pub(super) struct Played {
+pub(super) struct RunOutput {
     pub shown: Trace,
     /// When each update was first sent, and for which track.
     pub updates: Vec<(Time, usize)>,
     /// When each lost packet was sent, for forerun's own methods.
-    pub losses: Vec<Time>,
-    /// The payload's size, and whether it came from the sender.
+    pub lost_packets: Vec<Time>,
+    /// For each packet: its payload in bytes, and whether the sender sent it.
     packets: Vec<(usize, bool)>,
-    /// Repeats included.
+    /// How many updates were sent, counting resends.
     update_count: u64,
 }
 
-impl<'a> Bench<'a> {
+impl<'a> Evaluator<'a> {
     pub fn new(traces: &'a [Trace], link: Link, profile: Option<&'a Profile>) -> Self {
-        Self { traces, link, profile, measured: Mutex::default() }
+        Self { traces, link, profile, cache: Mutex::default() }
     }
 
-    pub fn play(&self, setting: &Setting, trace: &Trace) -> Result<Played, CompareError> {
+    pub fn play(&self, setting: &Setting, trace: &Trace) -> Result<RunOutput, CompareError> {
         Ok(match setting {
-            Setting::Own(own) => {
-                let outcome = Replay::new(trace, &own.config(self.profile)?).link(self.link).run()?;
+            Setting::Forerun(ours) => {
+                let outcome = Replay::new(trace, &ours.config(self.profile)?).link(self.link).run()?;
                 let lost = outcome.packets.iter().filter(|packet| packet.is_down && packet.arrived.is_none());
-                Played {
-                    losses: lost.map(|packet| packet.sent).collect(),
+                RunOutput {
+                    lost_packets: lost.map(|packet| packet.sent).collect(),
                     packets: outcome.packets.iter().map(|packet| (packet.payload.len(), packet.is_down)).collect(),
                     update_count: outcome.stats.entities.updates,
                     shown: outcome.shown,
@@ -59,8 +60,8 @@ impl<'a> Bench<'a> {
             }
             Setting::Peer(model) => {
                 let playout = model.run(trace, self.link);
-                Played {
-                    losses: Vec::new(),
+                RunOutput {
+                    lost_packets: Vec::new(),
                     packets: playout.packets.iter().map(|&bytes| (bytes, true)).collect(),
                     update_count: playout.updates.len() as u64,
                     shown: playout.shown,
@@ -71,24 +72,24 @@ impl<'a> Bench<'a> {
     }
 
     pub fn measure(&self, setting: &Setting) -> Result<Scores, CompareError> {
-        let (key, measured) = (format!("{setting:?}"), || self.measured.lock().unwrap_or_else(PoisonError::into_inner));
-        if let Some(&scores) = measured().get(&key) {
+        let (key, cache) = (format!("{setting:?}"), || self.cache.lock().unwrap_or_else(PoisonError::into_inner));
+        if let Some(&scores) = cache().get(&key) {
             return Ok(scores);
         }
         let mut scorers = vec![(Duration::ZERO, Scorer::default())];
         scorers.extend((!setting.delay().is_zero()).then(|| (setting.delay(), Scorer::default())));
         for trace in self.traces {
-            let played = self.play(setting, trace)?;
+            let run = self.play(setting, trace)?;
             for (delay, scorer) in &mut scorers {
-                scorer.add_shown(trace, &played.shown, *delay);
-                played.packets.iter().for_each(|&(bytes, is_down)| scorer.add_packet(bytes, is_down));
-                scorer.add_updates(played.update_count);
+                scorer.add_shown(trace, &run.shown, *delay);
+                run.packets.iter().for_each(|&(bytes, is_down)| scorer.add_packet(bytes, is_down));
+                scorer.add_updates(run.update_count);
             }
         }
         let scores: Vec<Score> =
-            scorers.into_iter().map(|(_, scorer)| only_modelled(scorer.score(), setting)).collect();
+            scorers.into_iter().map(|(_, scorer)| mark_unmodelled(scorer.score(), setting)).collect();
         let scores = Scores { at_present: scores[0], at_own_delay: scores[scores.len() - 1] };
-        measured().insert(key, scores);
+        cache().insert(key, scores);
         Ok(scores)
     }
 
@@ -108,8 +109,8 @@ impl<'a> Bench<'a> {
     }
 }
 
-/// What a peer's model leaves out is unknown, not zero.
-fn only_modelled(mut score: Score, setting: &Setting) -> Score {
+/// Sets the figures that a peer's model does not cover to NaN, so that they show as unknown and not as zero.
+fn mark_unmodelled(mut score: Score, setting: &Setting) -> Score {
     if let Setting::Peer(model) = setting {
         (score.up_bytes_per_entity_s, score.up_packets_per_s) = (f64::NAN, f64::NAN);
         if !model.has_codec() {
@@ -121,9 +122,9 @@ fn only_modelled(mut score: Score, setting: &Setting) -> Score {
 
 /// Runs a stage's work in parallel, and reports its progress.
 #[derive(Clone, Copy)]
-pub(super) struct Stages<'a>(pub Progress<'a>);
+pub(super) struct StageRunner<'a>(pub Progress<'a>);
 
-impl Stages<'_> {
+impl StageRunner<'_> {
     pub fn each<T: Sync, R: Send, E: Send>(
         self,
         stage: &str,

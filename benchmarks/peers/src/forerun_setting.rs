@@ -9,10 +9,10 @@ use forerun::{Config, Delay, Profile, Replication};
 use forerun_lab::{Link, Replay};
 use forerun_trace::Trace;
 
-use crate::bench::{Method, Played};
+use crate::evaluator::{Method, RunOutput};
 
 #[derive(Clone)]
-pub struct Own {
+pub struct ForerunSetting {
     pub profile: Option<Profile>,
     pub tolerance_cm: f64,
     pub angle_deg: f64,
@@ -35,7 +35,7 @@ impl SendPolicy for OnToleranceOrAfter {
     }
 }
 
-impl Own {
+impl ForerunSetting {
     /// At the library's default tolerances, drawing the present.
     pub fn new(profile: Option<&Profile>) -> Self {
         Self {
@@ -80,27 +80,27 @@ impl Own {
     }
 }
 
-impl fmt::Display for Own {
+impl fmt::Display for ForerunSetting {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         self.lines_ms.iter().try_for_each(|ms| write!(out, "lines of {ms} ms, "))?;
         write!(out, "{} cm, {}°, {} Hz", self.tolerance_cm, self.angle_deg, self.tick_hz)
     }
 }
 
-impl Method for Own {
+impl Method for ForerunSetting {
     fn key(&self) -> String {
         format!("{self} {:?}", (self.profile.as_ref().map(Profile::fingerprint), self.delay_ms, self.by_own_clock))
     }
 
-    fn play(&self, trace: &Trace, link: Link) -> Result<Played> {
+    fn play(&self, trace: &Trace, link: Link) -> Result<RunOutput> {
         let config = self.config()?;
         let outcome = Replay::new(trace, &config).link(link).tick_rate(self.tick_hz).run()?;
         let delay = Duration::from_millis(self.delay_ms);
-        Ok(Played {
+        Ok(RunOutput {
             packets: outcome.packets.iter().map(|packet| (packet.payload.len(), packet.is_down)).collect(),
             updates: outcome.stats.entities.updates,
             delay,
-            is_redated: self.by_own_clock,
+            has_drawn_times: self.by_own_clock,
             shown: if self.by_own_clock { outcome.shown_at_drawn_time() } else { outcome.shown },
         })
     }

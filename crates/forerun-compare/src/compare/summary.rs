@@ -3,16 +3,16 @@
 use forerun_lab::Score;
 
 use super::horizons::round_trip;
-use super::search::CLOSE;
+use super::search::TIE_RATIO;
 use super::units::{figure, length, millis};
 use super::{Against, Comparison, Forecast, HorizonCurve, Match, Trial, View};
 
-/// Below this many rows a second, a trace is staler than the running game would be.
+/// With fewer rows a second than this, a trace gives the sender older states than a running game would.
 const SPARSE_ROWS_PER_S: f64 = 15.0;
-const LEAST_COVERAGE: f64 = 0.95;
+const MIN_COVERAGE: f64 = 0.95;
 
 impl Comparison {
-    /// The recommended setting against the likely netcode, in one sentence.
+    /// One sentence that compares the recommended setting with the user's peer.
     pub fn headline(&self) -> String {
         let (peer, unit) = (&self.likely().peer, self.unit());
         let (ours, theirs) = (&self.recommended.at_present, &peer.at_present);
@@ -73,7 +73,7 @@ impl Comparison {
     pub(super) fn find_losses(&self) -> Vec<String> {
         let mut losses = self.losses_in(&self.present, &self.recommended);
         let (ours, theirs) = (&self.recommended.at_present, &self.likely().peer);
-        if ours.kink_p99 > CLOSE * theirs.at_present.kink_p99 {
+        if ours.kink_p99 > TIE_RATIO * theirs.at_present.kink_p99 {
             let (ours, their_kink) = (self.unit().text(ours.kink_p99), self.unit().text(theirs.at_present.kink_p99));
             losses.push(format!(
                 "Drawing the present is less smooth than the {} at its defaults: kinks of {ours} against {their_kink}.",
@@ -96,18 +96,18 @@ impl Comparison {
         let place = against.pick("Drawing the present".to_owned(), format!("Drawing {} behind", millis(view.delay_s)));
         let mut losses = Vec::new();
         for theirs in view.best.iter().filter(|trial| trial.is_peer && view.is_reached_by(trial)) {
-            let cheaper = self.advantages(theirs.score(against), ours.score(against), &MEASURES[..2]);
+            let cheaper = self.advantages(theirs.score(against), ours.score(against), &METRICS[..2]);
             if !cheaper.is_empty() {
                 losses.push(format!("{place} within {}, the {} has {cheaper}.", length(view.goal_m), theirs.method));
             }
         }
         let least = |is_peer: bool| {
             let sweeps = view.sweeps.iter().filter(|sweep| sweep.is_peer == is_peer);
-            let errors = sweeps.map(|sweep| (sweep.least_error(against), &sweep.method));
+            let errors = sweeps.map(|sweep| (sweep.min_error(against), &sweep.method));
             errors.filter(|(error, _)| error.is_finite()).min_by(|a, b| a.0.total_cmp(&b.0))
         };
         if let Some(((theirs, peer), (ours, _))) = least(true).zip(least(false))
-            && CLOSE * theirs < ours
+            && TIE_RATIO * theirs < ours
         {
             let (theirs, ours) = (unit.text(theirs), unit.text(ours));
             losses.push(format!(
@@ -118,7 +118,7 @@ impl Comparison {
     }
 
     fn losses_to_defaults(&self, Match { peer, forerun, .. }: &Match) -> Option<String> {
-        let better = self.advantages(peer.score(Against::OwnDelay), forerun.score(Against::OwnDelay), &MEASURES);
+        let better = self.advantages(peer.score(Against::OwnDelay), forerun.score(Against::OwnDelay), &METRICS);
         (!better.is_empty()).then(|| format!("At its defaults and the same delay, the {} has {better}.", peer.method))
     }
 
@@ -136,14 +136,14 @@ impl Comparison {
     }
 
     /// The measures in which `theirs` is clearly lower, as a list in words.
-    fn advantages(&self, theirs: &Score, ours: &Score, measures: &[Measure]) -> String {
-        let lower = measures.iter().filter(|measure| CLOSE * (measure.of)(theirs) < (measure.of)(ours));
-        let words = lower.map(|measure| {
-            let text = |score| match measure.unit {
-                Some(unit) => format!("{}{unit}", figure((measure.of)(score))),
-                None => self.unit().text((measure.of)(score)),
+    fn advantages(&self, theirs: &Score, ours: &Score, metrics: &[Metric]) -> String {
+        let lower = metrics.iter().filter(|metric| TIE_RATIO * (metric.of)(theirs) < (metric.of)(ours));
+        let words = lower.map(|metric| {
+            let text = |score| match metric.unit {
+                Some(unit) => format!("{}{unit}", figure((metric.of)(score))),
+                None => self.unit().text((metric.of)(score)),
             };
-            format!("{} ({} against {})", measure.advantage, text(theirs), text(ours))
+            format!("{} ({} against {})", metric.advantage, text(theirs), text(ours))
         });
         words.collect::<Vec<_>>().join(", ")
     }
@@ -161,8 +161,8 @@ impl Comparison {
                 figure(self.input.rows_per_s)
             ));
         }
-        let own_sweep = self.present.sweeps.iter().find(|sweep| sweep.method == self.recommended.method);
-        if own_sweep
+        let our_sweep = self.present.sweeps.iter().find(|sweep| sweep.method == self.recommended.method);
+        if our_sweep
             .is_some_and(|sweep| sweep.trials.iter().all(|trial| trial.at_present.error_mean <= self.present.goal_m))
         {
             let advice = "every setting meets the goal, so the scored play is too still or too regular to choose a \
@@ -170,7 +170,7 @@ impl Comparison {
             warnings.push(advice.to_owned());
         }
         let coverage = self.recommended.at_present.coverage;
-        if coverage < LEAST_COVERAGE {
+        if coverage < MIN_COVERAGE {
             let percent = 100.0 * coverage;
             warnings.push(format!(
                 "entities live so briefly for this link that only {percent:.0}% of their frames are drawn"
@@ -180,26 +180,26 @@ impl Comparison {
     }
 }
 
-struct Measure {
+struct Metric {
     advantage: &'static str,
     of: fn(&Score) -> f64,
     /// `None` for a length.
     unit: Option<&'static str>,
 }
 
-/// The costs come first.
-const MEASURES: [Measure; 6] = [
-    Measure { advantage: "less payload", of: |score| score.bytes_per_entity_s, unit: Some(" B/s") },
-    Measure { advantage: "fewer bytes with headers", of: |score| score.wire_bytes_per_entity_s, unit: Some(" B/s") },
-    Measure { advantage: "a lower mean error", of: |score| score.error_mean, unit: None },
-    Measure { advantage: "a lower p99 error", of: |score| score.error_p99, unit: None },
-    Measure { advantage: "truer angles", of: |score| score.angle_mean_deg, unit: Some("°") },
-    Measure { advantage: "smaller kinks", of: |score| score.kink_p99, unit: None },
+/// The first two are the byte counts, which `losses_in` uses alone.
+const METRICS: [Metric; 6] = [
+    Metric { advantage: "less payload", of: |score| score.bytes_per_entity_s, unit: Some(" B/s") },
+    Metric { advantage: "fewer bytes with headers", of: |score| score.wire_bytes_per_entity_s, unit: Some(" B/s") },
+    Metric { advantage: "a lower mean error", of: |score| score.error_mean, unit: None },
+    Metric { advantage: "a lower p99 error", of: |score| score.error_p99, unit: None },
+    Metric { advantage: "truer angles", of: |score| score.angle_mean_deg, unit: Some("°") },
+    Metric { advantage: "smaller kinks", of: |score| score.kink_p99, unit: None },
 ];
 
 /// As in "79% fewer".
 fn more_or_fewer(ours: f64, theirs: f64) -> String {
     let percent = 100.0 * (ours / theirs - 1.0);
-    // Rounding must not make a saving of 99.6% into all of it.
+    // Capped, so that a saving of 99.6% does not print as 100%.
     if percent <= 0.0 { format!("{:.0}% fewer", percent.abs().min(99.0)) } else { format!("{percent:.0}% more") }
 }
