@@ -4,16 +4,14 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use forerun::Replication;
-use forerun_studies::compare::{Comparison, Learning, Options, compare};
-use forerun_studies::peers::Peer;
-use forerun_studies::report::Report;
+use forerun_compare::compare::{Comparison, Learning, Options, compare};
+use forerun_compare::peers::Peer;
+use forerun_compare::report::Report;
 use forerun_trace::{OutputFile, Trace};
 
 use crate::link_args::LinkArgs;
 use crate::trace_args::TraceArgs;
 use crate::{files, output, profile, progress, units};
-
-const BAR_STEPS: u64 = 1000;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -71,7 +69,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let report = args.report.map(OutputFile::create).transpose()?;
     let given = args.profile.as_deref().map(profile::load).transpose()?;
     let traces = args.reading.read_all(&args.traces)?;
-    // For its warnings of a profile that was made for another game.
+    // Called only for its warnings, which say if the profile was made for another game.
     profile::config(given.as_ref(), Replication::default(), &traces[0])?;
 
     let name = |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
@@ -102,10 +100,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 
 /// Shows each stage after `prefix`, and prints the warnings at the end.
 pub fn compare_with_progress(prefix: &str, traces: &[Trace], options: &Options) -> anyhow::Result<Comparison> {
-    let bar = progress::bar(prefix, BAR_STEPS);
+    let bar = progress::bar(prefix);
     let comparison = compare(traces, options, &|stage, done| {
         bar.set_message(format!("{prefix}{stage}"));
-        bar.set_position((done * BAR_STEPS as f32) as u64);
+        progress::set_done(&bar, done);
     })?;
     bar.finish_and_clear();
     comparison.warnings.iter().for_each(output::warn);

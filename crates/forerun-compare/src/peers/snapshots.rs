@@ -1,0 +1,209 @@
+//! Snapshot interpolation, as Mirror, Lightyear, geckos and Glenn Fiedler's scheme do it.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use forerun::{State, Time};
+use forerun_lab::Link;
+use forerun_trace::{Row, Trace};
+use glam::{DVec3, Quat};
+use serde::Serialize;
+
+use super::Playout;
+use super::codec::QuantisedPose;
+use super::lifetimes::{Lifetime, Lifetimes};
+use super::transport::Transport;
+
+/// Seconds in a network tick of Mirror, and of Lightyear's examples.
+const TICK_S: f64 = 1.0 / 60.0;
+
+/// A way to send snapshots.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Scheme {
+    /// Mirror 96's `NetworkTransformReliable`: deltas on an ordered channel, where a loss stalls what follows.
+    Mirror,
+    /// Mirror 96's `NetworkTransformUnreliable`.
+    MirrorUnreliable,
+    /// Lightyear 0.30 with Bevy's `Transform`.
+    Lightyear,
+    /// Glenn Fiedler's "Snapshot Compression": deltas against the newest acknowledged snapshot.
+    Fiedler,
+    /// geckos snapshot-interpolation 1.1, which has no codec.
+    Geckos,
+}
+
+/// A scheme with its settings.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Snapshots {
+    /// Whose scheme it is.
+    pub scheme: Scheme,
+    /// The most snapshots a second. There are never more than the trace has rows.
+    pub rate_hz: f64,
+    /// The least change in position that is sent, and the precision if the scheme rounds.
+    pub cell_m: f64,
+    /// How far behind the sender's present it draws, latency included.
+    pub delay_ms: u64,
+}
+
+/// The snapshots that reached the receiver, and how many were sent.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Delivered {
+    /// One for each stretch of each track.
+    pub inboxes: Vec<Inbox>,
+    /// How many updates were sent, lost ones included.
+    pub updates: usize,
+}
+
+/// The snapshots of one entity that reached the receiver.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Inbox {
+    /// The index of its track.
+    pub track: usize,
+    /// The times of its first and last rows.
+    pub span: (Time, Time),
+    /// Each snapshot with its arrival time, in order of arrival.
+    pub arrivals: Vec<(Time, Row)>,
+}
+
+struct Sent {
+    /// For each lifetime: its snapshots, with their arrival times.
+    inboxes: Vec<Vec<(Time, Snapshot)>>,
+    packets: Vec<usize>,
+    updates: Vec<(Time, usize)>,
+}
+
+#[derive(Clone, Copy)]
+struct Snapshot {
+    timestamp: Time,
+    /// The entity stayed at its previous snapshot's pose until this time, so interpolation starts from here.
+    still_until: Time,
+    position: DVec3,
+    orientation: Option<Quat>,
+}
+
+/// What the sender keeps for one entity.
+#[derive(Clone, Default)]
+struct SenderState<'a> {
+    unsent: Option<&'a Row>,
+    still_until: Option<Time>,
+    last: Option<QuantisedPose>,
+    acknowledged: Option<QuantisedPose>,
+    /// Poses that are not yet acknowledged, each with the number of its packet.
+    in_flight: VecDeque<(usize, QuantisedPose)>,
+    sent: Vec<(usize, Snapshot)>,
+}
+
+impl Snapshots {
+    /// The scheme's default settings for this link. Where a project has no default rate, this takes the rate of its
+    /// examples.
+    pub fn at_defaults(scheme: Scheme, link: &Link) -> Self {
+        let (latency, jitter) = (link.latency.as_secs_f64(), link.jitter.as_secs_f64());
+        // The standard deviation of the time between arrivals. One term is for the uniform jitter of two packets, and
+        // the other is for lost packets.
+        let gap_deviation =
+            (jitter * jitter * 2.0 / 3.0 + TICK_S * TICK_S * link.loss / (1.0 - link.loss).powi(2)).sqrt();
+        let (rate_hz, cell_m, delay_s) = match scheme {
+            Scheme::Mirror | Scheme::MirrorUnreliable => (20.0, 0.01, latency + 7.0 * TICK_S + gap_deviation),
+            // Lightyear's formula for the delay does not include the latency.
+            Scheme::Lightyear => (10.0, 1e-6, 1.2 / 10.0 + 4.0 * jitter + TICK_S),
+            Scheme::Fiedler => (60.0, 1.0 / 512.0, latency + 0.085),
+            Scheme::Geckos => (20.0, 1e-6, latency + 3.0 / 20.0),
+        };
+        Self { scheme, rate_hz, cell_m, delay_ms: (delay_s * 1e3).round() as u64 }
+    }
+
+    pub(super) fn run(&self, trace: &Trace, link: Link) -> Playout {
+        let lifetimes = Lifetimes::of(trace);
+        let Sent { inboxes, packets, updates } = self.send(&lifetimes, link);
+        let delay = Duration::from_millis(self.delay_ms);
+        let shown = lifetimes.draw(inboxes.into_iter(), delay, |snapshot| snapshot.timestamp, interpolate);
+        Playout { shown, packets, updates }
+    }
+
+    /// Runs only the sender and the link, so that the peer's real receiver can be given what arrives.
+    pub fn deliver(&self, trace: &Trace, link: Link) -> Delivered {
+        let lifetimes = Lifetimes::of(trace);
+        let Sent { inboxes, updates, .. } = self.send(&lifetimes, link);
+        let arrival = |(arrived, snapshot): (Time, Snapshot)| {
+            let mut state = State::at(snapshot.position.into());
+            state.orientation = snapshot.orientation.map(|orientation| orientation.to_array());
+            (arrived, Row { time: snapshot.timestamp, state })
+        };
+        let inbox = |(lifetime, inbox): (&Lifetime, Vec<_>)| {
+            let mut arrivals: Vec<_> = inbox.into_iter().map(arrival).collect();
+            arrivals.sort_by_key(|(arrived, _)| *arrived);
+            Inbox {
+                track: lifetime.track,
+                span: (lifetime.rows[0].time, lifetime.rows[lifetime.rows.len() - 1].time),
+                arrivals,
+            }
+        };
+        Delivered { inboxes: lifetimes.all.iter().zip(inboxes).map(inbox).collect(), updates: updates.len() }
+    }
+
+    fn send(&self, lifetimes: &Lifetimes, link: Link) -> Sent {
+        let mut transport = Transport::new(link, self.scheme.header_bytes(), self.scheme == Scheme::Mirror);
+        let mut senders = vec![SenderState::default(); lifetimes.all.len()];
+        let (mut waiting, mut updates, mut last_period) = (Vec::new(), Vec::new(), None);
+        for (now, rows) in lifetimes.rows_by_time() {
+            for &(lifetime, row) in rows {
+                if senders[lifetime].unsent.replace(row).is_none() {
+                    waiting.push(lifetime);
+                }
+            }
+            // A snapshot leaves with the first row of its period, so it is as fresh as a running game's would be.
+            // The 0.05 allows for rows whose times were rounded down.
+            let period = (now.as_secs() * self.rate_hz + 0.05).floor();
+            if last_period.replace(period) == Some(period) {
+                continue;
+            }
+            for lifetime in waiting.drain(..) {
+                if self.send_if_changed(&mut senders[lifetime], &mut transport, now) {
+                    updates.push((now, lifetimes.all[lifetime].track));
+                }
+            }
+            transport.flush(now);
+        }
+        let deliveries = transport.finish();
+        let inboxes = senders.into_iter().map(|sender| deliveries.inbox(sender.sent)).collect();
+        Sent { inboxes, packets: deliveries.sent_bytes, updates }
+    }
+
+    /// Sends the entity's newest row if the scheme would, and says whether it did.
+    fn send_if_changed(&self, sender: &mut SenderState, transport: &mut Transport, now: Time) -> bool {
+        let Some(row) = sender.unsent.take() else { return false };
+        let (quantised, position, orientation) = self.scheme.round(&row.state, self.cell_m);
+        if let Some(newest) = sender.in_flight.iter().rposition(|&(packet, _)| transport.is_acknowledged(packet, now)) {
+            sender.acknowledged = sender.in_flight.drain(..=newest).next_back().map(|(_, quantised)| quantised);
+        }
+        let baseline = match self.scheme {
+            Scheme::Mirror | Scheme::MirrorUnreliable => sender.last,
+            Scheme::Lightyear | Scheme::Fiedler => sender.acknowledged,
+            Scheme::Geckos => None,
+        };
+        if sender.last == Some(quantised) && baseline == Some(quantised) {
+            sender.still_until = Some(row.time);
+            return false;
+        }
+        let packet = transport.add(now, self.scheme.bits(&quantised, baseline.as_ref()));
+        let still_until = sender.still_until.take().unwrap_or(Time::from_micros(i64::MIN));
+        sender.sent.push((packet, Snapshot { timestamp: row.time, still_until, position, orientation }));
+        sender.in_flight.push_back((packet, quantised));
+        sender.last = Some(quantised);
+        true
+    }
+}
+
+/// A straight line between the snapshots on either side of `time`. With none after it, the entity holds still.
+fn interpolate(time: Time, held: &[Snapshot]) -> State {
+    let next = held.partition_point(|snapshot| snapshot.timestamp <= time);
+    let (from, to) = (&held[next.saturating_sub(1)], &held[next.min(held.len() - 1)]);
+    let start = from.timestamp.max(to.still_until);
+    let along = (time.secs_since(start) / to.timestamp.secs_since(start).max(1e-9)).clamp(0.0, 1.0);
+    let mut state = State::at(from.position.lerp(to.position, along).into());
+    state.orientation = from.orientation.zip(to.orientation).map(|(from, to)| from.slerp(to, along as f32).to_array());
+    state
+}
