@@ -27,7 +27,6 @@ const flags = [
   "-Ctarget-feature=+simd128",
   "-Cstrip=symbols",
   "-Clink-arg=--compress-relocations",
-  ...(process.env.FORERUN_PAPERS ? [] : ["--cfg=forerun_without_papers"]),
   // Panics name their source files, and a package should not say whose computer built it.
   `--remap-path-prefix=${process.env.CARGO_HOME ?? join(homedir(), ".cargo")}=cargo`,
 ];
@@ -36,6 +35,7 @@ const cargo = spawnSync(
   process.env.CARGO ?? "cargo",
   [
     ...["rustc", "--locked", "--release", "--package=forerun-c", "--crate-type=cdylib", `--target=${TARGET}`],
+    ...(process.env.FORERUN_PAPERS ? [] : ["--no-default-features"]),
     ...settings.map((setting) => `--config=profile.release.${setting}`),
     "--message-format=json-render-diagnostics",
     "--",

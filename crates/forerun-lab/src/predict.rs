@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use forerun::fitting::Preview;
 use forerun::{Config, EntityId, SendError, Sender, State};
 use forerun_trace::{OrientationColumns, Row, Trace};
 
@@ -12,14 +13,14 @@ use crate::feed::{Feed, empty_like};
 /// Each is on the curve that a receiver would get from an update made at that row, before quantising.
 pub fn predict(trace: &Trace, config: &Config, horizons: &[Duration]) -> Result<Vec<Trace>, SendError> {
     let (mut feed, mut sender) = (Feed::new(trace), Sender::new(config));
-    sender.watch_all();
+    let mut preview = Preview::default();
     let mut predicted = vec![empty_like(trace); horizons.len()];
     let mut played = Vec::new();
     while let Some(now) = feed.next_time() {
         feed.play(now, &mut sender, |track| played.push(track))?;
-        sender.tick(now);
+        preview.tick(&mut sender, now);
         for track in played.drain(..) {
-            let curve = sender.preview(EntityId(track as u64))?;
+            let curve = preview.curve(&sender, EntityId(track as u64))?;
             for (out, &horizon) in predicted.iter_mut().zip(horizons) {
                 let placement = curve.at(now + horizon);
                 let mut state = State::at(placement.position());

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Write;
 use std::time::Duration;
 
-use forerun::fitting::Symbol;
+use forerun::fitting::{Symbol, receive_symbols};
 use forerun::{Config, ConnectionStats, Kind, PacketError, Receiver, SendError, Sender, State, Time, ViewerId};
 use forerun_trace::{Row, Trace};
 
@@ -47,7 +47,7 @@ pub struct Outcome {
     drawn_times: Vec<Time>,
     /// The sender's figures.
     pub stats: ConnectionStats,
-    #[doc(hidden)]
+    /// What the entropy coder decoded, if [`Replay::keep_symbols`] asked for it.
     pub symbols: Vec<Symbol>,
 }
 
@@ -99,7 +99,6 @@ impl<'a> Replay<'a> {
     }
 
     /// Keeps what the entropy coder coded, for `fit`.
-    #[doc(hidden)]
     pub fn keep_symbols(self) -> Self {
         Self { keeps_symbols: true, ..self }
     }
@@ -143,7 +142,6 @@ impl<'a> Replay<'a> {
         let total: Duration = outcome.delays.iter().map(|frame| frame.1).sum();
         outcome.delay = total.checked_div(outcome.delays.len() as u32).unwrap_or_default();
         outcome.stats = run.sender.stats(VIEWER)?;
-        outcome.symbols = run.receiver.take_symbols();
         Ok(outcome)
     }
 }
@@ -158,6 +156,7 @@ struct Run<'a> {
     kind: Kind,
     /// For each track, how many updates had been sent by the last packet.
     update_counts: Vec<u64>,
+    keeps_symbols: bool,
     outcome: Outcome,
 }
 
@@ -168,9 +167,6 @@ impl<'a> Run<'a> {
         if let Some(position) = replay.viewpoint {
             sender.set_focus(VIEWER, position)?;
             receiver.set_viewpoint(position)?;
-        }
-        if replay.keeps_symbols {
-            receiver.take_symbols();
         }
         let outcome = Outcome {
             shown: empty_like(replay.trace),
@@ -191,6 +187,7 @@ impl<'a> Run<'a> {
             start,
             kind: replay.trace.tracks.first().map_or(Kind::UNNAMED, |track| Kind::named(&track.kind)),
             update_counts: vec![0; replay.trace.tracks.len()],
+            keeps_symbols: replay.keeps_symbols,
             outcome,
         })
     }
@@ -219,8 +216,12 @@ impl<'a> Run<'a> {
     fn deliver(&mut self, now: Time) -> Result<(), PacketError> {
         let local = self.receiver_clock(now);
         while let Some(packet) = self.down.receive(now) {
+            let received = match self.keeps_symbols {
+                true => receive_symbols(&mut self.receiver, local, &packet, &mut self.outcome.symbols),
+                false => self.receiver.receive(local, &packet),
+            };
             // A packet that is very late cannot be decoded, and is as good as lost.
-            match self.receiver.receive(local, &packet) {
+            match received {
                 Ok(()) | Err(PacketError::Damaged | PacketError::MissingBaseline) => {}
                 Err(error) => return Err(error),
             }

@@ -123,7 +123,7 @@ pub fn fit(traces: &[Trace], options: &Options, progress: &(dyn Fn(&str, f32) + 
         report.kinds.push(kind_report);
         done += share;
     }
-    contents.header_odds = coding::learn_odds(&header_symbols).0;
+    contents.header_entropy = coding::learn_entropy_model(&header_symbols).0;
 
     if traces.iter().any(Trace::has_points) {
         let options = forecast::Options { seed: options.seed, effort: options.effort, papers: options.papers };
@@ -212,7 +212,7 @@ pub fn retune(profile: &Profile, traces: &[Trace], predictor: &str, options: &Op
     if header_symbols.is_empty() {
         return Err(FitError::Empty);
     }
-    contents.header_odds = coding::learn_odds(&header_symbols).0;
+    contents.header_entropy = coding::learn_entropy_model(&header_symbols).0;
     Ok(Profile::from_contents(&contents)?)
 }
 

@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::time::Duration;
 
-use forerun::avatars::fitting::RecordedCrowd;
+use forerun::fitting::avatars::RecordedScene;
 use forerun_learn::avatars::{AvatarOptions, Entries, Learner, train_smart};
 use forerun_papers::avatars::{DECISION_MICROS, best_micros, decision_micros};
 use forerun_worlds::town::{PLAYER, Town};
@@ -26,7 +26,7 @@ fn main() {
     for avatars in [200, 2000] {
         let Entries { view, step, recordings, .. } =
             entries(Town { avatars, duration: Duration::from_secs(3), ..Town::default() });
-        let (frame, mut crowd) = (&recordings[0].frames[1], RecordedCrowd::default());
+        let (frame, mut crowd) = (&recordings[0].frames[1], RecordedScene::default());
         let index = best_micros(&[&frame.present], |present| crowd.rebuild(&view, present)) / avatars as f64;
         let features = best_micros(&frame.moves, |next| {
             black_box(view.features(&next.avatar, &crowd.around(next.track, next.position), step.tolerance));

@@ -4,7 +4,8 @@ use std::hint::black_box;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use forerun::forecast::{ForecastModel, Method};
+use forerun::fitting::forecast::ForecastModel;
+use forerun::forecast::Method;
 use forerun::{State, Time};
 use forerun_lab::forecast::forecaster;
 use forerun_learn::forecast::{Options, fit};

@@ -2,55 +2,58 @@
 //!
 //! A [`Sender`] watches each entity's true [`State`] and makes packets for its viewers. A [`Receiver`] turns those
 //! packets into a [`Pose`] for every frame. Both are built from one [`Config`], which may hold a [`Profile`] that
-//! `forerun fit` learned from recorded play. For tracked heads and hands, see [`forecast`].
+//! `forerun fit` learned from recorded play. For tracked heads and hands, see the `forecast` module.
 //!
 //! # Conventions
 //!
 //! - Metres, seconds and radians. Right-handed, Y up, forward -Z. Quaternions are `[x, y, z, w]`, body to world.
 //! - Positions are `f64`, and keep millimetres at 100 km.
 //! - There is no I/O, clock, thread or global here. [`Time`] is an argument, and bytes go in and out, so any
-//!   transport will do. A warm frame allocates only when a buffer sets a record.
+//!   transport will do. Once warmed up, a frame allocates only if a buffer must grow.
+//!
+//! # Cargo features
+//!
+//! All are on by default. A profile that holds a model whose feature is off still loads, and that model is skipped.
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `vehicles` | The `vehicles` module, with the `path-tracking` and `linear` blenders |
+//! | `vehicle-networks` | The `fc`, `lstm`, `framework` and `collisions` predictors |
+//! | `avatars` | The `smart-*` and `ant` predictors |
+//! | `forecast` | The `forecast` module, for tracked heads and hands |
+//! | `forecast-recurrent` | Its `gru` and `lstm` methods |
 
-pub mod avatars;
-pub mod blend;
-mod clock;
+// The lower layers have helpers that only one method uses.
+#![cfg_attr(not(all(feature = "vehicle-networks", feature = "avatars", feature = "forecast")), allow(dead_code))]
+
+// The layers, which ARCHITECTURE.md describes. tests/layers.rs checks that each imports only from those below it.
 mod config;
-mod curve;
+#[cfg(feature = "fitting")]
 #[doc(hidden)]
 pub mod fitting;
-pub mod forecast;
-mod ids;
-mod math;
-mod motion;
-mod placement;
-pub mod policy;
-mod pose;
-pub mod predict;
+mod methods;
 mod profile;
+mod protocol;
 mod receiver;
-mod replication;
-mod rules;
+mod seams;
 mod sender;
-mod spatial;
-mod state;
-mod stats;
-mod time;
-mod token;
-mod tracker;
-pub mod vehicles;
-mod wire;
+#[cfg(test)]
+mod tests;
+mod values;
 
-pub use config::{Config, ConfigBuilder, ConfigError};
-pub use ids::{EntityId, Kind, ViewerId};
-use motion::Motion;
-pub use placement::Placement;
-pub use pose::Pose;
+pub use config::{Config, ConfigBuilder, ConfigError, Replication};
+#[cfg(feature = "avatars")]
+pub use methods::avatars;
+#[cfg(feature = "forecast")]
+pub use methods::forecast;
+#[cfg(feature = "vehicles")]
+pub use methods::vehicles;
 pub use profile::{Profile, ProfileError};
+pub use protocol::{PacketError, Token};
 pub use receiver::{Event, Receiver, Silence};
-pub use replication::{Delay, Extra, Replication};
+pub use seams::{blend, obstacles, policy, predict};
 pub use sender::{Interest, Outbox, Packer, Rewound, SendError, Sender, TokenError};
-pub use state::{MAX_EXTRAS, MAX_INPUTS, State, StateError};
-pub use stats::{ConnectionStats, EntityStats};
-pub use time::Time;
-pub use token::Token;
-pub use wire::PacketError;
+pub use values::{
+    ConnectionStats, Delay, EntityId, EntityStats, Extra, Kind, MAX_EXTRAS, MAX_INPUTS, Placement, Pose, State,
+    StateError, Time, ViewerId,
+};

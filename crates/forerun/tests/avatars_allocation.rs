@@ -3,7 +3,7 @@
 
 use std::alloc::System;
 
-use forerun::avatars::fitting::{
+use forerun::fitting::avatars::{
     AntReckoning, Colony, Diffusion, FORCES, Learner, Model, Node, Phases, Remembered, SmartReckoning, Step, Tree,
     View, Zone,
 };

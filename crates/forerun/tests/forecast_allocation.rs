@@ -3,8 +3,8 @@
 use std::alloc::System;
 use std::sync::Arc;
 
-use forerun::forecast::fitting::{KNOTS, Layout, LinearFilter, Network, Parts};
-use forerun::forecast::{ForecastModel, Forecaster, InputReceiver, InputSender};
+use forerun::fitting::forecast::{ForecastModel, KNOTS, Layout, LinearFilter, Network, UncheckedForecastModel};
+use forerun::forecast::{Forecaster, InputReceiver, InputSender};
 use forerun::{State, Time};
 use forerun_infer::{DenseWeights, Mlp, Standardiser};
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
@@ -25,7 +25,7 @@ fn untrained_model() -> Arc<ForecastModel> {
         standardiser: Standardiser::fit(&vec![0.0; inputs], inputs).unwrap(),
         mlp: Mlp::quantise(&[layer]).unwrap(),
     };
-    Arc::new(Parts { network: Some(network), latency_models: Vec::new() }.try_into().unwrap())
+    Arc::new(UncheckedForecastModel { network: Some(network), latency_models: Vec::new() }.try_into().unwrap())
 }
 
 #[test]

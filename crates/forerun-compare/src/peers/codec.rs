@@ -3,6 +3,7 @@
 use std::f32::consts::FRAC_1_SQRT_2;
 
 use forerun::State;
+use forerun::fitting::zigzag;
 use glam::{DVec3, Quat};
 
 use super::Scheme;
@@ -96,7 +97,7 @@ fn difference(new: [i64; 3], old: [i64; 3]) -> [i64; 3] {
 
 /// Zigzag, then SQLite's variable-length integer.
 fn mirror_varint_bytes(value: i64) -> usize {
-    match ((value << 1) ^ (value >> 63)) as u64 {
+    match zigzag(value) {
         0..=240 => 1,
         241..=2287 => 2,
         2288..=67_823 => 3,

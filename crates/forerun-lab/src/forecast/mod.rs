@@ -7,7 +7,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use forerun::State;
-use forerun::forecast::{Forecast, ForecastError, ForecastModel, Forecaster, MAX_HORIZON, Method};
+use forerun::fitting::forecast::ForecastModel;
+use forerun::forecast::{Forecast, ForecastError, Forecaster, MAX_HORIZON, Method};
 use forerun_trace::{Row, Trace, Track};
 
 pub use frames::{Frames, state_at, users};

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use forerun::forecast::{ForecastError, ForecastModel, Method};
+use forerun::fitting::forecast::ForecastModel;
+use forerun::forecast::{ForecastError, Method};
 use forerun_trace::Trace;
 use glam::{DVec3, Quat};
 

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use forerun::Kind;
-use forerun::avatars::fitting::{AntReckoning, Colony, Diffusion, FORCES, Pheromones, SCENTS, Zone, heading_of, solve};
+use forerun::fitting::avatars::{AntReckoning, Colony, Diffusion, FORCES, Pheromones, SCENTS, Zone, heading_of, solve};
 use glam::{DVec2, Vec2, Vec3Swizzles};
 use rayon::prelude::*;
 

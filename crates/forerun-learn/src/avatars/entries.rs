@@ -1,6 +1,6 @@
 //! The paper's data set: an entry for each avatar and step, with its features and what came next.
 
-use forerun::avatars::fitting::{RecordedCrowd, Step, View};
+use forerun::fitting::avatars::{RecordedScene, Step, View};
 use forerun_trace::Trace;
 
 use super::examples::{Examples, Phase};
@@ -34,7 +34,7 @@ impl Entries {
         let mut recordings: Vec<_> = traces.iter().map(|trace| Recording::new(trace, kind, step, windows)).collect();
         thin(&mut recordings, options.most_entries);
 
-        let (mut features, mut crowd) = (Vec::new(), RecordedCrowd::default());
+        let (mut features, mut crowd) = (Vec::new(), RecordedScene::default());
         for frame in recordings.iter().flat_map(|recording| &recording.frames).filter(|frame| !frame.moves.is_empty()) {
             crowd.rebuild(&view, &frame.present);
             for next in &frame.moves {

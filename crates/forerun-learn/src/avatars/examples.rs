@@ -1,6 +1,6 @@
 //! What a learner learns from.
 
-use forerun::avatars::fitting::Answer;
+use forerun::fitting::avatars::Answer;
 
 /// Which of Smart Reckoning's two questions is asked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

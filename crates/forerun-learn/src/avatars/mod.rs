@@ -9,9 +9,8 @@ mod smart;
 
 use std::time::Duration;
 
-use forerun::avatars::AvatarModels;
-use forerun::avatars::fitting::Step;
-pub use forerun::avatars::fitting::{Learner, View};
+use forerun::fitting::avatars::{AvatarModels, Step};
+pub use forerun::fitting::avatars::{Learner, View};
 use forerun::fitting::{KindProfile, Windows};
 use forerun_trace::Trace;
 use rayon::prelude::*;

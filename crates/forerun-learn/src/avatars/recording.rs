@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use forerun::Time;
-use forerun::avatars::fitting::{Avatar, Step, heading_of, turn_between};
+use forerun::fitting::avatars::{Avatar, Step, heading_of, turn_between};
 use forerun::fitting::{Tracker, Windows};
 use forerun::predict::Memory;
 use forerun_lab::truth_at;
@@ -162,7 +162,7 @@ fn moves(index: u32, track: &Track, clock: &Clock, windows: &Windows) -> Vec<(i6
     let (mut moves, mut last_frame, mut tracker) = (Vec::new(), None, Tracker::default());
     for rows in track.rows.chunk_by(is_unbroken) {
         let mut memory = Memory::default();
-        tracker.cut();
+        tracker.reset();
         for (now, row) in rows.iter().enumerate() {
             tracker.observe(row.time, &row.state, windows);
             let avatar = Avatar::observe(tracker.motion(), clock.step, &mut memory);

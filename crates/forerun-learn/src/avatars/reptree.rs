@@ -3,7 +3,7 @@
 //! A tree is grown on two thirds of the examples, by information gain or by variance. Reduced-error pruning then cuts
 //! every branch that does not help on the other third, and backfitting adds that third to the leaves.
 
-use forerun::avatars::fitting::{Answer, Node, Tree};
+use forerun::fitting::avatars::{Answer, Node, Tree};
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;

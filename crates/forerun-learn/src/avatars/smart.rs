@@ -1,6 +1,6 @@
 //! Trains both phases of Smart Reckoning with any of the paper's learners.
 
-use forerun::avatars::fitting::{Learner, Lwl, MAX_LWL_FEATURES, Model, Phases, Remembered, SmartReckoning};
+use forerun::fitting::avatars::{Learner, Lwl, MAX_LWL_FEATURES, Model, Phases, Remembered, SmartReckoning};
 use forerun_infer::{Mlp, Standardiser};
 
 use super::entries::{Entries, FEWEST_ENTRIES};

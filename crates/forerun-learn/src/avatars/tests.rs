@@ -1,6 +1,6 @@
 use std::f32::consts::PI;
 
-use forerun::avatars::fitting::{Answer, Colony, Model, turn_between};
+use forerun::fitting::avatars::{Answer, Colony, Model, turn_between};
 use forerun::{State, Time};
 use forerun_trace::{Columns, Row, Trace, Track};
 use glam::{DVec2, Vec2};

@@ -1,6 +1,6 @@
 //! Tunes the sender and the codec in closed loop, by replaying the recordings over a simulated link.
 
-mod odds;
+mod entropy;
 
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use forerun_lab::{Replay, Score, Scorer};
 use forerun_trace::Trace;
 use rayon::prelude::*;
 
-pub(crate) use self::odds::learn_odds;
+pub(crate) use self::entropy::learn_entropy_model;
 use crate::validate::{PREDICTORS, config_for};
 use crate::{FitError, Options, recordings};
 
@@ -116,7 +116,7 @@ impl<'a> Bench<'a> {
         let symbols: Vec<Vec<Symbol>> = SETTINGS.par_iter().map(at).collect::<Result<_, FitError>>()?;
         let (symbols, header_symbols): (Vec<_>, Vec<_>) =
             symbols.into_iter().flatten().partition(|symbol| symbol.kind.is_some());
-        coding.odds = learn_odds(&symbols).0;
+        coding.entropy = learn_entropy_model(&symbols).0;
 
         let Trial { score, .. } = replay(kind, &coding, replication(self.options), &self.held_back)?;
         Ok(Tuned {
@@ -157,7 +157,7 @@ impl Trial {
     /// The logarithm of the bits that it would take with tables learned for it, plus a price on its errors.
     fn cost(self, options: &Options) -> f64 {
         let (own, header): (Vec<_>, Vec<_>) = self.symbols.into_iter().partition(|symbol| symbol.kind.is_some());
-        let bits = learn_odds(&own).1 + learn_odds(&header).1 + FRAMING_BITS * self.packets as f64;
+        let bits = learn_entropy_model(&own).1 + learn_entropy_model(&header).1 + FRAMING_BITS * self.packets as f64;
         libm::log(bits) + price_of_distance(&self.score, options) + price_of_angle(&self.score, options)
     }
 }

@@ -1,6 +1,6 @@
 //! Varies a clip into one that another player, grip or tracker might have given.
 
-use forerun::forecast::fitting::Layout;
+use forerun::fitting::forecast::Layout;
 use forerun::{State, Time};
 use forerun_trace::Row;
 use glam::{DVec3, Quat, Vec3};

@@ -1,7 +1,7 @@
 //! Cuts recordings into short clips of one user each, and holds some out.
 
 use forerun::Time;
-use forerun::forecast::fitting::{Layout, Tracker};
+use forerun::fitting::forecast::{Layout, Tracker};
 use forerun::forecast::{ForecastError, MAX_POINTS};
 use forerun_lab::forecast::{Frames, users};
 use forerun_lab::quantile;

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use forerun::fitting::forecast::{Basis, Describer, KNOTS, Layout};
 use forerun::forecast::ForecastError;
-use forerun::forecast::fitting::{Basis, Describer, KNOTS, Layout};
 use forerun_lab::forecast::state_at;
 use forerun_trace::Row;
 use glam::{DVec3, Quat, Vec3};

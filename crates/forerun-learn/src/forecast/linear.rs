@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use forerun::forecast::fitting::{KNOTS, LinearFilter};
+use forerun::fitting::forecast::{KNOTS, LinearFilter};
 use glam::Vec3;
 
 use super::examples::Dataset;

@@ -11,8 +11,8 @@ use std::fmt::Write;
 use std::sync::Arc;
 use std::time::Duration;
 
-use forerun::forecast::fitting::Parts;
-use forerun::forecast::{ForecastError, ForecastModel, Method};
+use forerun::fitting::forecast::{ForecastModel, UncheckedForecastModel};
+use forerun::forecast::{ForecastError, Method};
 use forerun_infer::ModelError;
 use forerun_lab::forecast::score;
 use forerun_trace::Trace;
@@ -91,7 +91,7 @@ pub fn fit(
     let clips = Clips::cut(traces)?;
     let share = if options.papers { 1.0 - PAPERS_SHARE } else { 1.0 };
     let network = network::fit(&clips, options, &|done| progress(done * share))?;
-    let mut parts = Parts { network, latency_models: Vec::new() };
+    let mut parts = UncheckedForecastModel { network, latency_models: Vec::new() };
     let mut summary = judge(&clips, &mut parts)?;
     if options.papers {
         let latencies: Vec<_> = (1..=10).map(|tens| Duration::from_millis(10 * tens)).collect();
@@ -115,11 +115,11 @@ pub fn fit_recurrent(traces: &[Trace], latencies: &[Duration], options: &Options
     if latency_models.is_empty() {
         return Err(FitError::TooShort);
     }
-    Parts { network: None, latency_models }.try_into().map_err(FitError::Model)
+    UncheckedForecastModel { network: None, latency_models }.try_into().map_err(FitError::Model)
 }
 
 /// Runs the real forecaster on the held-out clips, drops the network if it loses, and says what happened.
-fn judge(clips: &Clips, parts: &mut Parts) -> Result<String, FitError> {
+fn judge(clips: &Clips, parts: &mut UncheckedForecastModel) -> Result<String, FitError> {
     let model = Arc::new(ForecastModel::try_from(parts.clone()).map_err(FitError::Model)?);
     let scored = |method| score(&clips.held_out, Some(&model), method, JUDGED_AT);
     let held = scored(Method::Hold)?;

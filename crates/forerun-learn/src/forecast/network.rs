@@ -1,7 +1,7 @@
 //! Trains the one network that serves every horizon.
 
+use forerun::fitting::forecast::{KNOTS, Layout, LinearFilter, Network};
 use forerun::forecast::ForecastError;
-use forerun::forecast::fitting::{KNOTS, Layout, LinearFilter, Network};
 use forerun_infer::{DenseWeights, Mlp, Scratch, Standardiser};
 use forerun_lab::quantile;
 use forerun_trace::Trace;

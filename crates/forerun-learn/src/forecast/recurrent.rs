@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use forerun::fitting::forecast::{LatencyModel, SEQUENCE_STEPS, Sequences};
 use forerun::forecast::ForecastError;
-use forerun::forecast::fitting::{LatencyModel, SEQUENCE_STEPS, Sequences};
 use forerun_infer::{Cell, Recurrent};
 use forerun_lab::forecast::state_at;
 use glam::DVec3;

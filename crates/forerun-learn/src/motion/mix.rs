@@ -2,7 +2,7 @@
 //!
 //! A few numbers fit well on seconds of play and carry over to other speeds, so the network learns only what is left.
 
-use forerun::avatars::fitting::solve;
+use forerun::fitting::avatars::solve;
 use forerun::fitting::{KNOT_SHARES, KnotFit, TERMS, terms};
 use glam::Vec3;
 

@@ -1,6 +1,6 @@
 //! Finds the walls, floor and symmetries of the recorded place, with no map given.
 
-use forerun::fitting::{FACES, Mirror, Place};
+use forerun::fitting::{FACES, Mirror, PlayArea};
 use forerun_lab::quantile;
 use glam::{DVec3, Vec3};
 
@@ -13,7 +13,7 @@ const CELLS: [usize; 3] = [8, 2, 8];
 const SYMMETRIC: f32 = 0.75;
 
 /// The place, if there is enough play to show it, and the mirrors that leave it as it is.
-pub(super) fn survey(samples: &[Sample], reach: f32) -> (Option<Place>, Vec<Mirror>) {
+pub(super) fn survey(samples: &[Sample], reach: f32) -> (Option<PlayArea>, Vec<Mirror>) {
     let Some(first) = samples.first().filter(|_| samples.len() >= LEAST_SAMPLES && reach > 0.0) else {
         return (None, vec![Mirror::default()]);
     };
@@ -33,7 +33,7 @@ pub(super) fn survey(samples: &[Sample], reach: f32) -> (Option<Place>, Vec<Mirr
     let mut falls: Vec<f32> =
         airborne.map(|(sample, _)| sample.motion.acceleration()[1]).filter(|&fall| fall < -0.5).collect();
     let gravity = (quantile(&mut falls, 0.5) as f32).min(0.0);
-    (Some(Place { centre: centre.into(), faces, reach, gravity, octaves: 0 }), symmetries)
+    (Some(PlayArea { centre: centre.into(), faces, reach, gravity, octaves: 0 }), symmetries)
 }
 
 /// How far along `normal` the play stops most sharply. A wall is such an edge, even if a doorway leads beyond it.

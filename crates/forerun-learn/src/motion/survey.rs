@@ -1,7 +1,7 @@
 //! What can be read straight off the recordings, before any training.
 
 use forerun::MAX_INPUTS;
-use forerun::fitting::{self, Features, Frame, Freedom, Mirror, StepRatios, Windows};
+use forerun::fitting::{self, FeatureAxes, Features, Freedom, Mirror, StepRatios, Windows};
 use forerun_lab::{FRAME_RATE, quantile};
 use forerun_trace::{Trace, Track};
 use glam::{Quat, Vec3};
@@ -105,13 +105,13 @@ fn orientation(sample: &Sample) -> Quat {
 }
 
 /// A body's own axes help only if it tends to travel along one of them.
-fn choose_frame(samples: &[Sample]) -> Frame {
+fn choose_frame(samples: &[Sample]) -> FeatureAxes {
     let travel: Vec3 =
         samples.iter().map(|sample| orientation(sample).conjugate() * sample.velocity().normalize_or_zero()).sum();
     match samples.iter().map(|sample| fitting::freedom(&sample.motion)).max() {
-        Some(Freedom::Yaw | Freedom::Look) => Frame::Heading,
-        Some(Freedom::Full) if travel.length() > 0.25 * samples.len() as f32 => Frame::Body,
-        _ => Frame::Travel,
+        Some(Freedom::Yaw | Freedom::Look) => FeatureAxes::Heading,
+        Some(Freedom::Full) if travel.length() > 0.25 * samples.len() as f32 => FeatureAxes::Body,
+        _ => FeatureAxes::Travel,
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use forerun::fitting::Windows;
-use forerun::vehicles::fitting::{
+use forerun::fitting::vehicles::{
     COLLISION_STATE, CollisionModel, Contact, Hull, RESPONSE_SPAN, body, collision_inputs, collision_outputs,
     mirror_collision,
 };

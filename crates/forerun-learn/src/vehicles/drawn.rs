@@ -1,6 +1,6 @@
 //! Trains a network on the mean squared error, as the paper does for all three.
 
-use forerun::vehicles::fitting::{Layers, Network};
+use forerun::fitting::vehicles::{Layers, Network};
 use forerun_infer::{Mlp, ModelError, Recurrent};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;

@@ -8,8 +8,8 @@ mod stretch;
 
 use std::collections::BTreeSet;
 
+use forerun::fitting::vehicles::Hull;
 use forerun::fitting::{KindProfile, Windows};
-use forerun::vehicles::fitting::Hull;
 use forerun::{Profile, ProfileError};
 use forerun_trace::Trace;
 

@@ -1,9 +1,9 @@
 //! Trains the FC and LSTM networks as in the paper's section IV.B: on the displacement, in steps of 50 ms up to 400 ms.
 
-use forerun::predict::Motion;
-use forerun::vehicles::fitting::{
+use forerun::fitting::vehicles::{
     FcNetwork, LONGEST_TRAINED, LstmNetwork, MESSAGES, body, displacement, fc_inputs, lstm_inputs,
 };
+use forerun::predict::Motion;
 use rand::Rng;
 
 use super::drawn::Drawn;

@@ -1,8 +1,8 @@
 //! Runs of rows as the sender would see them, readable at any time.
 
+use forerun::fitting::vehicles::body;
 use forerun::fitting::{Tracker, Windows};
 use forerun::predict::{Curve, Motion};
-use forerun::vehicles::fitting::body;
 use forerun::{Placement, Time};
 use forerun_trace::Track;
 use glam::{DVec3, Quat, Vec3};

@@ -5,8 +5,7 @@
 use std::f32::consts::PI;
 use std::time::Duration;
 
-use forerun::avatars::AvatarModels;
-use forerun::avatars::fitting::Step;
+use forerun::fitting::avatars::{AvatarModels, Step};
 use forerun::fitting::{Coding, Contents, KindProfile, StepRatios, Tuning, Windows};
 use forerun::{Config, Kind, Profile, Replication, Time};
 use forerun_compare::Table;

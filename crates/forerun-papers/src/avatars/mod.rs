@@ -12,9 +12,8 @@ mod weka;
 
 use std::time::Duration;
 
-use forerun::avatars::AvatarModels;
-use forerun::avatars::fitting::{AntReckoning, SmartReckoning};
 use forerun::fitting::Windows;
+use forerun::fitting::avatars::{AntReckoning, AvatarModels, SmartReckoning};
 use forerun::{ConfigError, ProfileError};
 use forerun_compare::Study;
 use forerun_lab::ReplayError;

@@ -1,6 +1,6 @@
 //! The paper's measures (section 5). They are open loop: every decision starts from the avatar's true state.
 
-use forerun::avatars::fitting::{AntReckoning, SmartReckoning, Step, heading_of, turn_between};
+use forerun::fitting::avatars::{AntReckoning, SmartReckoning, Step, heading_of, turn_between};
 use forerun_learn::avatars::{Entries, Move, play};
 use glam::Vec2;
 
@@ -140,7 +140,7 @@ fn circular_correlation(pairs: &[[Vec2; 2]]) -> f64 {
 
 #[cfg(test)]
 mod tests {
-    use forerun::avatars::fitting::Avatar;
+    use forerun::fitting::avatars::Avatar;
 
     use super::*;
 

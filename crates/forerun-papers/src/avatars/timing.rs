@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use forerun::avatars::fitting::SmartReckoning;
+use forerun::fitting::avatars::SmartReckoning;
 use forerun_learn::avatars::Entries;
 
 const MIN_DURATION: Duration = Duration::from_millis(500);

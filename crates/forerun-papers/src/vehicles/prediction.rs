@@ -6,9 +6,9 @@ use std::time::Instant;
 
 use forerun::Placement;
 use forerun::blend::{Blender, Frame, Memory};
+use forerun::fitting::vehicles::{fc_inputs, lstm_inputs};
 use forerun::fitting::{Tracker, Windows};
 use forerun::predict::Curve;
-use forerun::vehicles::fitting::{fc_inputs, lstm_inputs};
 use forerun_compare::{Cell, Chart, Series, Study, Table};
 use rayon::prelude::*;
 

@@ -13,7 +13,8 @@ mod session;
 use std::sync::Arc;
 use std::time::Duration;
 
-use forerun::forecast::{ForecastError, ForecastModel};
+use forerun::fitting::forecast::ForecastModel;
+use forerun::forecast::ForecastError;
 use forerun_compare::Study;
 use forerun_learn::forecast::FitError;
 use forerun_trace::Trace;

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use forerun::forecast::{ForecastError, ForecastModel, Method};
+use forerun::fitting::forecast::ForecastModel;
+use forerun::forecast::{ForecastError, Method};
 use forerun_compare::{Study, Table};
 use forerun_lab::forecast::{Score, score};
 use forerun_learn::forecast::{Options, fit, fit_recurrent};

@@ -7,7 +7,8 @@ use std::f64::consts::{PI, SQRT_2};
 use std::sync::Arc;
 use std::time::Duration;
 
-use forerun::forecast::{ForecastError, ForecastModel, Method};
+use forerun::fitting::forecast::ForecastModel;
+use forerun::forecast::{ForecastError, Method};
 use forerun::{State, Time};
 use forerun_compare::Table;
 use forerun_lab::forecast::Tally;

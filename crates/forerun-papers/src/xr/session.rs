@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use forerun::Time;
-use forerun::forecast::{ForecastError, ForecastModel, Method};
+use forerun::fitting::forecast::ForecastModel;
+use forerun::forecast::{ForecastError, Method};
 use forerun_compare::Table;
 use forerun_lab::forecast::{Tally, forecaster};
 use forerun_lab::{Channel, Link};

@@ -4,7 +4,7 @@ use std::f64::consts::FRAC_PI_2;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use forerun::avatars::AvatarModels;
+use forerun::fitting::avatars::AvatarModels;
 use forerun::fitting::{Coding, Contents, KindProfile};
 use forerun::{
     Config, ConfigError, EntityId, Interest, Kind, Profile, Receiver, Replication, Sender, State, Time, ViewerId,

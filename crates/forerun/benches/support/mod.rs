@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use forerun::{Config, Profile, Replication};
 
-/// Fitted on simulated cars, at the default size of network.
+/// Fitted on simulated cars. Its network is a seventh of the size that `fit` makes from a long recording.
 pub fn profile() -> Profile {
     Profile::from_bytes(include_bytes!("../../tests/fixtures/cars-v1.profile")).unwrap()
 }

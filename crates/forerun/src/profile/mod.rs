@@ -1,31 +1,34 @@
-//! What `forerun fit` learned.
+//! The profile: a file of named sections. This layer stores them, and the layers above say what they mean.
 
 mod document;
-mod store;
+mod sections;
+pub(crate) mod store;
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::Kind;
-use crate::avatars::AvatarModels;
-use crate::forecast::ForecastModel;
-use crate::math::{FNV_START, fnv};
-use crate::predict::learned::LearnedModel;
-use crate::tracker::Windows;
-use crate::vehicles::VehicleModels;
-use crate::wire::odds::Odds;
-use crate::wire::quantiser::StepRatios;
+#[cfg(feature = "fitting")]
+pub(crate) use self::sections::Section;
+pub(crate) use self::sections::{Key, SectionReader, Sections};
+use crate::values::Kind;
+use crate::values::hash::{FNV_START, fnv};
 
-/// Building a config takes time as the square of this, and each frame as the number itself.
+/// The time to build a config grows as the square of the number of kinds.
 const MOST_KINDS: usize = 1024;
+const KIND_NAME: Key<String> = Key::new("name");
 
-/// For each kind of entity: a predictor, blender gains, quantiser steps and coding tables. Cheap to clone.
+/// What `forerun fit` learned for each kind of entity: a predictor, blender gains, quantiser steps and coding tables.
+///
+/// It is cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Profile {
-    contents: Arc<Contents>,
-    bytes: Arc<[u8]>,
-    fingerprint: u64,
+    /// The sections that belong to no kind.
+    pub(crate) shared: Arc<Sections>,
+    /// Each kind's name and sections.
+    pub(crate) kinds: Arc<[(String, Sections)]>,
+    pub(crate) bytes: Arc<[u8]>,
+    pub(crate) fingerprint: u64,
 }
 
 /// Why bytes are not a usable profile.
@@ -54,122 +57,34 @@ pub enum ProfileError {
     Damaged(String),
 }
 
-/// `--cfg forerun_without_papers` leaves out the models of `fit --papers`, which are a sixth of the WebAssembly module.
-/// A profile that holds them still opens, and their names are unknown.
-pub(crate) const HAS_PAPERS: bool = !cfg!(forerun_without_papers);
-
-/// Everything in a profile.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Contents {
-    /// By name.
-    pub kinds: Vec<KindProfile>,
-    /// For packet headers, which belong to no kind.
-    pub header_odds: Odds,
-    /// For tracked points.
-    #[serde(with = "shared")]
-    pub forecast: Option<Arc<ForecastModel>>,
-    /// A hash of each recording that it was fitted on.
-    pub recordings: Vec<String>,
+pub(crate) fn damaged(cause: impl ToString) -> ProfileError {
+    ProfileError::Damaged(cause.to_string())
 }
 
-/// What was learned for one kind.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct KindProfile {
-    /// The trace's `kind`; empty if it had none.
-    pub name: String,
-    /// The name of the predictor that validated best.
-    pub predictor: String,
-    /// None if no learned model was kept.
-    #[serde(with = "shared")]
-    pub learned: Option<Arc<LearnedModel>>,
-    /// For the default blender, in m/s².
-    pub firmness: f32,
-    /// The first serves any predictor that has none of its own.
-    pub codings: Vec<Coding>,
-    /// The vehicle paper's models and gains.
-    pub vehicles: VehicleModels,
-    /// The avatar paper's models.
-    #[cfg_attr(forerun_without_papers, serde(skip))]
-    pub avatars: AvatarModels,
-}
-
-/// How updates are made and coded for one predictor.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Coding {
-    /// The predictor's name.
-    pub predictor: String,
-    /// The sender's settings.
-    pub tuning: Tuning,
-    /// The entropy coder's tables.
-    pub odds: Odds,
-}
-
-/// The fitted numbers that decide when an update is made and what it holds.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Tuning {
-    /// For the estimates.
-    pub windows: Windows,
-    /// The quantiser's steps.
-    pub steps: StepRatios,
-    /// Seconds ahead at which the sender also checks the error in position.
-    pub lookahead: f32,
-    /// Likewise for orientation.
-    pub angle_lookahead: f32,
-}
-
-impl Default for Tuning {
-    /// Looking about one latency ahead sends an update as soon as it is sure to be needed.
-    fn default() -> Self {
-        Self { windows: Windows::default(), steps: StepRatios::default(), lookahead: 0.07, angle_lookahead: 0.04 }
-    }
-}
-
-impl KindProfile {
-    /// A kind for which nothing has been learned yet.
-    pub fn new(name: &str) -> Self {
-        Self {
-            name: name.to_owned(),
-            predictor: "adaptive".to_owned(),
-            learned: None,
-            firmness: crate::blend::Smooth::DEFAULT_FIRMNESS,
-            codings: Vec::new(),
-            vehicles: VehicleModels::default(),
-            avatars: AvatarModels::default(),
-        }
-    }
-
-    /// The coding fitted for `predictor`, or else the nearest thing.
-    pub fn coding_for(&self, predictor: &str) -> Option<&Coding> {
-        self.codings.iter().find(|coding| coding.predictor == predictor).or(self.codings.first())
-    }
-
-    fn fault(&self) -> Option<&'static str> {
-        let is_sound = |tuning: &Tuning| {
-            let Windows { velocity, acceleration, trend } = tuning.windows;
-            let seconds = [velocity, acceleration, trend, tuning.lookahead, tuning.angle_lookahead];
-            seconds.iter().all(|value| (0.0..=100.0).contains(value)) && tuning.steps.is_sound()
-        };
-        if !self.codings.iter().all(|coding| is_sound(&coding.tuning)) {
-            return Some("a tuning is out of range");
-        }
-        self.learned.as_ref().and_then(|model| model.fault())
-    }
-}
+/// Reads the sections that this build knows of.
+pub(crate) type ReadSections = fn(&mut SectionReader<'_>) -> Result<(), ProfileError>;
 
 impl Profile {
     /// The largest file that is read.
     pub const MAX_BYTES: usize = 32 << 20;
 
-    /// Reads the bytes of a file that `forerun fit` wrote.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, ProfileError> {
-        let contents: Contents = store::read(bytes)?;
-        if contents.kinds.len() > MOST_KINDS {
-            return Err(ProfileError::Damaged(format!("it has more than {MOST_KINDS} kinds")));
+    /// Opens a file. Sections that neither function asks for are skipped.
+    pub(crate) fn read(bytes: &[u8], read_shared: ReadSections, read_kind: ReadSections) -> Result<Self, ProfileError> {
+        let document = store::read(bytes)?;
+        let kinds = document["kinds"].as_array().ok_or_else(|| damaged("invalid type: its kinds are not a list"))?;
+        if kinds.len() > MOST_KINDS {
+            return Err(damaged(format!("it has more than {MOST_KINDS} kinds")));
         }
-        if let Some(fault) = contents.kinds.iter().find_map(KindProfile::fault) {
-            return Err(ProfileError::Damaged(fault.to_owned()));
+        let sections = |object: &Value, read: ReadSections| {
+            let mut reader = SectionReader::new(object);
+            read(&mut reader).map(|()| reader.finish())
+        };
+        let mut named = Vec::new();
+        for kind in kinds {
+            named.push((KIND_NAME.parse(kind)?, sections(kind, read_kind)?));
         }
-        Ok(Self { contents: Arc::new(contents), bytes: bytes.into(), fingerprint: fnv(FNV_START, bytes) })
+        let shared = Arc::new(sections(&document, read_shared)?);
+        Ok(Self { shared, kinds: named.into(), bytes: bytes.into(), fingerprint: fnv(FNV_START, bytes) })
     }
 
     /// The bytes of its file.
@@ -179,7 +94,7 @@ impl Profile {
 
     /// The names of the kinds that it has learned. A trace with no `kind` column gives one empty name.
     pub fn kinds(&self) -> impl Iterator<Item = &str> {
-        self.contents.kinds.iter().map(|kind| kind.name.as_str())
+        self.kinds.iter().map(|(name, _)| name.as_str())
     }
 
     /// A hash of its file. Two ends can compare theirs before they connect.
@@ -187,49 +102,13 @@ impl Profile {
         self.fingerprint
     }
 
-    #[doc(hidden)]
-    pub fn forecast_model(&self) -> Option<&Arc<ForecastModel>> {
-        self.contents.forecast.as_ref()
-    }
-
-    /// Goes by way of the file's bytes, so that a fitted profile is exactly what a game will load.
-    #[doc(hidden)]
-    pub fn from_contents(contents: &Contents) -> Result<Self, ProfileError> {
-        Self::from_bytes(&store::write(contents)?)
-    }
-
-    /// A profile with no file, for trials inside one process.
-    #[doc(hidden)]
-    pub fn unsaved(contents: Contents) -> Self {
-        Self { contents: Arc::new(contents), bytes: Arc::default(), fingerprint: 0 }
-    }
-
-    #[doc(hidden)]
-    pub fn contents(&self) -> &Contents {
-        &self.contents
-    }
-
-    pub(crate) fn for_kind(&self, kind: Kind) -> Option<&KindProfile> {
-        let find = |kind| self.contents.kinds.iter().find(|profile| Kind::named(&profile.name) == kind);
-        find(kind).or_else(|| find(Kind::UNNAMED))
+    /// The sections of `kind`, or else those of the unnamed kind.
+    pub(crate) fn for_kind(&self, kind: Kind) -> Option<&Sections> {
+        let find = |kind| self.kinds.iter().find(|(name, _)| Kind::named(name) == kind);
+        find(kind).or_else(|| find(Kind::UNNAMED)).map(|(_, sections)| sections)
     }
 
     pub(crate) fn has_only_named_kinds(&self) -> bool {
-        self.kinds().next().is_some() && self.kinds().all(|name| !name.is_empty())
-    }
-}
-
-/// Stores a shared model as the model itself.
-mod shared {
-    use std::sync::Arc;
-
-    use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
-    pub fn serialize<T: Serialize, S: Serializer>(model: &Option<Arc<T>>, to: S) -> Result<S::Ok, S::Error> {
-        model.as_deref().serialize(to)
-    }
-
-    pub fn deserialize<'de, T: Deserialize<'de>, D: Deserializer<'de>>(from: D) -> Result<Option<Arc<T>>, D::Error> {
-        Ok(Option::deserialize(from)?.map(Arc::new))
+        !self.kinds.is_empty() && self.kinds().all(|name| !name.is_empty())
     }
 }

@@ -1,48 +1,22 @@
 //! The profile's file: safetensors, with one JSON document in its metadata.
 //!
-//! Long arrays of numbers are lifted out of the document into tensors, and `{"tensor": NAME}` stands in their place.
+//! Long arrays of numbers are stored as tensors, and `{"tensor": NAME}` stands in their place.
 
 use std::collections::HashMap;
 
 use safetensors::tensor::{Metadata, TensorView};
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::document::Document;
-use super::{Profile, ProfileError};
-use crate::math::{FNV_START, fnv};
+use super::{Profile, ProfileError, damaged};
+use crate::values::hash::{FNV_START, fnv};
 
 const VERSION: u32 = 1;
 /// The one metadata key. With a second, the file's bytes would depend on a hash map's order.
-const KEY: &str = "forerun";
-const SHORTEST_TENSOR: usize = 32;
+pub(crate) const KEY: &str = "forerun";
 
-struct Tensor {
-    name: String,
-    dtype: Dtype,
-    length: usize,
-    bytes: Vec<u8>,
-}
-
-fn damaged(cause: impl ToString) -> ProfileError {
-    ProfileError::Damaged(cause.to_string())
-}
-
-pub(super) fn write(contents: &impl Serialize) -> Result<Vec<u8>, ProfileError> {
-    let mut document = serde_json::to_value(contents).map_err(damaged)?;
-    let mut tensors = Vec::new();
-    lift(&mut document, "profile", &mut tensors);
-    let metadata = envelope(&document.to_string(), tensors.iter().map(|tensor| tensor.bytes.as_slice()));
-    let views = tensors.iter().map(|tensor| {
-        TensorView::new(tensor.dtype, vec![tensor.length], &tensor.bytes).map(|view| (tensor.name.as_str(), view))
-    });
-    let views: Vec<_> = views.collect::<Result<_, _>>().map_err(damaged)?;
-    safetensors::serialize(views, Some(HashMap::from([(KEY.to_owned(), metadata)]))).map_err(damaged)
-}
-
-pub(super) fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, ProfileError> {
+/// The document, with each tensor back in its place.
+pub(super) fn read(bytes: &[u8]) -> Result<Value, ProfileError> {
     if bytes.len() > Profile::MAX_BYTES {
         return Err(ProfileError::TooLarge);
     }
@@ -62,8 +36,8 @@ pub(super) fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, ProfileError>
         return Err(damaged("its checksum does not match"));
     }
     let mut document = metadata["profile"].take();
-    lower(&mut document, &mut tensors)?;
-    T::deserialize(Document(&document)).map_err(damaged)
+    inline_tensors(&mut document, &mut tensors)?;
+    Ok(document)
 }
 
 fn unreadable(bytes: &[u8], error: &SafeTensorError) -> ProfileError {
@@ -85,53 +59,22 @@ fn is_overlong(bytes: &[u8]) -> Option<bool> {
 }
 
 /// The document with its version, and a hash of it and of the tensors in any order.
-fn envelope<'a>(document: &str, tensors: impl Iterator<Item = &'a [u8]>) -> String {
+pub(crate) fn envelope<'a>(document: &str, tensors: impl Iterator<Item = &'a [u8]>) -> String {
     let start = fnv(FNV_START, document.as_bytes());
     let check = tensors.fold(start, |sum, bytes| sum.wrapping_add(fnv(FNV_START, bytes)));
     format!(r#"{{"check":"{check:016x}","profile":{document},"version":{VERSION}}}"#)
 }
 
-fn lift(value: &mut Value, path: &str, tensors: &mut Vec<Tensor>) {
-    match value {
-        Value::Array(items) => match pack(items) {
-            Some((dtype, bytes)) => {
-                tensors.push(Tensor { name: path.to_owned(), dtype, length: items.len(), bytes });
-                *value = json!({ "tensor": path });
-            }
-            None => (0..).zip(items).for_each(|(index, item)| lift(item, &format!("{path}.{index}"), tensors)),
-        },
-        Value::Object(fields) => {
-            fields.iter_mut().for_each(|(key, item)| lift(item, &format!("{path}.{key}"), tensors))
-        }
-        _ => {}
-    }
-}
-
-/// A long array of numbers, in the narrowest type that holds each exactly.
-fn pack(items: &[Value]) -> Option<(Dtype, Vec<u8>)> {
-    if items.len() < SHORTEST_TENSOR {
-        return None;
-    }
-    if let Some(integers) = items.iter().map(Value::as_i64).collect::<Option<Vec<_>>>() {
-        let fits = |bytes: usize| integers.iter().all(|value| matches!(value >> (8 * bytes - 1), 0 | -1));
-        let (dtype, size) = [(Dtype::I8, 1), (Dtype::I16, 2), (Dtype::I32, 4)].into_iter().find(|kind| fits(kind.1))?;
-        return Some((dtype, integers.iter().flat_map(|value| value.to_le_bytes().into_iter().take(size)).collect()));
-    }
-    let single = |item: &Value| item.as_f64().filter(|&value| f64::from(value as f32) == value);
-    let floats: Vec<f64> = items.iter().map(single).collect::<Option<_>>()?;
-    Some((Dtype::F32, floats.iter().flat_map(|&value| (value as f32).to_le_bytes()).collect()))
-}
-
 /// Each tensor is used once, so that a small file cannot unfold into a large one.
-fn lower(value: &mut Value, tensors: &mut HashMap<&str, TensorView<'_>>) -> Result<(), ProfileError> {
+fn inline_tensors(value: &mut Value, tensors: &mut HashMap<&str, TensorView<'_>>) -> Result<(), ProfileError> {
     if let Some(name) = value.get("tensor").and_then(Value::as_str) {
         let tensor = tensors.remove(name).ok_or_else(|| damaged(format!("it lacks the tensor {name}")))?;
         *value = unpack(&tensor)?;
         return Ok(());
     }
     match value {
-        Value::Array(items) => items.iter_mut().try_for_each(|item| lower(item, tensors)),
-        Value::Object(fields) => fields.values_mut().try_for_each(|item| lower(item, tensors)),
+        Value::Array(items) => items.iter_mut().try_for_each(|item| inline_tensors(item, tensors)),
+        Value::Object(fields) => fields.values_mut().try_for_each(|item| inline_tensors(item, tensors)),
         _ => Ok(()),
     }
 }

@@ -1,35 +1,29 @@
 //! Which of one session's packets have arrived, and the acknowledgements that say so.
 
-use std::time::Duration;
-
 use super::Silence;
-use crate::clock::{PaceHistory, Transit};
-use crate::wire::ack::Ack;
-use crate::wire::header::{Header, REACH};
-use crate::{Config, Time};
-
-/// The least time between acknowledgements.
-pub(crate) const ACK_INTERVAL: Duration = Duration::from_millis(50);
-/// A late packet may be [`REACH`] old, and build on one as old again.
-const HEADERS_KEPT: u64 = 2 * (REACH + 1);
-/// A one-way sender has refreshed everything within this time.
-const ONE_WAY_REFRESH_MS: i64 = 1100;
+use crate::config::Config;
+use crate::protocol::clock::TransitEstimator;
+use crate::protocol::limits::{ACK_INTERVAL, HEADERS_KEPT, MAX_BASE_DISTANCE, ONE_WAY_REFRESH_MS};
+use crate::protocol::wire::ack::Ack;
+use crate::protocol::wire::header::Header;
+use crate::values::Time;
+use crate::values::time_scale::TimeScaleHistory;
 
 #[derive(Debug)]
 pub(super) struct Connection {
     pub newest: Header,
     /// When the last packet came.
     pub heard: Time,
-    pub transit: Transit,
-    pub paces: PaceHistory,
+    pub transit: TransitEstimator,
+    pub time_scales: TimeScaleHistory,
     joined: u64,
     headers: Vec<Option<Header>>,
     /// The first packet after the latest gap.
     after_gap: Header,
-    /// The sender has made up for every loss before this packet.
-    mended: u64,
+    /// The sender has resent everything that was lost before this packet.
+    repaired: u64,
     acknowledged: Option<Time>,
-    /// One that reports entries is sent twice, since losing it would have them sent again.
+    /// An acknowledgement of entries is sent twice, since losing it would make the sender resend them.
     acks_owed: u8,
     least_transit_us: Option<i64>,
 }
@@ -39,12 +33,12 @@ impl Connection {
         Self {
             newest: *first,
             heard: now,
-            transit: Transit::new(now, first, config.limits().one_way_latency.unwrap_or_default()),
-            paces: PaceHistory::new(),
+            transit: TransitEstimator::new(now, first, config.limits().one_way_latency.unwrap_or_default()),
+            time_scales: TimeScaleHistory::new(),
             joined: first.sequence,
             headers: vec![None; HEADERS_KEPT as usize],
             after_gap: *first,
-            mended: 0,
+            repaired: 0,
             acknowledged: None,
             acks_owed: 0,
             least_transit_us: None,
@@ -57,7 +51,7 @@ impl Connection {
 
     /// Whether a packet is neither a repeat nor too old to matter.
     pub fn wants(&self, header: &Header) -> bool {
-        header.sequence + REACH >= self.newest.sequence && self.header(header.sequence).is_none()
+        header.sequence + MAX_BASE_DISTANCE >= self.newest.sequence && self.header(header.sequence).is_none()
     }
 
     pub fn arrive(&mut self, now: Time, header: &Header, has_entries: bool, is_one_way: bool) {
@@ -72,12 +66,12 @@ impl Connection {
         if is_newest {
             self.count_losses(header);
             self.note_gap_and_repair(header, is_one_way);
-            self.paces.note(header.pace);
+            self.time_scales.note(header.time_scale);
             self.newest = *header;
         }
         // A packet that was only out of order closes its gap.
         while let Some(&before) = self.after_gap.sequence.checked_sub(1).and_then(|before| self.header(before)) {
-            if self.after_gap.sequence <= self.mended {
+            if self.after_gap.sequence <= self.repaired {
                 break;
             }
             self.after_gap = before;
@@ -87,7 +81,7 @@ impl Connection {
     /// Judges each packet once a few later ones have come, so that one that is only out of order is not counted.
     fn count_losses(&mut self, header: &Header) {
         const GRACE: u64 = 3;
-        let later = (self.newest.sequence + 1).max(header.sequence.saturating_sub(REACH))..=header.sequence;
+        let later = (self.newest.sequence + 1).max(header.sequence.saturating_sub(MAX_BASE_DISTANCE))..=header.sequence;
         for sequence in later.filter_map(|later| later.checked_sub(GRACE)).filter(|&sequence| sequence >= self.joined) {
             let is_lost = self.header(sequence).is_none();
             self.transit.loss.add(is_lost.into());
@@ -100,14 +94,14 @@ impl Connection {
         }
         if header.complete {
             let is_refreshed = is_one_way && header.stamp_ms - self.after_gap.stamp_ms > ONE_WAY_REFRESH_MS;
-            self.mended = self.mended.max(if is_refreshed { header.sequence } else { header.base.unwrap_or(0) });
+            self.repaired = self.repaired.max(if is_refreshed { header.sequence } else { header.base.unwrap_or(0) });
         }
     }
 
     pub fn silence(&self) -> Silence {
         if !self.newest.complete {
             Silence::OutOfBudget
-        } else if self.after_gap.sequence > self.mended {
+        } else if self.after_gap.sequence > self.repaired {
             Silence::Lost
         } else {
             Silence::OnCurve
@@ -123,7 +117,7 @@ impl Connection {
         let newest = self.newest;
         // The sender has already heard about its own base, and all before it.
         let unreported = newest.sequence - newest.base.map_or(0, |base| base + 1).min(newest.sequence);
-        let depth = unreported.min(REACH);
+        let depth = unreported.min(MAX_BASE_DISTANCE);
         let ack = Ack {
             joined: self.joined as u16,
             newest: newest.sequence as u16,

@@ -1,11 +1,9 @@
 //! What the game is told: each replica's way through its phases, and who owns it.
 
-use super::frame::Frame;
+use super::frame::FramePass;
 use super::replica::{Phase, Replica};
-use crate::{EntityId, Kind, Time};
-
-/// On a one-way link, an entity that is not refreshed for this long has ended, and the news of it was lost.
-const ONE_WAY_EXPIRY_MS: i64 = 8000;
+use crate::protocol::limits::ONE_WAY_EXPIRY_MS;
+use crate::values::{EntityId, Kind, Time};
 
 /// Something that the game should act on, reported in the frame that draws it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +22,7 @@ pub enum Event {
     Hidden(EntityId),
     /// A hidden entity is back.
     Shown(EntityId),
-    /// The entity was cut to a new place in this frame.
+    /// The entity jumped to a new place in this frame, with no blending.
     Teleported(EntityId),
     /// This viewer now owns the entity, or still does and the sender has teleported it.
     ///
@@ -43,7 +41,7 @@ pub enum Event {
     Resynced,
 }
 
-impl Frame<'_> {
+impl FramePass<'_> {
     /// Reports what has happened to a replica up to `horizon`, on the game clock.
     pub fn report(&mut self, replica: &mut Replica, slot: usize, horizon: Time) {
         let identity = *replica.identity();
@@ -58,7 +56,7 @@ impl Frame<'_> {
         }
         if replica.ended.is_some_and(|ended| ended <= horizon) || self.has_expired(replica) {
             replica.phase = Phase::Gone;
-            if self.roster.unlist(entity, slot) {
+            if self.replicas.unlist(entity, slot) {
                 self.events.push(Event::Despawned(entity));
             }
             return;
@@ -77,13 +75,13 @@ impl Frame<'_> {
     }
 
     fn introduce(&mut self, replica: &mut Replica, slot: usize) {
-        if self.roster.is_superseded(replica) {
+        if self.replicas.is_superseded(replica) {
             replica.phase = Phase::Gone;
             return;
         }
         let (entity, kind) = (replica.entity(), replica.identity().kind);
         // The id's last life is over, even if the packet that said so was lost.
-        if self.roster.list(entity, slot) {
+        if self.replicas.list(entity, slot) {
             self.events.push(Event::Despawned(entity));
         }
         replica.phase = Phase::Shown;

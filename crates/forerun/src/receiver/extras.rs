@@ -1,9 +1,9 @@
 //! Moves a replica's extra numbers from one update's to the next's.
 
-use crate::blend::path::Path;
-use crate::math::share;
-use crate::rules::Rules;
-use crate::{Extra, MAX_EXTRAS, Time};
+use crate::config::KindRules;
+use crate::seams::blend::path::Path;
+use crate::values::math::share;
+use crate::values::{Extra, MAX_EXTRAS, Time};
 
 /// A number moves to its next value over at most this long, and a late correction fades over the shorter time.
 const RAMP_S: f32 = 0.25;
@@ -22,12 +22,12 @@ pub(super) struct Extras {
 
 impl Extras {
     /// Hides the jump from `old`, which is what the last path gave at `time`.
-    pub fn take_over(&mut self, old: Numbers, path: &Path, time: Time, rules: &Rules) {
+    pub fn take_over(&mut self, old: Numbers, path: &Path, time: Time, rules: &KindRules) {
         let new = self.targets(path, time, rules);
         self.offsets = std::array::from_fn(|index| self.offsets[index] + old[index] - new[index]);
     }
 
-    pub fn advance(&mut self, path: &Path, time: Time, elapsed: f32, rules: &Rules) {
+    pub fn advance(&mut self, path: &Path, time: Time, elapsed: f32, rules: &KindRules) {
         if rules.settings.extras.is_empty() {
             return;
         }
@@ -40,7 +40,7 @@ impl Extras {
         }
     }
 
-    pub fn targets(&self, path: &Path, time: Time, rules: &Rules) -> Numbers {
+    pub fn targets(&self, path: &Path, time: Time, rules: &KindRules) -> Numbers {
         let [from, to] = self.ends;
         let Some((end, _)) = path.next else { return from };
         let ramp = (end.secs_since(path.curve.start()) as f32).clamp(1e-3, RAMP_S);

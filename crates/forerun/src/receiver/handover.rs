@@ -2,13 +2,13 @@
 
 use glam::Vec3;
 
-use crate::Placement;
-use crate::blend::Smooth;
-use crate::blend::fade::Fade;
-use crate::token::LONGEST_BLEND;
+use crate::protocol::limits::MAX_BLEND_TIME;
+use crate::seams::blend::Smooth;
+use crate::seams::blend::fade::Fade;
+use crate::values::Placement;
 
 /// It is blended over at least this long, and longer if it would otherwise jerk or reverse.
-const HANDOVER_S: [f32; 2] = [0.15, LONGEST_BLEND.as_secs_f32()];
+const HANDOVER_S: [f32; 2] = [0.15, MAX_BLEND_TIME.as_secs_f32()];
 
 #[derive(Debug, Default)]
 pub(super) struct Handover {
@@ -51,8 +51,8 @@ impl Handover {
         self.shown()
     }
 
-    /// How many seconds' worth of its path a frame has covered. While a correction holds the entity back, a handover
-    /// must wait too, or the two together would reverse it.
+    /// How many seconds of its path the entity covered in this frame. While a correction slows it, the handover must
+    /// slow too, or the two together would move it backwards.
     fn progress(&self, travelled: Vec3, velocity: Vec3, elapsed: f32) -> f32 {
         if self.fades[0].offset.dot(velocity) <= 1e-6 {
             return elapsed;

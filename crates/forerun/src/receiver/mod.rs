@@ -6,32 +6,30 @@ mod events;
 mod extras;
 mod frame;
 mod handover;
-mod intake;
 mod packed;
 mod playback;
 mod poses;
+mod receive;
 mod replica;
-mod roster;
+mod replica_table;
 mod timeline;
 
 use std::time::Duration;
 
 use glam::{DVec3, Quat, Vec3};
 
-pub(crate) use self::connection::ACK_INTERVAL;
 use self::connection::Connection;
 pub use self::events::Event;
-use self::frame::Frame;
-use self::intake::Intake;
+use self::frame::FramePass;
 use self::playback::Playback;
-use self::roster::Roster;
-use crate::predict::batch::Batch;
-use crate::sender::shifted;
-use crate::stats::{Tally, seconds};
-use crate::wire::odds::Symbol;
-use crate::{
-    Config, ConfigError, ConnectionStats, Delay, EntityId, EntityStats, Kind, Placement, State, StateError, Time,
-    ViewerId,
+use self::receive::ReceiveBuffers;
+use self::replica_table::ReplicaTable;
+use crate::config::{Config, ConfigError, shifted};
+use crate::protocol::wire::ack;
+use crate::seams::predict::batch::Batch;
+use crate::values::stats::{Counters, seconds};
+use crate::values::{
+    ConnectionStats, Delay, EntityId, EntityStats, Kind, Placement, State, StateError, Time, ViewerId,
 };
 
 /// Takes one [`Sender`](crate::Sender)'s packets, and says where to draw its entities.
@@ -51,16 +49,16 @@ pub struct Receiver {
     connection: Option<Connection>,
     /// The last few sessions, whose late packets are to be ignored.
     retired: [Option<u32>; 4],
-    intake: Intake,
+    buffers: ReceiveBuffers,
     playback: Playback,
-    roster: Roster,
+    replicas: ReplicaTable,
     frames: u64,
     events: Vec<Event>,
     batch: Batch,
     /// What the game has shifted its origin by. The wire, and all that is kept here, has the first origin.
     origin: DVec3,
     viewpoint: Option<DVec3>,
-    tally: Tally,
+    counters: Counters,
     stats: ConnectionStats,
     ack: Vec<u8>,
 }
@@ -86,42 +84,42 @@ impl Receiver {
             config: config.clone(),
             connection: None,
             retired: [None; 4],
-            intake: Intake::new(),
+            buffers: ReceiveBuffers::new(),
             playback: Playback::new(config),
-            roster: Roster::default(),
+            replicas: ReplicaTable::default(),
             frames: 0,
             events: Vec::with_capacity(64),
-            batch: Batch::with_capacity(intake::CHUNK),
+            batch: Batch::with_capacity(receive::CHUNK),
             origin: DVec3::ZERO,
             viewpoint: None,
-            tally: Tally::default(),
+            counters: Counters::default(),
             stats: ConnectionStats::default(),
-            ack: Vec::with_capacity(crate::wire::ack::LONGEST),
+            ack: Vec::with_capacity(ack::LONGEST),
         }
     }
 
     /// Works out every pose for this frame, and returns what happened since the last.
     pub fn advance(&mut self, now: Time) -> &[Event] {
         self.events.clear();
-        self.events.extend(self.roster.departed.drain(..).map(Event::Despawned));
+        self.events.extend(self.replicas.departed.drain(..).map(Event::Despawned));
         let Some(connection) = &self.connection else { return &self.events };
         let step = self.playback.advance(now, &self.config, connection);
         if step.is_resync {
             self.events.push(Event::Resynced);
         }
         self.frames += 1;
-        let mut frame = Frame {
+        let mut frame = FramePass {
             starved_us: if self.silence() == Silence::OnCurve { 0 } else { step.elapsed_us.unsigned_abs() },
             config: &self.config,
             newest: &connection.newest,
             playback: &self.playback,
-            roster: &mut self.roster,
+            replicas: &mut self.replicas,
             events: &mut self.events,
             batch: &mut self.batch,
-            tally: &mut self.tally,
+            counters: &mut self.counters,
             viewpoint: self.viewpoint,
             number: self.frames,
-            is_cut: step.is_cut,
+            has_jumped: step.has_jumped,
         };
         frame.run();
         &self.events
@@ -129,19 +127,19 @@ impl Receiver {
 
     /// An entity's newest owner and epoch.
     pub fn authority(&self, entity: EntityId) -> Option<(Option<ViewerId>, u32)> {
-        let identity = self.roster.newest(entity)?.identity();
+        let identity = self.replicas.newest(entity)?.identity();
         Some((identity.owner, identity.epoch))
     }
 
     /// Gives no pose or state for an entity from updates of an earlier epoch. An epoch of zero lifts the rule.
     pub fn require_epoch(&mut self, entity: EntityId, epoch: u32) {
-        self.roster.require_epoch(entity, epoch);
+        self.replicas.require_epoch(entity, epoch);
     }
 
     /// Blends an entity's next poses from `state`, where the game last drew it by other means.
     pub fn continue_from(&mut self, entity: EntityId, state: &State) -> Result<(), StateError> {
         state.validate()?;
-        let Some(replica) = self.roster.newest_mut(entity) else { return Ok(()) };
+        let Some(replica) = self.replicas.newest_mut(entity) else { return Ok(()) };
         let drawn = replica.drawing.as_ref().map_or(Quat::IDENTITY, |drawing| drawing.world.orientation);
         let from = Placement {
             position: DVec3::from(state.position) + self.origin,
@@ -176,12 +174,12 @@ impl Receiver {
 
     /// The delay at which a kind was drawn in this frame.
     pub fn delay(&self, kind: Kind) -> Duration {
-        Duration::from_micros(self.playback.dial(kind, &self.config).delay_us().unsigned_abs())
+        Duration::from_micros(self.playback.clock(kind, &self.config).delay_us().unsigned_abs())
     }
 
     /// The time on the sender's game clock at which a kind was drawn in this frame.
     pub fn drawn_time(&self, kind: Kind) -> Option<Time> {
-        self.playback.dial(kind, &self.config).time()
+        self.playback.clock(kind, &self.config).time()
     }
 
     /// Says where the camera is, for predictors that spend more on what is near.
@@ -203,7 +201,7 @@ impl Receiver {
 
     /// The figures for this connection.
     pub fn stats(&self) -> ConnectionStats {
-        let mut stats = ConnectionStats { entities: self.tally.stats(), ..self.stats };
+        let mut stats = ConnectionStats { entities: self.counters.stats(), ..self.stats };
         if let Some(transit) = self.connection.as_ref().map(|connection| &connection.transit) {
             (stats.round_trip, stats.jitter) = (seconds(2.0 * transit.latency()), seconds(transit.jitter()));
             stats.loss = transit.loss.get() as f32;
@@ -213,12 +211,6 @@ impl Receiver {
 
     /// The figures for one entity.
     pub fn entity_stats(&self, entity: EntityId) -> Option<EntityStats> {
-        Some(self.roster.newest(entity)?.tally.stats())
-    }
-
-    /// The symbols decoded since the last call. The first call starts keeping them.
-    #[doc(hidden)]
-    pub fn take_symbols(&mut self) -> Vec<Symbol> {
-        self.intake.symbols.replace(Vec::new()).unwrap_or_default()
+        Some(self.replicas.newest(entity)?.counters.stats())
     }
 }

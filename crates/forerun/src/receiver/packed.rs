@@ -1,55 +1,47 @@
 //! An update in an eighth of its size, for keeping: a mask of the numbers that are not zero, then each as a varint.
 
-use crate::ViewerId;
-use crate::motion::{Freedom, MAX_HINTS};
-use crate::predict::batch::CurveKind;
-use crate::wire::coder::{unzigzag, zigzag};
-use crate::wire::update::{Identity, Update, curve_code};
-use crate::{MAX_EXTRAS, MAX_INPUTS};
+use integer_encoding::VarInt;
+
+use crate::protocol::wire::update::{Identity, Update, curve_code};
+use crate::seams::predict::batch::CurveKind;
+use crate::values::{Freedom, MAX_EXTRAS, MAX_HINTS, MAX_INPUTS, ViewerId};
 
 const NUMBERS: usize = 6 * 3 + 3 + MAX_INPUTS + MAX_EXTRAS + 6 + MAX_HINTS;
-/// No update packs to more bytes.
-pub(super) const LONGEST: usize = 10 * (1 + NUMBERS);
 
-/// Packs all but its time, entity, life and kind, and returns the bytes used.
-pub(super) fn pack<'a>(update: &Update, bytes: &'a mut [u8; LONGEST]) -> &'a [u8] {
+/// Packs all but its time, entity, life and kind, and appends that to `bytes`.
+pub(super) fn pack(update: &Update, bytes: &mut Vec<u8>) {
     let (mut numbers, mut count) = ([0; NUMBERS], 0);
     exchange(&mut { *update }, |number| {
         (numbers[count], count) = (number, count + 1);
         number
     });
     let mask = numbers.iter().rev().fold(0, |mask, &number| mask << 1 | u64::from(number != 0));
-    let zigzags = numbers.into_iter().filter(|&number| number != 0).map(zigzag);
-    let mut length = 0;
-    for mut value in std::iter::once(mask).chain(zigzags) {
-        while value >= 0x80 {
-            (bytes[length], length, value) = (value as u8 | 0x80, length + 1, value >> 7);
-        }
-        (bytes[length], length) = (value as u8, length + 1);
-    }
-    &bytes[..length]
+    write_varint(mask, bytes);
+    numbers.into_iter().filter(|&number| number != 0).for_each(|number| write_varint(number, bytes));
 }
 
-/// Undoes [`pack`], for the entity, life and kind of `tenant`.
-pub(super) fn unpack(bytes: &[u8], time_ms: i64, tenant: &Identity) -> Update {
-    let mut bytes = bytes.iter();
-    let mut varint = || {
-        let (mut value, mut shift) = (0, 0);
-        for &byte in bytes.by_ref() {
-            (value, shift) = (value | u64::from(byte & 0x7f) << shift, shift + 7);
-            if byte < 0x80 {
-                break;
-            }
-        }
-        value
-    };
-    let (mut update, mut mask) = (Update { time_ms, identity: *tenant, ..Update::default() }, varint());
+/// Undoes [`pack`], for the entity, life and kind of `identity`.
+pub(super) fn unpack(mut bytes: &[u8], time_ms: i64, identity: &Identity) -> Update {
+    let (mut update, mut mask) =
+        (Update { time_ms, identity: *identity, ..Update::default() }, read_varint::<u64>(&mut bytes));
     exchange(&mut update, |_| {
-        let number = if mask & 1 == 1 { unzigzag(varint()) } else { 0 };
+        let number = if mask & 1 == 1 { read_varint(&mut bytes) } else { 0 };
         mask >>= 1;
         number
     });
     update
+}
+
+fn write_varint(number: impl VarInt, bytes: &mut Vec<u8>) {
+    let mut buffer = [0; 10];
+    let length = number.encode_var(&mut buffer);
+    bytes.extend_from_slice(&buffer[..length]);
+}
+
+fn read_varint<T: VarInt>(bytes: &mut &[u8]) -> T {
+    let (number, length) = T::decode_var(bytes).expect("these bytes came from `pack`");
+    *bytes = &bytes[length..];
+    number
 }
 
 /// Replaces each number by what `swap` gives for it. Those that are seldom used go last, to keep the mask short.
@@ -67,7 +59,7 @@ fn exchange(Update { identity, choice, codes, .. }: &mut Update, mut swap: impl 
     list(&mut codes.trend);
     list(&mut codes.inputs);
     list(&mut codes.extras);
-    identity.cuts = swap(identity.cuts.into()) as u32;
+    identity.teleport_count = swap(identity.teleport_count.into()) as u32;
     identity.epoch = swap(identity.epoch.into()) as u32;
     let mut optional = |value: Option<u64>| {
         let (is_some, value) = (swap(value.is_some().into()) != 0, swap(value.unwrap_or(0) as i64));
@@ -82,14 +74,14 @@ fn exchange(Update { identity, choice, codes, .. }: &mut Update, mut swap: impl 
 fn any_update_comes_back() {
     use rand::{Rng, SeedableRng};
 
-    use crate::predict::contest::Choice;
-    use crate::wire::quantiser::Codes;
+    use crate::protocol::wire::quantiser::Codes;
+    use crate::seams::predict::selector::CurveChoice;
 
     let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
     for round in 0..3000 {
         let mut number = || (random.random::<i64>() >> random.random_range(0..64)) * i64::from(random.random_bool(0.7));
         let identity = Identity {
-            cuts: number() as u32,
+            teleport_count: number() as u32,
             epoch: number() as u32,
             owner: (round % 3 == 0).then(|| ViewerId(number() as u64)),
             parent: (round % 5 == 0).then(|| number() as u64),
@@ -101,8 +93,10 @@ fn any_update_comes_back() {
         let (inputs, extras) = (std::array::from_fn(|_| number() as i32), std::array::from_fn(|_| number() as i32));
         let (position, hints) = (std::array::from_fn(|_| number()), std::array::from_fn(|_| number() as i16));
         let codes = Codes { position, angles, spin, velocity, acceleration, trend, inputs, hints, extras };
-        let choice = Choice { curve: CurveKind::ALL[round / 4 % 6], fine: round % 7 == 0 };
+        let choice = CurveChoice { curve: CurveKind::ALL[round / 4 % 6], fine: round % 7 == 0 };
         let update = Update { time_ms: number(), identity, choice, codes };
-        assert_eq!(unpack(pack(&update, &mut [0; LONGEST]), update.time_ms, &Identity::default()), update);
+        let mut bytes = Vec::new();
+        pack(&update, &mut bytes);
+        assert_eq!(unpack(&bytes, update.time_ms, &Identity::default()), update);
     }
 }

@@ -1,24 +1,25 @@
-//! Which time is being drawn: a delay dial for each kind, and what to do when packets stop.
+//! Which time is being drawn: a playback clock for each kind, and what to do when packets stop.
 
 use std::time::Duration;
 
 use super::connection::Connection;
-use crate::clock::Dial;
-use crate::stats::seconds;
-use crate::{Config, Delay, Kind, Time};
+use crate::config::Config;
+use crate::protocol::clock::PlaybackClock;
+use crate::values::stats::seconds;
+use crate::values::{Delay, Kind, Time};
 
-/// Several causes of one interruption are reported as one resync.
+/// Jumps that come within this time of each other are reported as one resync.
 const RESYNC_QUIET: Duration = Duration::from_secs(2);
 
 #[derive(Debug)]
 pub(super) struct Playback {
     /// One for each of the config's rules.
-    configured: Vec<Dial>,
+    configured: Vec<PlaybackClock>,
     /// For kinds that were given a delay of their own in play.
-    set_apart: Vec<(Kind, Dial)>,
+    overridden: Vec<(Kind, PlaybackClock)>,
     /// The last frame and the last jump, on the receiver's clock.
     last_frame: Option<Time>,
-    last_cut: Option<Time>,
+    last_jump: Option<Time>,
     /// The sender's present in the last frame, on the game clock.
     pub present: Option<Time>,
     pub is_stale: bool,
@@ -26,10 +27,10 @@ pub(super) struct Playback {
 
 /// How playback moved from one frame to the next.
 #[derive(Clone, Copy)]
-pub(super) struct Step {
+pub(super) struct PlaybackStep {
     pub elapsed_us: i64,
     /// It had to jump, so nothing is blended.
-    pub is_cut: bool,
+    pub has_jumped: bool,
     /// That jump is the first of its interruption.
     pub is_resync: bool,
 }
@@ -37,10 +38,10 @@ pub(super) struct Step {
 impl Playback {
     pub fn new(config: &Config) -> Self {
         Self {
-            configured: config.all_rules().iter().map(|rules| Dial::new(rules.settings.delay)).collect(),
-            set_apart: Vec::new(),
+            configured: config.all_rules().iter().map(|rules| PlaybackClock::new(rules.settings.delay)).collect(),
+            overridden: Vec::new(),
             last_frame: None,
-            last_cut: None,
+            last_jump: None,
             present: None,
             is_stale: false,
         }
@@ -48,49 +49,49 @@ impl Playback {
 
     /// Forgets the time, for a new session.
     pub fn reset(&mut self) {
-        self.dials_mut().for_each(Dial::reset);
+        self.clocks_mut().for_each(PlaybackClock::reset);
         (self.present, self.is_stale) = (None, false);
     }
 
-    pub fn dial(&self, kind: Kind, config: &Config) -> &Dial {
-        let own = self.set_apart.iter().find(|listed| listed.0 == kind);
+    pub fn clock(&self, kind: Kind, config: &Config) -> &PlaybackClock {
+        let own = self.overridden.iter().find(|listed| listed.0 == kind);
         own.map_or_else(|| &self.configured[config.rules_for(kind).index], |listed| &listed.1)
     }
 
     pub fn set_delay(&mut self, delay: Delay) {
-        self.dials_mut().for_each(|dial| dial.setting = delay);
+        self.clocks_mut().for_each(|clock| clock.setting = delay);
     }
 
     pub fn set_kind_delay(&mut self, kind: Kind, delay: Delay, config: &Config) {
-        let mut dial = self.dial(kind, config).clone();
-        dial.setting = delay;
-        self.set_apart.retain(|listed| listed.0 != kind);
-        self.set_apart.push((kind, dial));
+        let mut clock = self.clock(kind, config).clone();
+        clock.setting = delay;
+        self.overridden.retain(|listed| listed.0 != kind);
+        self.overridden.push((kind, clock));
     }
 
-    pub fn advance(&mut self, now: Time, config: &Config, connection: &Connection) -> Step {
-        let Connection { transit, paces, newest, .. } = connection;
+    pub fn advance(&mut self, now: Time, config: &Config, connection: &Connection) -> PlaybackStep {
+        let Connection { transit, time_scales, newest, .. } = connection;
         let elapsed_us = self.last_frame.replace(now).map_or(0, |last| now.micros_since(last).max(0));
         let stale_after = config.limits().stale_after;
         let present = transit.sender_time(now);
         let limit = Time::from_millis(newest.stamp_ms) + seconds(transit.latency()) + stale_after;
         let was_stale = std::mem::replace(&mut self.is_stale, present > limit);
-        self.present = Some(paces.game_time(present.min(limit)));
+        self.present = Some(time_scales.game_time(present.min(limit)));
 
-        // While stale, a delayed picture stops too, as far behind the limit as it was behind the present.
+        // While stale, each clock stops its own delay short of the limit.
         let (frozen_us, automatic_us) = (present.micros_since(limit).max(0), transit.automatic_delay_us());
         let mut jumped = false;
-        for dial in self.dials_mut() {
-            jumped |= dial.advance(present, elapsed_us, automatic_us, paces);
-            dial.hold_back(frozen_us, present, paces);
+        for clock in self.clocks_mut() {
+            jumped |= clock.advance(present, elapsed_us, automatic_us, time_scales);
+            clock.freeze(frozen_us, present, time_scales);
         }
         let was_frozen = Duration::from_micros(elapsed_us.unsigned_abs()) > stale_after;
-        let is_cut = !self.is_stale && (jumped || was_stale || was_frozen);
-        let is_resync = is_cut && self.last_cut.replace(now).is_none_or(|last| last + RESYNC_QUIET < now);
-        Step { elapsed_us, is_cut, is_resync }
+        let has_jumped = !self.is_stale && (jumped || was_stale || was_frozen);
+        let is_resync = has_jumped && self.last_jump.replace(now).is_none_or(|last| last + RESYNC_QUIET < now);
+        PlaybackStep { elapsed_us, has_jumped, is_resync }
     }
 
-    fn dials_mut(&mut self) -> impl Iterator<Item = &mut Dial> {
-        self.configured.iter_mut().chain(self.set_apart.iter_mut().map(|listed| &mut listed.1))
+    fn clocks_mut(&mut self) -> impl Iterator<Item = &mut PlaybackClock> {
+        self.configured.iter_mut().chain(self.overridden.iter_mut().map(|listed| &mut listed.1))
     }
 }

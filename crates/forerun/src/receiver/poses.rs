@@ -2,43 +2,43 @@
 
 use super::Receiver;
 use super::replica::{Phase, Replica};
-use crate::blend::path::Path;
-use crate::motion::Freedom;
-use crate::predict::batch::Batch;
-use crate::token::{MAX_ANCESTORS, Sighting};
-use crate::wire::update::Predicted;
-use crate::{EntityId, Placement, Pose, State, Token};
+use crate::protocol::limits::MAX_ANCESTORS;
+use crate::protocol::token::{Token, TokenFields};
+use crate::protocol::wire::update::Predicted;
+use crate::seams::blend::path::Path;
+use crate::seams::predict::batch::Batch;
+use crate::values::{EntityId, Freedom, Placement, Pose, State};
 
 impl Receiver {
     /// Where to draw an entity in this frame. There is none for one that is unknown, hidden or owned by this viewer.
     pub fn pose(&self, entity: EntityId) -> Option<Pose> {
-        self.pose_of(self.roster.listed(entity)?.1)
+        self.pose_of(self.replicas.listed(entity)?.1)
     }
 
     /// Every entity to draw in this frame.
     pub fn poses(&self) -> impl Iterator<Item = (EntityId, Pose)> {
-        self.roster.replicas().filter_map(|replica| Some((replica.entity(), self.pose_of(replica)?)))
+        self.replicas.iter().filter_map(|replica| Some((replica.entity(), self.pose_of(replica)?)))
     }
 
     /// The best estimate of an entity's state at the sender's present, with no delay and no blending.
     ///
     /// It is what a server passes on for an entity that a client owns, and where a new owner starts from.
     pub fn state(&self, entity: EntityId) -> Option<State> {
-        let (replica, present) = (self.roster.newest(entity)?, self.playback.present?);
+        let (replica, present) = (self.replicas.newest(entity)?, self.playback.present?);
         let (update, curve) = (replica.timeline.update(replica.timeline.newest()), &replica.timeline.curve);
-        if replica.is_hidden || update.identity.epoch < self.roster.required_epoch(entity) {
+        if replica.is_hidden || update.identity.epoch < self.replicas.required_epoch(entity) {
             return None;
         }
         let (mut placement, mut parent) = (curve.at(present), update.identity.parent);
         for _ in 0..MAX_ANCESTORS {
             let Some(life) = parent else { break };
-            let newest = &self.roster.with_life(life)?.timeline;
+            let newest = &self.replicas.with_life(life)?.timeline;
             (placement, parent) = (placement.on(&newest.curve.at(present)), newest.identity.parent);
         }
         let placement = self.stopped_if_stale(Some(placement).filter(Placement::is_finite)?);
         let rules = self.config.rules(replica.rules);
-        let inputs = &update.motion(rules).inputs[..rules.parts(update.choice.curve).inputs.into()];
-        let extras = &update.extras(rules)[..rules.settings.extras.len()];
+        let inputs = &update.motion(&rules.codec).inputs[..rules.codec.parts(update.choice.curve).inputs.into()];
+        let extras = &update.extras(&rules.codec)[..rules.settings.extras.len()];
         let state = State::at((placement.position - self.origin).into()).with_inputs(inputs).with_extras(extras);
         let state = state.with_velocity(placement.velocity());
         Some(match update.identity.freedom {
@@ -49,35 +49,40 @@ impl Receiver {
 
     /// Names what this frame drew for an entity, for the sender to [`rewind`](crate::Sender::rewind).
     pub fn token(&self, entity: EntityId) -> Option<Token> {
-        let (slot, replica) = self.roster.listed(entity)?;
+        let (slot, replica) = self.replicas.listed(entity)?;
         let drawing = self.pose_of(replica).and(replica.drawing.as_ref())?;
         let (time, current_ms, next_ms) =
-            (drawing.time, drawing.source[0], drawing.path.next.map(|_| drawing.source[1]));
+            (drawing.time, drawing.source[0], drawing.segment.path.next.map(|_| drawing.source[1]));
         // It stays empty unless a network's curve has to be made again, which is for a refined path or a hidden parent.
         let mut batch = Batch::default();
-        let mut reference = drawing.path.at(time);
-        if drawing.is_refined {
+        let mut reference = drawing.segment.path.at(time);
+        if drawing.segment.is_refined {
             let mut curve =
                 |time_ms| Some(replica.predicted(replica.timeline.at(time_ms)?, &self.config, &mut batch).curve);
             reference = Path::new(curve(current_ms)?, next_ms.and_then(curve).as_ref()).at(time);
         }
         let (current, next) = (current_ms as u16, next_ms.unwrap_or(current_ms) as u16);
-        let mut sighting = Sighting { slot: slot as u16, time, current, next, ..Sighting::default() };
-        let mut parent = drawing.course.parent;
-        for name in &mut sighting.ancestors {
+        let mut fields = TokenFields { slot: slot as u16, time, current, next, ..TokenFields::default() };
+        let mut parent = drawing.segment.meta.parent;
+        for name in &mut fields.ancestors {
             let Some(life) = parent else { break };
-            let Predicted { update, curve } = self.roster.with_life(life)?.carrier(time, &self.config, &mut batch);
+            let Predicted { update, curve } =
+                self.replicas.with_life(life)?.parent_update(time, &self.config, &mut batch);
             (*name, reference, parent) = (update.time_ms as u16, reference.on(&curve.at(time)), update.identity.parent);
         }
-        sighting.set_offset(&reference, drawing.world.position, drawing.world.orientation);
-        Some(sighting.token())
+        fields.set_offset(&reference, drawing.world.position, drawing.world.orientation);
+        Some(fields.token())
     }
 
     fn pose_of(&self, replica: &Replica) -> Option<Pose> {
         let drawing = replica.drawing.as_ref().filter(|_| replica.phase == Phase::Shown && replica.owned.is_none())?;
-        let pose =
-            Pose::new(&self.stopped_if_stale(drawing.world), self.origin, drawing.course.freedom, drawing.extras());
-        let is_allowed = drawing.course.epoch >= self.roster.required_epoch(replica.entity());
+        let pose = Pose::new(
+            &self.stopped_if_stale(drawing.world),
+            self.origin,
+            drawing.segment.meta.freedom,
+            drawing.extras(),
+        );
+        let is_allowed = drawing.segment.meta.epoch >= self.replicas.required_epoch(replica.entity());
         // A forged update can hold rates that overflow once they are multiplied by a time or an arm.
         (is_allowed && drawing.world.is_finite()).then_some(Pose { stale: self.playback.is_stale, ..pose })
     }

@@ -1,13 +1,14 @@
 //! One life of one entity on a receiver.
 
-use super::drawing::{Aside, Course, Drawing};
-use super::timeline::{Curves, Timeline};
-use crate::predict::batch::Batch;
-use crate::stats::SmallTally;
-use crate::wire::entry::{Entry, Presence};
-use crate::wire::header::Header;
-use crate::wire::update::{Identity, Predicted};
-use crate::{Config, EntityId, Placement, Time};
+use super::drawing::{DrawState, OptionalState, UpdateMeta};
+use super::timeline::{Timeline, TimelineCurves};
+use crate::config::Config;
+use crate::protocol::wire::entry::{Entry, Presence};
+use crate::protocol::wire::header::Header;
+use crate::protocol::wire::update::{Identity, Predicted};
+use crate::seams::predict::batch::Batch;
+use crate::values::stats::CompactCounters;
+use crate::values::{EntityId, Placement, Time};
 
 /// What the game has been told of a replica.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +17,7 @@ pub(super) enum Phase {
     Waiting,
     Shown,
     Hidden,
-    /// It is kept only as a baseline, as a parent, and to know late packets for what they are.
+    /// Despawned. It is kept as a baseline, as a parent, and to recognise late packets.
     Gone,
 }
 
@@ -25,7 +26,7 @@ pub(super) struct Replica {
     pub timeline: Timeline,
     /// The index of its rules in the config.
     pub rules: usize,
-    /// Orders the slots that one life has had, if it left the area of interest for long and came back.
+    /// Orders the replicas of one life, if it left the area of interest for long and came back in another slot.
     rank: u64,
     /// The newest packet that mentioned it, and that packet's stamp.
     pub last_packet: u64,
@@ -41,20 +42,20 @@ pub(super) struct Replica {
     pub owned: Option<u32>,
     /// Where the game drew it by other means, to blend from.
     pub continues: Option<Box<Placement>>,
-    pub drawing: Option<Drawing>,
-    /// Left by the last drawing, for the next.
-    pub spare: Option<Box<Aside>>,
+    pub drawing: Option<DrawState>,
+    /// The last drawing's allocation, for reuse.
+    pub spare: Option<Box<OptionalState>>,
     /// The frame in which it was last drawn.
     pub frame: u64,
-    pub tally: SmallTally,
+    pub counters: CompactCounters,
 }
 
 impl Replica {
-    pub fn new(header: &Header, entry: &Entry, predicted: &Predicted, rules: usize) -> Self {
+    pub fn new(header: &Header, entry: &Entry, predicted: &Predicted, packed: &[u8], rules: usize) -> Self {
         Self {
-            timeline: Timeline::new(predicted, header.sequence, entry.slot),
+            timeline: Timeline::new(predicted, packed, header.sequence, entry.slot),
             rules,
-            // An end is repeated after its life has come back in another slot, so its packet says nothing of the order.
+            // A despawn can be resent after the entity has come back in another slot, so it always ranks lowest.
             rank: if matches!(entry.presence, Presence::Ended(_)) { 0 } else { header.sequence + 1 },
             last_packet: header.sequence,
             last_stamp_ms: header.stamp_ms,
@@ -68,7 +69,7 @@ impl Replica {
             drawing: None,
             spare: None,
             frame: 0,
-            tally: SmallTally::default(),
+            counters: CompactCounters::default(),
         }
     }
 
@@ -82,7 +83,7 @@ impl Replica {
     }
 
     /// Orders the replicas that have had one id.
-    pub fn seniority(&self) -> (u64, u64) {
+    pub fn life_order(&self) -> (u64, u64) {
         (self.identity().life, self.rank)
     }
 
@@ -115,7 +116,7 @@ impl Replica {
         let least_ms = self.drawing.as_ref().map_or(self.least_ms, |drawing| drawing.source[0].max(self.least_ms));
         let is_allowed = |&index: &usize| {
             self.timeline.time_ms(index) >= Some(least_ms)
-                && (least_epoch == 0 || self.course(index).epoch >= least_epoch)
+                && (least_epoch == 0 || self.meta(index).epoch >= least_epoch)
         };
         let begun = self.timeline.count_by(time);
         let early = || (begun..=self.timeline.newest()).find(is_allowed).filter(|_| self.phase != Phase::Waiting);
@@ -123,28 +124,28 @@ impl Replica {
     }
 
     /// Of update `index`.
-    pub fn course(&self, index: usize) -> Course {
+    pub fn meta(&self, index: usize) -> UpdateMeta {
         match &self.drawing {
-            Some(drawing) if Some(drawing.source[0]) == self.timeline.time_ms(index) => drawing.course,
-            _ => Course::from(&self.timeline.update(index).identity),
+            Some(drawing) if Some(drawing.source[0]) == self.timeline.time_ms(index) => drawing.segment.meta,
+            _ => UpdateMeta::from(&self.timeline.update(index).identity),
         }
     }
 
     /// Update `index`, with the curve that both ends share.
     pub fn predicted(&self, index: usize, config: &Config, batch: &mut Batch) -> Predicted {
-        let known = self.drawing.as_ref().and_then(Drawing::shared_curve);
-        Curves { timeline: &self.timeline, known, rules: config.rules(self.rules) }.predicted(index, batch)
+        let known = self.drawing.as_ref().and_then(DrawState::shared_curve);
+        TimelineCurves { timeline: &self.timeline, known, rules: config.rules(self.rules) }.predicted(index, batch)
     }
 
     /// The update that places this replica's children at `time`.
-    pub fn carrier(&self, time: Time, config: &Config, batch: &mut Batch) -> Predicted {
+    pub fn parent_update(&self, time: Time, config: &Config, batch: &mut Batch) -> Predicted {
         let drawn = self.drawing.as_ref().and_then(|drawing| self.timeline.at(drawing.source[0]));
         self.predicted(drawn.unwrap_or_else(|| self.timeline.count_by(time).max(1) - 1), config, batch)
     }
 
     pub fn stop_drawing(&mut self) {
         if let Some(drawing) = &mut self.drawing {
-            (self.spare, self.drawing) = (drawing.aside.take(), None);
+            (self.spare, self.drawing) = (drawing.optional.take(), None);
         }
     }
 }

@@ -2,15 +2,13 @@
 //!
 //! They are kept packed, and only the newest keeps its curve. The curve of another is made again if it is needed.
 
-use super::packed::{LONGEST, pack, unpack};
-use crate::Time;
-use crate::predict::Curve;
-use crate::predict::batch::Batch;
-use crate::rules::Rules;
-use crate::wire::update::{Identity, Predicted, Update};
+use super::packed::unpack;
+use crate::config::KindRules;
+use crate::protocol::limits::BASELINES_KEPT;
+use crate::protocol::wire::update::{Identity, Predicted, Update};
+use crate::seams::predict::batch::Batch;
+use crate::values::{Curve, Time};
 
-/// A sender never codes against an update further back than this.
-const BASELINES_KEPT: usize = 24;
 /// Kept before the drawn update, for blenders and predictors that look back, and before the baseline, for late packets.
 const LOOK_BACK: usize = 2;
 /// A late packet may build on a baseline this much older than the newest.
@@ -18,9 +16,9 @@ const LATENESS_MS: i64 = 200;
 const MOST_KEPT: usize = 64;
 /// Enough for a few updates a second on a poor link.
 const USUAL_KEPT: usize = 10;
-/// A small game has memory to spare, so the first few slots get room that they will never outgrow.
-const ROOMY_SLOTS: usize = 48;
-const ROOMY_BYTES: usize = 32 * BASELINES_KEPT;
+/// A small game has memory to spare, so the first few slots get buffers that will never grow.
+const PREALLOCATED_SLOTS: usize = 48;
+const PREALLOCATED_BYTES: usize = 32 * BASELINES_KEPT;
 
 #[derive(Clone, Copy, Debug)]
 struct Arrival {
@@ -36,7 +34,7 @@ pub(super) struct Timeline {
     /// Never empty.
     arrivals: Vec<Arrival>,
     bytes: Vec<u8>,
-    /// Of the newest update. Most frames need no other, and so leave the lists out of the cache.
+    /// These three are the newest update's. Most frames need no other, and so never touch the lists.
     newest_ms: i64,
     pub identity: Identity,
     pub curve: Curve,
@@ -47,28 +45,29 @@ pub(super) struct Timeline {
 }
 
 /// A timeline's curves.
-pub(super) struct Curves<'a> {
+pub(super) struct TimelineCurves<'a> {
     pub timeline: &'a Timeline,
     /// The time of an update whose curve is to hand, and that curve.
     pub known: Option<(i64, &'a Curve)>,
-    pub rules: &'a Rules,
+    pub rules: &'a KindRules,
 }
 
-impl Curves<'_> {
+impl TimelineCurves<'_> {
     pub fn predicted(&self, index: usize, batch: &mut Batch) -> Predicted {
         let update = self.timeline.update(index);
         let curve = match self.known {
             _ if index == self.timeline.newest() => self.timeline.curve,
             Some((time_ms, curve)) if time_ms == update.time_ms => *curve,
-            _ => batch.run_alone(self.rules, update.choice.curve, &update.motion(self.rules)),
+            _ => batch.run_alone(&self.rules.prediction, update.choice.curve, &update.motion(&self.rules.codec)),
         };
         Predicted { update, curve }
     }
 }
 
 impl Timeline {
-    pub fn new(Predicted { update, curve }: &Predicted, packet: u64, slot: usize) -> Self {
-        let (kept, bytes) = if slot < ROOMY_SLOTS { (BASELINES_KEPT, ROOMY_BYTES) } else { (USUAL_KEPT, 0) };
+    pub fn new(Predicted { update, curve }: &Predicted, packed: &[u8], packet: u64, slot: usize) -> Self {
+        let (kept, bytes) =
+            if slot < PREALLOCATED_SLOTS { (BASELINES_KEPT, PREALLOCATED_BYTES) } else { (USUAL_KEPT, 0) };
         let mut timeline = Self {
             arrivals: Vec::with_capacity(kept),
             bytes: Vec::with_capacity(bytes),
@@ -78,7 +77,7 @@ impl Timeline {
             baseline_ms: i64::MIN,
             dropped_ms: i64::MIN,
         };
-        timeline.store(0, update, packet);
+        timeline.store(0, update.time_ms, packed, packet);
         timeline
     }
 
@@ -112,7 +111,14 @@ impl Timeline {
     }
 
     /// Adds an update, and drops those that neither drawing from `drawn` on nor decoding can need.
-    pub fn insert(&mut self, predicted: &Predicted, packet: u64, baseline_ms: Option<i64>, drawn: Option<Time>) {
+    pub fn insert(
+        &mut self,
+        predicted: &Predicted,
+        packed: &[u8],
+        packet: u64,
+        baseline_ms: Option<i64>,
+        drawn: Option<Time>,
+    ) {
         self.baseline_ms = self.baseline_ms.max(baseline_ms.unwrap_or(i64::MIN));
         let count = self.arrivals.len();
         let for_drawing = drawn.map_or(0, |drawn| self.count_by(drawn)).saturating_sub(1 + LOOK_BACK);
@@ -125,10 +131,10 @@ impl Timeline {
         match self.find(update.time_ms) {
             Ok(index) if is_by(self.arrivals[index].packet, packet) => {}
             Ok(index) => self.arrivals[index].packet = packet as u32,
-            // Put back behind a gap, it could be taken for the baseline of a late packet.
+            // Later updates have been dropped already, so a late packet could mistake this one for its baseline.
             Err(_) if update.time_ms <= self.dropped_ms => {}
             Err(index) => {
-                self.store(index, update, packet);
+                self.store(index, update.time_ms, packed, packet);
                 if index == self.newest() {
                     (self.newest_ms, self.identity, self.curve) = (update.time_ms, update.identity, *curve);
                 }
@@ -151,10 +157,9 @@ impl Timeline {
         self.arrivals.iter_mut().for_each(|arrival| arrival.end -= last.end);
     }
 
-    fn store(&mut self, index: usize, update: &Update, packet: u64) {
-        let (mut buffer, start, old_length) = ([0; LONGEST], self.start(index), self.bytes.len());
-        let packed = pack(update, &mut buffer);
-        self.arrivals.insert(index, Arrival { time_ms: update.time_ms, packet: packet as u32, end: start as u32 });
+    fn store(&mut self, index: usize, time_ms: i64, packed: &[u8], packet: u64) {
+        let (start, old_length) = (self.start(index), self.bytes.len());
+        self.arrivals.insert(index, Arrival { time_ms, packet: packet as u32, end: start as u32 });
         self.arrivals[index..].iter_mut().for_each(|arrival| arrival.end += packed.len() as u32);
         if old_length + packed.len() > self.bytes.capacity() {
             let each = (old_length + packed.len()) / self.arrivals.len() + 2;

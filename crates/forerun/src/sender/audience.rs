@@ -4,10 +4,11 @@ use glam::DVec3;
 
 use super::budget::{Budget, LEAST_BYTES_PER_S};
 use super::viewer::Viewer;
-use super::{Interest, Outbox, SendError, Sender, shifted};
-use crate::config::within;
-use crate::wire::ack::Ack;
-use crate::{ConnectionStats, EntityId, EntityStats, PacketError, Time, ViewerId};
+use super::{Interest, Outbox, SendError, Sender};
+use crate::config::{shifted, within};
+use crate::protocol::PacketError;
+use crate::protocol::wire::ack::Ack;
+use crate::values::{ConnectionStats, EntityId, EntityStats, Time, ViewerId};
 
 impl Sender {
     /// Opens a connection, which starts by seeing everything. For one that is open, it starts afresh: a reconnect.
@@ -62,7 +63,7 @@ impl Sender {
 
     /// Limits the bytes sent to a viewer in any second, to 300 or more. `None` lifts the limit.
     ///
-    /// Under a limit, the updates with the most error and the longest wait go first, so that none waits for ever.
+    /// Under a limit, the updates with the most error and the longest wait go first.
     pub fn set_budget(&mut self, viewer: ViewerId, bytes_per_second: Option<u32>) -> Result<(), SendError> {
         if let Some(rate) = bytes_per_second {
             within("budget in bytes a second", rate.into(), LEAST_BYTES_PER_S.into()..=u32::MAX.into())?;
@@ -108,7 +109,7 @@ impl Sender {
     /// The figures for one entity on one connection; all zero if the viewer does not hold it.
     pub fn entity_stats(&self, viewer: ViewerId, entity: EntityId) -> Result<EntityStats, SendError> {
         let (viewer, index) = (self.viewer(viewer)?, self.world.index(entity)?);
-        Ok(viewer.link_to(index).map(|link| link.tally.stats()).unwrap_or_default())
+        Ok(viewer.link_to(index).map(|link| link.counters.stats()).unwrap_or_default())
     }
 
     fn viewer(&self, viewer: ViewerId) -> Result<&Viewer, SendError> {

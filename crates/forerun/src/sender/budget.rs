@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use crate::Time;
+use crate::values::Time;
 
 const WINDOW: Duration = Duration::from_secs(1);
 /// Enough for the largest entry, so that none is stuck behind the limit.

@@ -4,41 +4,40 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::stream::Serial;
-use super::viewer::Room;
-use crate::Time;
-use crate::clock::{ClockSync, Pace};
-use crate::receiver::ACK_INTERVAL;
-use crate::stats::{Average, seconds};
-use crate::wire::ack::Ack;
-use crate::wire::header::{Header, REACH};
+use super::viewer::InitialCapacity;
+use crate::protocol::clock::ClockSync;
+use crate::protocol::limits::{ACK_INTERVAL, MAX_BASE_DISTANCE, MAX_BURST};
+use crate::protocol::wire::ack::Ack;
+use crate::protocol::wire::header::Header;
+use crate::values::Time;
+use crate::values::stats::{Average, seconds};
+use crate::values::time_scale::TimeScale;
 
 /// A packet that is this old, or this many packets back, is taken to be lost. It bounds a silent viewer's memory.
-const LONGEST_FLIGHT: Duration = Duration::from_secs(4);
+const LOSS_TIMEOUT: Duration = Duration::from_secs(4);
 const MOST_IN_FLIGHT: usize = 512;
-/// At most this many packets go between two acknowledgements, so that either of two can report on them all.
-const BURST: usize = REACH as usize / 2;
 /// With no acknowledgement for this long, packets stand alone, in case the receiver is a new one.
-const DOUBT_AFTER: Duration = Duration::from_millis(1500);
+const STANDALONE_AFTER: Duration = Duration::from_millis(1500);
 
 /// One entry of a packet in flight.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Carried {
+pub(super) struct SentEntry {
     pub slot: u16,
     /// Among its link's entries.
     pub number: u16,
     pub update: Option<Serial>,
 }
 
-impl Carried {
+impl SentEntry {
     /// In place of an entry whose link has been closed. No update has this serial.
     const FORGOTTEN: Option<Serial> = Some(Serial::MAX);
 }
 
 /// What is kept of a packet in flight: the parts of its header that vary, and how many entries it has.
 #[derive(Clone, Copy, Debug)]
-struct Flight {
+struct SentPacket {
     stamp_ms: i64,
-    pace: Pace,
+    time_scale: TimeScale,
     offset_us: i64,
     has_offset: bool,
     entries: u32,
@@ -48,10 +47,10 @@ struct Flight {
 pub(super) struct Delivery {
     pub next_sequence: u64,
     /// The packets just before the next.
-    in_flight: VecDeque<Flight>,
-    carried: VecDeque<Carried>,
+    in_flight: VecDeque<SentPacket>,
+    sent_entry: VecDeque<SentEntry>,
     /// The newest packet that is known to have arrived.
-    base: Option<(u64, Flight)>,
+    base: Option<(u64, SentPacket)>,
     /// When the last acknowledgement came, or else the first packet left.
     heard: Option<Time>,
     joined: Option<u16>,
@@ -61,15 +60,15 @@ pub(super) struct Delivery {
     pub loss: Average<256>,
 }
 
-/// An acknowledgement from a receiver that holds nothing of what the last one acknowledged.
+/// The acknowledgement came from a new receiver, which holds nothing that the old one did.
 pub(super) struct Replaced;
 
 impl Delivery {
-    pub fn new(room: Room) -> Self {
+    pub fn new(capacity: InitialCapacity) -> Self {
         Self {
             next_sequence: 0,
-            in_flight: VecDeque::with_capacity(room.packets),
-            carried: VecDeque::with_capacity(room.entries),
+            in_flight: VecDeque::with_capacity(capacity.packets),
+            sent_entry: VecDeque::with_capacity(capacity.entries),
             base: None,
             heard: None,
             joined: None,
@@ -86,64 +85,77 @@ impl Delivery {
 
     /// Whether another packet now would be more than acknowledgements can keep up with.
     pub fn is_saturated(&self, now: Time) -> bool {
-        let earliest = self.in_flight.len().checked_sub(BURST).map(|index| self.in_flight[index].stamp_ms);
+        let earliest = self.in_flight.len().checked_sub(MAX_BURST).map(|index| self.in_flight[index].stamp_ms);
         earliest.is_some_and(|stamp_ms| now < Time::from_millis(stamp_ms) + ACK_INTERVAL)
     }
 
     /// The packet that `next` may build on.
     pub fn base(&self, now: Time, next: &Header) -> Option<Header> {
-        let (sequence, Flight { stamp_ms, pace, offset_us, has_offset, .. }) = self.base?;
-        let is_usable = self.next_sequence - sequence <= REACH && !self.is_silent_for(now, DOUBT_AFTER);
-        is_usable.then_some(Header { sequence, stamp_ms, pace, offset_us: has_offset.then_some(offset_us), ..*next })
+        let (sequence, SentPacket { stamp_ms, time_scale, offset_us, has_offset, .. }) = self.base?;
+        let is_usable =
+            self.next_sequence - sequence <= MAX_BASE_DISTANCE && !self.is_silent_for(now, STANDALONE_AFTER);
+        is_usable.then_some(Header {
+            sequence,
+            stamp_ms,
+            time_scale,
+            offset_us: has_offset.then_some(offset_us),
+            ..*next
+        })
     }
 
-    /// How long to wait for an acknowledgement of news that has been sent `sends` times.
-    pub fn patience(&self, now: Time, sends: u8) -> Duration {
-        if self.is_silent_for(now, LONGEST_FLIGHT) {
+    /// How long to wait for the acknowledgement of an entry that has been sent `sends` times.
+    pub fn retransmit_timeout(&self, now: Time, sends: u8) -> Duration {
+        if self.is_silent_for(now, LOSS_TIMEOUT) {
             Duration::from_secs(1)
         } else if self.round_trip.is_empty() {
             Duration::from_millis(100)
         } else if sends > 2 {
-            // The link is down. Sending often costs little, and mends the picture as soon as it is back.
+            // The network is down. Resending often costs little, and repairs the viewer as soon as it is back.
             Duration::from_millis(30)
         } else {
             seconds(self.round_trip.get() + 3.0 * self.round_trip_spread.get() + 0.01) + ACK_INTERVAL
         }
     }
 
-    /// Its `entries` are to follow, by [`Self::note_carried`].
+    /// Its `entries` are to follow, by [`Self::note_entry`].
     pub fn note_sent(&mut self, now: Time, header: &Header, entries: usize, expects_ack: bool) {
         self.next_sequence += 1;
         if expects_ack {
             self.heard.get_or_insert(now);
-            let Header { stamp_ms, pace, offset_us, .. } = *header;
+            let Header { stamp_ms, time_scale, offset_us, .. } = *header;
             let (offset_us, has_offset) = (offset_us.unwrap_or(0), offset_us.is_some());
-            self.in_flight.push_back(Flight { stamp_ms, pace, offset_us, has_offset, entries: entries as u32 });
+            self.in_flight.push_back(SentPacket {
+                stamp_ms,
+                time_scale,
+                offset_us,
+                has_offset,
+                entries: entries as u32,
+            });
         }
     }
 
-    pub fn note_carried(&mut self, carried: Carried) {
-        self.carried.push_back(carried);
+    pub fn note_entry(&mut self, sent_entry: SentEntry) {
+        self.sent_entry.push_back(sent_entry);
     }
 
-    /// Gives back the room that the first packets took, when everything was news.
+    /// Frees the memory that the first packets needed, when every entity was being sent.
     pub fn trim(&mut self, entries: usize) {
-        self.carried.shrink_to(entries);
+        self.sent_entry.shrink_to(entries);
     }
 
     /// Ignores the entries in flight for a slot, which may now pass to another entity.
     pub fn forget(&mut self, slot: u16) {
-        let entries = self.carried.iter_mut().filter(|carried| carried.slot == slot);
-        entries.for_each(|carried| carried.update = Carried::FORGOTTEN);
+        let entries = self.sent_entry.iter_mut().filter(|sent_entry| sent_entry.slot == slot);
+        entries.for_each(|sent_entry| sent_entry.update = SentEntry::FORGOTTEN);
     }
 
     /// Gives up on old packets.
-    pub fn expire(&mut self, now: Time, mut lost: impl FnMut(Carried)) {
+    pub fn expire(&mut self, now: Time, mut lost: impl FnMut(SentEntry)) {
         while let Some(oldest) = self.in_flight.front() {
-            if self.in_flight.len() < MOST_IN_FLIGHT && Time::from_millis(oldest.stamp_ms) + LONGEST_FLIGHT > now {
+            if self.in_flight.len() < MOST_IN_FLIGHT && Time::from_millis(oldest.stamp_ms) + LOSS_TIMEOUT > now {
                 break;
             }
-            self.resolve_oldest(false, &mut |carried, _| lost(carried));
+            self.resolve_oldest(false, &mut |sent_entry, _| lost(sent_entry));
         }
     }
 
@@ -152,7 +164,7 @@ impl Delivery {
         &mut self,
         now: Time,
         ack: &Ack,
-        mut resolved: impl FnMut(Carried, bool),
+        mut resolved: impl FnMut(SentEntry, bool),
     ) -> Result<(), Replaced> {
         // Acknowledgements that are old, repeated or for packets never sent match nothing here.
         let in_flight =
@@ -174,7 +186,7 @@ impl Delivery {
             let up_us = now.micros_since(Time::from_millis(newest.stamp_ms)) - ack.hold_us;
             self.clock.sample(now, up_us, down_us);
             let trip = (up_us + down_us) as f64 / 1e6;
-            if (-0.01..LONGEST_FLIGHT.as_secs_f64()).contains(&trip) {
+            if (-0.01..LOSS_TIMEOUT.as_secs_f64()).contains(&trip) {
                 self.round_trip.add(trip);
                 self.round_trip_spread.add((trip - self.round_trip.get()).abs());
             }
@@ -182,10 +194,12 @@ impl Delivery {
         Ok(())
     }
 
-    fn resolve_oldest(&mut self, arrived: bool, resolved: &mut impl FnMut(Carried, bool)) {
+    fn resolve_oldest(&mut self, arrived: bool, resolved: &mut impl FnMut(SentEntry, bool)) {
         let Some(flight) = self.in_flight.pop_front() else { return };
         self.loss.add(f64::from(!arrived));
-        let entries = self.carried.drain(..flight.entries as usize);
-        entries.filter(|carried| carried.update != Carried::FORGOTTEN).for_each(|carried| resolved(carried, arrived));
+        let entries = self.sent_entry.drain(..flight.entries as usize);
+        entries
+            .filter(|sent_entry| sent_entry.update != SentEntry::FORGOTTEN)
+            .for_each(|sent_entry| resolved(sent_entry, arrived));
     }
 }

@@ -4,14 +4,12 @@ use glam::{DVec3, Vec3};
 
 use super::stream::Stream;
 use super::world::Index;
-use crate::config::MAX_TIERS;
-use crate::motion::MAX_HINTS;
-use crate::predict::Memory;
-use crate::predict::contest::Contest;
-use crate::rules::Rules;
-use crate::tracker::Tracker;
-use crate::wire::update::Identity;
-use crate::{EntityId, Kind, Motion, Placement, State, Time};
+use crate::config::{KindRules, MAX_TIERS};
+use crate::protocol::wire::update::Identity;
+use crate::seams::predict::Memory;
+use crate::seams::predict::selector::CurveSelector;
+use crate::seams::predict::tracker::Tracker;
+use crate::values::{EntityId, Kind, MAX_HINTS, Motion, Placement, State, Time};
 
 /// An entity that gets no state for this long, or for a few of its usual steps, has been put to sleep by the game.
 const ASLEEP_AFTER_S: f32 = 2.0;
@@ -19,10 +17,10 @@ const ASLEEP_AFTER_S: f32 = 2.0;
 const JUMP_TOLERANCES: f32 = 50.0;
 const BURST_SPEED: f32 = 100.0;
 /// A first update is dated back to the spawn, if that was at most this long ago.
-const NEWBORN_S: f32 = 0.25;
+const BACKDATE_LIMIT_S: f32 = 0.25;
 
 #[derive(Debug)]
-pub(super) struct Entity {
+pub(crate) struct Entity {
     /// Without the freedom and the levels, which each update fills in.
     pub identity: Identity,
     /// The index of its rules in the config.
@@ -39,11 +37,11 @@ pub(super) struct Entity {
     on_parent: Option<Box<Tracker>>,
     pub parent: Option<Index>,
     pub children: u32,
-    pub contest: Contest,
+    pub selector: CurveSelector,
     pub memory: Memory,
     pub hints: [i16; MAX_HINTS],
     /// Whether it must be looked at in the next tick.
-    pub is_fresh: bool,
+    pub is_dirty: bool,
     pub stream: Stream,
     /// How many viewers see it in each tier.
     pub audience: [u32; MAX_TIERS],
@@ -55,7 +53,7 @@ pub(super) struct Entity {
 }
 
 impl Entity {
-    pub fn new(id: EntityId, life: u64, kind: Kind, rules: &Rules) -> Self {
+    pub fn new(id: EntityId, life: u64, kind: Kind, rules: &KindRules) -> Self {
         Self {
             identity: Identity { entity: id, life, kind, ..Identity::default() },
             rules: rules.index,
@@ -67,10 +65,10 @@ impl Entity {
             on_parent: None,
             parent: None,
             children: 0,
-            contest: Contest::default(),
+            selector: CurveSelector::default(),
             memory: Memory::default(),
             hints: [0; MAX_HINTS],
-            is_fresh: true,
+            is_dirty: true,
             stream: Stream::default(),
             audience: [0; MAX_TIERS],
             overdue: [false; MAX_TIERS],
@@ -79,13 +77,17 @@ impl Entity {
         }
     }
 
+    pub fn has_audience(&self) -> bool {
+        self.audience != [0; MAX_TIERS]
+    }
+
     /// The estimates in the frame that updates use.
     pub fn tracker(&self) -> &Tracker {
         self.on_parent.as_deref().unwrap_or(&self.in_world)
     }
 
-    pub fn contest_and_tracker(&mut self) -> (&mut Contest, &Tracker) {
-        (&mut self.contest, self.on_parent.as_deref().unwrap_or(&self.in_world))
+    pub fn selector_and_tracker(&mut self) -> (&mut CurveSelector, &Tracker) {
+        (&mut self.selector, self.on_parent.as_deref().unwrap_or(&self.in_world))
     }
 
     /// What an update made now would say.
@@ -94,10 +96,10 @@ impl Entity {
     }
 
     /// What to put in an update. The first starts at the spawn, not the tick after, so that a shot leaves its muzzle.
-    pub fn motion_to_send(&self, rules: &Rules) -> Motion {
+    pub fn motion_to_send(&self, rules: &KindRules) -> Motion {
         let (motion, (born, birthplace)) = (self.motion(), self.birth);
         let age = motion.time.secs_since(born) as f32;
-        if !self.stream.is_empty() || self.parent.is_some() || age > NEWBORN_S {
+        if !self.stream.is_empty() || self.parent.is_some() || age > BACKDATE_LIMIT_S {
             return motion;
         }
         let placement = motion.placement.coasted(-age);
@@ -109,16 +111,16 @@ impl Entity {
         &self.in_world.motion().placement
     }
 
-    pub fn observe(&mut self, time: Time, state: &State, rules: &Rules) {
-        (self.state, self.observed, self.is_fresh) = (*state, time, true);
+    pub fn observe(&mut self, time: Time, state: &State, rules: &KindRules) {
+        (self.state, self.observed, self.is_dirty) = (*state, time, true);
         if !rules.settings.rotation {
             (self.state.orientation, self.state.angular_velocity) = (None, None);
         }
-        self.in_world.observe(time, &self.state, &rules.tuning.windows);
+        self.in_world.observe(time, &self.state, &rules.codec.tuning.windows);
     }
 
     /// Whether it cannot have travelled to `state` by `time`.
-    pub fn is_out_of_reach(&self, time: Time, state: &State, rules: &Rules) -> bool {
+    pub fn is_out_of_reach(&self, time: Time, state: &State, rules: &KindRules) -> bool {
         let speed = self.placement().velocity.length().max(state.velocity.map_or(0.0, |new| Vec3::from(new).length()));
         let travel = (BURST_SPEED + 2.0 * speed) * time.secs_since(self.observed) as f32;
         let reach = f64::from(JUMP_TOLERANCES * rules.settings.tolerance + travel);
@@ -126,17 +128,17 @@ impl Entity {
         is_speed_known && self.placement().position.distance_squared(state.position.into()) > reach * reach
     }
 
-    pub fn cut(&mut self) {
-        self.identity.cuts = self.identity.cuts.wrapping_add(1);
-        self.in_world.cut();
-        self.on_parent.iter_mut().for_each(|tracker| tracker.cut());
-        self.contest.abandon_round();
+    pub fn reset(&mut self) {
+        self.identity.teleport_count = self.identity.teleport_count.wrapping_add(1);
+        self.in_world.reset();
+        self.on_parent.iter_mut().for_each(|tracker| tracker.reset());
+        self.selector.abandon_round();
         self.memory = Memory::default();
     }
 
     pub fn set_epoch(&mut self, time: Time, epoch: u32) {
         if epoch != self.identity.epoch {
-            (self.identity.epoch, self.handed_over, self.is_fresh) = (epoch, Some(time), true);
+            (self.identity.epoch, self.handed_over, self.is_dirty) = (epoch, Some(time), true);
         }
     }
 
@@ -144,8 +146,8 @@ impl Entity {
     pub fn attach(&mut self, parent: Option<(Index, u64)>) {
         (self.parent, self.identity.parent) = parent.unzip();
         self.on_parent = parent.map(|_| Box::default());
-        self.contest.abandon_round();
-        self.is_fresh = true;
+        self.selector.abandon_round();
+        self.is_dirty = true;
     }
 
     /// Stops an entity whose states have stopped, so that its last curve does not run for ever.
@@ -154,12 +156,12 @@ impl Entity {
         let idle = time.secs_since(self.observed) as f32;
         if tracker.still_for().is_none() && idle > ASLEEP_AFTER_S.max(4.0 * tracker.step()) {
             tracker.halt(time);
-            self.is_fresh = true;
+            self.is_dirty = true;
         }
     }
 
     /// Brings the estimates in the parent's frame up to the newest state.
-    pub fn follow(&mut self, parent: &Motion, parent_state: &State, rules: &Rules) {
+    pub fn follow(&mut self, parent: &Motion, parent_state: &State, rules: &KindRules) {
         let Some(tracker) = &mut self.on_parent else { return };
         let world = self.in_world.motion();
         if tracker.has_state() && tracker.motion().time >= world.time {
@@ -179,9 +181,9 @@ impl Entity {
             local.angular_velocity = Vec3::ZERO;
         }
         if tracker.has_state() || !self.in_world.has_rates(&self.state) {
-            tracker.observe(world.time, &state, &rules.tuning.windows);
+            tracker.observe(world.time, &state, &rules.codec.tuning.windows);
         } else {
-            tracker.restart(world.time, &local, &state, &rules.tuning.windows);
+            tracker.restart(world.time, &local, &state, &rules.codec.tuning.windows);
         }
     }
 }

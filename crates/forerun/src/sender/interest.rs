@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use glam::DVec3;
 
-use super::link::Standing;
+use super::link::Visibility;
 use super::viewer::Viewer;
 use super::viewers::Viewers;
 use super::world::{Index, World};
-use crate::ViewerId;
-use crate::spatial::{Near, SpatialIndex};
+use crate::values::ViewerId;
+use crate::values::spatial::{Near, SpatialIndex};
 
 /// Interest is worked out this often, and at once after a spawn, a despawn or a teleport.
 const REFRESH: Duration = Duration::from_millis(100);
@@ -33,38 +33,38 @@ pub enum Interest {
 
 /// Works out every viewer's interest, with buffers that they share.
 #[derive(Debug, Default)]
-pub(super) struct Survey {
+pub(super) struct InterestPass {
     /// Living entities by place.
     index: SpatialIndex,
     /// What interest needs of each entity, close together. There is none for one that has ended.
-    sites: Vec<Option<Site>>,
+    entities: Vec<Option<EntityInfo>>,
     has_parents: bool,
     always_visible: Vec<Index>,
     /// In order of owner.
     owned: Vec<(ViewerId, Index)>,
     /// For each entity, what the viewer in hand has of it.
-    known: Vec<Known>,
+    known: Vec<LinkInfo>,
     candidates: Vec<Index>,
     nearby: Vec<Near>,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Site {
+struct EntityInfo {
     position: DVec3,
     parent: Option<Index>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Known {
+struct LinkInfo {
     slot: Option<u16>,
     shown_tier: Option<u8>,
     is_seen: bool,
 }
 
-impl Survey {
+impl InterestPass {
     pub fn run(&mut self, world: &mut World, viewers: &mut Viewers) {
-        let (now, roster_changed) = (world.now, std::mem::take(&mut world.roster_changed));
-        let is_due = |viewer: &Viewer| roster_changed || viewer.needs_refresh || viewer.refreshed + REFRESH <= now;
+        let (now, needs_interest_pass) = (world.now, std::mem::take(&mut world.needs_interest_pass));
+        let is_due = |viewer: &Viewer| needs_interest_pass || viewer.needs_refresh || viewer.refreshed + REFRESH <= now;
         if !viewers.iter().any(is_due) {
             return;
         }
@@ -76,7 +76,7 @@ impl Survey {
         for viewer in viewers.iter_mut().filter(|viewer| is_due(viewer)) {
             let [before, after] = [viewer.refreshed, now].map(|time| time.as_micros().div_euclid(10_000));
             (viewer.refreshed, viewer.needs_refresh) = (now, false);
-            self.recall(viewer);
+            self.load_links(viewer);
             self.list_candidates(viewer, world);
             self.show_candidates(viewer, world);
             self.sweep(viewer, world, (after - before).clamp(0, u16::MAX.into()) as u16);
@@ -84,14 +84,15 @@ impl Survey {
     }
 
     fn prepare(&mut self, world: &World, least_radius: Option<f64>) {
-        self.sites.clear();
-        self.sites.resize(world.entities.len(), None);
-        self.known.resize(world.entities.len(), Known::default());
+        self.entities.clear();
+        self.entities.resize(world.entities.len(), None);
+        self.known.resize(world.entities.len(), LinkInfo::default());
         self.always_visible.clear();
         self.owned.clear();
         self.has_parents = false;
         for (index, entity) in world.all_living() {
-            self.sites[index as usize] = Some(Site { position: entity.placement().position, parent: entity.parent });
+            self.entities[index as usize] =
+                Some(EntityInfo { position: entity.placement().position, parent: entity.parent });
             self.has_parents |= entity.parent.is_some();
             if world.config.rules(entity.rules).settings.always_visible {
                 self.always_visible.push(index);
@@ -100,16 +101,17 @@ impl Survey {
         }
         self.owned.sort_unstable();
         if let Some(radius) = least_radius {
-            let points = (0..).zip(&self.sites).filter_map(|(index, site)| Some((index, site.as_ref()?.position)));
+            let points =
+                (0..).zip(&self.entities).filter_map(|(index, entity)| Some((index, entity.as_ref()?.position)));
             self.index.rebuild(radius * HYSTERESIS, points);
         }
     }
 
-    fn recall(&mut self, viewer: &Viewer) {
+    fn load_links(&mut self, viewer: &Viewer) {
         for (slot, link) in viewer.links.iter().enumerate() {
-            let Some(link) = link.as_ref().filter(|link| link.standing() != Standing::Ended) else { continue };
-            let shown_tier = (link.standing() == Standing::Shown).then_some(link.tier);
-            self.known[link.entity as usize] = Known { slot: Some(slot as u16), shown_tier, is_seen: false };
+            let Some(link) = link.as_ref().filter(|link| link.visibility() != Visibility::Ended) else { continue };
+            let shown_tier = (link.visibility() == Visibility::Shown).then_some(link.tier);
+            self.known[link.entity as usize] = LinkInfo { slot: Some(slot as u16), shown_tier, is_seen: false };
         }
     }
 
@@ -124,7 +126,7 @@ impl Survey {
         candidates.extend(viewer.chosen.iter().filter_map(|&id| world.index(id).ok()));
         match (viewer.interest, viewer.focus) {
             (Interest::Everything, _) => {
-                candidates.extend((0..).zip(&self.sites).filter_map(|(index, site)| site.and(Some(index))))
+                candidates.extend((0..).zip(&self.entities).filter_map(|(index, entity)| entity.and(Some(index))))
             }
             (Interest::Within(radius), Some(focus)) => {
                 let is_shown = |near: &Near| self.known[near.id as usize].shown_tier.is_some();
@@ -141,8 +143,8 @@ impl Survey {
         for &candidate in &self.candidates {
             let mut next = Some(candidate);
             while let Some(index) = next {
-                let (known, site) = (&mut self.known[index as usize], &self.sites[index as usize]);
-                let distance = focus.and_then(|focus| Some(site.as_ref()?.position.distance(focus)));
+                let (known, entity) = (&mut self.known[index as usize], &self.entities[index as usize]);
+                let distance = focus.and_then(|focus| Some(entity.as_ref()?.position.distance(focus)));
                 let tier =
                     distance.map_or(0, |distance| tier(&world.config.limits().tiers, distance, known.shown_tier));
                 if known.shown_tier != Some(tier) {
@@ -151,7 +153,7 @@ impl Survey {
                     (known.slot, known.shown_tier) = (Some(slot), Some(tier));
                 }
                 known.is_seen = true;
-                next = if self.has_parents { site.and_then(|site| site.parent) } else { None };
+                next = if self.has_parents { entity.and_then(|entity| entity.parent) } else { None };
             }
         }
     }
@@ -162,12 +164,13 @@ impl Survey {
         unseen.clear();
         for (slot, link) in (0..).zip(&viewer.links) {
             let Some(link) = link else { continue };
-            if link.standing() == Standing::Ended || !std::mem::take(&mut self.known[link.entity as usize]).is_seen {
+            if link.visibility() == Visibility::Ended || !std::mem::take(&mut self.known[link.entity as usize]).is_seen
+            {
                 unseen.push(slot);
             }
         }
         for &slot in unseen.iter() {
-            let has_ended = viewer.link(slot as u16).is_some_and(|link| self.sites[link.entity as usize].is_none());
+            let has_ended = viewer.link(slot as u16).is_some_and(|link| self.entities[link.entity as usize].is_none());
             viewer.lose_sight(world, slot as usize, has_ended, elapsed_cs);
         }
     }

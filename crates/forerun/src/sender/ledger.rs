@@ -1,11 +1,11 @@
 //! Which of an entity's updates one viewer was sent, and when it acknowledged them.
 
-use super::moment::Moment;
 use super::stream::Serial;
-use crate::Time;
+use super::wrapping_millis::WrappingMillis;
+use crate::values::Time;
 
 /// The mask's last bit stands for every update from there back.
-const REACH: u32 = u32::BITS - 1;
+const OLDEST_BIT: u32 = u32::BITS - 1;
 const GAP_UNIT_MS: i32 = 8;
 
 #[derive(Clone, Debug, Default)]
@@ -14,8 +14,9 @@ pub(super) struct Ledger {
     sent: Option<Serial>,
     sent_mask: u32,
     /// The newest update acknowledged, and when that was learned, on the game clock.
-    baseline: Option<(Serial, Moment)>,
-    /// The few before it, newest first. With fewer, a token's leeway grows by metres.
+    baseline: Option<(Serial, WrappingMillis)>,
+    /// The few baselines before it, newest first. With fewer, lag compensation would have to accept metres more of
+    /// offset.
     earlier: [Step; 5],
     /// At least the number of updates sent after the baseline.
     pub unanswered: u8,
@@ -47,7 +48,7 @@ impl Ledger {
 
     /// Exact for the newest 31 updates. An older one counts as sent if any so old was.
     pub fn was_sent(&self, serial: Serial) -> bool {
-        self.back_to(serial).is_some_and(|back| self.sent_mask >> back.min(REACH) & 1 == 1)
+        self.back_to(serial).is_some_and(|back| self.sent_mask >> back.min(OLDEST_BIT) & 1 == 1)
     }
 
     /// The first later update that is known to have reached the viewer, and by when on the game clock.
@@ -63,14 +64,14 @@ impl Ledger {
 
     /// Takes an update that is later than any sent so far.
     pub fn note_sent(&mut self, serial: Serial) {
-        let step = self.sent.map_or(0, |sent| serial.get() - sent.get()).min(REACH);
+        let step = self.sent.map_or(0, |sent| serial.get() - sent.get()).min(OLDEST_BIT);
         let shifted = u64::from(self.sent_mask) << step;
-        self.sent_mask = shifted as u32 | u32::from(shifted >> REACH != 0) << REACH | 1;
+        self.sent_mask = shifted as u32 | u32::from(shifted >> OLDEST_BIT != 0) << OLDEST_BIT | 1;
         (self.sent, self.unanswered) = (Some(serial), self.unanswered.saturating_add(1));
     }
 
     /// Takes an update that is later than the baseline.
-    pub fn note_arrived(&mut self, serial: Serial, game_time: Moment) {
+    pub fn note_arrived(&mut self, serial: Serial, game_time: WrappingMillis) {
         let step = self.baseline.map_or_else(Step::default, |(held, acknowledged)| Step {
             serials: (serial.get() - held.get()).try_into().unwrap_or(0),
             gap: (game_time.millis_since(acknowledged) / GAP_UNIT_MS).clamp(0, u8::MAX.into()) as u8,
@@ -78,7 +79,7 @@ impl Ledger {
         let [first, second, third, fourth, _] = self.earlier;
         (self.baseline, self.earlier) = (Some((serial, game_time)), [step, first, second, third, fourth]);
         self.losses = 0;
-        if let Some(back) = self.back_to(serial).filter(|&back| back <= REACH) {
+        if let Some(back) = self.back_to(serial).filter(|&back| back <= OLDEST_BIT) {
             self.unanswered = (self.sent_mask & ((1 << back) - 1)).count_ones() as u8;
         }
     }
@@ -111,7 +112,7 @@ mod tests {
         let (mut ledger, times_ms) = (Ledger::default(), [0, 37, 5000, 5101, 5150]);
         for (number, time_ms) in (1..).zip(times_ms) {
             ledger.note_sent(serial(2 * number));
-            ledger.note_arrived(serial(2 * number), Moment::of(Time::from_millis(time_ms)));
+            ledger.note_arrived(serial(2 * number), WrappingMillis::of(Time::from_millis(time_ms)));
         }
         let successor = |number| ledger.successor(serial(number), Time::from_millis(6000));
         for (number, time_ms) in (1..).zip(times_ms) {

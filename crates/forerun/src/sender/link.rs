@@ -1,25 +1,24 @@
 //! What one viewer has been told about one entity, and what it is due. A server has one for each pair, so it is small.
 
-use super::delivery::Carried;
+use super::baseline_changes::BaselineChange;
+use super::delivery::SentEntry;
 use super::entity::Entity;
-use super::holds::Hold;
 use super::ledger::Ledger;
-use super::moment::Moment;
-use super::stream::{Issued, Serial};
+use super::stream::{Serial, StoredUpdate};
 use super::timer::Timer;
 use super::world::Index;
-use crate::stats::SmallTally;
-use crate::wire::entry::Basis;
-use crate::{Time, ViewerId};
+use super::wrapping_millis::WrappingMillis;
+use crate::protocol::limits::MAX_UPDATES_SINCE_BASELINE;
+use crate::protocol::wire::entry::Basis;
+use crate::values::stats::CompactCounters;
+use crate::values::{Time, ViewerId};
 
-/// A receiver keeps a few more updates than this to decode against.
-const MOST_SINCE_BASELINE: u8 = 20;
-/// After this many losses in a row, the baseline itself is under suspicion.
+/// After this many losses in a row the receiver may lack the baseline, so the update is coded whole.
 const MOST_LOSSES: u8 = 4;
-const UNREWARDED_UNIT_MS: u32 = 64;
+const LAST_WAIT_UNIT_MS: u32 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Standing {
+pub(super) enum Visibility {
     Shown,
     Hidden,
     Ended,
@@ -29,26 +28,26 @@ pub(super) enum Standing {
 pub(super) struct Link {
     pub entity: Index,
     pub tier: u8,
-    standing: Standing,
+    visibility: Visibility,
     /// Hundredths of a second since the entity was last in sight.
     pub unseen_cs: u16,
     pub ledger: Ledger,
-    /// Counts its entries. The last `sends` of them carried the present news.
+    /// Counts the entries sent. The last `sends` of them were copies of the current one.
     entries: u16,
     sends: u8,
     timer: Timer,
-    /// How long its last entry waited, so that one loss does not send it to the back of the queue.
-    unrewarded: u8,
-    pub tally: SmallTally,
+    /// How long its last entry waited. If that entry is lost, the resend keeps this priority.
+    last_wait: u8,
+    pub counters: CompactCounters,
 }
 
 const _: () = assert!(size_of::<Option<Link>>() <= 64, "a link fits in a cache line");
 
 /// What an entry for a link would hold.
-pub(super) struct News<'a> {
+pub(super) struct PendingEntry<'a> {
     pub basis: Basis,
-    pub update: Option<Issued<'a>>,
-    pub baseline: Option<Issued<'a>>,
+    pub update: Option<StoredUpdate<'a>>,
+    pub baseline: Option<StoredUpdate<'a>>,
 }
 
 impl Link {
@@ -56,47 +55,47 @@ impl Link {
         Self {
             entity,
             tier: 0,
-            standing: Standing::Hidden,
+            visibility: Visibility::Hidden,
             unseen_cs: 0,
             ledger: Ledger::default(),
             entries: 0,
             sends: 0,
             timer: Timer::default(),
-            unrewarded: 0,
-            tally: SmallTally::default(),
+            last_wait: 0,
+            counters: CompactCounters::default(),
         }
     }
 
-    pub fn standing(&self) -> Standing {
-        self.standing
+    pub fn visibility(&self) -> Visibility {
+        self.visibility
     }
 
-    pub fn set_standing(&mut self, standing: Standing) {
-        if standing != self.standing {
-            (self.standing, self.sends) = (standing, 0);
+    pub fn set_visibility(&mut self, visibility: Visibility) {
+        if visibility != self.visibility {
+            (self.visibility, self.sends) = (visibility, 0);
         }
     }
 
     /// The update that the viewer is most likely drawing.
     pub fn likely_held(&self) -> Option<Serial> {
-        if self.is_in_doubt() { self.ledger.held() } else { self.ledger.newest_sent() }
+        if self.has_losses() { self.ledger.held() } else { self.ledger.newest_sent() }
     }
 
-    /// For how long its news has waited for budget.
-    pub fn waited_ms(&self, now: Moment) -> u32 {
-        self.timer.waited_ms(now) + if self.is_in_doubt() { UNREWARDED_UNIT_MS * u32::from(self.unrewarded) } else { 0 }
+    /// How long its entry has waited for budget.
+    pub fn waited_ms(&self, now: WrappingMillis) -> u32 {
+        self.timer.waited_ms(now) + if self.has_losses() { LAST_WAIT_UNIT_MS * u32::from(self.last_wait) } else { 0 }
     }
 
     /// Its turn has come. Returns the milliseconds that it waited.
-    pub fn end_wait(&mut self, now: Moment) -> u32 {
+    pub fn end_wait(&mut self, now: WrappingMillis) -> u32 {
         let queued_ms = self.timer.waited_ms(now);
         // A repeat that is still in flight must not keep its place at the front as well.
-        self.unrewarded =
-            if self.is_in_doubt() { 0 } else { (queued_ms / UNREWARDED_UNIT_MS).try_into().unwrap_or(u8::MAX) };
+        self.last_wait =
+            if self.has_losses() { 0 } else { (queued_ms / LAST_WAIT_UNIT_MS).try_into().unwrap_or(u8::MAX) };
         queued_ms
     }
 
-    fn is_in_doubt(&self) -> bool {
+    fn has_losses(&self) -> bool {
         self.ledger.losses > 0
     }
 
@@ -105,17 +104,19 @@ impl Link {
         self.sends > 0 && !self.timer.is_unanswered()
     }
 
-    pub fn has_told(&self, times: u8) -> bool {
+    pub fn was_sent_times(&self, times: u8) -> bool {
         self.sends >= times
     }
 
     /// The update that the viewer should hold.
-    fn target<'a>(&self, entity: &'a Entity, viewer: ViewerId) -> Option<Issued<'a>> {
+    fn target<'a>(&self, entity: &'a Entity, viewer: ViewerId) -> Option<StoredUpdate<'a>> {
         let (stream, sent) = (&entity.stream, self.ledger.newest_sent());
-        // An owner needs no more than it was sent, unless it draws others on it. Nor does a viewer that has lost it.
-        let is_hidden = self.standing != Standing::Shown;
+        // A hidden entity needs no newer update. Nor does one that this viewer owns, unless children are drawn relative
+        // to it.
+        let is_hidden = self.visibility != Visibility::Shown;
         if is_hidden || entity.identity.owner == Some(viewer) && entity.children == 0 {
-            let is_enough = |sent: &Issued| is_hidden || sent.predicted.update.identity.epoch == entity.identity.epoch;
+            let is_enough =
+                |sent: &StoredUpdate| is_hidden || sent.predicted.update.identity.epoch == entity.identity.epoch;
             if let Some(enough) = sent.and_then(|sent| stream.get(sent)).filter(is_enough) {
                 return Some(enough);
             }
@@ -125,12 +126,12 @@ impl Link {
     }
 
     /// Whether it may be due, though its entity has had no update since that was last asked.
-    pub fn is_pending(&self, now: Moment) -> bool {
+    pub fn is_pending(&self, now: WrappingMillis) -> bool {
         self.timer.is_waiting() | (self.sends == 0) | self.timer.is_overdue(now)
     }
 
     /// Returns whether it is due, and starts or stops its wait to match.
-    pub fn review(&mut self, entity: &Entity, viewer: ViewerId, now: Moment) -> bool {
+    pub fn review(&mut self, entity: &Entity, viewer: ViewerId, now: WrappingMillis) -> bool {
         let sent = self.ledger.newest_sent();
         let is_unchanged = || {
             sent == entity.stream.latest_serial(self.tier.into())
@@ -146,22 +147,23 @@ impl Link {
     }
 
     /// `can_refer` says whether the packet builds on an acknowledged one.
-    pub fn news<'a>(&self, entity: &'a Entity, viewer: ViewerId, can_refer: bool) -> News<'a> {
+    pub fn pending_entry<'a>(&self, entity: &'a Entity, viewer: ViewerId, can_refer: bool) -> PendingEntry<'a> {
         let held = self.ledger.held();
         let update = self.target(entity, viewer).filter(|target| Some(target.serial) != held);
-        let can_refer = can_refer && self.ledger.losses < MOST_LOSSES && self.ledger.unanswered < MOST_SINCE_BASELINE;
+        let can_refer =
+            can_refer && self.ledger.losses < MOST_LOSSES && self.ledger.unanswered < MAX_UPDATES_SINCE_BASELINE;
         let baseline = held.filter(|_| can_refer).and_then(|held| entity.stream.get(held));
         let basis = match (update, baseline) {
             (None, _) => Basis::Nothing,
             (_, None) => Basis::Whole,
-            (_, Some(baseline)) if self.is_in_doubt() => Basis::At(baseline.time_ms),
+            (_, Some(baseline)) if self.has_losses() => Basis::At(baseline.time_ms),
             _ => Basis::Newest,
         };
-        News { basis, update, baseline }
+        PendingEntry { basis, update, baseline }
     }
 
     /// Notes an entry, and returns its number. `repeats` says when to repeat a first, a second and a later sending.
-    pub fn note_sent(&mut self, update: Option<Serial>, repeats: [Moment; 3]) -> u16 {
+    pub fn note_sent(&mut self, update: Option<Serial>, repeats: [WrappingMillis; 3]) -> u16 {
         let new = update.filter(|_| update > self.ledger.newest_sent());
         if let Some(serial) = new {
             self.ledger.note_sent(serial);
@@ -173,22 +175,22 @@ impl Link {
     }
 
     /// Returns the change of baseline, if there is one.
-    pub fn note_arrived(&mut self, game_time: Moment, carried: &Carried) -> Option<Hold> {
-        if self.entries.wrapping_sub(carried.number) < self.sends.into() {
+    pub fn note_arrived(&mut self, game_time: WrappingMillis, entry: &SentEntry) -> Option<BaselineChange> {
+        if self.entries.wrapping_sub(entry.number) < self.sends.into() {
             self.timer.note_answered();
         }
         let released = self.ledger.held();
-        let serial = carried.update.filter(|_| carried.update > released)?;
+        let serial = entry.update.filter(|_| entry.update > released)?;
         self.ledger.note_arrived(serial, game_time);
-        Some(Hold { entity: self.entity, released, taken: Some(serial) })
+        Some(BaselineChange { entity: self.entity, released, taken: Some(serial) })
     }
 
-    pub fn note_lost(&mut self, now: Time, carried: &Carried) {
-        if carried.update > self.ledger.held() {
+    pub fn note_lost(&mut self, now: Time, entry: &SentEntry) {
+        if entry.update > self.ledger.held() {
             self.ledger.losses = self.ledger.losses.saturating_add(1);
         }
-        if carried.number == self.entries {
-            self.timer.note_lost(Moment::of(now));
+        if entry.number == self.entries {
+            self.timer.note_lost(WrappingMillis::of(now));
         }
     }
 }

@@ -1,16 +1,15 @@
 //! The end that knows the truth.
 
 mod audience;
+mod baseline_changes;
 mod budget;
 mod decide;
 mod delivery;
 mod entity;
-mod holds;
 mod interest;
 mod ledger;
-mod leeway;
 mod link;
-mod moment;
+mod offset_bound;
 mod pack;
 mod rewind;
 mod stream;
@@ -18,23 +17,23 @@ mod timer;
 mod viewer;
 mod viewers;
 mod world;
+mod wrapping_millis;
 
 use glam::DVec3;
 
 use self::decide::Decider;
+use self::entity::Entity;
 pub use self::interest::Interest;
-use self::interest::Survey;
+use self::interest::InterestPass;
 pub use self::pack::{Outbox, Packer};
 pub use self::rewind::{Rewound, TokenError};
 use self::viewer::Viewer;
 use self::viewers::Viewers;
 use self::world::{Index, World};
-use crate::clock::Pace;
-use crate::config::within;
-use crate::math::{FNV_START, fnv, fold};
-use crate::predict::Curve;
-use crate::state::MAX_POSITION;
-use crate::{Config, ConfigError, EntityId, Kind, State, StateError, Time, ViewerId};
+use crate::config::{Config, ConfigError, shifted, within};
+use crate::values::hash::{FNV_START, fnv, fold};
+use crate::values::time_scale::TimeScale;
+use crate::values::{EntityId, Kind, State, StateError, Time, ViewerId};
 
 /// Watches entities' true states, and makes packets for each viewer when its prediction would be wrong.
 ///
@@ -47,11 +46,11 @@ use crate::{Config, ConfigError, EntityId, Kind, State, StateError, Time, Viewer
 /// Every `now` is on one clock of the game's choosing, which runs in real time and never backwards.
 #[derive(Debug)]
 pub struct Sender {
-    world: World,
+    pub(crate) world: World,
     viewers: Viewers,
     packer: Packer,
     decider: Decider,
-    survey: Survey,
+    interest_pass: InterestPass,
     /// What the game has shifted its origin by. The wire keeps the first origin.
     origin: DVec3,
     sessions: u64,
@@ -95,7 +94,7 @@ impl Sender {
             viewers: Viewers::default(),
             packer: Packer::new(),
             decider: Decider::default(),
-            survey: Survey::default(),
+            interest_pass: InterestPass::default(),
             origin: DVec3::ZERO,
             sessions: 0,
         }
@@ -118,7 +117,7 @@ impl Sender {
         self.world.observe(self.game_time(now), entity, &state, false)
     }
 
-    /// Gives a state that the entity did not travel to. Viewers cut to it.
+    /// Gives a state that the entity did not travel to. Viewers jump to it, with no blending.
     ///
     /// If a viewer owns the entity, its [`epoch`](Self::epoch) goes up, so that the owner's older states can be ignored.
     pub fn teleport(&mut self, now: Time, entity: EntityId, state: &State) -> Result<(), SendError> {
@@ -149,7 +148,7 @@ impl Sender {
         let epoch = entity.identity.epoch.saturating_add(1);
         entity.identity.owner = owner;
         entity.set_epoch(time, epoch);
-        self.world.roster_changed = true;
+        self.world.needs_interest_pass = true;
         Ok(epoch)
     }
 
@@ -175,26 +174,31 @@ impl Sender {
 
     /// Runs the game clock at `speed` times real time, from 0 (paused) to 64. Velocities stay in game time.
     pub fn set_speed(&mut self, now: Time, speed: f64) -> Result<(), SendError> {
-        within("game speed", speed, 0.0..=Pace::FASTEST)?;
-        let pace = self.world.pace.changed(now, speed);
-        if pace != self.world.pace {
-            self.world.earlier_pace = Some(std::mem::replace(&mut self.world.pace, pace));
+        within("game speed", speed, 0.0..=TimeScale::FASTEST)?;
+        let time_scale = self.world.time_scale.changed(now, speed);
+        if time_scale != self.world.time_scale {
+            self.world.earlier_time_scale = Some(std::mem::replace(&mut self.world.time_scale, time_scale));
         }
         Ok(())
     }
 
     /// The game clock, which receivers draw by. It equals `now` until [`set_speed`](Self::set_speed) is called.
     pub fn game_time(&self, now: Time) -> Time {
-        self.world.pace.game_time(now)
+        self.world.time_scale.game_time(now)
     }
 
     /// Decides who sees what and which entities need an update, and predicts their curves in batches.
     pub fn tick(&mut self, now: Time) {
+        self.tick_for(now, Entity::has_audience);
+    }
+
+    /// A tick that runs the predictors of the entities for which `is_wanted` holds.
+    pub(crate) fn tick_for(&mut self, now: Time, is_wanted: impl Fn(&Entity) -> bool) {
         (self.world.now, self.world.ticks) = (now, self.world.ticks + 1);
         while let Some(index) = self.decider.exhausted.pop() {
             self.renew_stream(index);
         }
-        self.survey.run(&mut self.world, &mut self.viewers);
+        self.interest_pass.run(&mut self.world, &mut self.viewers);
         for viewer in self.viewers.iter_mut() {
             viewer.expire_packets(now);
             viewer.session.get_or_insert_with(|| {
@@ -203,28 +207,16 @@ impl Sender {
                 fold(parts.iter().fold(FNV_START, |hash, part| fnv(hash, &part.to_le_bytes())))
             });
         }
-        self.world.apply_holds();
-        self.decider.run(&mut self.world);
+        self.world.apply_baseline_changes();
+        self.decider.run(&mut self.world, is_wanted);
         self.world.release_ended();
     }
 
-    /// Has every entity's predictor kept ready, though no viewer sees it, for [`Self::preview`].
-    #[doc(hidden)]
-    pub fn watch_all(&mut self) {
-        self.decider.watch_all = true;
-    }
-
-    /// The curve that an update made in the last tick would give, before quantising.
-    #[doc(hidden)]
-    pub fn preview(&mut self, entity: EntityId) -> Result<Curve, SendError> {
-        Ok(self.decider.preview(&self.world.config, self.world.living(entity)?))
-    }
-
-    /// Has an entity count its updates afresh, and reconnects the viewers that know it by the old count.
+    /// Restarts an entity's serial numbers, and reconnects the viewers that know the old ones.
     fn renew_stream(&mut self, index: Index) {
         let knows = |viewer: &Viewer| viewer.links.iter().flatten().any(|link| link.entity == index);
         self.viewers.iter_mut().filter(|viewer| knows(viewer)).for_each(|viewer| viewer.restart(&mut self.world));
-        self.world.apply_holds();
+        self.world.apply_baseline_changes();
         self.world.entities[index as usize].iter_mut().for_each(|entity| entity.stream.clear());
     }
 
@@ -234,35 +226,4 @@ impl Sender {
         state.position = (DVec3::from(state.position) + self.origin).into();
         Ok(state)
     }
-}
-
-/// An origin moved by `offset`, if it stays in range.
-pub(crate) fn shifted(origin: DVec3, offset: [f64; 3]) -> Result<DVec3, ConfigError> {
-    let moved = origin + DVec3::from(offset);
-    moved.to_array().into_iter().try_for_each(|axis| within("origin in metres", axis, -MAX_POSITION..=MAX_POSITION))?;
-    Ok(moved)
-}
-
-#[test]
-fn an_entity_that_runs_out_of_serials_is_still_drawn() {
-    let (config, car, player) = (Config::default(), EntityId(1), ViewerId(1));
-    let (mut sender, mut receiver) = (Sender::new(&config), crate::Receiver::new(&config));
-    let truth = |now: Time| State::at([5.0 * (3.0 * now.as_secs()).sin(), 0.0, 0.0]);
-    sender.add_viewer(player);
-    sender.spawn(Time::ZERO, car, Kind::UNNAMED, &truth(Time::ZERO)).unwrap();
-    let mut spawns = 0;
-    for now in (1..=1000).map(|frame| Time::from_millis(20 * frame)) {
-        if now == Time::from_millis(1000) {
-            sender.world.get_mut(0).stream.nearly_exhaust();
-        }
-        sender.update(now, car, &truth(now)).unwrap();
-        sender.tick(now);
-        while let Some(packet) = sender.packet(player).unwrap() {
-            receiver.receive(now, packet).unwrap();
-        }
-        spawns += receiver.advance(now).iter().filter(|event| matches!(event, crate::Event::Spawned { .. })).count();
-        receiver.packet(now).into_iter().for_each(|ack| sender.receive(now, player, ack).unwrap());
-        assert!((receiver.pose(car).unwrap().position[0] - truth(now).position[0]).abs() < 0.5);
-    }
-    assert_eq!(spawns, 2);
 }

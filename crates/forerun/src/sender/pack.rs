@@ -2,28 +2,25 @@
 
 use std::time::Duration;
 
-use super::delivery::Carried;
-use super::link::{Link, News, Standing};
-use super::moment::Moment;
+use super::delivery::SentEntry;
+use super::link::{Link, PendingEntry, Visibility};
 use super::stream::Serial;
 use super::viewer::Viewer;
 use super::world::World;
-use crate::clock::Pace;
-use crate::stats::Tally;
-use crate::wire::coder::Coder;
-use crate::wire::entry::{Entry, EntryList, Presence};
-use crate::wire::header::Header;
-use crate::wire::update::PacketContext;
-use crate::{Time, ViewerId};
+use super::wrapping_millis::WrappingMillis;
+use crate::protocol::limits::{HEARTBEAT, ONE_WAY_WAITS_MS};
+use crate::protocol::wire::coder::Coder;
+use crate::protocol::wire::entry::{Entry, EntryList, Presence};
+use crate::protocol::wire::header::Header;
+use crate::protocol::wire::update::PacketContext;
+use crate::values::stats::Counters;
+use crate::values::time_scale::TimeScale;
+use crate::values::{Time, ViewerId};
 
-/// A packet goes at least this often, so that a receiver can tell silence from loss.
-const HEARTBEAT: Duration = Duration::from_millis(250);
 /// Packets go more often while the clocks have yet to agree, and when heartbeats seem to be getting lost.
 const QUICK_HEARTBEAT: Duration = Duration::from_millis(60);
 const FIRST_PACKETS: u64 = 30;
 const UNANSWERED: Duration = Duration::from_millis(550);
-/// On a one-way link, the waits before the first repeats and then between refreshes.
-const ONE_WAY_WAITS_MS: [u64; 3] = [60, 150, 1000];
 /// Under a short budget, smaller packets than this would spend a third of it on their headers.
 const WORTH_A_HEADER: usize = 40;
 /// Error counts for at most this many tolerances, so that waiting always wins in the end.
@@ -61,8 +58,8 @@ pub struct Packer {
 
 /// How far a viewer's packing has got.
 #[derive(Debug, Default)]
-pub(super) struct Progress {
-    last_sent: Option<(Time, Pace)>,
+pub(super) struct PackProgress {
+    last_sent: Option<(Time, TimeScale)>,
     /// The last tick in which its links were looked over, and the last for which there is nothing more to send.
     listed_tick: u64,
     finished_tick: u64,
@@ -95,26 +92,26 @@ impl Packer {
             base: None,
             stamp_ms: world.now.nearest_millis(),
             complete: true,
-            pace: world.pace,
+            time_scale: world.time_scale,
             offset_us: viewer.delivery.clock.offset_us(),
         };
         let base = viewer.delivery.base(world.now, &header);
         if let Some(base) = &base {
             (header.base, header.stamp_ms) = (Some(base.sequence), header.stamp_ms.max(base.stamp_ms));
         }
-        let mut packing = Packing { world, viewer, header, base, bytes: &mut self.bytes, due: &mut self.due };
-        packing.list_due();
-        let count = packing.fill();
-        if count.is_none() || packing.header.complete {
-            packing.viewer.progress.finished_tick = world.ticks;
+        let mut builder = PacketBuilder { world, viewer, header, base, bytes: &mut self.bytes, due: &mut self.due };
+        builder.list_due();
+        let count = builder.fill();
+        if count.is_none() || builder.header.complete {
+            builder.viewer.progress.finished_tick = world.ticks;
         }
-        packing.send(count?);
+        builder.send(count?);
         Some(&self.bytes)
     }
 }
 
 /// One packet in the making.
-struct Packing<'a> {
+struct PacketBuilder<'a> {
     world: &'a World,
     viewer: &'a mut Viewer,
     header: Header,
@@ -123,18 +120,18 @@ struct Packing<'a> {
     due: &'a mut Vec<Candidate>,
 }
 
-impl Packing<'_> {
+impl PacketBuilder<'_> {
     fn list_due(&mut self) {
-        let (world, viewer, now) = (self.world, &mut *self.viewer, Moment::of(self.world.now));
+        let (world, viewer, now) = (self.world, &mut *self.viewer, WrappingMillis::of(self.world.now));
         let listed_tick = std::mem::replace(&mut viewer.progress.listed_tick, world.ticks);
         self.due.clear();
         self.due.resize(viewer.links.len(), Candidate::default());
-        // Most links have no news, and this pass finds them without touching their entities.
+        // Most links have nothing to send, and this pass skips them without touching their entities.
         let mut count = 0;
         for (slot, link) in viewer.links.iter().enumerate() {
             let Some(link) = link else { continue };
             let is_updated =
-                (world.updated_ticks[link.entity as usize] > listed_tick) & (link.standing() == Standing::Shown);
+                (world.updated_ticks[link.entity as usize] > listed_tick) & (link.visibility() == Visibility::Shown);
             self.due[count].slot = slot as u16;
             count += usize::from(is_updated | link.is_pending(now));
         }
@@ -149,11 +146,14 @@ impl Packing<'_> {
     fn owes_heartbeat(&self) -> bool {
         let (now, header, delivery) = (self.world.now, &self.header, &self.viewer.delivery);
         let is_unsure = delivery.clock.is_settling() || delivery.is_silent_for(now, UNANSWERED);
-        let is_urgent =
-            header.sequence < FIRST_PACKETS || self.base.is_some_and(|base| is_unsure || base.pace != header.pace);
-        // Quick ones must not take the bytes that a waiting update is saving up for.
+        let is_urgent = header.sequence < FIRST_PACKETS
+            || self.base.is_some_and(|base| is_unsure || base.time_scale != header.time_scale);
+        // Quick heartbeats must not use up the budget that a waiting update needs.
         let heartbeat = if is_urgent && self.due.is_empty() { QUICK_HEARTBEAT } else { HEARTBEAT };
-        self.viewer.progress.last_sent.is_none_or(|(sent, pace)| sent + heartbeat <= now || pace != header.pace)
+        self.viewer
+            .progress
+            .last_sent
+            .is_none_or(|(sent, time_scale)| sent + heartbeat <= now || time_scale != header.time_scale)
     }
 
     /// Codes as many of the most urgent candidates as fit, and says how many, unless no packet should go.
@@ -172,7 +172,7 @@ impl Packing<'_> {
                 return None;
             }
             if std::mem::take(&mut self.header.complete) {
-                self.weigh();
+                self.prioritise();
             }
             let due = &mut self.due[..count];
             count = fitted.clamp(usize::from(count > 1), count - 1);
@@ -183,7 +183,7 @@ impl Packing<'_> {
         (!(is_wasteful && may_wait)).then_some(count)
     }
 
-    fn weigh(&mut self) {
+    fn prioritise(&mut self) {
         for candidate in self.due.iter_mut() {
             candidate.priority = self.viewer.link(candidate.slot).map_or(0.0, |link| priority(link, self.world));
         }
@@ -191,37 +191,38 @@ impl Packing<'_> {
 
     /// Codes the first `count` candidates. If they do not fit in `room` bytes, says how many did.
     fn encode(&mut self, count: usize, room: usize) -> Result<(), usize> {
-        let (world, config) = (self.world, &self.world.config);
-        let mut encoder = self.header.write(self.bytes, config, self.base.as_ref());
+        let (world, codec) = (self.world, self.world.config.codec());
+        let mut encoder = self.header.write(self.bytes, codec, self.base.as_ref());
         let mut packet = PacketContext { time_ms: self.header.game_ms(), last_age_ms: None };
         let mut list = EntryList::default();
         for (fitted, candidate) in self.due[..count].iter_mut().enumerate() {
             let Some(link) = self.viewer.link(candidate.slot) else { continue };
             let entity = world.get(link.entity);
-            let News { basis, update, baseline } = link.news(entity, self.viewer.id, self.base.is_some());
-            let presence = match link.standing() {
-                Standing::Shown => Presence::Shown,
-                Standing::Hidden => Presence::Hidden,
-                Standing::Ended => Presence::Ended(entity.ended_ms.unwrap_or(packet.time_ms)),
+            let PendingEntry { basis, update, baseline } =
+                link.pending_entry(entity, self.viewer.id, self.base.is_some());
+            let presence = match link.visibility() {
+                Visibility::Shown => Presence::Shown,
+                Visibility::Hidden => Presence::Hidden,
+                Visibility::Ended => Presence::Ended(entity.ended_ms.unwrap_or(packet.time_ms)),
             };
             let start = encoder.position();
             // Errors are for readers: the sender's own values are in range.
-            _ = list.code(&mut encoder, config, &packet, Some(Entry { slot: candidate.slot.into(), presence, basis }));
+            _ = list.code(&mut encoder, codec, &packet, Some(Entry { slot: candidate.slot.into(), presence, basis }));
             match (update, baseline) {
-                (Some(issued), Some(baseline)) => {
-                    entity.stream.write_difference(&mut encoder, config, &mut packet, [issued, baseline]);
+                (Some(stored), Some(baseline)) => {
+                    entity.stream.write_difference(&mut encoder, codec, &mut packet, [stored, baseline]);
                 }
-                (Some(issued), None) => _ = { issued.predicted.update }.code(&mut encoder, config, &mut packet, None),
+                (Some(stored), None) => _ = { stored.predicted.update }.code(&mut encoder, codec, &mut packet, None),
                 (None, _) => {}
             }
             candidate.bits = encoder.position().saturating_sub(start) as u32;
-            candidate.update = update.map(|issued| issued.serial);
-            candidate.correction = update.map_or(0.0, |issued| issued.correction);
+            candidate.update = update.map(|stored| stored.serial);
+            candidate.correction = update.map_or(0.0, |stored| stored.correction);
             if encoder.length() + Header::TRAILER > room {
                 return Err(fitted);
             }
         }
-        _ = list.code(&mut encoder, config, &packet, None);
+        _ = list.code(&mut encoder, codec, &packet, None);
         let fits = encoder.length() + Header::TRAILER <= room;
         encoder.finish();
         if fits { Ok(()) } else { Err(count) }
@@ -231,36 +232,36 @@ impl Packing<'_> {
     fn send(&mut self, count: usize) {
         self.header.seal(self.bytes);
         let (viewer, now, is_one_way) = (&mut *self.viewer, self.world.now, self.world.config.is_one_way());
-        viewer.progress.last_sent = Some((now, self.header.pace));
+        viewer.progress.last_sent = Some((now, self.header.time_scale));
         viewer.budget.iter_mut().for_each(|budget| budget.spend(now, self.bytes.len()));
         viewer.stats.bytes += self.bytes.len() as u64;
         viewer.stats.packets += 1;
         viewer.delivery.note_sent(now, &self.header, count, !is_one_way);
         let wait = |sends: u8| match is_one_way {
             true => Duration::from_millis(ONE_WAY_WAITS_MS[usize::from(sends - 1)]),
-            false => viewer.delivery.patience(now, sends),
+            false => viewer.delivery.retransmit_timeout(now, sends),
         };
-        let (sent, repeats) = (Moment::of(now), [1, 2, 3].map(|sends| Moment::of(now + wait(sends))));
+        let (sent, repeats) = (WrappingMillis::of(now), [1, 2, 3].map(|sends| WrappingMillis::of(now + wait(sends))));
         for &Candidate { slot, bits, update, correction, .. } in &self.due[..count] {
             let link = viewer.links[usize::from(slot)].as_mut().expect("a candidate has a link");
             let is_correction = link.ledger.newest_sent().is_some_and(|sent| Some(sent) < update);
-            let mut tally = if is_correction { Tally::correction(correction) } else { Tally::default() };
-            tally.add(&Tally::entry(bits as usize, update.is_some()));
-            tally.starved_us = 1000 * u64::from(link.end_wait(sent));
-            link.tally.add(&tally);
-            viewer.tally.add(&tally);
+            let mut counters = if is_correction { Counters::correction(correction) } else { Counters::default() };
+            counters.add(&Counters::entry(bits as usize, update.is_some()));
+            counters.starved_us = 1000 * u64::from(link.end_wait(sent));
+            link.counters.add(&counters);
+            viewer.counters.add(&counters);
             let number = link.note_sent(update, repeats);
             if !is_one_way {
-                viewer.delivery.note_carried(Carried { slot, number, update });
+                viewer.delivery.note_entry(SentEntry { slot, number, update });
             }
         }
         if self.header.sequence == FIRST_PACKETS {
-            viewer.delivery.trim(viewer.links.len().max(viewer.room.entries));
+            viewer.delivery.trim(viewer.links.len().max(viewer.capacity.entries));
         }
     }
 }
 
-/// Grows with how wrong the viewer's picture is, and without limit with how long it has waited.
+/// Grows with the error that the viewer sees, and without limit with how long the update has waited.
 fn priority(link: &Link, world: &World) -> f32 {
     let (entity, time) = (world.get(link.entity), world.game_time());
     let settings = &world.config.rules(entity.rules).settings;
@@ -270,5 +271,7 @@ fn priority(link: &Link, world: &World) -> f32 {
         let miss = latest.predicted.curve.at(time).offset_from(&held.predicted.curve.at(time));
         (miss.position.length() / settings.tolerance).max(miss.rotation.length() / settings.angle_tolerance) / factor
     });
-    settings.priority * (1.0 + error.min(WORST_ERROR)) * (link.waited_ms(Moment::of(world.now)) as f32 / 1000.0 + 0.03)
+    settings.priority
+        * (1.0 + error.min(WORST_ERROR))
+        * (link.waited_ms(WrappingMillis::of(world.now)) as f32 / 1000.0 + 0.03)
 }

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use super::Sender;
 use super::link::Link;
-use super::stream::Issued;
+use super::stream::StoredUpdate;
 use super::viewer::Viewer;
 use super::world::World;
-use crate::blend::path::Path;
-use crate::token::{LONGEST_BLEND, Sighting};
-use crate::{Delay, EntityId, Pose, Time, Token, ViewerId};
+use crate::protocol::limits::MAX_BLEND_TIME;
+use crate::protocol::token::{Token, TokenFields};
+use crate::seams::blend::path::Path;
+use crate::values::{Delay, EntityId, Pose, Time, ViewerId};
 
 /// How far ahead of the sender a receiver's clock may honestly be.
 const CLOCK_SLACK: Duration = Duration::from_millis(100);
@@ -47,8 +48,8 @@ pub enum TokenError {
     ImpossibleOffset,
 }
 
-/// One viewer's claim about one moment.
-pub(super) struct Claim<'a> {
+/// A request to rebuild what one viewer drew at one time.
+pub(super) struct RewindQuery<'a> {
     pub world: &'a World,
     pub viewer: &'a Viewer,
     /// The drawn time, on the game clock.
@@ -62,49 +63,50 @@ impl Sender {
     pub fn rewind(&self, now: Time, viewer: ViewerId, token: &Token) -> Result<Rewound, TokenError> {
         let world = &self.world;
         let viewer = self.viewers.get(viewer).ok_or(TokenError::UnknownViewer(viewer))?;
-        let sighting = Sighting::read(token, self.game_time(now));
-        let claim = Claim::new(world, viewer, now, sighting.time)?;
+        let fields = TokenFields::read(token, self.game_time(now));
+        let query = RewindQuery::new(world, viewer, now, fields.time)?;
 
-        let link = viewer.link(sighting.slot).ok_or(TokenError::NotHeld)?;
-        let (entity, time) = (world.get(link.entity), sighting.time);
-        let current = claim.drawn_update(link, sighting.current, Duration::ZERO)?;
-        let next = (sighting.next != sighting.current).then(|| claim.sent_update(link, sighting.next)).transpose()?;
+        let link = viewer.link(fields.slot).ok_or(TokenError::NotHeld)?;
+        let (entity, time) = (world.get(link.entity), fields.time);
+        let current = query.drawn_update(link, fields.current, Duration::ZERO)?;
+        let next = (fields.next != fields.current).then(|| query.sent_update(link, fields.next)).transpose()?;
         let update = &current.predicted.update;
         if next.is_some_and(|next| next.serial < current.serial || !update.leads_to(&next.predicted.update)) {
             return Err(TokenError::NotHeld);
         }
         let mut reference = Path::new(current.predicted.curve, next.map(|next| &next.predicted.curve)).at(time);
-        let mut allowed = claim.leeway(link, current, next.is_some(), Duration::ZERO);
+        let mut allowed = query.offset_bound(link, current, next.is_some(), Duration::ZERO);
 
         let mut parent = update.identity.parent;
-        for name in sighting.ancestors {
+        for name in fields.ancestors {
             let Some(life) = parent else { break };
-            let link = claim.link_to(life, Some(name)).ok_or(TokenError::NotHeld)?;
+            let link = query.link_to(life, Some(name)).ok_or(TokenError::NotHeld)?;
             // The viewer may draw another kind at another delay.
             let is_alike = world.get(link.entity).identity.kind == entity.identity.kind;
             let skew = if is_alike { Duration::ZERO } else { Delay::MAX };
-            let issued = claim.drawn_update(link, name, skew)?;
-            allowed = allowed.carried_by(claim.leeway(link, issued, true, skew), reference.position.length() as f32);
-            reference = reference.on(&issued.predicted.curve.at(time));
-            parent = issued.predicted.update.identity.parent;
+            let stored = query.drawn_update(link, name, skew)?;
+            allowed =
+                allowed.carried_by(query.offset_bound(link, stored, true, skew), reference.position.length() as f32);
+            reference = reference.on(&stored.predicted.curve.at(time));
+            parent = stored.predicted.update.identity.parent;
         }
-        if !allowed.admits(sighting.offset.length() as f32, sighting.turn.length()) {
+        if !allowed.admits(fields.offset.length() as f32, fields.turn.length()) {
             return Err(TokenError::ImpossibleOffset);
         }
-        let extras = update.extras(world.config.rules(entity.rules));
-        let pose = Pose::new(&sighting.apply_offset(&reference), self.origin, update.identity.freedom, extras);
+        let extras = update.extras(&world.config.rules(entity.rules).codec);
+        let pose = Pose::new(&fields.apply_offset(&reference), self.origin, update.identity.freedom, extras);
         Ok(Rewound { entity: entity.identity.entity, time, pose })
     }
 }
 
-impl<'a> Claim<'a> {
+impl<'a> RewindQuery<'a> {
     fn new(world: &'a World, viewer: &'a Viewer, now: Time, time: Time) -> Result<Self, TokenError> {
         let window = world.config.limits().rewind_window;
         // Until it hears of a change of speed, a viewer runs on at the old one.
-        let old = world.earlier_pace.filter(|_| now < world.pace.since() + window + LONGEST_BLEND);
-        let paces = [world.pace, old.unwrap_or(world.pace)];
-        let speed = paces[0].speed().max(paces[1].speed()).max(1.0);
-        let presents = paces.map(|pace| pace.game_time(now));
+        let old = world.earlier_time_scale.filter(|_| now < world.time_scale.since + window + MAX_BLEND_TIME);
+        let time_scales = [world.time_scale, old.unwrap_or(world.time_scale)];
+        let speed = time_scales[0].speed().max(time_scales[1].speed()).max(1.0);
+        let presents = time_scales.map(|time_scale| time_scale.game_time(now));
         if presents.iter().all(|&present| time > present + CLOCK_SLACK.mul_f64(speed)) {
             Err(TokenError::FromTheFuture)
         } else if time < presents[0] - window.mul_f64(speed) {
@@ -121,18 +123,18 @@ impl<'a> Claim<'a> {
         links.max_by_key(|link| link.ledger.newest_sent())
     }
 
-    fn sent_update(&self, link: &Link, name: u16) -> Result<Issued<'a>, TokenError> {
+    fn sent_update(&self, link: &Link, name: u16) -> Result<StoredUpdate<'a>, TokenError> {
         let named = self.world.get(link.entity).stream.named(name);
-        named.filter(|issued| link.ledger.was_sent(issued.serial)).ok_or(TokenError::NotHeld)
+        named.filter(|stored| link.ledger.was_sent(stored.serial)).ok_or(TokenError::NotHeld)
     }
 
     /// The named update, if the viewer can have been drawing it within `skew` of the claimed time.
-    fn drawn_update(&self, link: &Link, name: u16, skew: Duration) -> Result<Issued<'a>, TokenError> {
-        let (issued, entity) = (self.sent_update(link, name)?, self.world.get(link.entity));
-        let (update, earliest) = (&issued.predicted.update, self.time - skew);
+    fn drawn_update(&self, link: &Link, name: u16, skew: Duration) -> Result<StoredUpdate<'a>, TokenError> {
+        let (stored, entity) = (self.sent_update(link, name)?, self.world.get(link.entity));
+        let (update, earliest) = (&stored.predicted.update, self.time - skew);
         // A viewer stays on an update while it waits for the next one's parent.
-        let replaces = |later: &Issued<'_>| {
-            later.serial > issued.serial && later.predicted.update.identity.parent == update.identity.parent
+        let replaces = |later: &StoredUpdate<'_>| {
+            later.serial > stored.serial && later.predicted.update.identity.parent == update.identity.parent
         };
         let had_later = link.ledger.baseline(self.time).is_some_and(|(serial, acknowledged)| {
             let later = entity.stream.get(serial).filter(replaces);
@@ -140,6 +142,6 @@ impl<'a> Claim<'a> {
         });
         let is_unborn = update.time() > self.time + Delay::MAX + CLOCK_SLACK;
         let is_over = entity.ended_ms.is_some_and(|ended| Time::from_millis(ended) + Delay::MAX < earliest);
-        if had_later && self.is_steady || is_unborn || is_over { Err(TokenError::NotHeld) } else { Ok(issued) }
+        if had_later && self.is_steady || is_unborn || is_over { Err(TokenError::NotHeld) } else { Ok(stored) }
     }
 }

@@ -5,10 +5,11 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use crate::config::MAX_TIERS;
-use crate::wire::coder::Encoder;
-use crate::wire::script::Script;
-use crate::wire::update::{PacketContext, Predicted};
-use crate::{Config, Time};
+use crate::protocol::wire::cached_delta::CachedDelta;
+use crate::protocol::wire::codec::Codec;
+use crate::protocol::wire::coder::Encoder;
+use crate::protocol::wire::update::{PacketContext, Predicted};
+use crate::values::Time;
 
 /// Counts an entity's updates, across its tiers.
 pub(super) type Serial = NonZeroU32;
@@ -17,11 +18,11 @@ const MOST_KEPT: usize = 128;
 /// Enough for one tier that is updated 14 times a second.
 const USUAL_KEPT: usize = 24;
 /// Viewers are seldom spread over more baselines than this.
-const SCRIPTS: usize = 3;
+const CACHED_DELTAS: usize = 3;
 
 /// One update of a stream.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Issued<'a> {
+pub(crate) struct StoredUpdate<'a> {
     pub serial: Serial,
     pub time_ms: i64,
     /// Metres by which the curve before it had gone wrong.
@@ -29,9 +30,9 @@ pub(super) struct Issued<'a> {
     pub predicted: &'a Predicted,
 }
 
-/// What serving a viewer needs of an update. The update itself is twenty times the size, and stays out of the cache.
+/// The parts of an update that packing reads. The update itself is twenty times the size, and stays out of the cache.
 #[derive(Clone, Copy, Debug)]
-struct Mark {
+struct UpdateInfo {
     serial: Serial,
     /// Its index in [`Stream::updates`].
     place: u32,
@@ -44,57 +45,58 @@ struct Mark {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Stream {
+pub(crate) struct Stream {
     /// In rising order of serial and of time.
-    marks: Vec<Mark>,
+    infos: Vec<UpdateInfo>,
     updates: Vec<Predicted>,
     vacant: Vec<u32>,
     latest: [Option<Serial>; MAX_TIERS],
     /// For each tier, its latest update as coded against each baseline, by the first viewer that needed it.
-    scripts: Vec<[OnceLock<(Serial, Script)>; SCRIPTS]>,
+    cached_deltas: Vec<[OnceLock<(Serial, CachedDelta)>; CACHED_DELTAS]>,
     /// The time of the newest update, which may not have been pushed yet.
     last_ms: Option<i64>,
 }
 
 impl Stream {
-    pub fn all(&self) -> impl DoubleEndedIterator<Item = Issued<'_>> + Clone {
-        self.marks.iter().map(|mark| self.issued(mark))
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = StoredUpdate<'_>> + Clone {
+        self.infos.iter().map(|info| self.stored(info))
     }
 
     pub fn is_empty(&self) -> bool {
-        self.marks.is_empty()
+        self.infos.is_empty()
     }
 
-    pub fn get(&self, serial: Serial) -> Option<Issued<'_>> {
-        self.index_of(serial).map(|index| self.issued(&self.marks[index]))
+    pub fn get(&self, serial: Serial) -> Option<StoredUpdate<'_>> {
+        self.index_of(serial).map(|index| self.stored(&self.infos[index]))
     }
 
     pub fn latest_serial(&self, tier: usize) -> Option<Serial> {
         self.latest[tier]
     }
 
-    pub fn latest(&self, tier: usize) -> Option<Issued<'_>> {
+    pub fn latest(&self, tier: usize) -> Option<StoredUpdate<'_>> {
         self.get(self.latest[tier]?)
     }
 
     /// The update whose time has these low bits.
-    pub fn named(&self, name: u16) -> Option<Issued<'_>> {
-        self.marks.iter().find(|mark| mark.time_ms as u16 == name).map(|mark| self.issued(mark))
+    pub fn named(&self, name: u16) -> Option<StoredUpdate<'_>> {
+        self.infos.iter().find(|info| info.time_ms as u16 == name).map(|info| self.stored(info))
     }
 
-    /// Keeps an update, however old, for a viewer that has nothing newer: it is that viewer's baseline and picture.
+    /// Keeps an update, however old, for a viewer that has nothing newer. That viewer still draws it and decodes
+    /// against it.
     pub fn hold(&mut self, serial: Serial) {
-        self.get_mut(serial).into_iter().for_each(|mark| mark.holders += 1);
+        self.get_mut(serial).into_iter().for_each(|info| info.holders += 1);
     }
 
     /// Undoes [`Self::hold`].
     pub fn release(&mut self, now: Time, serial: Serial) {
-        if let Some(mark) = self.get_mut(serial) {
-            (mark.holders, mark.needed) = (mark.holders - 1, now.max(mark.needed));
+        if let Some(info) = self.get_mut(serial) {
+            (info.holders, info.needed) = (info.holders - 1, now.max(info.needed));
         }
     }
 
-    /// A time for a new update, at or just after `wanted_ms`, that names it alone.
+    /// A time for a new update, at or just after `wanted_ms`, whose low 16 bits no kept update shares.
     pub fn claim_time(&mut self, wanted_ms: i64) -> i64 {
         let mut time_ms = self.last_ms.map_or(wanted_ms, |last| wanted_ms.max(last + 1));
         while self.named(time_ms as u16).is_some() {
@@ -106,7 +108,7 @@ impl Stream {
 
     /// Whether another tick could run out of serials, which takes two years at 60 updates a second.
     pub fn is_exhausted(&self) -> bool {
-        self.marks.last().is_some_and(|mark| mark.serial.checked_add(1 + MAX_TIERS as u32).is_none())
+        self.infos.last().is_some_and(|info| info.serial.checked_add(1 + MAX_TIERS as u32).is_none())
     }
 
     /// Starts counting again. No viewer may hold any of it.
@@ -116,15 +118,15 @@ impl Stream {
 
     /// Makes `predicted` the latest of `tier`, and drops what nobody has needed for `keep`.
     pub fn push(&mut self, now: Time, keep: Duration, tier: usize, predicted: Predicted, correction: f32) {
-        let serial = self.marks.last().map_or(Serial::MIN, |mark| mark.serial.saturating_add(1));
+        let serial = self.infos.last().map_or(Serial::MIN, |info| info.serial.saturating_add(1));
         if let Some(old) = self.latest[tier].replace(serial).and_then(|old| self.get_mut(old)) {
             old.needed = now;
         }
         self.drop_unneeded(now - keep);
 
-        // One that moves at all will fill its window in each tier, so it gets the room at once.
+        // An entity that has had a second update will probably fill its history, so allocate all of that now.
         let room = if serial == Serial::MIN { 1 } else { USUAL_KEPT * self.latest.iter().flatten().count() };
-        self.marks.reserve_exact(room.saturating_sub(self.marks.len()));
+        self.infos.reserve_exact(room.saturating_sub(self.infos.len()));
         self.updates.reserve_exact(room.saturating_sub(self.updates.len()));
         self.vacant.reserve_exact(self.updates.capacity() - self.vacant.len());
         let place = self.vacant.pop().unwrap_or(self.updates.len() as u32);
@@ -132,66 +134,78 @@ impl Stream {
             Some(vacant) => *vacant = predicted,
             None => self.updates.push(predicted),
         }
-        self.marks.push(Mark { serial, place, time_ms: predicted.update.time_ms, correction, holders: 0, needed: now });
+        self.infos.push(UpdateInfo {
+            serial,
+            place,
+            time_ms: predicted.update.time_ms,
+            correction,
+            holders: 0,
+            needed: now,
+        });
 
-        if self.scripts.len() <= tier {
-            self.scripts.reserve_exact(tier + 1 - self.scripts.len());
-            self.scripts.resize_with(tier + 1, Default::default);
+        if self.cached_deltas.len() <= tier {
+            self.cached_deltas.reserve_exact(tier + 1 - self.cached_deltas.len());
+            self.cached_deltas.resize_with(tier + 1, Default::default);
         }
-        self.scripts[tier].iter_mut().for_each(|script| _ = script.take());
+        self.cached_deltas[tier].iter_mut().for_each(|cached_delta| _ = cached_delta.take());
     }
 
-    /// Codes `issued` against `baseline`. Viewers that do the same share the work.
+    /// Codes `stored` against `baseline`. Viewers that do the same share the work.
     pub fn write_difference(
         &self,
         coder: &mut Encoder<'_>,
-        config: &Config,
+        codec: &Codec,
         packet: &mut PacketContext,
-        [issued, baseline]: [Issued<'_>; 2],
+        [stored, baseline]: [StoredUpdate<'_>; 2],
     ) {
-        let tier = self.latest.iter().position(|&latest| latest == Some(issued.serial));
-        let record = || (baseline.serial, Script::record(config, &issued.predicted.update, baseline.predicted));
-        let mut scripts =
-            tier.into_iter().flat_map(|tier| &self.scripts[tier]).map(|script| script.get_or_init(record));
-        match scripts.find(|script| script.0 == baseline.serial).filter(|script| script.1.is_whole()) {
-            Some((_, script)) => script.play(coder, config, packet, issued.time_ms),
+        let tier = self.latest.iter().position(|&latest| latest == Some(stored.serial));
+        let record = || (baseline.serial, CachedDelta::record(codec, &stored.predicted.update, baseline.predicted));
+        let mut cached_deltas = tier
+            .into_iter()
+            .flat_map(|tier| &self.cached_deltas[tier])
+            .map(|cached_delta| cached_delta.get_or_init(record));
+        match cached_deltas
+            .find(|cached_delta| cached_delta.0 == baseline.serial)
+            .filter(|cached_delta| cached_delta.1.is_complete())
+        {
+            Some((_, cached_delta)) => cached_delta.write(coder, codec, packet, stored.time_ms),
             // Errors are for readers: the sender's own values are in range.
-            None => _ = { issued.predicted.update }.code(coder, config, packet, Some(baseline.predicted)),
+            None => _ = { stored.predicted.update }.code(coder, codec, packet, Some(baseline.predicted)),
         }
     }
 
     fn drop_unneeded(&mut self, since: Time) {
-        let mut excess = (self.marks.len() + 1).saturating_sub(MOST_KEPT);
-        self.marks.retain(|mark| {
-            let is_unneeded = mark.holders == 0 && !self.latest.contains(&Some(mark.serial));
-            let is_dropped = is_unneeded && (mark.needed < since || excess > 0);
+        let mut excess = (self.infos.len() + 1).saturating_sub(MOST_KEPT);
+        self.infos.retain(|info| {
+            let is_unneeded = info.holders == 0 && !self.latest.contains(&Some(info.serial));
+            let is_dropped = is_unneeded && (info.needed < since || excess > 0);
             if is_dropped {
                 excess = excess.saturating_sub(1);
-                self.vacant.push(mark.place);
+                self.vacant.push(info.place);
             }
             !is_dropped
         });
     }
 
-    fn issued(&self, mark: &Mark) -> Issued<'_> {
-        let Mark { serial, time_ms, correction, place, .. } = *mark;
-        Issued { serial, time_ms, correction, predicted: &self.updates[place as usize] }
+    fn stored(&self, info: &UpdateInfo) -> StoredUpdate<'_> {
+        let UpdateInfo { serial, time_ms, correction, place, .. } = *info;
+        StoredUpdate { serial, time_ms, correction, predicted: &self.updates[place as usize] }
     }
 
     fn index_of(&self, serial: Serial) -> Option<usize> {
-        let back = self.marks.last()?.serial.get().checked_sub(serial.get())?;
+        let back = self.infos.last()?.serial.get().checked_sub(serial.get())?;
         // The newest few, which are the ones asked for, have no gaps between them.
-        let guess = (self.marks.len() - 1).saturating_sub(back as usize);
-        self.marks[guess..].iter().position(|mark| mark.serial == serial).map(|further| guess + further)
+        let guess = (self.infos.len() - 1).saturating_sub(back as usize);
+        self.infos[guess..].iter().position(|info| info.serial == serial).map(|further| guess + further)
     }
 
-    fn get_mut(&mut self, serial: Serial) -> Option<&mut Mark> {
-        self.index_of(serial).map(|index| &mut self.marks[index])
+    fn get_mut(&mut self, serial: Serial) -> Option<&mut UpdateInfo> {
+        self.index_of(serial).map(|index| &mut self.infos[index])
     }
 
     #[cfg(test)]
     pub fn nearly_exhaust(&mut self) {
-        let newest = self.marks.len() - 1;
-        self.marks.push(Mark { serial: Serial::new(u32::MAX - 20).unwrap(), holders: 1, ..self.marks[newest] });
+        let newest = self.infos.len() - 1;
+        self.infos.push(UpdateInfo { serial: Serial::new(u32::MAX - 20).unwrap(), holders: 1, ..self.infos[newest] });
     }
 }

@@ -1,17 +1,17 @@
-//! When a link's news must be repeated, or since when it has waited for its turn. It never needs both.
+//! One timer for each link: either when to resend, or since when it has waited for budget. It never needs both.
 
-use super::moment::Moment;
+use super::wrapping_millis::WrappingMillis;
 
 const UNANSWERED: u32 = 1;
 const WAITING: u32 = 2;
 
-/// Two flags, below the low bits of a [`Moment`].
+/// Two flags, below the low bits of a [`WrappingMillis`].
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Timer(u32);
 
 impl Timer {
-    pub fn repeat_at(moment: Moment) -> Self {
-        Self(moment.0 << 2 | UNANSWERED)
+    pub fn repeat_at(wrapping_millis: WrappingMillis) -> Self {
+        Self(wrapping_millis.0 << 2 | UNANSWERED)
     }
 
     pub fn is_unanswered(self) -> bool {
@@ -22,16 +22,17 @@ impl Timer {
         self.0 & WAITING != 0
     }
 
-    /// What is unanswered and waiting has waited since it was overdue, or else has newer news.
-    pub fn is_overdue(self, now: Moment) -> bool {
-        self.is_unanswered() & (self.millis_until(now) >= 0)
+    /// While it is also waiting, the time is when the wait began. It is then due in any case, as a resend or a newer
+    /// update.
+    pub fn is_overdue(self, now: WrappingMillis) -> bool {
+        self.is_unanswered() & (self.millis_past(now) >= 0)
     }
 
-    pub fn waited_ms(self, now: Moment) -> u32 {
-        if self.is_waiting() { self.millis_until(now).max(0).unsigned_abs() } else { 0 }
+    pub fn waited_ms(self, now: WrappingMillis) -> u32 {
+        if self.is_waiting() { self.millis_past(now).max(0).unsigned_abs() } else { 0 }
     }
 
-    pub fn wait(&mut self, now: Moment) {
+    pub fn wait(&mut self, now: WrappingMillis) {
         if !self.is_waiting() {
             self.0 = now.0 << 2 | WAITING | self.0 & UNANSWERED;
         }
@@ -45,13 +46,14 @@ impl Timer {
         self.0 &= !UNANSWERED;
     }
 
-    pub fn note_lost(&mut self, now: Moment) {
+    pub fn note_lost(&mut self, now: WrappingMillis) {
         if self.is_unanswered() && !self.is_waiting() {
             *self = Self::repeat_at(now);
         }
     }
 
-    fn millis_until(self, now: Moment) -> i32 {
+    /// How far `now` is past the time that it holds; negative if that is still to come.
+    fn millis_past(self, now: WrappingMillis) -> i32 {
         (now.0 << 2).wrapping_sub(self.0 & !(UNANSWERED | WAITING)) as i32 >> 2
     }
 }

@@ -2,9 +2,9 @@
 
 use glam::DVec3;
 
-use super::viewer::{Room, Viewer};
-use crate::ViewerId;
-use crate::math::Map;
+use super::viewer::{InitialCapacity, Viewer};
+use crate::values::ViewerId;
+use crate::values::hash::Map;
 
 #[derive(Debug, Default)]
 pub(super) struct Viewers {
@@ -24,7 +24,7 @@ impl Viewers {
 
     pub fn get_or_add(&mut self, id: ViewerId) -> &mut Viewer {
         let index = *self.indices.entry(id).or_insert_with(|| {
-            self.ordered.push((0, Box::new(Viewer::new(id, Room::after(self.ordered.len())))));
+            self.ordered.push((0, Box::new(Viewer::new(id, InitialCapacity::after(self.ordered.len())))));
             self.ordered.len() - 1
         });
         &mut self.ordered[index].1

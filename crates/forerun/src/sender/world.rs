@@ -1,30 +1,31 @@
 //! Every entity on a sender, living or lately ended.
 
 use super::SendError;
+use super::baseline_changes::{BaselineChange, BaselineChanges};
 use super::entity::Entity;
-use super::holds::{Hold, Holds};
-use crate::clock::Pace;
-use crate::math::Map;
-use crate::token::MAX_ANCESTORS;
-use crate::{Config, EntityId, Kind, State, Time};
+use crate::config::Config;
+use crate::protocol::limits::MAX_ANCESTORS;
+use crate::values::hash::Map;
+use crate::values::time_scale::TimeScale;
+use crate::values::{EntityId, Kind, State, Time};
 
 /// An index into [`World::entities`]. It is reused once no viewer refers to it.
 pub(super) type Index = u32;
 
 #[derive(Debug)]
-pub(super) struct World {
+pub(crate) struct World {
     pub config: Config,
     /// The last tick, on the sender's clock.
     pub now: Time,
     pub ticks: u64,
-    pub pace: Pace,
-    pub earlier_pace: Option<Pace>,
+    pub time_scale: TimeScale,
+    pub earlier_time_scale: Option<TimeScale>,
     pub entities: Vec<Option<Entity>>,
     /// For each entity, the last tick that made an update for it.
     pub updated_ticks: Vec<u64>,
     /// Whether something has happened that may change who sees what.
-    pub roster_changed: bool,
-    holds: Holds,
+    pub needs_interest_pass: bool,
+    baseline_changes: BaselineChanges,
     living: Map<EntityId, Index>,
     ended: Vec<Index>,
     free: Vec<Index>,
@@ -37,12 +38,12 @@ impl World {
             config: config.clone(),
             now: Time::ZERO,
             ticks: 0,
-            pace: Pace::default(),
-            earlier_pace: None,
+            time_scale: TimeScale::default(),
+            earlier_time_scale: None,
             entities: Vec::new(),
             updated_ticks: Vec::new(),
-            roster_changed: false,
-            holds: Holds::default(),
+            needs_interest_pass: false,
+            baseline_changes: BaselineChanges::default(),
             living: Map::default(),
             ended: Vec::new(),
             free: Vec::new(),
@@ -51,7 +52,7 @@ impl World {
     }
 
     pub fn game_time(&self) -> Time {
-        self.pace.game_time(self.now)
+        self.time_scale.game_time(self.now)
     }
 
     pub fn get(&self, index: Index) -> &Entity {
@@ -81,7 +82,7 @@ impl World {
     }
 
     /// The entity, its parent, and so on up.
-    pub fn lineage(&self, index: Index) -> impl Iterator<Item = Index> {
+    pub fn with_ancestors(&self, index: Index) -> impl Iterator<Item = Index> {
         std::iter::successors(Some(index), |&index| self.get(index).parent)
     }
 
@@ -104,7 +105,7 @@ impl World {
         self.entities[index as usize] = Some(entity);
         self.living.insert(id, index);
         self.lives += 1;
-        self.roster_changed = true;
+        self.needs_interest_pass = true;
         Ok(())
     }
 
@@ -119,8 +120,8 @@ impl World {
             entity.identity.epoch = entity.identity.epoch.saturating_add(1);
         }
         if teleport || entity.is_out_of_reach(time, state, rules) {
-            entity.cut();
-            self.roster_changed = true;
+            entity.reset();
+            self.needs_interest_pass = true;
         }
         entity.observe(time, state, rules);
         Ok(())
@@ -132,7 +133,7 @@ impl World {
             let children = self.entities.iter_mut().flatten().filter(|entity| entity.parent == Some(index));
             children.for_each(|child| child.attach(None));
         }
-        let ended_ms = self.pace.game_time(now).nearest_millis();
+        let ended_ms = self.time_scale.game_time(now).nearest_millis();
         let entity = self.get_mut(index);
         entity.ended_ms = Some(ended_ms);
         // Its last update may name the parent, but there will be no other that needs it.
@@ -140,7 +141,7 @@ impl World {
             self.get_mut(parent).children -= 1;
         }
         self.ended.push(index);
-        self.roster_changed = true;
+        self.needs_interest_pass = true;
         Ok(())
     }
 
@@ -151,8 +152,8 @@ impl World {
             return Ok(());
         }
         if let Some(parent) = parent {
-            let is_cycle = self.lineage(parent).any(|ancestor| ancestor == index);
-            if is_cycle || self.lineage(parent).count() + self.generations_below(index) > MAX_ANCESTORS {
+            let is_cycle = self.with_ancestors(parent).any(|ancestor| ancestor == index);
+            if is_cycle || self.with_ancestors(parent).count() + self.generations_below(index) > MAX_ANCESTORS {
                 return Err(SendError::BadParent(id));
             }
             self.get_mut(parent).children += 1;
@@ -162,7 +163,7 @@ impl World {
         }
         let parent = parent.map(|parent| (parent, self.get(parent).identity.life));
         self.get_mut(index).attach(parent);
-        self.roster_changed = true;
+        self.needs_interest_pass = true;
         Ok(())
     }
 
@@ -170,16 +171,16 @@ impl World {
         if self.get(index).children == 0 {
             return 0;
         }
-        let depth = |(other, _)| self.lineage(other).position(|ancestor| ancestor == index);
+        let depth = |(other, _)| self.with_ancestors(other).position(|ancestor| ancestor == index);
         self.all_living().filter_map(depth).max().unwrap_or(0)
     }
 
-    pub fn hold(&mut self, hold: Hold) {
-        self.holds.push(self.now, hold, &mut self.entities);
+    pub fn hold(&mut self, hold: BaselineChange) {
+        self.baseline_changes.push(self.now, hold, &mut self.entities);
     }
 
-    pub fn apply_holds(&mut self) {
-        self.holds.apply(self.now, &mut self.entities);
+    pub fn apply_baseline_changes(&mut self) {
+        self.baseline_changes.apply(self.now, &mut self.entities);
     }
 
     /// Forgets ended entities that no viewer still refers to.

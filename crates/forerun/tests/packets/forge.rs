@@ -1,5 +1,6 @@
 //! Makes packets that no honest end would send, with checksums and endings that are right.
 
+use forerun::fitting::receive_symbols;
 use forerun::{PacketError, Time};
 
 use crate::session::Screen;
@@ -201,12 +202,12 @@ fn whole_update(writer: &mut Writer, agreed: &Agreed, slot: u64, dice: &mut Dice
 /// A packet must end at the least bytes that decode as it does. Only the receiver can decode differences, so those
 /// bytes are found by bisection on what it decoded. The tries that it refuses change nothing.
 pub fn deliver_mended(screen: &mut Screen, now: Time, implied: &[u8], bytes: &[u8]) -> Result<(), PacketError> {
-    screen.receiver.take_symbols();
     let mut outcome = Err(PacketError::Damaged);
     let mut decode = |bytes: &[u8]| {
-        outcome = outcome.or_else(|_| screen.receive(now, &sealed(implied, bytes)));
+        let (packet, mut symbols) = (sealed(implied, bytes), Vec::new());
+        outcome = outcome.or_else(|_| receive_symbols(&mut screen.receiver, now + screen.ahead, &packet, &mut symbols));
         let mut answers = Vec::new();
-        for symbol in screen.receiver.take_symbols() {
+        for symbol in symbols {
             symbol.decisions(|_, _, answer| answers.push(answer));
         }
         answers

@@ -1,7 +1,8 @@
 use std::sync::Arc;
 
 use forerun::Time;
-use forerun::forecast::{ForecastModel, Method};
+use forerun::fitting::forecast::ForecastModel;
+use forerun::forecast::Method;
 use forerun_lab::forecast::{forecast_rows, predict, score};
 use forerun_learn::forecast::{FitError, Options, fit};
 use forerun_trace::{OrientationColumns, Trace};

@@ -7,7 +7,7 @@ mod scenarios;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use forerun::forecast::ForecastModel;
+use forerun::fitting::forecast::ForecastModel;
 use forerun_learn::forecast::{Options, fit};
 use forerun_trace::Trace;
 use forerun_worlds::hands::Hands;

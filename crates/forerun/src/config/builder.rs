@@ -1,0 +1,187 @@
+//! Gathers settings, checks them, and resolves them into a config.
+
+use std::f32::consts::PI;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::sections::HEADER_ENTROPY;
+use super::{Config, ConfigError, KindRules, Limits, MAX_TIERS, Replication, Resolved, within};
+use crate::profile::Profile;
+use crate::protocol::limits::MIN_STALE_AFTER;
+use crate::protocol::wire::codec::Codec;
+use crate::values::hash::{FNV_START, fnv, fold};
+use crate::values::{Delay, Extra, Kind, MAX_EXTRAS};
+
+/// Gathers settings for a [`Config`].
+#[derive(Clone, Debug)]
+pub struct ConfigBuilder {
+    profile: Option<Profile>,
+    replication: Replication,
+    /// Sorted by kind.
+    kinds: Vec<(Kind, Replication)>,
+    limits: Limits,
+}
+
+impl Default for ConfigBuilder {
+    fn default() -> Self {
+        let limits = Limits {
+            packet_size: 1200,
+            max_entities: 16_384,
+            tiers: Vec::new(),
+            stale_after: Duration::from_secs(1),
+            rewind_window: Duration::from_secs(1),
+            keep_hidden: Duration::from_secs(2),
+            one_way_latency: None,
+        };
+        Self { profile: None, replication: Replication::default(), kinds: Vec::new(), limits }
+    }
+}
+
+impl ConfigBuilder {
+    /// Uses what `forerun fit` learned. A profile fitted with no `kind` column serves every kind.
+    pub fn profile(mut self, profile: &Profile) -> Self {
+        self.profile = Some(profile.clone());
+        self
+    }
+
+    /// The settings for every kind that has none of its own.
+    pub fn replication(mut self, replication: Replication) -> Self {
+        self.replication = replication;
+        self
+    }
+
+    /// The settings for one kind.
+    pub fn kind(mut self, kind: Kind, replication: Replication) -> Self {
+        self.kinds.retain(|listed| listed.0 != kind);
+        self.kinds.insert(self.kinds.partition_point(|listed| listed.0 < kind), (kind, replication));
+        self
+    }
+
+    /// Multiplies the tolerances by `factor` for entities over `distance` metres from a viewer's focus. Up to three.
+    pub fn tier(mut self, distance: f64, factor: f32) -> Self {
+        let tiers = &mut self.limits.tiers;
+        tiers.insert(tiers.partition_point(|tier| tier.0 <= distance), (distance, factor));
+        self
+    }
+
+    /// The largest packet in bytes, from 300 to 65,000. The default of 1,200 fits any path's MTU.
+    pub fn packet_size(mut self, bytes: usize) -> Self {
+        self.limits.packet_size = bytes;
+        self
+    }
+
+    /// The most entities that a sender has or a receiver holds, up to 65,536. The default is 16,384.
+    pub fn max_entities(mut self, count: usize) -> Self {
+        self.limits.max_entities = count;
+        self
+    }
+
+    /// How long a receiver extrapolates with no packet before it stops and reports entities stale. The default is 1 s.
+    pub fn stale_after(mut self, silence: Duration) -> Self {
+        self.limits.stale_after = silence;
+        self
+    }
+
+    /// The oldest drawn time that [`Sender::rewind`](crate::Sender::rewind) accepts, up to 5 s. The default is 1 s.
+    pub fn rewind_window(mut self, window: Duration) -> Self {
+        self.limits.rewind_window = window;
+        self
+    }
+
+    /// How long a viewer keeps an entity that has left its area of interest, up to 600 s. The default is 2 s.
+    ///
+    /// Until then it costs both ends the memory of one in view, and its return costs the game no new object.
+    pub fn keep_hidden(mut self, duration: Duration) -> Self {
+        self.limits.keep_hidden = duration;
+        self
+    }
+
+    /// For links with no way back: updates are coded whole, repeated, and refreshed each second.
+    ///
+    /// A receiver cannot measure the latency of such a link, so it takes `latency` on trust.
+    pub fn one_way(mut self, latency: Duration) -> Self {
+        self.limits.one_way_latency = Some(latency);
+        self
+    }
+
+    /// Checks the settings and looks up the methods that they name.
+    pub fn build(mut self) -> Result<Config, ConfigError> {
+        self.check()?;
+        let profile = self.profile.as_ref();
+        for kind in profile.iter().flat_map(|profile| profile.kinds()).map(Kind::named) {
+            if kind != Kind::UNNAMED
+                && let Err(place) = self.kinds.binary_search_by_key(&kind, |listed| listed.0)
+            {
+                self.kinds.insert(place, (kind, self.replication.clone()));
+            }
+        }
+
+        let learned = |kind| profile.and_then(|profile| profile.for_kind(kind));
+        let fallback = match KindRules::new(0, &self.replication, learned(Kind::UNNAMED)) {
+            // A profile of named kinds has no model for the others, which get the classical default.
+            Err(ConfigError::MissingModel(_)) if profile.is_some_and(|profile| profile.has_only_named_kinds()) => {
+                KindRules::new(0, &self.replication.clone().predictor_named("adaptive"), None)
+            }
+            rules => rules,
+        };
+        let listed =
+            (1..).zip(&self.kinds).map(|(index, (kind, settings))| KindRules::new(index, settings, learned(*kind)));
+        let rules: Vec<KindRules> = std::iter::once(fallback).chain(listed).collect::<Result<_, _>>()?;
+        let kinds: Vec<Kind> = self.kinds.iter().map(|listed| listed.0).collect();
+        let codec = Codec {
+            fingerprint: fingerprint(profile, &kinds, &rules),
+            header_entropy: profile
+                .and_then(|profile| profile.shared.get(&HEADER_ENTROPY))
+                .cloned()
+                .unwrap_or_default(),
+            max_entities: self.limits.max_entities,
+            kind_codecs: rules.iter().map(|rules| rules.codec.clone()).collect(),
+            kinds,
+        };
+        Ok(Config(Arc::new(Resolved { limits: self.limits, rules, codec })))
+    }
+
+    fn check(&self) -> Result<(), ConfigError> {
+        let limits = &self.limits;
+        within("packet size in bytes", limits.packet_size as f64, 300.0..=65_000.0)?;
+        within("limit on entities", limits.max_entities as f64, 1.0..=65_536.0)?;
+        within("time until stale in seconds", limits.stale_after.as_secs_f64(), MIN_STALE_AFTER.as_secs_f64()..=60.0)?;
+        within("rewind window in seconds", limits.rewind_window.as_secs_f64(), 0.0..=5.0)?;
+        within("time kept hidden in seconds", limits.keep_hidden.as_secs_f64(), 0.0..=600.0)?;
+        within("one-way latency in seconds", limits.one_way_latency.unwrap_or_default().as_secs_f64(), 0.0..=10.0)?;
+        within("number of farther tiers", limits.tiers.len() as f64, 0.0..=(MAX_TIERS - 1) as f64)?;
+        for &(distance, factor) in &limits.tiers {
+            within("tier's distance in metres", distance, 0.0..=1e9)?;
+            within("tier's factor", factor.into(), 1.0..=100.0)?;
+        }
+        self.kinds.iter().map(|listed| &listed.1).chain([&self.replication]).try_for_each(check_replication)
+    }
+}
+
+fn check_replication(settings: &Replication) -> Result<(), ConfigError> {
+    within("tolerance in metres", settings.tolerance.into(), 0.0001..=1000.0)?;
+    within("angle tolerance in radians", settings.angle_tolerance.into(), 0.0001..=PI.into())?;
+    within("priority", settings.priority.into(), 0.01..=100.0)?;
+    within("number of extra numbers", settings.extras.len() as f64, 0.0..=MAX_EXTRAS as f64)?;
+    if let Delay::Fixed(delay) = settings.delay {
+        within("delay in seconds", delay.as_secs_f64(), 0.0..=Delay::MAX.as_secs_f64())?;
+    }
+    settings.extras.iter().try_for_each(|extra| match *extra {
+        Extra::Smooth(tolerance) => within("extra number's tolerance", tolerance.into(), 0.0001..=1e5),
+        Extra::Stepped => Ok(()),
+    })
+}
+
+/// A hash of everything that decoding depends on.
+fn fingerprint(profile: Option<&Profile>, kinds: &[Kind], rules: &[KindRules]) -> u32 {
+    let describe = |rules: &KindRules| {
+        let name = rules.prediction.name();
+        let steps = rules.settings.extras.iter().map(|extra| extra.step().to_le_bytes());
+        steps.fold(fnv(FNV_START, name.as_bytes()), |hash, step| fnv(hash, &step))
+    };
+    let usual = describe(&rules[0]);
+    let start = fnv(profile.map_or(FNV_START, Profile::fingerprint), &usual.to_le_bytes());
+    // A kind that differs from the default only in its tolerance or delay need not be listed on both ends.
+    let unusual = kinds.iter().zip(rules[1..].iter().map(describe)).filter(|(_, hash)| *hash != usual);
+    fold(unusual.fold(start, |hash, (kind, own)| fnv(fnv(hash, &kind.0.to_le_bytes()), &own.to_le_bytes())))
+}

@@ -1,0 +1,69 @@
+//! One kind's settings, joined with what the profile learned for it.
+
+use std::sync::Arc;
+
+use super::replication::Selection;
+use super::sections::{CODINGS, PREDICTOR};
+use super::table::{self, Inputs};
+use super::{ConfigError, Replication};
+use crate::profile::Sections;
+use crate::protocol::wire::codec::KindCodec;
+use crate::protocol::wire::tuning::Coding;
+use crate::seams::blend::Blender;
+use crate::seams::obstacles::clearance::Clearance;
+use crate::seams::predict::{Parts, Prediction, Predictor};
+use crate::values::Delay;
+
+/// About how long an update takes to arrive and be blended in.
+const ARRIVAL_S: f32 = 0.1;
+
+#[derive(Debug)]
+pub(crate) struct KindRules {
+    /// Its index in the config.
+    pub index: usize,
+    pub settings: Replication,
+    pub prediction: Prediction,
+    pub blender: Arc<dyn Blender>,
+    /// Whether the blender may ask for the update before the one drawn. The default one does not.
+    pub looks_back: bool,
+    pub codec: KindCodec,
+    /// The share of an update's travel time that the receivers' delay hides, from 0 to 1.
+    pub hidden_latency: f32,
+}
+
+impl KindRules {
+    /// `sections` is what the profile holds for this kind, if anything.
+    pub fn new(index: usize, settings: &Replication, sections: Option<&Sections>) -> Result<Self, ConfigError> {
+        let empty = Sections::default();
+        let sections = sections.unwrap_or(&empty);
+        let inputs = Inputs { sections, obstacles: settings.obstacles.clone() };
+        let prediction = match (&settings.predictor, sections.get(&PREDICTOR)) {
+            (Selection::Given(predictor), _) => Prediction::Fixed(Arc::clone(predictor)),
+            (Selection::Named(name), _) | (Selection::Default, Some(name)) => table::predictor(name, &inputs)?,
+            (Selection::Default, None) => Prediction::Adaptive,
+        };
+        let (mut blender, looks_back) = match &settings.blender {
+            Selection::Given(blender) => (Arc::clone(blender), true),
+            Selection::Named(name) => (table::blender(name, sections)?, name != "smooth"),
+            Selection::Default => (table::blender("smooth", sections)?, false),
+        };
+        if let Some((hull, obstacles)) = table::hull(sections).zip(inputs.obstacles) {
+            blender = Arc::new(Clearance { blender, hull, obstacles });
+        }
+        let coding = sections.get(&CODINGS).and_then(|codings| Coding::for_predictor(codings, prediction.name()));
+        let Coding { tuning, entropy, .. } = coding.cloned().unwrap_or_default();
+        let own_parts = prediction.own().map_or(Parts::VELOCITIES, Predictor::parts);
+        Ok(Self {
+            index,
+            settings: settings.clone(),
+            prediction,
+            blender,
+            looks_back,
+            codec: KindCodec { tuning, entropy, extras: settings.extras.clone(), own_parts },
+            hidden_latency: match settings.delay {
+                Delay::Fixed(delay) => (delay.as_secs_f32() / ARRIVAL_S).min(1.0),
+                Delay::Automatic => 1.0,
+            },
+        })
+    }
+}

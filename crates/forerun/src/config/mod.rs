@@ -1,0 +1,96 @@
+//! The settings that a game's senders and receivers share.
+
+mod builder;
+mod error;
+mod kind;
+mod replication;
+pub(crate) mod sections;
+mod table;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use self::builder::ConfigBuilder;
+pub use self::error::ConfigError;
+pub(crate) use self::error::{shifted, within};
+pub(crate) use self::kind::KindRules;
+pub use self::replication::Replication;
+use crate::protocol::wire::codec::Codec;
+use crate::seams::predict::Prediction;
+use crate::values::Kind;
+
+/// The nearest tier, and up to three farther ones.
+pub(crate) const MAX_TIERS: usize = 4;
+
+/// Checked settings, cheap to clone. Build the same one on both ends.
+///
+/// Only the profile, the predictors and the extra numbers must agree; a receiver refuses packets if they do not.
+#[derive(Clone, Debug)]
+pub struct Config(Arc<Resolved>);
+
+#[derive(Debug)]
+struct Resolved {
+    limits: Limits,
+    /// In the order of the codec's kinds.
+    rules: Vec<KindRules>,
+    codec: Codec,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Limits {
+    pub packet_size: usize,
+    pub max_entities: usize,
+    /// The distance at which each farther tier starts, and its factor on the tolerances.
+    pub tiers: Vec<(f64, f32)>,
+    pub stale_after: Duration,
+    pub rewind_window: Duration,
+    pub keep_hidden: Duration,
+    pub one_way_latency: Option<Duration>,
+}
+
+impl Default for Config {
+    /// Classical prediction with the default [`Replication`].
+    fn default() -> Self {
+        Self::builder().build().expect("the default settings are in range")
+    }
+}
+
+impl Config {
+    /// Starts from the defaults.
+    pub fn builder() -> ConfigBuilder {
+        ConfigBuilder::default()
+    }
+
+    pub(crate) fn limits(&self) -> &Limits {
+        &self.0.limits
+    }
+
+    pub(crate) fn rules(&self, index: usize) -> &KindRules {
+        &self.0.rules[index]
+    }
+
+    pub(crate) fn all_rules(&self) -> &[KindRules] {
+        &self.0.rules
+    }
+
+    pub(crate) fn rules_for(&self, kind: Kind) -> &KindRules {
+        self.rules(self.codec().index_of(kind))
+    }
+
+    pub(crate) fn prediction(&self, index: usize) -> &Prediction {
+        &self.rules(index).prediction
+    }
+
+    pub(crate) fn codec(&self) -> &Codec {
+        &self.0.codec
+    }
+
+    pub(crate) fn is_one_way(&self) -> bool {
+        self.limits().one_way_latency.is_some()
+    }
+
+    /// The factor on the tolerances in `tier`.
+    pub(crate) fn tier_factor(&self, tier: usize) -> f32 {
+        tier.checked_sub(1).map_or(1.0, |farther| self.limits().tiers[farther].1)
+    }
+}

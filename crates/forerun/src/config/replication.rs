@@ -1,0 +1,179 @@
+//! The settings for one kind of entity.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::seams::blend::{Blender, Snapshot};
+use crate::seams::obstacles::Obstacles;
+use crate::seams::policy::{AtInterval, OnTolerance, SendPolicy};
+use crate::seams::predict::{Classical, Predictor};
+use crate::values::{Delay, Extra};
+
+/// How one kind of entity is sent and drawn. [`ConfigBuilder::build`](crate::ConfigBuilder::build) checks the values.
+#[derive(Clone, Debug)]
+pub struct Replication {
+    pub(crate) tolerance: f32,
+    pub(crate) angle_tolerance: f32,
+    pub(crate) rotation: bool,
+    pub(crate) extras: Vec<Extra>,
+    pub(crate) priority: f32,
+    pub(crate) always_visible: bool,
+    pub(crate) delay: Delay,
+    pub(crate) predictor: Selection<dyn Predictor>,
+    pub(crate) blender: Selection<dyn Blender>,
+    pub(crate) policy: Arc<dyn SendPolicy>,
+    pub(crate) obstacles: Option<Arc<dyn Obstacles>>,
+}
+
+/// Which predictor or blender to use.
+#[derive(Debug)]
+pub(crate) enum Selection<T: ?Sized> {
+    /// The profile's choice, or else the classical default.
+    Default,
+    Named(String),
+    Given(Arc<T>),
+}
+
+impl<T: ?Sized> Clone for Selection<T> {
+    fn clone(&self) -> Self {
+        match self {
+            Self::Default => Self::Default,
+            Self::Named(name) => Self::Named(name.clone()),
+            Self::Given(method) => Self::Given(Arc::clone(method)),
+        }
+    }
+}
+
+impl Default for Replication {
+    /// 10 cm and 10°, which is hard to see on a car or a running player, drawn with no delay.
+    fn default() -> Self {
+        Self {
+            tolerance: 0.1,
+            angle_tolerance: 10_f32.to_radians(),
+            rotation: true,
+            extras: Vec::new(),
+            priority: 1.0,
+            always_visible: false,
+            delay: Delay::NONE,
+            predictor: Selection::Default,
+            blender: Selection::Default,
+            policy: Arc::new(OnTolerance),
+            obstacles: None,
+        }
+    }
+}
+
+impl Replication {
+    /// Snapshot interpolation: poses 20 times a second, drawn 100 ms behind, with 200 ms of extrapolation in a gap.
+    pub fn snapshot_interpolation() -> Self {
+        Self::default()
+            .tolerance(0.02)
+            .angle_tolerance(1_f32.to_radians())
+            .predictor(Classical::Hold)
+            .blender(Snapshot::default())
+            .interval(Duration::from_millis(50))
+            .delay(Delay::Fixed(Duration::from_millis(100)))
+    }
+
+    /// How many metres the prediction may be off before an update is sent, from 0.0001 to 1,000.
+    ///
+    /// The quantiser's steps follow it, also when sending at an interval.
+    pub fn tolerance(mut self, metres: f32) -> Self {
+        self.tolerance = metres;
+        self
+    }
+
+    /// How many radians the predicted orientation may be off, from 0.0001 to π.
+    pub fn angle_tolerance(mut self, radians: f32) -> Self {
+        self.angle_tolerance = radians;
+        self
+    }
+
+    /// Sends no orientation, whatever the states hold.
+    pub fn position_only(mut self) -> Self {
+        self.rotation = false;
+        self
+    }
+
+    /// Adds an extra number, up to [`MAX_EXTRAS`](crate::MAX_EXTRAS). Both ends must declare the same.
+    pub fn extra(mut self, extra: Extra) -> Self {
+        self.extras.push(extra);
+        self
+    }
+
+    /// How much this kind matters when a budget is short, from 0.01 to 100. The default is 1.
+    pub fn priority(mut self, weight: f32) -> Self {
+        self.priority = weight;
+        self
+    }
+
+    /// Sends this kind to every viewer, whatever its area of interest.
+    pub fn always_visible(mut self) -> Self {
+        self.always_visible = true;
+        self
+    }
+
+    /// The delay that receivers start with.
+    ///
+    /// A sender that knows of a delay spends it: it waits for the error to be real before it sends, and sends finer
+    /// values, since they are then what limits the accuracy.
+    pub fn delay(mut self, delay: Delay) -> Self {
+        self.delay = delay;
+        self
+    }
+
+    /// Chooses a built-in predictor: one of [`Replication::predictor_names`]. Both ends must choose the same.
+    pub fn predictor_named(mut self, name: &str) -> Self {
+        self.predictor = Selection::Named(name.to_owned());
+        self
+    }
+
+    /// Supplies the predictor. Both ends must supply the same.
+    pub fn predictor(mut self, predictor: impl Predictor + 'static) -> Self {
+        self.predictor = Selection::Given(Arc::new(predictor));
+        self
+    }
+
+    /// Chooses a built-in blender: one of [`Replication::blender_names`].
+    pub fn blender_named(mut self, name: &str) -> Self {
+        self.blender = Selection::Named(name.to_owned());
+        self
+    }
+
+    /// Supplies the blender.
+    pub fn blender(mut self, blender: impl Blender + 'static) -> Self {
+        self.blender = Selection::Given(Arc::new(blender));
+        self
+    }
+
+    /// Sends at an interval, in place of on the tolerance.
+    pub fn interval(self, interval: Duration) -> Self {
+        self.policy(AtInterval(interval))
+    }
+
+    /// Supplies the send policy.
+    pub fn policy(mut self, policy: impl SendPolicy + 'static) -> Self {
+        self.policy = Arc::new(policy);
+        self
+    }
+
+    /// Says what this kind can hit. It is for entities with no parent, and has no effect unless the profile was fitted
+    /// with contacts, from which it learns the entity's outline.
+    ///
+    /// Predictors that model impacts look for them with these obstacles. A receiver also keeps what it draws out of
+    /// them, using the last four numbers of the blender's memory.
+    pub fn obstacles(mut self, obstacles: Arc<dyn Obstacles>) -> Self {
+        self.obstacles = Some(obstacles);
+        self
+    }
+
+    /// The built-in predictors. Some need a model in the profile.
+    pub fn predictor_names() -> impl Iterator<Item = &'static str> {
+        super::table::predictor_names()
+    }
+
+    /// The built-in blenders.
+    pub fn blender_names() -> impl Iterator<Item = &'static str> {
+        super::table::blender_names()
+    }
+}

@@ -1,0 +1,287 @@
+//! Tracked points in, poses at a later time out.
+
+use std::borrow::Borrow;
+use std::sync::Arc;
+use std::time::Duration;
+
+use forerun_infer::Scratch;
+use glam::{DQuat, DVec3};
+
+use super::bank::Bank;
+use super::features::Layout;
+use super::history::{History, Motion};
+use super::learned::Curves;
+use super::model::{ForecastModel, cell};
+use super::one_euro::OneEuro;
+use super::radius::Calibration;
+use super::recurrent::{self, Sequences};
+use super::restraint::{leash, settle};
+use super::slew::Slew;
+use super::tracker::{Tracker, check_count};
+use super::{ForecastError, ForecasterBuilder, MAX_HORIZON, Method};
+use crate::values::{State, Time};
+
+/// Seconds. A silent point carries on for this long, or for two of its intervals, and takes as long again to stop.
+const PATIENCE: f64 = 0.05;
+/// The 90th percentile of a bank's error over its recent mean, before calibration.
+const RADIUS_PER_MISS: f32 = 2.2;
+/// A lost point's radius grows by a metre a second, to at most an arm's reach.
+const LOST_REACH: f64 = 1.0;
+
+/// Where one tracked point is expected to be.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Forecast {
+    /// Metres.
+    pub position: [f64; 3],
+    /// A unit quaternion `[x, y, z, w]`, if the samples have one. Its sign does not flip from frame to frame.
+    pub orientation: Option<[f32; 4]>,
+    /// Metres a second at the forecast time.
+    pub velocity: [f32; 3],
+    /// Radians a second at the forecast time, in the world frame.
+    pub angular_velocity: [f32; 3],
+    /// Metres. Nine times in ten the tracker will report the point within this distance of `position`.
+    pub radius: f32,
+    /// The point's samples have stopped, and it is held where it came to rest.
+    pub lost: bool,
+}
+
+/// Forecasts one user's tracked points.
+///
+/// Give each tracker frame to [`observe`](Self::observe), and call [`forecast`](Self::forecast) or
+/// [`forecast_round_trip`](Self::forecast_round_trip) as often as the simulation steps. All times are on the tracker's
+/// clock. Points are numbered from zero, and need not share timestamps or all be present.
+#[derive(Clone, Debug)]
+pub struct Forecaster {
+    method: Method,
+    model: Arc<ForecastModel>,
+    tracker: Tracker,
+    bank: Bank,
+    /// Only for [`Method::Learned`].
+    curves: Option<Curves>,
+    /// Only for [`Method::OneEuro`].
+    one_euro: Vec<OneEuro>,
+    scratch: Scratch,
+    calibrations: Vec<Calibration>,
+    horizon: Slew,
+    positions: Vec<DVec3>,
+    forecasts: Vec<Option<Forecast>>,
+}
+
+impl Forecaster {
+    /// Starts the settings for a forecaster of this many points.
+    pub fn builder(points: usize) -> ForecasterBuilder {
+        ForecasterBuilder::new(points)
+    }
+
+    pub(super) fn new(
+        points: usize,
+        model: Arc<ForecastModel>,
+        method: Method,
+        bones: Option<&[[usize; 2]]>,
+    ) -> Result<Self, ForecastError> {
+        check_count(points)?;
+        let bank = Bank::new(method, points);
+        let network = model.network.as_ref().filter(|_| method == Method::Learned);
+        let samples = match method {
+            Method::Learned => Layout::SAMPLES,
+            Method::Gru | Method::Lstm => Sequences::SAMPLES,
+            _ => bank.samples_needed(),
+        };
+        Ok(Self {
+            method,
+            tracker: Tracker::new(points, samples, network.is_some_and(|network| network.layout.oriented), bones)?,
+            bank,
+            curves: network.map(|network| Curves::new(network, points)),
+            one_euro: vec![OneEuro::default(); if matches!(method, Method::OneEuro { .. }) { points } else { 0 }],
+            scratch: Scratch::default(),
+            calibrations: vec![Calibration::NEW; points],
+            horizon: Slew::default(),
+            positions: vec![DVec3::ZERO; points],
+            forecasts: vec![None; points],
+            model,
+        })
+    }
+
+    /// The number of points.
+    pub fn points(&self) -> usize {
+        self.forecasts.len()
+    }
+
+    /// The method in use.
+    pub fn method(&self) -> Method {
+        self.method
+    }
+
+    /// Records the points that the tracker saw at `time`, each with its index. Only position and orientation are read.
+    ///
+    /// A sample within 3 ms of the last one kept is skipped. After a gap of 150 ms, or a jump, a point starts afresh and
+    /// is held until its third sample.
+    ///
+    /// # Errors
+    /// The first sample that has an unknown index, a bad value, or a time no later than that point's last. Such samples
+    /// are left out, and the rest take effect.
+    pub fn observe(
+        &mut self,
+        time: Time,
+        points: impl IntoIterator<Item = (usize, impl Borrow<State>)>,
+    ) -> Result<(), ForecastError> {
+        let mut outcome = Ok(());
+        for (point, state) in points {
+            if let Err(error) = self.observe_point(point, time, state.borrow()) {
+                outcome = outcome.and(Err(error));
+            }
+        }
+        outcome
+    }
+
+    fn observe_point(&mut self, point: usize, time: Time, state: &State) -> Result<(), ForecastError> {
+        if !self.tracker.push(point, time, state)? {
+            return Ok(());
+        }
+        let history = self.tracker.history(point);
+        self.calibrations[point].observe(history);
+        if self.needs_bank(history) {
+            self.bank.observe(point, history);
+        }
+        if let Some(curves) = &mut self.curves {
+            curves.invalidate(point);
+        }
+        if let Method::OneEuro { cutoff, beta } = self.method {
+            self.one_euro[point].observe(history, f64::from(cutoff), f64::from(beta));
+        }
+        Ok(())
+    }
+
+    /// A network that was fitted with orientations needs them, and one that was fitted without cannot forecast them.
+    fn needs_bank(&self, history: &History) -> bool {
+        let network = self.model.network.as_ref().filter(|_| self.curves.is_some());
+        network.is_none_or(|network| network.layout.oriented != history.orientation().is_some())
+    }
+
+    /// The bank's share of a point's forecast, which grows as its motion leaves what the network was fitted to.
+    fn novelty(&self, point: usize) -> f64 {
+        self.curves
+            .as_ref()
+            .zip(self.model.network.as_ref())
+            .map_or(1.0, |(curves, network)| curves.novelty(network, point))
+    }
+
+    /// Forgets every sample. Call it when the player is moved or turned in one step, or the tracker's clock restarts.
+    pub fn reset(&mut self) {
+        self.tracker.clear();
+        self.horizon = Slew::default();
+    }
+
+    /// Each point's pose at `now + horizon`, or `None` for one that has never been seen.
+    ///
+    /// `now` tells a late sample from a lost point: one that has been silent for 50 ms slows down, and by 100 ms is
+    /// [lost](Forecast::lost). A time before the newest sample is interpolated.
+    ///
+    /// # Errors
+    /// If the horizon is past [`MAX_HORIZON`].
+    pub fn forecast(&mut self, now: Time, horizon: Duration) -> Result<&[Option<Forecast>], ForecastError> {
+        if horizon > MAX_HORIZON {
+            return Err(ForecastError::Horizon(horizon));
+        }
+        Ok(self.forecast_all(now, horizon.as_secs_f64()))
+    }
+
+    /// Like [`forecast`](Self::forecast), one round trip ahead.
+    ///
+    /// The horizon follows a changing round trip at a quarter of a second each second, so the poses stay continuous.
+    /// It stops at [`MAX_HORIZON`].
+    pub fn forecast_round_trip(&mut self, now: Time, round_trip: Duration) -> &[Option<Forecast>] {
+        let horizon = self.horizon.follow(now, round_trip.min(MAX_HORIZON).as_secs_f64());
+        self.forecast_all(now, horizon)
+    }
+
+    fn forecast_all(&mut self, now: Time, horizon: f64) -> &[Option<Forecast>] {
+        self.tracker.survey();
+        if let (Some(curves), Some(network)) = (&mut self.curves, &self.model.network) {
+            curves.refresh(network, &self.tracker);
+            // Beside a network, the bank is run only while it has a say.
+            for (point, history) in self.tracker.histories().iter().enumerate() {
+                if self.novelty(point) > 0.0 {
+                    self.bank.observe(point, history);
+                } else if !self.needs_bank(history) {
+                    self.bank.forget(point);
+                }
+            }
+        }
+        self.bank.pool(&self.tracker);
+        for point in 0..self.points() {
+            let newest = self.tracker.history(point).newest_time();
+            self.forecasts[point] = newest.map(|newest| self.forecast_point(point, now.secs_since(newest), horizon));
+            self.positions[point] = self.forecasts[point].map_or(DVec3::ZERO, |forecast| forecast.position.into());
+        }
+        self.tracker.hold_lengths(&mut self.positions);
+        let target = Time::from_micros(now.as_micros() + (horizon * 1e6) as i64);
+        for (point, forecast) in self.forecasts.iter_mut().enumerate() {
+            let Some(forecast) = forecast else { continue };
+            forecast.position = self.positions[point].into();
+            if !forecast.lost && self.tracker.history(point).newest_time() < Some(target) {
+                self.calibrations[point].claim(target, self.positions[point], forecast.radius);
+            }
+        }
+        &self.forecasts
+    }
+
+    fn forecast_point(&mut self, point: usize, silence: f64, horizon: f64) -> Forecast {
+        let patience = PATIENCE.max(2.0 * self.tracker.history(point).interval());
+        // Past its patience the point's own time slows evenly to a stop, so it neither flies on nor jumps back.
+        let overdue = (silence - patience).clamp(0.0, patience);
+        let pace = 1.0 - overdue / patience;
+        let ahead = horizon + silence.min(patience) + overdue * (1.0 + pace) / 2.0;
+        let (motion, radius) = self.extrapolate(point, ahead);
+        let history = self.tracker.history(point);
+        let unseen = (silence - patience).clamp(0.0, LOST_REACH) as f32;
+        let turned = |from: DQuat| (DQuat::from_scaled_axis(motion.change.angular) * from).as_quat().to_array();
+        Forecast {
+            position: (history.newest().linear + motion.change.linear).into(),
+            orientation: history.orientation().map(turned),
+            velocity: (motion.rate.linear * pace).as_vec3().into(),
+            angular_velocity: (motion.rate.angular * pace).as_vec3().into(),
+            radius: self.calibrations[point].radius(radius) + unseen,
+            lost: overdue >= patience,
+        }
+    }
+
+    /// The motion `ahead` seconds after the point's newest sample, and the radius that the method suggests.
+    fn extrapolate(&mut self, point: usize, ahead: f64) -> (Motion, f32) {
+        let history = self.tracker.history(point);
+        if ahead < 0.0 {
+            return (history.look_back([(-ahead).min(history.span())]).next().unwrap_or_default(), 0.0);
+        }
+        if !history.is_moving() {
+            // Nothing is known of its motion, so allow for a brisk hand's metre a second.
+            return (Motion::default(), ahead as f32);
+        }
+        let (novelty, needs_bank) = (self.novelty(point), self.needs_bank(history));
+        let (mut motion, mut radius) = (Motion::default(), 0.0);
+        if needs_bank || novelty > 0.0 {
+            (motion, radius) = self.bank.forecast(&self.tracker, point, ahead);
+            radius *= RADIUS_PER_MISS;
+        }
+        if let Some((mut learned, learned_radius)) =
+            self.curves.as_mut().and_then(|curves| curves.forecast(point, ahead))
+        {
+            if needs_bank {
+                (learned.change.angular, learned.rate.angular) = (motion.change.angular, motion.rate.angular);
+            }
+            motion = motion * novelty + learned * (1.0 - novelty);
+            radius = radius * novelty as f32 + learned_radius * (1.0 - novelty) as f32;
+        } else if let Some(filter) = self.one_euro.get(point) {
+            motion = filter.forecast(history, ahead);
+        } else if let Some(cell) = cell(self.method) {
+            let models = &self.model.latency_models;
+            motion.rate.linear = recurrent::velocity(models, cell, &self.tracker, point, ahead, &mut self.scratch);
+            motion.change.linear = motion.rate.linear * ahead;
+        }
+        if self.method.is_restrained() {
+            settle(history, ahead, &mut motion);
+        }
+        leash(history, ahead, &mut motion);
+        (motion, radius)
+    }
+}

@@ -1,0 +1,24 @@
+//! Follows a time offset gradually, so that the poses drawn from it never jump.
+
+use crate::values::Time;
+
+/// Seconds of change in a second. With the horizon and the clock both moving, time still runs forwards.
+const RATE: f64 = 0.25;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Slew {
+    last: Option<(Time, f64)>,
+}
+
+impl Slew {
+    /// Moves towards `target` seconds by as much as the time since the last call allows. The first call goes straight
+    /// there.
+    pub fn follow(&mut self, now: Time, target: f64) -> f64 {
+        let value = self.last.map_or(target, |(then, value)| {
+            let most = RATE * now.secs_since(then).max(0.0);
+            value + (target - value).clamp(-most, most)
+        });
+        self.last = Some((now, value));
+        value
+    }
+}

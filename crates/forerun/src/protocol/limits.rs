@@ -1,0 +1,47 @@
+//! The limits and timers that both ends rely on. Each pair that must agree is together here, and is checked.
+
+use std::time::Duration;
+
+/// A packet builds on one at most this far back, so seven bits of sequence number are enough.
+pub(crate) const MAX_BASE_DISTANCE: u64 = 63;
+/// How many headers a receiver keeps. A late packet may be [`MAX_BASE_DISTANCE`] old, and build on one as old again.
+pub(crate) const HEADERS_KEPT: u64 = 2 * (MAX_BASE_DISTANCE + 1);
+
+/// The least time between a receiver's acknowledgements.
+pub(crate) const ACK_INTERVAL: Duration = Duration::from_millis(50);
+/// The most packets that a sender sends in that time, so that either of two acknowledgements can report them all.
+pub(crate) const MAX_BURST: usize = MAX_BASE_DISTANCE as usize / 2;
+
+/// A sender codes an update whole once it has sent this many of that entity's since the baseline.
+pub(crate) const MAX_UPDATES_SINCE_BASELINE: u8 = 20;
+/// How many of an entity's updates a receiver keeps to decode against.
+pub(crate) const BASELINES_KEPT: usize = 24;
+const _: () = assert!(BASELINES_KEPT > MAX_UPDATES_SINCE_BASELINE as usize, "a receiver holds every baseline");
+
+/// A sender sends a packet at least this often, so that a receiver can tell silence from loss.
+pub(crate) const HEARTBEAT: Duration = Duration::from_millis(250);
+/// The least silence after which a receiver may be set to report its entities stale.
+pub(crate) const MIN_STALE_AFTER: Duration = Duration::from_millis(600);
+const _: () = assert!(MIN_STALE_AFTER.as_millis() > 2 * HEARTBEAT.as_millis(), "one lost heartbeat is not an outage");
+
+/// On a one-way link, a sender's waits before it repeats an update for the first time, the second, and ever after.
+pub(crate) const ONE_WAY_WAITS_MS: [u64; 3] = [60, 150, 1000];
+/// A receiver on such a link takes a loss to have been repaired after this long.
+pub(crate) const ONE_WAY_REFRESH_MS: i64 = 1100;
+/// For lag compensation, the sender takes an update to have arrived after this long.
+pub(crate) const ONE_WAY_ARRIVAL: Duration = Duration::from_millis(2500);
+/// The receiver despawns an entity that is not refreshed for this long, since the despawn must have been lost.
+pub(crate) const ONE_WAY_EXPIRY_MS: i64 = 8000;
+const _: () = {
+    let refresh_ms = ONE_WAY_WAITS_MS[2] as i64;
+    assert!(ONE_WAY_REFRESH_MS > refresh_ms && ONE_WAY_ARRIVAL.as_millis() as i64 > 2 * refresh_ms);
+    assert!(ONE_WAY_EXPIRY_MS > 4 * refresh_ms, "a few lost refreshes do not despawn an entity");
+};
+
+/// A sender does not reuse a slot for this long past the longest delay, since the receiver may still be drawing it.
+pub(crate) const SLOT_REUSE_MARGIN: Duration = Duration::from_millis(200);
+
+/// The most parents above an entity. A token names an update of each.
+pub(crate) const MAX_ANCESTORS: usize = 3;
+/// A receiver blends away every correction within this time, which lag compensation relies on.
+pub(crate) const MAX_BLEND_TIME: Duration = Duration::from_millis(700);

@@ -1,0 +1,175 @@
+//! The start and end of a packet from a sender.
+
+use super::codec::Codec;
+use super::coder::{Coder, Decoder, Encoder, Observer};
+use super::entropy::{Context, size_class};
+use super::{PacketError, checksum};
+use crate::protocol::limits::MAX_BASE_DISTANCE;
+use crate::values::time_scale::TimeScale;
+use crate::values::{Time, ViewerId};
+
+const VERSION: u8 = 1;
+/// Set in the first byte of a packet that stands alone, where the rest is the version. Otherwise the rest is the low
+/// bits of the sequence number.
+pub(crate) const STANDALONE: u8 = 0x80;
+/// Sequence numbers stay below this, so that sums of them cannot overflow.
+const SEQUENCE_LIMIT: u64 = 1 << 62;
+
+/// The header's coding tables. The rest belong to entries.
+pub(super) mod field {
+    pub const BASE: u8 = 0;
+    pub const STAMP: u8 = 1;
+    pub const FLAGS: u8 = 2;
+    pub const SLOT: u8 = 3;
+    pub const FORM: u8 = 4;
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Header {
+    /// Names this connection, so that a packet from an earlier one is not taken for it.
+    pub session: u32,
+    pub viewer: ViewerId,
+    pub sequence: u64,
+    /// The newest packet that the sender knew had arrived; `None` in a packet that stands alone.
+    pub base: Option<u64>,
+    /// When it was sent, on the sender's clock.
+    pub stamp_ms: i64,
+    /// Nothing that was due had to be left out.
+    pub complete: bool,
+    pub time_scale: TimeScale,
+    /// The sender's clock less the receiver's link clock, once it is known.
+    pub offset_us: Option<i64>,
+}
+
+/// What a compact packet's checksum covers besides its bytes. Both ends know it, so it is checked without being sent.
+fn implied(session: u32, sequence: u64) -> [u8; 12] {
+    let mut bytes = [0; 12];
+    bytes[..4].copy_from_slice(&session.to_be_bytes());
+    bytes[4..].copy_from_slice(&sequence.to_be_bytes());
+    bytes
+}
+
+impl Header {
+    /// Bytes that [`Self::seal`] adds.
+    pub const TRAILER: usize = checksum::LENGTH;
+
+    /// Starts a packet in `bytes`. `base` is the header of the packet that this one builds on.
+    pub fn write<'a>(&self, bytes: &'a mut Vec<u8>, codec: &Codec, base: Option<&Self>) -> Encoder<'a> {
+        bytes.clear();
+        bytes.push(if base.is_some() { self.sequence as u8 & !STANDALONE } else { STANDALONE | VERSION });
+        let (mut encoder, mut header) = (Encoder::new(bytes), *self);
+        match base {
+            Some(base) => {
+                code_base(&mut encoder, codec, self.sequence - base.sequence);
+                header.code_compact(&mut encoder, codec, base);
+            }
+            None => {
+                encoder.bits(32, codec.fingerprint.into());
+                header.code_standalone(&mut encoder);
+            }
+        }
+        encoder
+    }
+
+    /// Ends a packet whose encoder is finished.
+    pub fn seal(&self, bytes: &mut Vec<u8>) {
+        let implied = implied(self.session, self.sequence);
+        checksum::seal(if self.base.is_some() { &implied } else { &[] }, bytes);
+    }
+
+    /// Checks a packet and reads its header. `newest` and `find` give the headers that the receiver holds.
+    pub fn read<'a, 'held, O: Observer>(
+        packet: &'a [u8],
+        codec: &Codec,
+        observer: O,
+        newest: Option<&Self>,
+        find: impl FnOnce(u64) -> Option<&'held Self>,
+    ) -> Result<(Self, Decoder<'a, O>), PacketError> {
+        let body = |implied: &[u8]| checksum::open(implied, packet)?.get(1..).ok_or(PacketError::Damaged);
+        let &first = packet.first().ok_or(PacketError::Damaged)?;
+        let mut header = Self::default();
+        let mut decoder;
+        if first & STANDALONE == 0 {
+            let newest = newest.ok_or(PacketError::MissingBaseline)?;
+            let earliest = newest.sequence.wrapping_sub(MAX_BASE_DISTANCE + 1);
+            header.sequence = earliest.wrapping_add(u64::from(first).wrapping_sub(earliest) % 128);
+            decoder = Decoder::observed(body(&implied(newest.session, header.sequence))?, observer);
+            let base = header.sequence.checked_sub(code_base(&mut decoder, codec, 1));
+            let base = base.and_then(find).ok_or(PacketError::MissingBaseline)?;
+            header.code_compact(&mut decoder, codec, base);
+        } else {
+            decoder = Decoder::observed(body(&[])?, observer);
+            if first != STANDALONE | VERSION {
+                return Err(PacketError::UnknownVersion(first & !STANDALONE));
+            }
+            if decoder.bits(32, 0) != u64::from(codec.fingerprint) {
+                return Err(PacketError::ConfigMismatch);
+            }
+            header.code_standalone(&mut decoder);
+        }
+        let in_range = |micros: i64| micros.unsigned_abs() <= Time::MAX.as_micros().unsigned_abs();
+        let is_valid = header.sequence < SEQUENCE_LIMIT
+            && in_range(header.stamp_ms.saturating_mul(1000))
+            && header.offset_us.is_none_or(in_range)
+            && header.time_scale.is_valid();
+        if is_valid { Ok((header, decoder)) } else { Err(PacketError::Damaged) }
+    }
+
+    /// When it was sent, on the game clock.
+    pub fn game_ms(&self) -> i64 {
+        self.time_scale.game_time(Time::from_millis(self.stamp_ms)).nearest_millis()
+    }
+
+    fn code_standalone(&mut self, coder: &mut impl Coder) {
+        self.session = coder.bits(32, self.session.into()) as u32;
+        self.viewer = ViewerId(coder.number(self.viewer.0));
+        self.sequence = coder.number(self.sequence);
+        self.stamp_ms = coder.signed(self.stamp_ms);
+        let base = Self::default();
+        let flags = coder.bits(3, self.flags(&base));
+        self.code_flagged(coder, flags, &base);
+    }
+
+    fn code_compact(&mut self, coder: &mut impl Coder, codec: &Codec, base: &Self) {
+        (self.session, self.viewer, self.base) = (base.session, base.viewer, Some(base.sequence));
+        let entropy = &codec.header_entropy;
+        let context = Context::count(field::STAMP, [15, size_class((self.sequence - base.sequence) as i64)]);
+        let elapsed = entropy.code(coder, None, &context, self.stamp_ms.wrapping_sub(base.stamp_ms));
+        self.stamp_ms = base.stamp_ms.wrapping_add(elapsed);
+        let flags = entropy.code(coder, None, &Context::count(field::FLAGS, [0]), self.flags(base) as i64);
+        self.code_flagged(coder, flags as u64, base);
+    }
+
+    fn flags(&self, base: &Self) -> u64 {
+        u64::from(!self.complete)
+            | u64::from(self.offset_us != base.offset_us) << 1
+            | u64::from(self.time_scale != base.time_scale) << 2
+    }
+
+    fn code_flagged(&mut self, coder: &mut impl Coder, flags: u64, base: &Self) {
+        self.complete = flags & 1 == 0;
+        self.offset_us = if flags & 2 == 0 {
+            base.offset_us
+        } else {
+            let (old, new) = (base.offset_us.unwrap_or(0), self.offset_us.unwrap_or(0));
+            Some(old.wrapping_add(coder.signed(new.wrapping_sub(old))))
+        };
+        if flags & 4 == 0 {
+            self.time_scale = base.time_scale;
+        } else {
+            code_time_scale(coder, &mut self.time_scale);
+        }
+    }
+}
+
+/// Codes how many packets back the base is, from 1 up.
+fn code_base(coder: &mut impl Coder, codec: &Codec, distance: u64) -> u64 {
+    let coded = codec.header_entropy.code(coder, None, &Context::count(field::BASE, [5]), distance as i64 - 1);
+    (coded as u64).saturating_add(1)
+}
+
+fn code_time_scale(coder: &mut impl Coder, time_scale: &mut TimeScale) {
+    time_scale.since = Time::from_micros(coder.signed(time_scale.since.as_micros()));
+    time_scale.origin = Time::from_micros(coder.signed(time_scale.origin.as_micros()));
+    time_scale.scale = coder.number(time_scale.scale.into()).min(u32::MAX.into()) as u32;
+}

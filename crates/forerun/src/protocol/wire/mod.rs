@@ -1,0 +1,50 @@
+//! The bytes between the two ends. docs/wire-format.md is the specification.
+//!
+//! Each structure has one `code` function that both writes and reads it, so the two cannot disagree.
+
+pub(crate) mod ack;
+pub(crate) mod cached_delta;
+pub(crate) mod checksum;
+pub(crate) mod codec;
+pub(crate) mod coder;
+pub(crate) mod entropy;
+pub(crate) mod entry;
+pub(crate) mod header;
+pub(crate) mod quantiser;
+mod residuals;
+pub(crate) mod tuning;
+pub(crate) mod update;
+
+use crate::values::ViewerId;
+
+/// Why a packet was refused. A refused packet changes nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum PacketError {
+    /// It fails its checksum, or says something impossible. A very late packet can look like this too.
+    #[error("the packet is cut short or damaged")]
+    Damaged,
+    /// It is longer than the configured packet size.
+    #[error("the packet has {size} bytes, over the limit of {limit}")]
+    Oversized {
+        /// Its length.
+        size: usize,
+        /// The limit.
+        limit: usize,
+    },
+    /// The sender uses another version of the wire format.
+    #[error("the packet has wire format {0}, which this forerun does not read")]
+    UnknownVersion(u8),
+    /// The two ends cannot understand each other.
+    #[error("the two ends have different profiles, predictors or extra numbers")]
+    ConfigMismatch,
+    /// It builds on a packet that this receiver does not have. The sender recovers by itself.
+    #[error("the packet builds on one that this receiver does not hold")]
+    MissingBaseline,
+    /// It would take the receiver past its limit on entities.
+    #[error("the packet has more entities than the limit of {0}")]
+    TooManyEntities(usize),
+    /// The viewer that it came from has not been added.
+    #[error("{0} has not been added")]
+    UnknownViewer(ViewerId),
+}

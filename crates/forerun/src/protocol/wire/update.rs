@@ -1,0 +1,233 @@
+//! One entity's quantised state, and how it is coded.
+
+use super::PacketError;
+use super::codec::{Codec, KindCodec};
+use super::coder::Coder;
+use super::entropy::{Context, size_class};
+use super::quantiser::{Codes, Grid, LEVEL_LIMIT};
+use super::residuals::{self, field};
+use crate::seams::predict::Parts;
+use crate::seams::predict::batch::CurveKind;
+use crate::seams::predict::selector::CurveChoice;
+use crate::values::{Curve, EntityId, Freedom, Kind, MAX_EXTRAS, Motion, Time, ViewerId};
+
+/// Position codes past this lose precision as `f64`.
+const POSITION_LIMIT: u64 = 1 << 53;
+
+/// The parts of an update that seldom change. They are counters and values, not events, so losing one loses nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Identity {
+    pub entity: EntityId,
+    /// The sender's count of spawns when this one happened.
+    pub life: u64,
+    pub kind: Kind,
+    /// Teleports so far.
+    pub teleport_count: u32,
+    /// Changes of authority so far.
+    pub epoch: u32,
+    pub owner: Option<ViewerId>,
+    /// The parent's `life`.
+    pub parent: Option<u64>,
+    pub freedom: Freedom,
+    /// Of the distance and the angle, for the grid.
+    pub levels: [i16; 2],
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Update {
+    /// On the game clock. No two updates of one entity have the same.
+    pub time_ms: i64,
+    pub identity: Identity,
+    pub choice: CurveChoice,
+    pub codes: Codes,
+}
+
+/// An update with the curve that both ends make of it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Predicted {
+    pub update: Update,
+    pub curve: Curve,
+}
+
+/// What the entries of one packet share while they are coded.
+pub(crate) struct PacketContext {
+    /// The packet's time on the game clock.
+    pub time_ms: i64,
+    /// How old the last update in it was. Updates of one tick are equally old.
+    pub last_age_ms: Option<i64>,
+}
+
+impl Update {
+    pub fn time(&self) -> Time {
+        Time::from_millis(self.time_ms)
+    }
+
+    pub fn grid(&self, kind_codec: &KindCodec) -> Grid {
+        Grid::new(&kind_codec.tuning.steps, self.identity.levels, self.choice.fine)
+    }
+
+    pub fn motion(&self, kind_codec: &KindCodec) -> Motion {
+        self.grid(kind_codec).restore(&self.codes, self.time(), self.identity.freedom)
+    }
+
+    pub fn extras(&self, kind_codec: &KindCodec) -> [f32; MAX_EXTRAS] {
+        let step = |index: usize| kind_codec.extras.get(index).map_or(0.0, |extra| extra.step());
+        std::array::from_fn(|index| self.codes.extras[index] as f32 * step(index))
+    }
+
+    /// Whether the path from this update to `next` is unbroken and in one frame of reference.
+    pub fn leads_to(&self, next: &Self) -> bool {
+        (self.identity.teleport_count, self.identity.parent) == (next.identity.teleport_count, next.identity.parent)
+    }
+
+    /// Codes this update as its difference from `baseline`'s prediction, or whole. A reader starts from the default.
+    pub fn code(
+        &mut self,
+        coder: &mut impl Coder,
+        codec: &Codec,
+        packet: &mut PacketContext,
+        baseline: Option<&Predicted>,
+    ) -> Result<(), PacketError> {
+        match baseline {
+            Some(baseline) => self.code_difference(coder, codec, packet, baseline)?,
+            None => self.code_whole(coder, codec, packet)?,
+        }
+        let is_valid = self.codes.position.iter().all(|code| code.unsigned_abs() < POSITION_LIMIT)
+            && self.time().as_micros() == self.time_ms.saturating_mul(1000);
+        if is_valid { Ok(()) } else { Err(PacketError::Damaged) }
+    }
+
+    fn code_whole(&mut self, coder: &mut impl Coder, codec: &Codec, packet: &PacketContext) -> Result<(), PacketError> {
+        let identity = &mut self.identity;
+        identity.entity = EntityId(coder.number(identity.entity.0));
+        identity.life = coder.number(identity.life);
+        if coder.flag(identity.kind != Kind::UNNAMED) {
+            identity.kind = Kind(coder.bits(32, identity.kind.0.into()) as u32);
+        }
+        identity.code_changes(coder, &Identity::default())?;
+        self.time_ms = packet.time_ms.wrapping_sub(coder.signed(packet.time_ms.wrapping_sub(self.time_ms)));
+        self.choice.curve = curve_kind(coder.bits(3, curve_code(self.choice.curve) as u64) as i64)?;
+        self.choice.fine = coder.flag(self.choice.fine);
+
+        let kind_codec = codec.for_kind(self.identity.kind);
+        let Parts { velocities, acceleration, trend, inputs, hints } = kind_codec.parts(self.choice.curve);
+        let (codes, freedom) = (&mut self.codes, self.identity.freedom);
+        codes.position = codes.position.map(|code| coder.signed(code));
+        let mut list = |wanted: bool, codes: &mut [i32]| {
+            codes.iter_mut().filter(|_| wanted).for_each(|code| *code = coder.signed((*code).into()) as i32);
+        };
+        for axis in (0..3).filter(|&axis| freedom.allows(axis)) {
+            list(true, &mut codes.angles[axis..=axis]);
+            list(velocities, &mut codes.spin[axis..=axis]);
+        }
+        list(velocities, &mut codes.velocity);
+        list(acceleration, &mut codes.acceleration);
+        list(trend, &mut codes.trend);
+        list(true, &mut codes.inputs[..inputs.into()]);
+        list(true, &mut codes.extras[..kind_codec.extras.len()]);
+        codes.hints[..hints.into()].iter_mut().for_each(|hint| *hint = coder.signed((*hint).into()) as i16);
+        Ok(())
+    }
+
+    fn code_difference(
+        &mut self,
+        coder: &mut impl Coder,
+        codec: &Codec,
+        packet: &mut PacketContext,
+        baseline: &Predicted,
+    ) -> Result<(), PacketError> {
+        let kind = baseline.update.identity.kind;
+        let kind_codec = codec.for_kind(kind);
+        self.code_identity(coder, kind_codec, &baseline.update.identity)?;
+        self.time_ms = code_age(coder, kind_codec, kind, packet, self.time_ms);
+        self.code_motion(coder, kind_codec, baseline)
+    }
+
+    /// The part of a difference before the age.
+    pub(super) fn code_identity(
+        &mut self,
+        coder: &mut impl Coder,
+        kind_codec: &KindCodec,
+        before: &Identity,
+    ) -> Result<(), PacketError> {
+        let identity = &mut self.identity;
+        (identity.entity, identity.life, identity.kind) = (before.entity, before.life, before.kind);
+        let context = Context::count(field::CHANGED, [0]);
+        if kind_codec.entropy.code(coder, Some(before.kind), &context, (identity != before).into()) != 0 {
+            return identity.code_changes(coder, before);
+        }
+        *identity = *before;
+        Ok(())
+    }
+
+    /// The part of a difference after the age.
+    pub(super) fn code_motion(
+        &mut self,
+        coder: &mut impl Coder,
+        kind_codec: &KindCodec,
+        baseline: &Predicted,
+    ) -> Result<(), PacketError> {
+        let before = &baseline.update;
+        let symbol =
+            |coder: &mut _, context, value| kind_codec.entropy.code(coder, Some(before.identity.kind), &context, value);
+        let (old, count) = (curve_code(before.choice.curve), CurveKind::ALL.len() as i64);
+        let change = (curve_code(self.choice.curve) - old).rem_euclid(count);
+        let change = symbol(coder, Context::count(field::CURVE, [1, old as u8]), change);
+        self.choice.curve = curve_kind(old.wrapping_add(change).rem_euclid(count))?;
+        let sizes = [1, curve_code(self.choice.curve) as u8, before.choice.fine.into()];
+        self.choice.fine = self.choice.curve == CurveKind::Rest
+            || symbol(coder, Context::count(field::FINE, sizes), self.choice.fine.into()) != 0;
+
+        residuals::code(coder, kind_codec, self, baseline);
+        Ok(())
+    }
+}
+
+/// Codes a difference's time, as its age in the packet.
+pub(super) fn code_age(
+    coder: &mut impl Coder,
+    kind_codec: &KindCodec,
+    kind: Kind,
+    packet: &mut PacketContext,
+    time_ms: i64,
+) -> i64 {
+    // Zero means "as old as the last one", and other ages make room for it.
+    let (age, last) = (packet.time_ms.wrapping_sub(time_ms), packet.last_age_ms.unwrap_or(0));
+    let sizes = [1 + size_class(last) / 2, size_class(last), u8::from(packet.last_age_ms.is_some())];
+    let context = Context { unsigned: false, ..Context::count(field::AGE, sizes) };
+    let shifted = if age == last { 0 } else { age.wrapping_add((age >= 0).into()) };
+    let age = match kind_codec.entropy.code(coder, Some(kind), &context, shifted) {
+        0 => last,
+        shifted => shifted - i64::from(shifted > 0),
+    };
+    packet.last_age_ms = Some(age);
+    packet.time_ms.wrapping_sub(age)
+}
+
+impl Identity {
+    /// Codes each part that may change in a life, behind a flag that says whether it differs from `base`.
+    fn code_changes(&mut self, coder: &mut impl Coder, base: &Self) -> Result<(), PacketError> {
+        fn part<C: Coder, T: PartialEq + Copy>(coder: &mut C, value: &mut T, base: T, code: fn(&mut C, T) -> T) {
+            *value = if coder.flag(*value != base) { code(coder, *value) } else { base };
+        }
+        part(coder, &mut self.teleport_count, base.teleport_count, |coder, teleport_count| {
+            coder.number(teleport_count.into()) as u32
+        });
+        part(coder, &mut self.epoch, base.epoch, |coder, epoch| coder.number(epoch.into()) as u32);
+        part(coder, &mut self.owner, base.owner, |coder, owner| coder.optional(owner.map(|id| id.0)).map(ViewerId));
+        part(coder, &mut self.parent, base.parent, |coder, parent| coder.optional(parent));
+        part(coder, &mut self.freedom, base.freedom, |coder, old| Freedom::ALL[coder.bits(2, old as u64) as usize]);
+        part(coder, &mut self.levels, base.levels, |coder, levels| {
+            levels.map(|level| i16::from(coder.bits(8, level as u64) as i8))
+        });
+        if self.levels.iter().all(|level| level.abs() <= LEVEL_LIMIT) { Ok(()) } else { Err(PacketError::Damaged) }
+    }
+}
+
+pub(crate) fn curve_code(kind: CurveKind) -> i64 {
+    CurveKind::ALL.iter().position(|&listed| listed == kind).unwrap_or(0) as i64
+}
+
+fn curve_kind(code: i64) -> Result<CurveKind, PacketError> {
+    CurveKind::ALL.get(code as usize).copied().ok_or(PacketError::Damaged)
+}

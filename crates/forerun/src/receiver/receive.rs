@@ -1,0 +1,234 @@
+//! Decodes a packet in full, and only then applies it.
+
+use super::Receiver;
+use super::connection::Connection;
+use super::packed::{pack, unpack};
+use super::replica::Replica;
+use super::replica_table::ReplicaTable;
+use crate::config::Config;
+use crate::protocol::PacketError;
+use crate::protocol::wire::coder::{Coder, Decoder, Observer};
+use crate::protocol::wire::entry::{Basis, Entry, EntryList, Presence};
+use crate::protocol::wire::header::Header;
+use crate::protocol::wire::update::{Identity, PacketContext, Predicted, Update};
+use crate::seams::predict::batch::Batch;
+use crate::values::stats::Counters;
+use crate::values::{EntityId, Kind, Time};
+
+/// Curves are made this many at a time, which keeps the buffers small.
+pub(super) const CHUNK: usize = 16;
+
+#[derive(Debug)]
+pub(super) struct ReceiveBuffers {
+    decoded: Vec<Decoded>,
+    /// Their updates, packed.
+    bytes: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Decoded {
+    entry: Entry,
+    update: Option<PackedUpdate>,
+    /// The time of the update that it was coded against.
+    baseline_ms: Option<i64>,
+    bits: usize,
+}
+
+/// What packing leaves out of an update, and where the rest lies in the buffer.
+#[derive(Clone, Copy, Debug)]
+struct PackedUpdate {
+    time_ms: i64,
+    entity: EntityId,
+    life: u64,
+    kind: Kind,
+    start: u32,
+    end: u32,
+}
+
+impl ReceiveBuffers {
+    pub fn new() -> Self {
+        const CAPACITY: usize = 64;
+        Self { decoded: Vec::with_capacity(CAPACITY), bytes: Vec::with_capacity(64 * CAPACITY) }
+    }
+
+    fn packed(&self, update: &PackedUpdate) -> &[u8] {
+        &self.bytes[update.start as usize..update.end as usize]
+    }
+
+    fn unpack(&self, update: &PackedUpdate) -> Update {
+        let PackedUpdate { time_ms, entity, life, kind, .. } = *update;
+        unpack(self.packed(update), time_ms, &Identity { entity, life, kind, ..Identity::default() })
+    }
+}
+
+impl Receiver {
+    /// Takes a packet from the sender. One that is repeated or too old is ignored; one that is refused changes nothing.
+    ///
+    /// The checksum finds accidents, not forgeries. Authentication and encryption are left to the transport, as are
+    /// telling which sender a packet is from and limiting how fast packets come.
+    pub fn receive(&mut self, now: Time, packet: &[u8]) -> Result<(), PacketError> {
+        self.receive_observed(now, packet, ())
+    }
+
+    pub(crate) fn receive_observed(
+        &mut self,
+        now: Time,
+        packet: &[u8],
+        observer: impl Observer,
+    ) -> Result<(), PacketError> {
+        let config = &self.config;
+        let limit = config.limits().packet_size;
+        if packet.len() > limit {
+            return Err(PacketError::Oversized { size: packet.len(), limit });
+        }
+        let ReceiveBuffers { decoded, bytes } = &mut self.buffers;
+        let current = self.connection.as_ref();
+        let find = |sequence| current?.header(sequence);
+        let (header, mut decoder) = Header::read(packet, config.codec(), observer, current.map(|c| &c.newest), find)?;
+        let is_new_session = current.is_none_or(|current| current.newest.session != header.session);
+        let is_wanted = current.is_none_or(|current| match is_new_session {
+            // Packets from an old session are accepted again if the current one has gone quiet.
+            true => !self.retired.contains(&Some(header.session)) || current.heard + config.limits().stale_after < now,
+            false => current.wants(&header),
+        });
+        if !is_wanted {
+            return Ok(());
+        }
+        decode_entries(&mut decoder, config, &header, &self.replicas, &mut self.batch, decoded, bytes)?;
+
+        if is_new_session {
+            let mut connection = Connection::new(now, &header, config);
+            self.connection.iter().for_each(|old| connection.transit.inherit(&old.transit));
+            let old = self.connection.replace(connection);
+            self.retired.rotate_right(1);
+            self.retired[0] = old.map(|old| old.newest.session);
+            self.replicas.clear();
+            self.playback.reset();
+        }
+        if let Some(connection) = &mut self.connection {
+            connection.arrive(now, &header, !decoded.is_empty(), config.is_one_way());
+        }
+        self.stats.bytes += packet.len() as u64;
+        self.stats.packets += 1;
+
+        for first in (0..decoded.len()).step_by(CHUNK) {
+            self.apply(&header, first);
+        }
+        Ok(())
+    }
+
+    /// Applies a chunk of the decoded entries, from the `first` on.
+    fn apply(&mut self, header: &Header, first: usize) {
+        let (config, batch, decoded) = (&self.config, &mut self.batch, &self.buffers.decoded[first..]);
+        let updates: [Option<Update>; CHUNK] =
+            std::array::from_fn(|index| Some(self.buffers.unpack(&decoded.get(index)?.update?)));
+        batch.clear();
+        for update in updates.iter().flatten() {
+            let rules = config.rules_for(update.identity.kind);
+            batch.push(rules.index, update.choice.curve, &update.motion(&rules.codec));
+        }
+        let mut curves = batch.run(|index| config.prediction(index)).iter();
+        for (decoded, update) in decoded.iter().zip(&updates) {
+            let predicted = update.and_then(|update| Some(Predicted { update, curve: *curves.next()? }));
+            let packed = decoded.update.map_or(&[][..], |update| self.buffers.packed(&update));
+            let Some(replica) = replica_for(&mut self.replicas, config, header, decoded, predicted.as_ref(), packed)
+            else {
+                continue;
+            };
+            if let Some(predicted) = &predicted {
+                let drawn = self.playback.clock(predicted.update.identity.kind, config).time();
+                let baseline_ms =
+                    if config.is_one_way() { Some(predicted.update.time_ms) } else { decoded.baseline_ms };
+                replica.timeline.insert(predicted, packed, header.sequence, baseline_ms, drawn);
+            }
+            replica.note_presence(header, decoded.entry.presence, decoded.update.map(|update| update.time_ms));
+            let counters = Counters::entry(decoded.bits, predicted.is_some());
+            replica.counters.add(&counters);
+            self.counters.add(&counters);
+        }
+    }
+}
+
+/// The replica that an entry is about, created if need be. There is none if the slot now belongs to a newer entity.
+fn replica_for<'a>(
+    replicas: &'a mut ReplicaTable,
+    config: &Config,
+    header: &Header,
+    decoded: &Decoded,
+    predicted: Option<&Predicted>,
+    packed: &[u8],
+) -> Option<&'a mut Replica> {
+    let Entry { slot, presence, basis } = decoded.entry;
+    if let Some(predicted) = predicted {
+        let identity = predicted.update.identity;
+        let is_same = |old: &Replica| {
+            let was = old.identity();
+            // A slot can come back to the same life, after that was out of view for long enough to be ended.
+            let is_alive = basis == Basis::Whole && !matches!(presence, Presence::Ended(_));
+            let is_return = old.is_over() && is_alive && old.last_packet < header.sequence;
+            (was.life, was.entity, was.kind) == (identity.life, identity.entity, identity.kind) && !is_return
+        };
+        match replicas.get(slot) {
+            Some(old) if is_same(old) => {}
+            Some(old) if header.sequence < old.last_packet => return None,
+            _ => {
+                let rules = config.rules_for(identity.kind).index;
+                replicas.install(slot, Replica::new(header, &decoded.entry, predicted, packed, rules));
+            }
+        }
+    }
+    replicas.get_mut(slot)
+}
+
+fn decode_entries(
+    decoder: &mut Decoder<'_, impl Observer>,
+    config: &Config,
+    header: &Header,
+    replicas: &ReplicaTable,
+    batch: &mut Batch,
+    decoded: &mut Vec<Decoded>,
+    bytes: &mut Vec<u8>,
+) -> Result<(), PacketError> {
+    let mut packet = PacketContext { time_ms: header.game_ms(), last_age_ms: None };
+    let (mut list, mut start) = (EntryList::default(), decoder.position());
+    decoded.clear();
+    bytes.clear();
+    while let Some(entry) = list.code(decoder, config.codec(), &packet, None)? {
+        let baseline = match entry.basis {
+            Basis::Whole | Basis::Nothing => None,
+            _ => Some(baseline(replicas, header, &entry, config, batch).ok_or(PacketError::MissingBaseline)?),
+        };
+        let mut update = None;
+        if entry.basis != Basis::Nothing {
+            let mut read = Update::default();
+            read.code(decoder, config.codec(), &mut packet, baseline.as_ref())?;
+            let Identity { entity, life, kind, .. } = read.identity;
+            let start = bytes.len() as u32;
+            pack(&read, bytes);
+            update = Some(PackedUpdate { time_ms: read.time_ms, entity, life, kind, start, end: bytes.len() as u32 });
+        }
+        if decoder.is_overrun() {
+            return Err(PacketError::Damaged);
+        }
+        let bits = decoder.position().saturating_sub(start);
+        decoded.push(Decoded { entry, update, baseline_ms: baseline.map(|baseline| baseline.update.time_ms), bits });
+        start = decoder.position();
+    }
+    if decoder.is_finished() { Ok(()) } else { Err(PacketError::Damaged) }
+}
+
+/// The update that an entry's difference is coded against.
+fn baseline(
+    replicas: &ReplicaTable,
+    header: &Header,
+    entry: &Entry,
+    config: &Config,
+    batch: &mut Batch,
+) -> Option<Predicted> {
+    let (replica, base) = (replicas.get(entry.slot)?, header.base?);
+    let index = match entry.basis {
+        Basis::At(time_ms) => replica.timeline.at(time_ms),
+        _ => replica.timeline.newest_by_packet(base),
+    };
+    Some(replica.predicted(index?, config, batch))
+}

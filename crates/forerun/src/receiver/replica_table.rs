@@ -1,0 +1,153 @@
+//! Every replica on a receiver, by slot, by id and by life.
+
+use std::hash::{Hash, Hasher};
+
+use super::replica::{Phase, Replica};
+use crate::values::EntityId;
+use crate::values::hash::Map;
+
+#[derive(Debug, Default)]
+pub(super) struct ReplicaTable {
+    pub slots: Vec<Option<Box<Replica>>>,
+    /// The slot that the game knows under each id.
+    listed: SlotMap,
+    /// The slot of each id's latest life, whose time may not have come.
+    latest: SlotMap,
+    lives: SlotMap,
+    required_epochs: Map<EntityId, u32>,
+    /// Entities that ended between frames, with no replica left to say so.
+    pub departed: Vec<EntityId>,
+}
+
+impl ReplicaTable {
+    pub fn get(&self, slot: usize) -> Option<&Replica> {
+        self.slots.get(slot)?.as_deref()
+    }
+
+    pub fn get_mut(&mut self, slot: usize) -> Option<&mut Replica> {
+        self.slots.get_mut(slot)?.as_deref_mut()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Replica> {
+        self.slots.iter().filter_map(Option::as_deref)
+    }
+
+    /// The replica that the game knows under this id, and its slot.
+    pub fn listed(&self, entity: EntityId) -> Option<(usize, &Replica)> {
+        let slot = self.listed.get(entity.0)?;
+        Some((slot, self.get(slot)?))
+    }
+
+    /// The id's latest life, unless that is over.
+    pub fn newest(&self, entity: EntityId) -> Option<&Replica> {
+        self.get(self.latest.get(entity.0)?).filter(|replica| replica.phase != Phase::Gone)
+    }
+
+    pub fn newest_mut(&mut self, entity: EntityId) -> Option<&mut Replica> {
+        self.get_mut(self.latest.get(entity.0)?)
+    }
+
+    pub fn slot_of_life(&self, life: u64) -> Option<usize> {
+        self.lives.get(life)
+    }
+
+    pub fn with_life(&self, life: u64) -> Option<&Replica> {
+        self.get(self.slot_of_life(life)?)
+    }
+
+    /// Whether a later life of the same id has already been shown.
+    pub fn is_superseded(&self, replica: &Replica) -> bool {
+        let latest = self.latest.get(replica.entity().0).and_then(|slot| self.get(slot));
+        latest.is_some_and(|latest| latest.phase != Phase::Waiting && latest.life_order() > replica.life_order())
+    }
+
+    /// For a listed replica that has been taken out to be drawn: whether its id has passed to another since.
+    pub fn is_displaced(&self, entity: EntityId) -> bool {
+        self.listed.get(entity.0).is_none_or(|slot| self.get(slot).is_some())
+    }
+
+    pub fn required_epoch(&self, entity: EntityId) -> u32 {
+        self.required_epochs.get(&entity).copied().unwrap_or(0)
+    }
+
+    pub fn require_epoch(&mut self, entity: EntityId, epoch: u32) {
+        if epoch == 0 {
+            self.required_epochs.remove(&entity);
+        } else {
+            self.required_epochs.insert(entity, epoch);
+        }
+    }
+
+    /// Makes `slot` what the game knows under this id. Returns whether that ended an earlier life.
+    pub fn list(&mut self, entity: EntityId, slot: usize) -> bool {
+        let Some(old) = self.listed.insert(entity.0, slot) else { return false };
+        self.get_mut(old).into_iter().for_each(|old| old.phase = Phase::Gone);
+        true
+    }
+
+    /// Undoes [`Self::list`]. Returns whether the game knew `slot` under this id.
+    pub fn unlist(&mut self, entity: EntityId, slot: usize) -> bool {
+        self.listed.remove_if_at(entity.0, slot)
+    }
+
+    /// Puts a replica in a slot, and ends the one that was there.
+    pub fn install(&mut self, slot: usize, replica: Replica) {
+        if slot >= self.slots.len() {
+            self.slots.resize_with(slot + 1, || None);
+        }
+        self.vacate(slot);
+        let (entity, life) = (replica.entity(), replica.identity().life);
+        let outranks = |other: Option<&Replica>| other.is_none_or(|other| other.life_order() < replica.life_order());
+        if outranks(self.latest.get(entity.0).and_then(|slot| self.get(slot))) {
+            self.latest.insert(entity.0, slot);
+        }
+        if outranks(self.with_life(life)) {
+            self.lives.insert(life, slot);
+        }
+        self.slots[slot] = Some(Box::new(replica));
+    }
+
+    /// Ends everything, for a new session.
+    pub fn clear(&mut self) {
+        (0..self.slots.len()).for_each(|slot| self.vacate(slot));
+    }
+
+    fn vacate(&mut self, slot: usize) {
+        let Some(replica) = self.slots[slot].take() else { return };
+        let entity = replica.entity();
+        if self.unlist(entity, slot) {
+            self.departed.push(entity);
+        }
+        self.latest.remove_if_at(entity.0, slot);
+        self.lives.remove_if_at(replica.identity().life, slot);
+    }
+}
+
+/// The slot of each id or life.
+#[derive(Debug, Default)]
+struct SlotMap(Map<Key, u16>);
+
+/// As bytes, so that an entry has no padding.
+#[derive(Debug, PartialEq, Eq)]
+struct Key([u8; 8]);
+
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u64(u64::from_ne_bytes(self.0));
+    }
+}
+
+impl SlotMap {
+    fn get(&self, key: u64) -> Option<usize> {
+        self.0.get(&Key(key.to_ne_bytes())).map(|&slot| slot.into())
+    }
+
+    fn insert(&mut self, key: u64, slot: usize) -> Option<usize> {
+        self.0.insert(Key(key.to_ne_bytes()), slot as u16).map(usize::from)
+    }
+
+    /// Removes `key` if it maps to `slot`, and says whether it did.
+    fn remove_if_at(&mut self, key: u64, slot: usize) -> bool {
+        self.get(key) == Some(slot) && self.0.remove(&Key(key.to_ne_bytes())).is_some()
+    }
+}

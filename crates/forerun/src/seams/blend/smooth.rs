@@ -1,0 +1,73 @@
+//! The default blender: draws the path itself, plus a fading offset that hides each correction.
+
+use std::time::Duration;
+
+use super::fade::Fade;
+use super::{Blender, Frame, Memory};
+use crate::values::Placement;
+
+/// Three frames at 60 Hz: any quicker is a jump.
+const SHORTEST_S: f32 = 0.05;
+/// Even a large correction is gone in this time, however sharp that makes it.
+const LONGEST_S: f32 = 0.12;
+/// About a frame.
+const IMPACT_S: f32 = 0.02;
+/// An entity that is drawn ahead of its path slows down rather than reverses, unless that would take longer than this.
+const LONGEST_WAIT_S: f32 = 0.6;
+const TURN_S: f32 = 0.055;
+
+/// Has no lag and no jump: the position stays continuous, as does the velocity except at an impact, and the offset is
+/// gone within a few frames.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Smooth {
+    firmness: f32,
+}
+
+impl Smooth {
+    /// A change of 5 m/s in a frame at 60 Hz, which is what a running player's stop looks like.
+    pub(crate) const DEFAULT_FIRMNESS: f32 = 300.0;
+
+    /// A blender whose corrections accelerate by about `firmness` m/s² at most. Lower is softer and less accurate.
+    pub fn new(firmness: f32) -> Self {
+        Self { firmness: if firmness >= 1.0 { firmness.min(1e6) } else { 1.0 } }
+    }
+}
+
+impl Default for Smooth {
+    fn default() -> Self {
+        Self::new(Self::DEFAULT_FIRMNESS)
+    }
+}
+
+impl Blender for Smooth {
+    fn blend(&self, frame: &Frame<'_>, memory: &mut Memory) -> Placement {
+        let target = frame.target(frame.time);
+        let (mut position, mut turn) = (Fade::load(memory), Fade::load(&memory[Fade::WIDTH..]));
+        if let Some(jump) = &frame.jump {
+            position.offset += jump.position;
+            // A larger change of velocity is an impact. Easing into that would carry the entity further off, so it is
+            // applied at once.
+            if jump.velocity.length() <= self.firmness * IMPACT_S {
+                position.rate += jump.velocity;
+            }
+            position.remaining = position.shortest(self.firmness).clamp(SHORTEST_S, LONGEST_S);
+            let wait = position.without_reversing(target.velocity);
+            if wait < LONGEST_WAIT_S {
+                position.remaining = position.remaining.max(wait);
+            }
+            turn.offset += jump.rotation;
+            turn.remaining = TURN_S;
+        } else if position.remaining == 0.0 && turn.remaining == 0.0 {
+            return target;
+        }
+        position.advance(frame.elapsed);
+        turn.advance(frame.elapsed);
+        position.store(memory);
+        turn.store(&mut memory[Fade::WIDTH..]);
+        target.plus(&Fade::offset(&position, &turn))
+    }
+
+    fn lag(&self) -> Duration {
+        Duration::ZERO
+    }
+}

@@ -1,0 +1,95 @@
+//! Gathers the motions that need a curve, so that each predictor runs once on all of its own.
+
+use super::{Classical, Curve, Motion, Prediction, Workspace};
+
+/// Which curve an update asks for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum CurveKind {
+    #[default]
+    Rest,
+    Classical(Classical),
+    /// From the predictor of the entity's kind, in one of two variants.
+    Own(u8),
+}
+
+impl CurveKind {
+    /// In the order of their codes on the wire.
+    pub const ALL: [Self; 6] = [
+        Self::Own(0),
+        Self::Own(1),
+        Self::Classical(Classical::Linear),
+        Self::Classical(Classical::Accelerating),
+        Self::Classical(Classical::Turning),
+        Self::Rest,
+    ];
+
+    /// The curve of this kind. For `Own`, it is the straight line to fall back on if the predictor gives no curve.
+    fn classical(self, motion: &Motion) -> Curve {
+        match self {
+            Self::Rest => Curve::still(motion),
+            Self::Classical(law) => law.curve(motion),
+            Self::Own(_) => Curve::linear(motion),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Batch {
+    curves: Vec<Curve>,
+    /// The group, the index of its curve, and the motion.
+    waiting: Vec<(usize, usize, Motion)>,
+    motions: Vec<Motion>,
+    predicted: Vec<Curve>,
+    pub workspace: Workspace,
+}
+
+impl Batch {
+    /// A batch with room for `count` curves.
+    pub fn with_capacity(count: usize) -> Self {
+        Self {
+            curves: Vec::with_capacity(count),
+            waiting: Vec::with_capacity(count),
+            motions: Vec::with_capacity(count),
+            predicted: Vec::with_capacity(count),
+            workspace: Workspace::default(),
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.curves.clear();
+        self.waiting.clear();
+    }
+
+    pub fn push(&mut self, group: usize, kind: CurveKind, motion: &Motion) {
+        if let CurveKind::Own(variant) = kind {
+            self.waiting.push((group, self.curves.len(), Motion { variant, ..*motion }));
+        }
+        self.curves.push(kind.classical(motion));
+    }
+
+    /// The curve for one motion, computed now. Motions that have been pushed are not affected.
+    pub fn run_alone(&mut self, prediction: &Prediction, kind: CurveKind, motion: &Motion) -> Curve {
+        self.predicted.clear();
+        if let (CurveKind::Own(variant), Some(predictor)) = (kind, prediction.own()) {
+            predictor.predict(&[Motion { variant, ..*motion }], &mut self.predicted, &mut self.workspace);
+        }
+        self.predicted.first().copied().unwrap_or_else(|| kind.classical(motion))
+    }
+
+    /// One curve for each motion pushed, in order. `prediction` looks up the `group` that each was pushed with.
+    pub fn run<'p>(&mut self, prediction: impl Fn(usize) -> &'p Prediction) -> &[Curve] {
+        self.waiting.sort_unstable_by_key(|&(group, index, _)| (group, index));
+        for group in self.waiting.chunk_by(|a, b| a.0 == b.0) {
+            let Some(predictor) = prediction(group[0].0).own() else { continue };
+            self.motions.clear();
+            self.motions.extend(group.iter().map(|waiting| waiting.2));
+            self.predicted.clear();
+            predictor.predict(&self.motions, &mut self.predicted, &mut self.workspace);
+            for (waiting, curve) in group.iter().zip(&self.predicted) {
+                self.curves[waiting.1] = *curve;
+            }
+        }
+        self.waiting.clear();
+        &self.curves
+    }
+}

@@ -1,0 +1,96 @@
+//! The play area: the extent of the recordings, as walls, a floor and a ceiling that the learned predictor can use.
+
+use std::f32::consts::{FRAC_1_SQRT_2, PI};
+
+use glam::{DVec3, Quat, Vec3};
+use serde::{Deserialize, Serialize};
+
+use crate::values::Placement;
+
+const DIAGONAL: f32 = FRAC_1_SQRT_2;
+/// The outward normals of a prism with eight walls: the floor, the ceiling, then the walls.
+pub const FACES: [Vec3; 10] = [
+    Vec3::NEG_Y,
+    Vec3::Y,
+    Vec3::X,
+    Vec3::NEG_X,
+    Vec3::Z,
+    Vec3::NEG_Z,
+    Vec3::new(DIAGONAL, 0.0, DIAGONAL),
+    Vec3::new(-DIAGONAL, 0.0, DIAGONAL),
+    Vec3::new(DIAGONAL, 0.0, -DIAGONAL),
+    Vec3::new(-DIAGONAL, 0.0, -DIAGONAL),
+];
+/// Seconds ahead at which a falling path is checked against the faces.
+const OVERSHOOT_S: [f32; 3] = [0.15, 0.3, 0.6];
+
+/// The region that the recordings cover.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PlayArea {
+    /// The middle of the region.
+    pub centre: [f64; 3],
+    /// Metres from the centre to each of [`FACES`].
+    pub faces: [f32; 10],
+    /// Metres that a typical entity covers in a few tenths of a second: how near a face must be to matter.
+    pub reach: f32,
+    /// The usual vertical acceleration off the floor, in m/s².
+    pub gravity: f32,
+    /// How many octaves of sinusoidal position features there are. More let the network learn paths and corners, but
+    /// overfit short recordings.
+    pub octaves: u8,
+}
+
+impl PlayArea {
+    /// How many numbers [`Self::describe`] gives.
+    pub(crate) fn width(&self) -> usize {
+        1 + 3 + 6 + 2 + 5 + 2 * 7 + 3 * OVERSHOOT_S.len() + 6 * usize::from(self.octaves)
+    }
+
+    /// Whether `position` is in or near the region.
+    pub(crate) fn contains(&self, position: DVec3) -> bool {
+        let offset = (position - DVec3::from(self.centre)).as_vec3();
+        FACES.iter().zip(self.faces).all(|(normal, face)| normal.dot(offset) <= 1.3 * face.abs() + self.reach)
+    }
+
+    /// Appends the features of a position in the area, with directions rotated by `to_frame`.
+    pub(crate) fn describe(&self, placement: &Placement, to_frame: Quat, out: &mut impl Extend<f32>) {
+        let offset = (placement.position - DVec3::from(self.centre)).as_vec3();
+        let half_size = Vec3::new(self.faces[2], self.faces[1], self.faces[4]).max(Vec3::splat(self.reach));
+        let across = offset / half_size;
+        let gap = |face: usize, offset: Vec3| (self.faces[face] - FACES[face].dot(offset)) / self.reach;
+        let nearness = |gap: f32, range: f32| 1.0 / (1.0 + (gap / range).max(-0.5));
+        let velocity = placement.velocity;
+
+        out.extend([1.0]);
+        out.extend(across.to_array());
+        out.extend([Vec3::X, Vec3::Z].into_iter().flat_map(|axis| (to_frame * axis).to_array()));
+        out.extend([velocity.x, velocity.z]);
+        let (floor, ceiling) = (gap(0, offset), gap(1, offset));
+        out.extend([0.03, 0.15, 0.7].map(|range| nearness(floor, range)));
+        out.extend([nearness(gap(0, offset + velocity * 0.3).max(0.0), 0.3), nearness(ceiling, 0.7)]);
+
+        // The nearest wall now, and the one that will be nearest shortly.
+        for ahead in [offset, offset + velocity * 0.4] {
+            let wall = (2..FACES.len()).min_by(|&a, &b| gap(a, ahead).total_cmp(&gap(b, ahead))).unwrap_or(2);
+            let weight = nearness(gap(wall, ahead).max(0.0), 1.0);
+            out.extend((to_frame * FACES[wall] * weight).to_array());
+            out.extend([0.2, 1.0].map(|range| nearness(gap(wall, offset), range)));
+            out.extend([weight, weight * FACES[wall].dot(velocity)]);
+        }
+
+        // How far past the faces free flight would carry it. A bounce or a landing must take that much off the path.
+        for t in OVERSHOOT_S {
+            let end = offset + velocity * t + Vec3::Y * (self.gravity * t * t / 2.0);
+            let past: Vec3 = (0..FACES.len()).map(|face| FACES[face] * (-gap(face, end)).max(0.0)).sum();
+            out.extend((to_frame * past).to_array());
+        }
+
+        for coordinate in across.to_array() {
+            let (mut sin, mut cos) = libm::sincosf(PI * coordinate);
+            for _ in 0..self.octaves {
+                out.extend([sin, cos]);
+                (sin, cos) = (2.0 * sin * cos, cos * cos - sin * sin);
+            }
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! Turns an entity's states into a [`Motion`], from the past only.
+
+use glam::{Quat, Vec3};
+use serde::{Deserialize, Serialize};
+
+use crate::seams::predict::Classical;
+use crate::values::math::share;
+use crate::values::{Freedom, Motion, Placement, State, Time};
+
+/// A motion that has matched one classical predictor for this long is taken to be scripted or in free flight.
+const LAW_HOLDS_AFTER_S: f32 = 0.3;
+/// In m/s² and rad/s²: above rounding noise, and below anything that a player does.
+const LAW_SLACK: f32 = 0.1;
+/// In m/s and rad/s.
+const STILL_SPEED: f32 = 0.01;
+
+/// How many seconds each estimate looks back.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Windows {
+    /// For a velocity that the game does not give.
+    pub velocity: f32,
+    /// For the acceleration.
+    pub acceleration: f32,
+    /// For the average that the trend is taken against.
+    pub trend: f32,
+}
+
+impl Default for Windows {
+    /// The velocity window is one step at usual frame rates, and averages several if states come a millisecond apart.
+    fn default() -> Self {
+        Self { velocity: 0.016, acceleration: 0.03, trend: 0.3 }
+    }
+}
+
+/// Running estimates for one entity.
+#[derive(Clone, Debug, Default)]
+pub struct Tracker {
+    motion: Motion,
+    /// States since the last reset, up to 3.
+    seen: u8,
+    mean_velocity: Vec3,
+    last_acceleration: Vec3,
+    /// For each of [`Classical::MOVING`], for how many seconds it has matched every step.
+    law_held_for: [f32; 3],
+    still_for: Option<f32>,
+    step: f32,
+}
+
+impl Tracker {
+    /// The newest estimate.
+    pub fn motion(&self) -> &Motion {
+        &self.motion
+    }
+
+    pub(crate) fn has_state(&self) -> bool {
+        self.seen > 0
+    }
+
+    /// Whether its velocity is known, if the newest state was `state`.
+    pub(crate) fn has_rates(&self, state: &State) -> bool {
+        self.seen > 1 || state.velocity.is_some()
+    }
+
+    /// Takes the entity to have stopped where it was.
+    pub(crate) fn halt(&mut self, time: Time) {
+        let placement = &mut self.motion.placement;
+        (placement.velocity, placement.angular_velocity) = (Vec3::ZERO, Vec3::ZERO);
+        (self.motion.time, self.still_for) = (time, Some(0.0));
+    }
+
+    /// Forgets the past, as after a teleport.
+    pub fn reset(&mut self) {
+        self.seen = 0;
+    }
+
+    /// Whether the entity is at rest.
+    pub fn is_still(&self) -> bool {
+        self.still_for.is_some()
+    }
+
+    /// For how long the entity has not moved, if it is not moving.
+    pub(crate) fn still_for(&self) -> Option<f32> {
+        self.still_for
+    }
+
+    /// Seconds between the last two states.
+    pub(crate) fn step(&self) -> f32 {
+        self.step
+    }
+
+    /// The classical predictor that the motion has matched exactly, for a while or since its first state.
+    pub(crate) fn law(&self) -> Option<Classical> {
+        let holds = |index: &usize| self.law_held_for[*index] >= LAW_HOLDS_AFTER_S.max(2.5 * self.step);
+        (0..3).find(holds).map(|index| Classical::MOVING[index])
+    }
+
+    /// Whether the last two steps had much the same acceleration, unlike an impact or a sudden stop.
+    pub(crate) fn is_accelerating_smoothly(&self) -> bool {
+        let acceleration = self.motion.acceleration;
+        acceleration.distance(self.last_acceleration) <= 0.7 * acceleration.length()
+    }
+
+    /// Takes a valid state, no earlier than the last.
+    pub fn observe(&mut self, time: Time, state: &State, windows: &Windows) {
+        let before = self.motion;
+        let step = time.secs_since(before.time) as f32;
+        let motion = &mut self.motion;
+        motion.time = time;
+        motion.inputs = std::array::from_fn(|index| state.inputs().get(index).copied().unwrap_or(0.0));
+        motion.placement.position = state.position.into();
+        if let Some(orientation) = state.orientation {
+            motion.placement.orientation = Quat::from_array(orientation).normalize();
+            motion.freedom = motion.freedom.max(Freedom::of(motion.placement.orientation));
+        }
+        if self.seen == 0 {
+            return self.start(state);
+        }
+        let (old, new) = (before.placement, &mut motion.placement);
+        if step <= 0.0 {
+            new.velocity = state.velocity.map_or(old.velocity, Vec3::from);
+            return self.note_stillness(0.0, old.position == self.motion.placement.position);
+        }
+
+        let moved = (new.position - old.position).as_vec3();
+        let turned = motion.freedom.turn_between(old.orientation, new.orientation);
+        let weight = if self.seen == 1 { share(step, 0.004) } else { share(step, windows.velocity) };
+        new.velocity = state.velocity.map_or_else(|| old.velocity.lerp(moved / step, weight), Vec3::from);
+        new.angular_velocity =
+            state.angular_velocity.map_or_else(|| old.angular_velocity.lerp(turned / step, weight), Vec3::from);
+
+        // An estimated velocity exists only from the second state, so the first change in it means nothing.
+        if self.seen == 1 && state.velocity.is_none() {
+            self.mean_velocity = new.velocity;
+        } else {
+            let acceleration = (new.velocity - old.velocity) / step;
+            self.last_acceleration = before.acceleration;
+            motion.acceleration = before.acceleration.lerp(acceleration, share(step, windows.acceleration));
+            self.mean_velocity = self.mean_velocity.lerp(new.velocity, step / (step + windows.trend));
+            motion.trend = new.velocity - self.mean_velocity;
+            self.note_laws(&before, acceleration, step, state.angular_velocity.is_some());
+        }
+        self.note_stillness(step, moved.length().max(turned.length()) <= STILL_SPEED * step);
+        self.step = step;
+        self.seen = (self.seen + 1).min(3);
+    }
+
+    /// Starts from a placement whose rates are known.
+    pub(crate) fn restart(&mut self, time: Time, placement: &Placement, state: &State, windows: &Windows) {
+        self.reset();
+        self.observe(time, &state.with_velocity(placement.velocity()), windows);
+        self.motion.placement.angular_velocity = placement.angular_velocity;
+    }
+
+    fn start(&mut self, state: &State) {
+        let placement = &mut self.motion.placement;
+        placement.velocity = state.velocity.map_or(Vec3::ZERO, Vec3::from);
+        placement.angular_velocity = state.angular_velocity.map_or(Vec3::ZERO, Vec3::from);
+        self.mean_velocity = placement.velocity;
+        (self.motion.acceleration, self.motion.trend, self.last_acceleration) = (Vec3::ZERO, Vec3::ZERO, Vec3::ZERO);
+        self.law_held_for = [f32::INFINITY, 0.0, 0.0];
+        (self.seen, self.step, self.still_for) = (1, 0.0, None);
+        self.note_stillness(0.0, true);
+    }
+
+    fn note_laws(&mut self, before: &Motion, acceleration: Vec3, step: f32, spin_is_given: bool) {
+        let (old, new) = (before.placement, self.motion.placement);
+        let slack = LAW_SLACK + 0.005 * new.velocity.length();
+        let spin_is_known = spin_is_given || self.seen > 1;
+        let spin_holds = !spin_is_known || new.angular_velocity.distance(old.angular_velocity) <= LAW_SLACK * step;
+        let centripetal = (Vec3::Y * new.angular_velocity.y).cross((old.velocity + new.velocity) / 2.0);
+        for (since, expected) in self.law_held_for.iter_mut().zip([Vec3::ZERO, before.acceleration, centripetal]) {
+            let holds = spin_holds && acceleration.distance(expected) <= slack;
+            *since = if holds { *since + step } else { 0.0 };
+        }
+    }
+
+    fn note_stillness(&mut self, step: f32, stayed: bool) {
+        let placement = &self.motion.placement;
+        let slow = placement.velocity.length().max(placement.angular_velocity.length()) <= STILL_SPEED;
+        // A game that gives a velocity of zero says that the entity has stopped, though it moved on the way there.
+        let stopped = placement.velocity == Vec3::ZERO && placement.angular_velocity == Vec3::ZERO;
+        self.still_for = match self.still_for {
+            Some(seconds) if slow && stayed => Some(seconds + step),
+            _ if stopped || slow && stayed => Some(0.0),
+            _ => None,
+        };
+    }
+}

@@ -1,0 +1,20 @@
+//! Numbers besides the pose.
+
+/// An extra number that travels with an entity's pose.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Extra {
+    /// Changes gradually, as an aim pitch or a scale does. It is sent when it is off by more than this tolerance.
+    Smooth(f32),
+    /// A whole number, such as a weapon slot. No value between two that were sent is ever shown.
+    Stepped,
+}
+
+impl Extra {
+    pub(crate) fn step(self) -> f32 {
+        match self {
+            Self::Smooth(tolerance) => tolerance / 2.0,
+            Self::Stepped => 1.0,
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Rotations and small helpers that give the same bits on every CPU.
+
+use std::f32::consts::{PI, TAU};
+
+use glam::{Quat, Vec3};
+
+/// The rotation about `vector` by its length in radians.
+pub(crate) fn rotation(vector: Vec3) -> Quat {
+    let angle = vector.length();
+    if angle < 1e-9 {
+        return Quat::IDENTITY;
+    }
+    let (sin, cos) = libm::sincosf(angle / 2.0);
+    Quat::from_vec4((vector * (sin / angle)).extend(cos))
+}
+
+/// The shortest rotation vector, in the world frame, that turns `from` into `to`.
+pub(crate) fn rotation_between(from: Quat, to: Quat) -> Vec3 {
+    let turn = to * from.conjugate();
+    let turn = if turn.w < 0.0 { -turn } else { turn };
+    let sin = turn.xyz().length();
+    if sin < 1e-9 { Vec3::ZERO } else { turn.xyz() * (2.0 * libm::atan2f(sin, turn.w) / sin) }
+}
+
+/// The angle about +Y from -Z to the body's forward axis.
+pub(crate) fn yaw(orientation: Quat) -> f32 {
+    let forward = orientation * Vec3::NEG_Z;
+    if forward.x * forward.x + forward.z * forward.z > 1e-6 {
+        return heading(forward);
+    }
+    // Facing straight up or down, only the right axis still shows the heading.
+    let right = orientation * Vec3::X;
+    libm::atan2f(-right.z, right.x)
+}
+
+/// The angle about +Y from -Z to `direction`.
+pub(crate) fn heading(direction: Vec3) -> f32 {
+    libm::atan2f(-direction.x, -direction.z)
+}
+
+/// The angle of the body's forward axis above the ground.
+pub(crate) fn pitch(orientation: Quat) -> f32 {
+    let forward = orientation * Vec3::NEG_Z;
+    libm::atan2f(forward.y, (forward.x * forward.x + forward.z * forward.z).sqrt())
+}
+
+/// The same angle between -π and π.
+pub(crate) fn wrap(angle: f32) -> f32 {
+    angle - TAU * ((angle + PI) / TAU).floor()
+}
+
+/// How far to move a running average after `elapsed` seconds, if it looks back over `window` seconds.
+pub(crate) fn share(elapsed: f32, window: f32) -> f32 {
+    if elapsed >= window { 1.0 } else { elapsed / window }
+}

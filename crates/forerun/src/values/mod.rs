@@ -1,0 +1,28 @@
+//! Plain data and mathematics, which every other layer builds on.
+
+pub(crate) mod curve;
+mod delay;
+mod extra;
+pub(crate) mod hash;
+mod ids;
+pub(crate) mod math;
+mod motion;
+mod placement;
+mod pose;
+pub(crate) mod spatial;
+pub(crate) mod state;
+pub(crate) mod stats;
+pub(crate) mod time;
+pub(crate) mod time_scale;
+
+pub use self::curve::Curve;
+pub use self::delay::Delay;
+pub use self::extra::Extra;
+pub use self::ids::{EntityId, Kind, ViewerId};
+pub use self::motion::{Freedom, MAX_HINTS, Motion};
+pub(crate) use self::placement::Offset;
+pub use self::placement::Placement;
+pub use self::pose::Pose;
+pub use self::state::{MAX_EXTRAS, MAX_INPUTS, State, StateError};
+pub use self::stats::{ConnectionStats, EntityStats};
+pub use self::time::Time;
