@@ -1,12 +1,15 @@
-//! Records one receiver's calls with the exact bits of its poses, so that other CPUs and bindings can be held to them.
+//! Checks and records streams: one receiver's calls, with the exact bits of its poses.
 //!
 //! ```text
-//! stream record PROFILE STREAM    simulate cars on a lossy link, and write the stream
-//! stream verify PROFILE STREAM    replay it as a game would, then on every SIMD path that this CPU has
+//! stream verify           replay the recorded streams, then the one with a profile on every SIMD path of this CPU
+//! stream expand FILE      write the recorded stream that has a profile with all its poses, for the bindings' tests
+//! stream record FOLDER    simulate both streams afresh, and write them there
 //! ```
 //!
-//! PROFILE is `crates/forerun/tests/fixtures/cars-v1.profile`. To replay a stream, make a receiver from that profile
-//! and default settings, and follow the lines. Each has under 4,000 characters, and times are in microseconds.
+//! The recorded streams are in `crates/forerun/tests/fixtures`. Record them again only for a new wire version.
+//!
+//! To replay an expanded stream, make a receiver from `cars-v1.profile` and default settings, and follow the lines.
+//! Each has under 4,000 characters, and times are in microseconds.
 //!
 //! | Line | Meaning |
 //! | --- | --- |
@@ -15,27 +18,27 @@
 //! | `frame TIME COUNT` | Advance. The next COUNT lines are its poses, in the order in which the receiver lists them. |
 //! | `pose ENTITY ORIENTED STALE P P P Q Q Q Q V V V W W W` | A decimal id, and two flags that are 0 or 1. Then, in hexadecimal, the bits of the position (`f64`), and of the orientation, velocity and angular velocity (`f32`). Ignore Q if ORIENTED is 0. |
 //! | `ack TIME HEX` | Ask for the acknowledgement, which is these bytes, or `-` if none is due. |
+//!
+//! To stay small, a recorded stream lists the poses of only a few frames. Every frame ends with `hash HEX`, the FNV-1a
+//! hash of its pose lines and extra numbers.
 
 #[path = "stream/pinned.rs"]
 mod pinned;
+#[path = "stream/recorded.rs"]
+mod recorded;
 #[path = "stream/traffic.rs"]
 mod traffic;
-#[path = "stream/transcript.rs"]
-mod transcript;
 
-use std::error::Error;
 use std::fs;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use forerun::{Config, Profile, Sender, Time, ViewerId};
+use forerun::{Config, Sender, Time, ViewerId};
 use forerun_infer::Path;
 use forerun_lab::{Channel, Link};
 
+use self::recorded::{Result, Transcript, WITH_PROFILE, WITHOUT_PROFILE};
 use self::traffic::Traffic;
-use self::transcript::Transcript;
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const VIEWER: ViewerId = ViewerId(1);
 /// How far the receiver's clock is ahead of the sender's: more microseconds than 32 bits hold.
@@ -48,25 +51,21 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<()> {
-    let usage = "usage: stream record|verify PROFILE STREAM";
-    let [verb, profile, stream] = std::env::args().skip(1).collect::<Vec<_>>().try_into().map_err(|_| usage)?;
-    let profile = Profile::from_bytes(&fs::read(&profile).map_err(|error| format!("{profile}: {error}"))?)?;
-    let naming_stream = |error| format!("{stream}: {error}");
-    match verb.as_str() {
-        "record" => {
-            let text = record(&profile)?;
-            verify_on(Path::default(), &profile, &text)?;
-            Ok(fs::write(&stream, text).map_err(naming_stream)?)
-        }
-        "verify" => verify(&profile, &fs::read_to_string(&stream).map_err(naming_stream)?),
-        _ => Err(usage.into()),
+    let write = |path: &str, text: String| Ok(fs::write(path, text).map_err(|error| format!("{path}: {error}"))?);
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["verify"] => verify(),
+        ["expand", file] => write(file, WITH_PROFILE.replay()?.expanded),
+        ["record", folder] => [WITH_PROFILE, WITHOUT_PROFILE]
+            .iter()
+            .try_for_each(|stream| write(&format!("{folder}/{}", stream.name), record(&(stream.config)()?)?)),
+        _ => Err("usage: stream verify | expand FILE | record FOLDER".into()),
     }
 }
 
 /// Ten seconds: five of prediction, then a delay that interpolates, an outage that goes stale, and the recovery.
-fn record(profile: &Profile) -> Result<String> {
-    let config = Config::builder().profile(profile).build()?;
-    let (mut sender, mut transcript, mut traffic) = (Sender::new(&config), Transcript::new(&config), Traffic::new());
+fn record(config: &Config) -> Result<String> {
+    let (mut sender, mut transcript, mut traffic) = (Sender::new(config), Transcript::new(config), Traffic::new());
     let link = Link::default().with_bursts(2.0).with_duplicates(0.02);
     let (mut down, mut up) = (Channel::new(link, 0), Channel::new(link, 1));
     sender.add_viewer(VIEWER);
@@ -98,16 +97,20 @@ fn record(profile: &Profile) -> Result<String> {
     Ok(transcript.text)
 }
 
-fn verify(profile: &Profile, text: &str) -> Result<()> {
-    Transcript::replay(&Config::builder().profile(profile).build()?, text)?;
-    let poses = text.lines().filter(|line| line.starts_with("pose ")).count();
-    println!("{}, which chooses {}: the same bits in {poses} poses", std::env::consts::ARCH, Path::default().name());
-    Path::available().try_for_each(|path| verify_on(path, profile, text))
+fn verify() -> Result<()> {
+    println!("{}, which chooses {}:", std::env::consts::ARCH, Path::default().name());
+    for stream in [WITHOUT_PROFILE, WITH_PROFILE] {
+        let poses = stream.replay()?.expanded.lines().filter(|line| line.starts_with("pose ")).count();
+        println!("  {}: the same bits in {poses} poses", stream.name);
+    }
+    Path::available().try_for_each(verify_on)
 }
 
-fn verify_on(path: Path, profile: &Profile, text: &str) -> Result<()> {
-    let (config, curves_made) = pinned::config(profile, path)?;
-    let transcript = Transcript::replay(&config, text).map_err(|error| format!("on {}, {error}", path.name()))?;
+fn verify_on(path: Path) -> Result<()> {
+    let profile = recorded::profile()?;
+    let (config, curves_made) = pinned::config(&profile, path)?;
+    let transcript = Transcript::replay(&config, WITH_PROFILE.text);
+    let transcript = transcript.map_err(|error| format!("on {}, {error}", path.name()))?;
     let (learned, updates) = (curves_made(), transcript.receiver.stats().entities.updates);
     if learned == 0 || (learned as f64) < LEAST_LEARNED * updates as f64 {
         return Err(format!("only {learned} of {updates} updates have learned curves").into());

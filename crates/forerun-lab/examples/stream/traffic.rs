@@ -1,6 +1,6 @@
 //! What a stream shows: cars enough like the profile's for its model to be chosen, and one of each other case.
 
-use forerun::{EntityId, Kind, SendError, Sender, State, Time};
+use forerun::{EntityId, Kind, SendError, Sender, State, Time, ViewerId};
 use glam::{DVec3, Quat, Vec3};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -11,6 +11,8 @@ const STEP_S: f32 = 1.0 / 60.0;
 const BALL: EntityId = EntityId((1 << 40) + 5);
 /// It stands on the first car.
 const RIDER: EntityId = EntityId(100);
+/// It looks around, has extra numbers, stops now and then, and changes owner.
+const WALKER: EntityId = EntityId(101);
 
 pub struct Traffic {
     cars: Vec<Car>,
@@ -51,6 +53,7 @@ impl Traffic {
         states.push((BALL, State::at([3.0 * now.as_secs(), 3.0 - 4.9 * bounce * bounce, 0.0])));
         let State { position: [x, y, z], orientation, .. } = states[0].1;
         states.push((RIDER, State::at([x, y + 1.0, z]).with_orientation(orientation.unwrap_or_default())));
+        states.push((WALKER, walker(frame)));
 
         for (entity, state) in states {
             match (entity.0, frame) {
@@ -61,8 +64,20 @@ impl Traffic {
                 _ => sender.update(now, entity, &state)?,
             }
         }
-        if frame == 60 { sender.set_parent(RIDER, Some(EntityId(0))) } else { Ok(()) }
+        match frame {
+            60 => sender.set_parent(RIDER, Some(EntityId(0))),
+            90 => sender.set_owner(WALKER, Some(ViewerId(7))).map(drop),
+            _ => Ok(()),
+        }
     }
+}
+
+/// Walks for two seconds in every three.
+fn walker(frame: i64) -> State {
+    let t = (frame / 180 * 120 + (frame % 180).min(120)) as f32 * STEP_S;
+    let look = Quat::from_rotation_y(1.3 * t) * Quat::from_rotation_x(0.2 * (t % 2.0 - 1.0));
+    let position = Quat::from_rotation_y(0.9 * t) * Vec3::X * 5.0;
+    State::at(position.as_dvec3().into()).with_orientation(look.into()).with_extras(&[0.5 * t, t.floor()])
 }
 
 impl Car {

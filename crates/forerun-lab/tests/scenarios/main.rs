@@ -14,6 +14,7 @@ mod parents;
 mod rewind;
 mod statistics;
 mod stopping;
+mod streams;
 #[path = "../support/mod.rs"]
 mod support;
 mod topologies;
