@@ -2,6 +2,7 @@
 
 mod forge;
 mod miniatures;
+mod predictions;
 #[allow(dead_code)]
 #[path = "file.rs"]
 mod profile_file;
@@ -46,11 +47,13 @@ fn contains(read: &Value, written: &Value) -> bool {
 
 #[test]
 fn a_profile_of_format_1_opens_whole() {
-    let (profile, file) = (Profile::from_bytes(FIXTURE).unwrap(), fixture());
-    assert_eq!(file.version, 1);
-    assert!(contains(&serde_json::to_value(profile.contents()).unwrap(), &file.lowered()), "a part was dropped");
-    assert_eq!((profile.as_bytes(), profile.fingerprint()), (FIXTURE, profile_file::fnv(FIXTURE)));
-    assert!(forge::run(&profile).contains(&"learned"));
+    for bytes in [FIXTURE, predictions::VEHICLES, predictions::AVATARS, predictions::HANDS] {
+        let (profile, file) = (Profile::from_bytes(bytes).unwrap(), ProfileFile::parse(bytes).unwrap());
+        assert_eq!(file.version, 1);
+        assert!(contains(&serde_json::to_value(profile.contents()).unwrap(), &file.lowered()), "a part was dropped");
+        assert_eq!((profile.as_bytes(), profile.fingerprint()), (bytes, profile_file::fnv(bytes)));
+    }
+    assert!(forge::run(&Profile::from_bytes(FIXTURE).unwrap()).contains(&"learned"));
 }
 
 #[test]
