@@ -2,7 +2,7 @@
 # Times the batch calls for 1,000 entities through C and through C#, each against Rust in the same process.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-. scripts/native-tools.sh
+. scripts/tools.sh
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Installs forerun in each way that a user can, outside the checkout, and has each do its main job: the command line
-# from git, the crate from `cargo package`, the C archive, and the npm tarball.
+# Installs forerun in the ways that a user can, outside the checkout, and has each do its main job: the command line
+# from git, the crate from `cargo package`, and the C archive. check-web.sh does the same for the npm tarball.
 #
 #   check-installs.sh            makes release builds, as a user would
 #   check-installs.sh --quick    does not optimise, and packs the C libraries that check-native.sh built
 set -euo pipefail
 cd "$(dirname "$0")/.."
-. scripts/native-tools.sh
+. scripts/tools.sh
 need cmake cmake
 need pkg-config pkg-config
 
@@ -71,6 +71,3 @@ cc examples/replay.c "${flags[@]}" -lm -o build/replay_pkg_config
 "$repository/bindings/c/tests/same-poses.sh" "$forerun" "$profile" build/replay
 build/replay_shared "$profile" packets.csv | cmp - drawn.csv
 LD_LIBRARY_PATH=lib build/replay_pkg_config "$profile" packets.csv | cmp - drawn.csv
-
-echo "== The npm tarball"
-"$repository/bindings/web/scripts/check-tarball.sh"

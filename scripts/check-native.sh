@@ -5,7 +5,7 @@
 #   BUILT   a folder that holds libforerun, forerun and examples/stream, in place of a debug build
 set -euo pipefail
 cd "$(dirname "$0")/.."
-. scripts/native-tools.sh
+. scripts/tools.sh
 need valgrind valgrind
 need actionlint actionlint
 

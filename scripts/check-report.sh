@@ -1,10 +1,10 @@
-#!/bin/sh
+#!/usr/bin/env bash
 # Lints and type-checks the report's script, then makes reports (the demo's among them) and uses them in headless
 # Chromium. It needs Node.js 20 and npm. On Debian, as root, it installs Chromium if that is missing.
 #
 #   FORERUN   the binary to test (default: built with cargo)
 #   CHROMIUM  the browser (default: found on PATH)
-set -eu
+set -euo pipefail
 cd "$(dirname "$0")/.."
 
 # shellcheck source=scripts/tools.sh

@@ -1,7 +1,7 @@
-#!/bin/sh
+#!/usr/bin/env bash
 # Checks that other CPUs give the same bits: the network's kernels alone, and every pose of one recorded stream.
 # check-web.sh replays the same stream in WebAssembly. tools.sh says what is installed, and where.
-set -eu
+set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/tools.sh
 . scripts/tools.sh

@@ -1,7 +1,7 @@
-#!/bin/sh
+#!/usr/bin/env bash
 # Packs the npm package, installs it in a new project outside the checkout, and there type-checks and runs the code in
 # docs/web.md and in the package's README.
-set -eu
+set -euo pipefail
 cd "$(dirname "$0")/../../.."
 # shellcheck source=scripts/tools.sh
 . scripts/tools.sh
@@ -19,11 +19,13 @@ cd "$work"
 echo '{ "private": true, "type": "module" }' >package.json
 npm install --silent --offline --no-audit --no-fund ./forerun-*.tgz
 cp "$root/crates/forerun/tests/fixtures/cars-v1.profile" game.profile
-code_of() {
-    awk '/^```/ { inside = $0 == "```js"; next } inside' "$1"
-}
-code_of "$root/docs/web.md" >manual.js
-code_of node_modules/forerun/README.md >readme.js
+mkdir manual readme
+extract js manual js "$root/docs/web.md"
+extract js readme js node_modules/forerun/README.md
+# A page's blocks make one program, in the order of their numbers.
+for page in manual readme; do
+    printf '%s\n' $page/* | sort -V | xargs cat >$page.js
+done
 "$web/node_modules/.bin/tsc" --noEmit --strict --allowJs --checkJs --target es2022 --module nodenext \
     --typeRoots "$web/node_modules/@types" --types node manual.js readme.js
 
