@@ -28,7 +28,8 @@ pub fn config(profile: Option<&Profile>, replication: Replication, trace: &Trace
     let kinds: BTreeSet<&str> =
         trace.tracks.iter().filter(|track| track.point.is_empty()).map(|track| track.kind.as_str()).collect();
     for kind in kinds {
-        let learned = |name: &str| profile.contents().kinds.iter().find(|learned| learned.name == name);
+        let kinds = profile.contents().kinds;
+        let learned = |name: &str| kinds.iter().find(|learned| learned.name == name);
         let Some(learned) = learned(kind).or(learned("")) else {
             output::warn(format_args!(
                 "the profile has learned nothing of the kind {kind:?}, so its prediction is classical"

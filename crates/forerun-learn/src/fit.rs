@@ -7,10 +7,10 @@ use forerun::{ConfigError, Profile, ProfileError, SendError};
 use forerun_lab::ReplayError;
 use forerun_trace::Trace;
 
-use crate::coding::{self, Bench};
-use crate::motion::{self, Survey};
+use crate::coding::Bench;
+use crate::motion::Survey;
 use crate::report::{FitReport, KindReport};
-use crate::{forecast, recordings, validate, vehicles};
+use crate::{coding, forecast, motion, recordings, validate, vehicles};
 
 /// The share of the recordings that is held back to judge by.
 const VALIDATION_SHARE: f64 = 0.12;
@@ -197,7 +197,7 @@ fn fit_kind(
 ///
 /// `traces` are the recordings that it was fitted on. A kind that they lack is left as it is.
 pub fn retune(profile: &Profile, traces: &[Trace], predictor: &str, options: &Options) -> Result<Profile, FitError> {
-    let (mut contents, mut header_symbols) = (profile.contents().clone(), Vec::new());
+    let (mut contents, mut header_symbols) = (profile.contents(), Vec::new());
     for kind in &mut contents.kinds {
         let own = recordings::of_kind(traces, &kind.name);
         if own.is_empty() {

@@ -8,7 +8,8 @@ use crate::evaluator::Evaluator;
 use crate::figures::{Figures, Runs};
 use crate::forerun_setting::ForerunSetting;
 use crate::plot::Panel;
-use crate::search::{self, Goal};
+use crate::search;
+use crate::search::Goal;
 use crate::table::Table;
 
 const PREDICTORS: [&str; 4] = ["adaptive", "linear", "turning", "accelerating"];
@@ -30,7 +31,7 @@ pub fn run(setup: &Setup) -> Result<Findings> {
         let Figures { error_cm, angle_deg, .. } = setup.train.measure(&own)?;
         let starts: Vec<ForerunSetting> = rivals.iter().map(|rival| rival.scaled(0.05 * tolerance)).collect();
         let rival = search::tolerances(&setup.train, &starts, Goal { error_cm, angle_deg })?;
-        let profile = rival.profile.as_ref().and_then(|profile| profile.contents().kinds.first());
+        let profile = rival.profile.as_ref().and_then(|profile| profile.contents().kinds.into_iter().next());
         let name = profile.context("the traces have no entities")?.predictor.clone();
 
         let ours = setup.test.runs(&own, setup.seeds)?;

@@ -50,8 +50,8 @@ impl<'a> Catalogue<'a> {
 
     /// Every predictor that can run, with its name in a table. The first is what a game gets by default.
     pub fn predictors(&self) -> Vec<(String, ForerunSetting)> {
-        let mut kept: Vec<&str> =
-            self.profile.iter().flat_map(|profile| &profile.contents().kinds).map(|kind| &*kind.predictor).collect();
+        let kinds = self.profile.map_or_else(Vec::new, |profile| profile.contents().kinds);
+        let mut kept: Vec<&str> = kinds.iter().map(|kind| &*kind.predictor).collect();
         kept.sort_unstable();
         kept.dedup();
         let default_name = match kept[..] {

@@ -95,7 +95,7 @@ pub fn with_collisions(
     options: &Options,
     progress: impl Fn(f32),
 ) -> Result<Profile, VehicleError> {
-    let mut contents = profile.contents().clone();
+    let mut contents = profile.contents();
     let kinds = learnable(recordings, contents.kinds.iter().map(|kind| (&*kind.name, windows(kind))))?;
     for (done, (index, impacts, hull)) in kinds.iter().enumerate() {
         let schedule = schedule(options, (1000 * impacts.count()).min(1_500_000), 512, 0.006);

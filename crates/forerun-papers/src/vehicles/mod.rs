@@ -78,7 +78,7 @@ impl Reproduction {
         // LSTM networks are trained only on the open field, as in section IV.B.
         let crashes = drives.iter().step_by(16).map(|drive| drive.trace.clone());
         let traces: Vec<Trace> = std::iter::once(field.trace.clone()).chain(crashes).collect();
-        let mut contents = forerun_learn::fit(&traces, &options, &|_, _| ())?.profile.contents().clone();
+        let mut contents = forerun_learn::fit(&traces, &options, &|_, _| ())?.profile.contents();
         contents.kinds.iter_mut().for_each(|kind| add_networks(kind, &traces[..1], &options, |_| ()));
         let profile = Profile::from_contents(&contents).map_err(FitError::from)?;
 

@@ -88,7 +88,8 @@ fn measure(test_set: TestSet, predictor: Option<&str>, interval: u64) -> Result<
 }
 
 pub(super) fn timings(test_set: TestSet, study: &mut Study) {
-    let models = test_set.profile.contents().kinds.iter().map(|kind| &kind.vehicles);
+    let kinds = test_set.profile.contents().kinds;
+    let models = kinds.iter().map(|kind| &kind.vehicles);
     let networks = models.filter_map(|models| models.fc.as_ref().zip(models.lstm.as_ref())).next();
     let row = test_set.traces.iter().flat_map(|trace| &trace.tracks).find_map(|track| track.rows.last());
     let Some(((fc, lstm), row)) = networks.zip(row) else { return };
