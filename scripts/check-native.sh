@@ -17,7 +17,7 @@ fi
 repository=$PWD c=$PWD/bindings/c work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 export LD_LIBRARY_PATH=$BUILT
-"$BUILT/examples/stream" record "$profile" "$work/stream.txt"
+"$BUILT/examples/stream" expand "$work/stream.txt"
 
 echo "== The release workflow, and the versions that it publishes"
 actionlint

@@ -17,7 +17,7 @@ fi
 FORERUN=$(realpath "$FORERUN")
 export FORERUN
 
-cd crates/forerun-studies/web
+cd crates/forerun-compare/web
 npm ci --no-audit --no-fund
 # The vendored copy of uPlot must be the version in package.json, unchanged.
 cmp vendor/uPlot.iife.min.js node_modules/uplot/dist/uPlot.iife.min.js

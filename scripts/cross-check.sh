@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Checks that other CPUs give the same bits: the network's kernels alone, and every pose of one recorded stream.
-# check-web.sh replays the same stream in WebAssembly. tools.sh says what is installed, and where.
+# Checks that other CPUs give the same bits: the network's kernels alone, and every pose of the recorded streams.
+# check-web.sh replays one of them in WebAssembly. tools.sh says what is installed, and where.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/tools.sh
@@ -16,14 +16,13 @@ command -v node >/dev/null || missing="$missing nodejs"
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-profile=crates/forerun/tests/fixtures/cars-v1.profile
+mkdir "$work/here" "$work/arm"
 
 need_stream
-"$STREAM" record $profile "$work/stream"
 # On every path that this CPU has. QEMU has no AVX-512, so only a CPU with it can check those kernels.
-"$STREAM" verify $profile "$work/stream"
+"$STREAM" verify
 # On a CPU with nothing past SSE2, whose own choice of kernel differs.
-qemu-x86_64 -cpu Opteron_G1 "$STREAM" verify $profile "$work/stream"
+qemu-x86_64 -cpu Opteron_G1 "$STREAM" verify
 
 use_cross_rust
 # Only the runtime is optimised, since nothing else makes a pose.
@@ -44,9 +43,10 @@ on_arm() {
 
 build $arm "-C linker=aarch64-linux-gnu-gcc" -p forerun-infer --example same_bits -p forerun-lab --example stream
 on_arm same_bits
-on_arm stream verify $profile "$work/stream"
-on_arm stream record $profile "$work/arm-stream" >/dev/null
-cmp "$work/stream" "$work/arm-stream"
+on_arm stream verify
+"$STREAM" record "$work/here"
+on_arm stream record "$work/arm"
+diff -qr "$work/here" "$work/arm"
 echo "aarch64: the sender makes the same packets"
 
 # This target cannot print: a failed check traps, and Node exits with an error.

@@ -92,7 +92,7 @@ use_wasm_rust() {
     [ -d "$(rustc --print sysroot)/lib/rustlib/$wasm" ] || use_cross_rust
 }
 
-# Exports STREAM, the program that records a stream of packets and poses, unless it is set. `cargo test --workspace`
+# Exports STREAM, the program that replays the recorded streams of packets, unless it is set. `cargo test --workspace`
 # has built it in CI, and `--workspace` avoids building it again with other features.
 need_stream() {
     if [ -z "${STREAM:-}" ]; then

@@ -1,8 +1,8 @@
-// Replays the stream that forerun-lab's example records natively. STREAM names that program, which says the format.
+// Replays a stream that was recorded natively. STREAM names forerun-lab's example, which expands it and says the format.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -11,12 +11,11 @@ import { Config, Receiver } from "forerun";
 
 import { PROFILE } from "./support.js";
 
-function record() {
+function expand() {
   assert.ok(process.env.STREAM, "set STREAM to the program from `cargo build -p forerun-lab --example stream`");
   const folder = mkdtempSync(join(tmpdir(), "forerun-stream-"));
   try {
-    writeFileSync(join(folder, "profile"), PROFILE);
-    execFileSync(process.env.STREAM, ["record", join(folder, "profile"), join(folder, "stream")]);
+    execFileSync(process.env.STREAM, ["expand", join(folder, "stream")]);
     return readFileSync(join(folder, "stream"), "utf8").trimEnd().split("\n");
   } finally {
     rmSync(folder, { recursive: true });
@@ -31,7 +30,7 @@ function poseLine({ entity, position, orientation, velocity, angularVelocity, st
 }
 
 test("a stream recorded natively gives the same bits in WebAssembly", (t) => {
-  const [lines, receiver] = [record(), new Receiver(new Config({ profile: PROFILE }))];
+  const [lines, receiver] = [expand(), new Receiver(new Config({ profile: PROFILE }))];
   let compared = 0;
   lines.forEach((line, index) => {
     const [call, micros, argument] = line.split(" ");
