@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{MAX_WIDTH, ModelError, check_shape, check_size, check_values};
-use crate::kernel::{ByInput, Path};
-use crate::matrix::{Columns, Left, Rectify, Rows, SMALLEST_VALUE, multiply, round};
-use crate::scratch::GROUP;
+use crate::kernel::{Path, SparseWeights};
+use crate::matrix::{Columns, Left, MIN_VALUE, Rectify, Rows, multiply, round};
+use crate::scratch::GROUP_ROWS;
 
 /// The bound on weights, steps and biases. With the bound on activations it keeps outputs below 1e31.
-const LARGEST_PARAMETER: f32 = 1e9;
+const MAX_PARAMETER: f32 = 1e9;
 
 /// A fully connected layer in floating point, as training leaves it.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,8 +30,9 @@ pub(crate) struct Dense {
     biases: Vec<f32>,
     /// The largest integer activation with which no sum can overflow.
     activation_limit: i16,
-    /// The same weights, if a ReLU comes before the layer and this CPU can skip the zeros.
-    by_input: Option<ByInput>,
+    /// The same weights, laid out for the sparse product. Present if a ReLU comes before the layer and this CPU has
+    /// that kernel.
+    sparse_weights: Option<SparseWeights>,
 }
 
 /// The weight from input `i` to output `o` is `weights[o * inputs + i] * steps[o]`.
@@ -48,22 +49,23 @@ fn check_layer(inputs: usize, outputs: usize, weights: usize, biases: &[f32]) ->
     check_size("outputs from a layer", outputs, MAX_WIDTH)?;
     check_shape("weights in a layer", weights, inputs * outputs)?;
     check_shape("biases in a layer", biases.len(), outputs)?;
-    check_values("biases", biases, LARGEST_PARAMETER)
+    check_values("biases", biases, MAX_PARAMETER)
 }
 
 impl Dense {
     pub fn quantise(layer: &DenseWeights) -> Result<Self, ModelError> {
         check_layer(layer.inputs, layer.outputs, layer.weights.len(), &layer.biases)?;
-        check_values("weights", &layer.weights, LARGEST_PARAMETER)?;
-        // Weights and activations share 31 bits. This sum of magnitudes leaves the largest activation at four times
-        // the mean weight, where both sides add about the same rounding error.
+        check_values("weights", &layer.weights, MAX_PARAMETER)?;
+        // A sum of weights times activations must fit in 31 bits. `budget` is the limit on a row's summed integer
+        // weight magnitudes. It leaves the largest activation at four times the mean weight, where weights and
+        // activations add about the same rounding error.
         let budget = (i32::MAX as f32 * layer.inputs as f32 / 4.0).sqrt();
         let (mut weights, mut steps) = (Vec::with_capacity(layer.weights.len()), Vec::with_capacity(layer.outputs));
         for row in layer.weights.chunks_exact(layer.inputs) {
             let largest = row.iter().fold(0.0, |most, weight| weight.abs().max(most));
             let total: f32 = row.iter().map(|weight| weight.abs()).sum();
             let step = (total / budget).max(largest / f32::from(i16::MAX));
-            let negligible = largest <= SMALLEST_VALUE;
+            let negligible = largest <= MIN_VALUE;
             weights.extend(row.iter().map(|weight| if negligible { 0 } else { round(weight / step) }));
             steps.push(if negligible { 0.0 } else { step });
         }
@@ -87,19 +89,19 @@ impl Dense {
     }
 
     pub fn load(&self, path: Path, inputs: &[f32], rectify: Rectify, rows: &mut Rows) {
-        rows.reserve(GROUP, self.inputs());
+        rows.reserve(GROUP_ROWS, self.inputs());
         rows.load_within(path, inputs, self.inputs(), rectify, self.activation_limit);
     }
 
-    /// Prepares for inputs that a ReLU has left about half zero.
-    pub fn expect_zeros(&mut self) {
-        let can_skip = Path::available().any(ByInput::suits);
-        self.by_input = can_skip.then(|| ByInput::new(&self.weights.integers(), self.inputs()));
+    /// Builds the sparse weights. Call it if the inputs come from a ReLU, which makes about half of them zero.
+    pub fn prepare_sparse(&mut self) {
+        let can_skip = Path::available().any(SparseWeights::is_supported);
+        self.sparse_weights = can_skip.then(|| SparseWeights::new(&self.weights.integers(), self.inputs()));
     }
 
     /// Applies the layer to rows that its own `load` has quantised.
     pub fn apply(&self, path: Path, rows: &mut Rows, outputs: &mut [f32]) {
-        match self.by_input.as_ref().filter(|_| ByInput::suits(path)) {
+        match self.sparse_weights.as_ref().filter(|_| SparseWeights::is_supported(path)) {
             Some(weights) => rows.multiply_sparse(path, weights, self.weights.steps(), &self.biases, outputs),
             None => multiply(path, Left::Rows(rows), &self.weights, Some(&self.biases), outputs),
         }
@@ -111,13 +113,13 @@ impl TryFrom<StoredDense> for Dense {
 
     fn try_from(StoredDense { inputs, weights, steps, biases }: StoredDense) -> Result<Self, ModelError> {
         check_layer(inputs, steps.len(), weights.len(), &biases)?;
-        check_values("steps", &steps, LARGEST_PARAMETER)?;
+        check_values("steps", &steps, MAX_PARAMETER)?;
         // No partial sum exceeds the largest activation times the sum of the weights' magnitudes. Deriving the limit
         // from the weights makes overflow impossible whatever a file holds.
         let magnitude = |row: &[i16]| row.iter().map(|&weight| i32::from(weight).abs()).sum();
-        let heaviest = weights.chunks_exact(inputs).map(magnitude).fold(1, i32::max);
-        let activation_limit = i16::try_from(i32::MAX / heaviest).unwrap_or(i16::MAX);
-        Ok(Self { weights: Columns::from_integers(&weights, steps), biases, activation_limit, by_input: None })
+        let largest_row_sum = weights.chunks_exact(inputs).map(magnitude).fold(1, i32::max);
+        let activation_limit = i16::try_from(i32::MAX / largest_row_sum).unwrap_or(i16::MAX);
+        Ok(Self { weights: Columns::from_integers(&weights, steps), biases, activation_limit, sparse_weights: None })
     }
 }
 

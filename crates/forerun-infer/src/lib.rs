@@ -39,7 +39,7 @@ pub use standardiser::Standardiser;
 #[doc(hidden)]
 pub mod fitting {
     pub use crate::activation::tanh;
-    pub use crate::kernel::{Floats, vectorised};
-    pub use crate::matrix::{Columns, Left, Rectify, Rows, multiply, tame};
-    pub use crate::recurrent::advance;
+    pub use crate::kernel::{AlignedFloats, vectorised};
+    pub use crate::matrix::{Columns, Left, Rectify, Rows, multiply, sanitise};
+    pub use crate::recurrent::step_cell;
 }

@@ -1,15 +1,18 @@
-//! Matrices of 16-bit integers with a floating-point step for each row or column, and their product.
+//! Quantised matrices and their product. A value is a 16-bit integer times a floating-point scale, called its step.
+//! Each row or column has its own step.
 
 use crate::activation::clamp;
-use crate::kernel::{ByInput, LANES, Lines, Path, Product, SparseProduct, Survivors, pair, unpair, vectorised};
-use crate::scratch::GROUP;
+use crate::kernel::{
+    CacheLines, LANES, NonZeros, Path, Product, SparseProduct, SparseWeights, pair, unpair, vectorised,
+};
+use crate::scratch::GROUP_ROWS;
 
 /// Values are limited to this before they are quantised, which keeps every later result finite.
-const LARGEST_VALUE: f32 = 1e9;
+const MAX_VALUE: f32 = 1e9;
 /// A row or column with nothing above this counts as zero, which keeps subnormal numbers out of the steps.
-pub(crate) const SMALLEST_VALUE: f32 = 1e-12;
+pub(crate) const MIN_VALUE: f32 = 1e-12;
 
-/// Whether negative values are read as zero: a ReLU that costs no pass of its own.
+/// Whether to apply a ReLU while loading a matrix, which saves a separate pass over it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rectify {
     /// Values keep their sign.
@@ -25,21 +28,21 @@ impl Rectify {
     }
 
     fn floor(self) -> f32 {
-        if self == Self::Yes { 0.0 } else { -LARGEST_VALUE }
+        if self == Self::Yes { 0.0 } else { -MAX_VALUE }
     }
 
-    /// An integer that orders as the magnitude does, and is negative for what a ReLU removes. Unlike a maximum of
-    /// floats, a maximum of these vectorises.
+    /// A key that sorts like the value's magnitude, and is negative if the ReLU removes the value. The compiler can
+    /// vectorise a maximum of these integers, but not a maximum of floats.
     #[inline(always)]
-    fn rank(self, value: f32) -> i32 {
+    fn magnitude_key(self, value: f32) -> i32 {
         value.to_bits().cast_signed() & if self == Self::Yes { -1 } else { i32::MAX }
     }
 }
 
-/// The value that a network takes an input to be: 0 for NaN, and otherwise limited in size.
+/// Makes an input safe for a network: NaN becomes 0, and the magnitude is limited.
 #[inline(always)]
-pub fn tame(value: f32) -> f32 {
-    clamp(if value.is_nan() { 0.0 } else { value }, -LARGEST_VALUE, LARGEST_VALUE)
+pub fn sanitise(value: f32) -> f32 {
+    clamp(if value.is_nan() { 0.0 } else { value }, -MAX_VALUE, MAX_VALUE)
 }
 
 #[inline(always)]
@@ -57,7 +60,7 @@ pub(crate) fn round(value: f32) -> i16 {
 /// The step that maps `largest` to `limit`, and its reciprocal.
 #[inline(always)]
 fn step_and_gain(largest: f32, limit: f32) -> (f32, f32) {
-    if largest > SMALLEST_VALUE { (largest / limit, limit / largest) } else { (0.0, 0.0) }
+    if largest > MIN_VALUE { (largest / limit, limit / largest) } else { (0.0, 0.0) }
 }
 
 /// Writes the integers for a row whose `largest` magnitude is known, and returns their step.
@@ -70,10 +73,10 @@ fn quantise_row(values: &[f32], largest: f32, limit: i16, row: &mut [i16], read:
     step
 }
 
-/// The same for a row that holds NaN or a huge value.
+/// Like `quantise_row`, for a row that holds NaN or a huge value.
 #[cold]
-fn quantise_wild_row(values: &[f32], floor: f32, limit: i16, row: &mut [i16]) -> f32 {
-    let read = |value| at_least(tame(value), floor);
+fn sanitise_and_quantise_row(values: &[f32], floor: f32, limit: i16, row: &mut [i16]) -> f32 {
+    let read = |value| at_least(sanitise(value), floor);
     let largest = values.iter().fold(0.0, |most, &value| at_least(read(value).abs(), most));
     quantise_row(values, largest, limit, row, read)
 }
@@ -86,11 +89,11 @@ fn shared_limit(depth: usize) -> i16 {
 /// The left side of a product, with a step for each row.
 #[derive(Clone, Debug, Default)]
 pub struct Rows {
-    lines: Lines,
+    lines: CacheLines,
     steps: Vec<f32>,
     count: usize,
     depth: usize,
-    survivors: Survivors,
+    non_zeros: NonZeros,
 }
 
 impl Rows {
@@ -120,14 +123,14 @@ impl Rows {
             || {
                 // Two loops, so that one row's reduction and division overlap with the next row's.
                 for (values, step) in values.chunks_exact(width).zip(steps.iter_mut()) {
-                    let rank = values.iter().fold(0, |most, &value| rectify.rank(value).max(most));
-                    *step = f32::from_bits(rank.cast_unsigned());
+                    let magnitude_key = values.iter().fold(0, |most, &value| rectify.magnitude_key(value).max(most));
+                    *step = f32::from_bits(magnitude_key.cast_unsigned());
                 }
                 for ((values, row), step) in values.chunks_exact(width).zip(rows).zip(steps.iter_mut()) {
-                    *step = if *step <= LARGEST_VALUE {
+                    *step = if *step <= MAX_VALUE {
                         quantise_row(values, *step, limit, row, |value| at_least(value, floor))
                     } else {
-                        quantise_wild_row(values, floor, limit, row)
+                        sanitise_and_quantise_row(values, floor, limit, row)
                     };
                 }
             },
@@ -138,19 +141,20 @@ impl Rows {
     pub(crate) fn multiply_sparse(
         &mut self,
         path: Path,
-        right: &ByInput,
+        right: &SparseWeights,
         steps: &[f32],
         biases: &[f32],
         out: &mut [f32],
     ) {
-        right.reserve(GROUP, &mut self.survivors);
+        right.reserve(GROUP_ROWS, &mut self.non_zeros);
         let (row_stride, row_steps) = (self.line_stride() * LANES * 2, &self.steps[..self.count]);
         let left = self.lines.values_mut();
         let product = SparseProduct { left, row_stride, row_steps, column_steps: steps, biases, out };
-        right.multiply(path, product, &mut self.survivors);
+        right.multiply(path, product, &mut self.non_zeros);
     }
 
-    /// What lies past an odd width is left over from before, and meets a zero in the right side.
+    /// With an odd width, the value after a row's last is stale. That is harmless, because the right side has a zero
+    /// there.
     fn line_stride(&self) -> usize {
         self.depth.div_ceil(LANES * 2)
     }
@@ -159,7 +163,7 @@ impl Rows {
 /// The right side of a product, with a step for each column. Two rows at a time are interleaved into pairs.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Columns {
-    lines: Lines,
+    lines: CacheLines,
     steps: Vec<f32>,
     gains: Vec<f32>,
     depth: usize,
@@ -186,7 +190,7 @@ impl Columns {
         (0..self.steps.len()).flat_map(column).collect()
     }
 
-    /// Quantises a row-major matrix of [`tame`] values, with few enough bits that no product of two loaded matrices
+    /// Quantises a row-major matrix of [`sanitise`] values, with few enough bits that no product of two loaded matrices
     /// can overflow.
     pub fn load(&mut self, path: Path, values: &[f32], width: usize, rectify: Rectify) {
         self.depth = values.len() / width;
@@ -227,7 +231,7 @@ impl Columns {
         &self.steps
     }
 
-    /// Odd, so that walking down a column visits every set of the cache.
+    /// The stride is odd, so that the lines of one column are spread over every set of the cache.
     fn line_stride(&self) -> usize {
         self.steps.len().div_ceil(LANES) | 1
     }

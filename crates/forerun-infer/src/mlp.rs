@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::dense::{Dense, DenseWeights};
 use crate::error::{MAX_LAYERS, ModelError, check_shape, check_size, check_total};
-use crate::kernel::{Floats, Path};
+use crate::kernel::{AlignedFloats, Path};
 use crate::matrix::{Rectify, Rows};
-use crate::scratch::{Scratch, groups, sized};
+use crate::scratch::{Scratch, group_buffer, groups};
 
 /// Fully connected layers with a ReLU between them and a linear output.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,7 +29,7 @@ impl TryFrom<UncheckedMlp> for Mlp {
         for (before, after) in layers.iter().zip(&layers[1..]) {
             check_shape("inputs to a layer", after.inputs(), before.outputs())?;
         }
-        layers[1..].iter_mut().for_each(Dense::expect_zeros);
+        layers[1..].iter_mut().for_each(Dense::prepare_sparse);
         Ok(Self { layers })
     }
 }
@@ -73,13 +73,13 @@ impl Mlp {
         inputs: &[f32],
         outputs: &mut [f32],
         rows: &mut Rows,
-        values: &mut Floats,
+        values: &mut AlignedFloats,
     ) {
         let count = inputs.len() / self.inputs();
         let mut layer = &self.layers[0];
         layer.load(path, inputs, Rectify::No, rows);
         for next in &self.layers[1..] {
-            let values = sized(values, count, layer.outputs());
+            let values = group_buffer(values, count, layer.outputs());
             layer.apply(path, rows, values);
             next.load(path, values, Rectify::Yes, rows);
             layer = next;

@@ -8,7 +8,7 @@ use crate::error::{MAX_LAYERS, ModelError, check_shape, check_size, check_total}
 use crate::kernel::{Path, vectorised};
 use crate::matrix::Rectify;
 use crate::mlp::Mlp;
-use crate::scratch::{GROUP, Scratch, groups, sized};
+use crate::scratch::{GROUP_ROWS, Scratch, group_buffer, groups};
 
 const MAX_STEPS: usize = 256;
 
@@ -32,7 +32,8 @@ impl Cell {
     }
 }
 
-/// One recurrent layer in floating point. Both parts put out every unit's first gate, then the second, and so on.
+/// One recurrent layer in floating point. The outputs of both parts are ordered by gate: every unit's first gate, then
+/// every unit's second, and so on.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RecurrentLayerWeights {
     /// From the layer's input to the gates.
@@ -131,7 +132,7 @@ impl Recurrent {
         self.head.outputs()
     }
 
-    /// Runs a batch of sequences, one in each row, on the terms of [`Mlp::run`].
+    /// Runs a batch of sequences, one in each row. Inputs and outputs are treated as in [`Mlp::run`].
     ///
     /// # Panics
     /// If `inputs` and `outputs` do not hold the same whole number of rows.
@@ -141,7 +142,7 @@ impl Recurrent {
             for (index, layer) in self.layers.iter().enumerate() {
                 let below =
                     if index == 0 { inputs } else { &scratch.sequence[..count * self.steps * layer.input.inputs()] };
-                scratch.rows.reserve(GROUP * self.steps, layer.input.inputs());
+                scratch.rows.reserve(GROUP_ROWS * self.steps, layer.input.inputs());
                 layer.input.load(scratch.path, below, Rectify::No, &mut scratch.rows);
                 self.run_layer(layer, count, scratch);
             }
@@ -153,63 +154,71 @@ impl Recurrent {
     /// Takes the layer's loaded inputs from `scratch.rows`, and leaves its states in `sequence` and `hidden`.
     fn run_layer(&self, layer: &Layer, count: usize, scratch: &mut Scratch) {
         let (path, units, gates) = (scratch.path, layer.hidden.inputs(), layer.hidden.outputs());
-        // What the input adds does not depend on the state, so one pass over its weights serves every step.
-        let driven = sized(&mut scratch.values, count, self.steps * gates);
-        layer.input.apply(path, &mut scratch.rows, driven);
-        let feedback = sized(&mut scratch.feedback, count, gates);
-        let sequence = sized(&mut scratch.sequence, count, self.steps * units);
-        let (hidden, memory) = (sized(&mut scratch.hidden, count, units), sized(&mut scratch.memory, count, units));
+        // The input's part of the gates does not depend on the state, so it is computed for all steps in one product.
+        let from_input = group_buffer(&mut scratch.values, count, self.steps * gates);
+        layer.input.apply(path, &mut scratch.rows, from_input);
+        let feedback = group_buffer(&mut scratch.feedback, count, gates);
+        let sequence = group_buffer(&mut scratch.sequence, count, self.steps * units);
+        let (hidden, cell_state) =
+            (group_buffer(&mut scratch.hidden, count, units), group_buffer(&mut scratch.cell_state, count, units));
         hidden.fill(0.0);
-        memory.fill(0.0);
+        cell_state.fill(0.0);
         for step in 0..self.steps {
             if step > 0 {
                 layer.hidden.load(path, hidden, Rectify::No, &mut scratch.rows);
                 layer.hidden.apply(path, &mut scratch.rows, feedback);
             }
-            for (row, (hidden, memory)) in hidden.chunks_mut(units).zip(memory.chunks_mut(units)).enumerate() {
+            for (row, (hidden, cell_state)) in hidden.chunks_mut(units).zip(cell_state.chunks_mut(units)).enumerate() {
                 let at = row * self.steps + step;
-                let driven = &mut driven[at * gates..][..gates];
+                let from_input = &mut from_input[at * gates..][..gates];
                 let feedback = if step == 0 { layer.hidden.biases() } else { &feedback[row * gates..][..gates] };
-                advance(path, self.cell, driven, feedback, memory, hidden);
+                step_cell(path, self.cell, from_input, feedback, cell_state, hidden);
                 sequence[at * units..][..units].copy_from_slice(hidden);
             }
         }
     }
 }
 
-/// Moves one row's state on by a step. `driven` and `feedback` are the parts of its gates that come from the input and
-/// from the previous state. The activated gates are left in `driven`.
-pub fn advance(path: Path, cell: Cell, driven: &mut [f32], feedback: &[f32], memory: &mut [f32], hidden: &mut [f32]) {
+/// Advances one row's state by a step. `from_input` and `feedback` are the parts of its gates that come from the input
+/// and from the previous state. The activated gates are left in `from_input`.
+pub fn step_cell(
+    path: Path,
+    cell: Cell,
+    from_input: &mut [f32],
+    feedback: &[f32],
+    cell_state: &mut [f32],
+    hidden: &mut [f32],
+) {
     vectorised(
         path,
         #[inline(always)]
         || match cell {
-            Cell::Lstm => lstm_step(driven, feedback, memory, hidden),
-            Cell::Gru => gru_step(driven, feedback, hidden),
+            Cell::Lstm => lstm_step(from_input, feedback, cell_state, hidden),
+            Cell::Gru => gru_step(from_input, feedback, hidden),
         },
     );
 }
 
 /// Applies `activation` to the sum of both parts of some gates, in place.
 #[inline(always)]
-fn activate(driven: &mut [f32], feedback: &[f32], activation: impl Fn(f32) -> f32) {
-    for (gate, feedback) in driven.iter_mut().zip(feedback) {
+fn activate(from_input: &mut [f32], feedback: &[f32], activation: impl Fn(f32) -> f32) {
+    for (gate, feedback) in from_input.iter_mut().zip(feedback) {
         *gate = activation(*gate + feedback);
     }
 }
 
 /// `c' = f c + i g` and `h' = o tanh(c')`.
 #[inline(always)]
-fn lstm_step(gates: &mut [f32], feedback: &[f32], memory: &mut [f32], hidden: &mut [f32]) {
+fn lstm_step(gates: &mut [f32], feedback: &[f32], cell_state: &mut [f32], hidden: &mut [f32]) {
     let units = hidden.len();
     activate(&mut gates[..2 * units], feedback, sigmoid);
     activate(&mut gates[2 * units..3 * units], &feedback[2 * units..], tanh);
     activate(&mut gates[3 * units..], &feedback[3 * units..], sigmoid);
     let (forget, candidate, output) = (&gates[units..], &gates[2 * units..], &gates[3 * units..]);
-    for (((c, i), f), g) in memory.iter_mut().zip(gates.iter()).zip(forget).zip(candidate) {
+    for (((c, i), f), g) in cell_state.iter_mut().zip(gates.iter()).zip(forget).zip(candidate) {
         *c = f * *c + i * g;
     }
-    for ((h, o), c) in hidden.iter_mut().zip(output).zip(memory.iter()) {
+    for ((h, o), c) in hidden.iter_mut().zip(output).zip(cell_state.iter()) {
         *h = o * tanh(*c);
     }
 }

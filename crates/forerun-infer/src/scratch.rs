@@ -1,27 +1,27 @@
 //! Working memory.
 
-use crate::kernel::{Floats, Path};
+use crate::kernel::{AlignedFloats, Path};
 use crate::matrix::Rows;
 
 /// How many rows pass through all layers together: enough to reuse the weights, few enough to stay in the cache.
-pub(crate) const GROUP: usize = 32;
+pub(crate) const GROUP_ROWS: usize = 32;
 
 /// Working memory for running networks, and the choice of instruction set.
 ///
-/// Once a network has run on it, with any number of rows but none, that network allocates no more. One scratch
-/// serves any number of networks and carries nothing from one run to the next.
+/// After a network has run once on a scratch, with at least one row, it never allocates there again. One scratch serves
+/// any number of networks, and a run does not depend on earlier ones.
 #[derive(Clone, Debug, Default)]
 pub struct Scratch {
     pub(crate) path: Path,
     pub(crate) rows: Rows,
     /// A layer's output, or a recurrent layer's gates from its input at every step.
-    pub(crate) values: Floats,
+    pub(crate) values: AlignedFloats,
     /// A recurrent layer's gates from its previous state.
-    pub(crate) feedback: Floats,
-    pub(crate) hidden: Floats,
-    pub(crate) memory: Floats,
+    pub(crate) feedback: AlignedFloats,
+    pub(crate) hidden: AlignedFloats,
+    pub(crate) cell_state: AlignedFloats,
     /// A recurrent layer's hidden state after every step.
-    pub(crate) sequence: Floats,
+    pub(crate) sequence: AlignedFloats,
 }
 
 impl Scratch {
@@ -37,8 +37,8 @@ impl Scratch {
 }
 
 /// The first `count` rows of a buffer that has room for a whole group.
-pub(crate) fn sized(buffer: &mut Floats, count: usize, width: usize) -> &mut [f32] {
-    &mut buffer.resize(GROUP * width)[..count * width]
+pub(crate) fn group_buffer(buffer: &mut AlignedFloats, count: usize, width: usize) -> &mut [f32] {
+    &mut buffer.resize(GROUP_ROWS * width)[..count * width]
 }
 
 /// Cuts a batch into groups of rows.
@@ -54,5 +54,5 @@ pub(crate) fn groups<'a>(
         inputs.len(),
         outputs.len(),
     );
-    inputs.chunks(GROUP * input_width).zip(outputs.chunks_mut(GROUP * output_width))
+    inputs.chunks(GROUP_ROWS * input_width).zip(outputs.chunks_mut(GROUP_ROWS * output_width))
 }

@@ -5,10 +5,11 @@ use serde::{Deserialize, Serialize};
 use crate::activation::clamp;
 use crate::error::{MAX_WIDTH, ModelError, check_shape, check_size, check_values};
 
-/// In standard deviations. One wild input would otherwise take the precision of all others in its row.
-const LARGEST_SCORE: f32 = 16.0;
+/// In standard deviations. A row is quantised relative to its largest value, so without this limit one outlier would
+/// cost all the other values their precision.
+const MAX_Z_SCORE: f32 = 16.0;
 /// A column that varies by less than this, relative to its mean or to 1, holds only rounding noise.
-const SMALLEST_DEVIATION: f64 = 1e-6;
+const MIN_DEVIATION: f64 = 1e-6;
 
 /// Gives each column a mean of 0 and a standard deviation of 1, limited to ±16.
 ///
@@ -57,7 +58,7 @@ impl Standardiser {
         let column = |&[count, sum, squares]: &[f64; 3]| {
             let mean = sum / count.max(1.0);
             let deviation = (squares / count.max(1.0) - mean * mean).max(0.0).sqrt();
-            let varies = deviation > SMALLEST_DEVIATION * mean.abs().max(1.0);
+            let varies = deviation > MIN_DEVIATION * mean.abs().max(1.0);
             (mean as f32, if varies { (1.0 / deviation) as f32 } else { 0.0 })
         };
         let (means, gains) = moments.iter().map(column).unzip();
@@ -74,7 +75,7 @@ impl Standardiser {
         for row in rows.chunks_mut(self.width()) {
             for ((value, mean), gain) in row.iter_mut().zip(&self.means).zip(&self.gains) {
                 let score = (*value - mean) * gain;
-                *value = if score.is_nan() { 0.0 } else { clamp(score, -LARGEST_SCORE, LARGEST_SCORE) };
+                *value = if score.is_nan() { 0.0 } else { clamp(score, -MAX_Z_SCORE, MAX_Z_SCORE) };
             }
         }
     }

@@ -7,19 +7,20 @@ use forerun::{ConfigError, Profile, ProfileError, SendError};
 use forerun_lab::ReplayError;
 use forerun_trace::Trace;
 
-use crate::coding::{self, Bench};
-use crate::motion::{self, Survey};
+use crate::coding::{self, CodecTuner};
+use crate::motion::{self, DataSummary};
 use crate::report::{FitReport, KindReport};
 use crate::{forecast, recordings, validate, vehicles};
 
-/// The share of the recordings that is held back to judge by.
+/// The share of the recordings that is held out for validation.
 const VALIDATION_SHARE: f64 = 0.12;
-/// With little data a larger share is, since a judgement on a few seconds would be luck.
+/// With little data a larger share is held out, because a score on a few seconds of play would be mostly noise.
 const SCARCE_VALIDATION_SHARE: f64 = 0.25;
 const SCARCE_ROWS: usize = 20_000;
-/// By how much the learned predictor may lose in closed loop and still be kept: about the noise of the measure.
-const LEARNED_MAY_COST: f64 = 0.02;
-const MOST_KINDS: usize = 32;
+/// The learned predictor is kept unless its closed-loop cost exceeds the classical one's by this much, which is about
+/// the noise in the measurement.
+const LEARNED_COST_MARGIN: f64 = 0.02;
+const MAX_KINDS: usize = 32;
 
 /// The settings of a fit. Set what matters, and take the rest with `..Options::default()`.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,7 +35,7 @@ pub struct Options {
     pub place: bool,
     /// The tolerance in metres that the game will use, roughly. A profile serves from a third of it to three times it.
     pub tolerance: f32,
-    /// Likewise in radians.
+    /// The angle tolerance that the game will use, roughly, in radians.
     pub angle_tolerance: f32,
 }
 
@@ -65,7 +66,7 @@ pub enum FitError {
     #[error("the effort is {0}, but must be from 0.01 to 100")]
     Effort(f32),
     /// There are too many kinds.
-    #[error("the traces have {0} kinds, and a profile holds at most {MOST_KINDS}; is `kind` the right column?")]
+    #[error("the traces have {0} kinds, and a profile holds at most {MAX_KINDS}; is `kind` the right column?")]
     TooManyKinds(usize),
     /// The recordings of one kind have different columns.
     #[error("the traces have different columns ({0}); fit traces that were recorded alike")]
@@ -101,7 +102,7 @@ pub fn fit(traces: &[Trace], options: &Options, progress: &(dyn Fn(&str, f32) + 
         return Err(FitError::Empty);
     } else if !(0.01..=100.0).contains(&options.effort) {
         return Err(FitError::Effort(options.effort));
-    } else if kinds.len() > MOST_KINDS {
+    } else if kinds.len() > MAX_KINDS {
         return Err(FitError::TooManyKinds(kinds.len()));
     }
     forerun::Config::builder().replication(coding::replication(options)).build()?;
@@ -145,40 +146,41 @@ fn fit_kind(
     header_symbols: &mut Vec<Symbol>,
     progress: &(dyn Fn(&str, f32) + Sync),
 ) -> Result<(KindProfile, KindReport), FitError> {
-    check_alike(traces)?;
+    check_same_columns(traces)?;
     progress("surveying", 0.0);
-    let (training, held_back) = hold_back(traces);
-    let survey = Survey::of(&training, options);
-    let tuning = first_tuning(&survey);
+    let (training, held_out) = hold_out(traces);
+    let summary = DataSummary::of(&training, options);
+    let tuning = initial_tuning(&summary);
     let mut profile = KindProfile::new(name);
-    profile.firmness = survey.firmness;
+    profile.firmness = summary.firmness;
     profile.codings = vec![Coding { predictor: "adaptive".to_owned(), tuning, ..Coding::default() }];
 
     let learned =
-        motion::learn(&training, &held_back, &survey, options, &|along| progress("training", 0.03 + 0.77 * along));
+        motion::learn(&training, &held_out, &summary, options, &|along| progress("training", 0.03 + 0.77 * along));
     let (model, importance) = learned.unzip();
     profile.learned = model.map(Arc::new);
 
     progress("validating", 0.8);
-    let mut report = validate::rank(&profile, &held_back, survey.span)?;
+    let mut report = validate::rank(&profile, &held_out, summary.span)?;
     (report.name, report.entity_seconds) = (name.to_owned(), recordings::entity_seconds(traces));
     report.importance = importance.unwrap_or_default();
 
-    // The classical rival is tuned as well, so that it is at its best if it is chosen by name.
+    // The best classical predictor is tuned as well, so that it also does well if a game chooses it by name.
     progress("tuning the codec", 0.82);
-    let bench = Bench::new(&training, &held_back, options);
-    let mut tuned = vec![bench.tune(&profile, bench.best_classical(&profile, tuning)?, tuning)?];
+    let tuner = CodecTuner::new(&training, &held_out, options);
+    let mut tuned = vec![tuner.tune(&profile, tuner.best_classical(&profile, tuning)?, tuning)?];
     if report.candidates.first().is_some_and(|best| best.predictor == "learned") {
         progress("tuning the codec", 0.9);
-        tuned.push(bench.tune(&profile, "learned", tuning)?);
+        tuned.push(tuner.tune(&profile, "learned", tuning)?);
     }
     profile.codings = tuned.iter().map(|tuned| tuned.coding.clone()).collect();
     tuned
         .iter()
         .for_each(|tuned| report.note_replay(&tuned.coding.predictor, tuned.bytes_per_entity_s, tuned.error_mean));
     // Predicting better is not enough if the larger updates cost more than that saves.
-    let is_dearer = matches!(&tuned[..], [classical, learned] if learned.cost > classical.cost + LEARNED_MAY_COST);
-    let kept = tuned.swap_remove(if is_dearer { 0 } else { tuned.len() - 1 });
+    let learned_costs_more =
+        matches!(&tuned[..], [classical, learned] if learned.cost > classical.cost + LEARNED_COST_MARGIN);
+    let kept = tuned.swap_remove(if learned_costs_more { 0 } else { tuned.len() - 1 });
     profile.predictor = kept.coding.predictor;
     header_symbols.extend(kept.header_symbols);
 
@@ -203,9 +205,9 @@ pub fn retune(profile: &Profile, traces: &[Trace], predictor: &str, options: &Op
         if own.is_empty() {
             continue;
         }
-        let (training, held_back) = hold_back(&own);
-        let start = first_tuning(&Survey::of(&training, options));
-        let tuned = Bench::new(&training, &held_back, options).tune(kind, predictor, start)?;
+        let (training, held_out) = hold_out(&own);
+        let start = initial_tuning(&DataSummary::of(&training, options));
+        let tuned = CodecTuner::new(&training, &held_out, options).tune(kind, predictor, start)?;
         (kind.predictor, kind.codings) = (predictor.to_owned(), vec![tuned.coding]);
         header_symbols.extend(tuned.header_symbols);
     }
@@ -216,17 +218,17 @@ pub fn retune(profile: &Profile, traces: &[Trace], predictor: &str, options: &Op
     Ok(Profile::from_contents(&contents)?)
 }
 
-/// The part to fit on, and the part to judge by.
-fn hold_back(traces: &[Trace]) -> (Vec<Trace>, Vec<Trace>) {
+/// Splits the recordings into training and validation sets.
+fn hold_out(traces: &[Trace]) -> (Vec<Trace>, Vec<Trace>) {
     let is_scarce = recordings::row_count(traces) < SCARCE_ROWS;
     recordings::split(traces, if is_scarce { SCARCE_VALIDATION_SHARE } else { VALIDATION_SHARE })
 }
 
-fn first_tuning(survey: &Survey) -> Tuning {
-    Tuning { windows: survey.windows, steps: survey.steps, ..Tuning::default() }
+fn initial_tuning(summary: &DataSummary) -> Tuning {
+    Tuning { windows: summary.windows, steps: summary.steps, ..Tuning::default() }
 }
 
-fn check_alike(traces: &[Trace]) -> Result<(), FitError> {
+fn check_same_columns(traces: &[Trace]) -> Result<(), FitError> {
     let names =
         |trace: &Trace| trace.columns.inputs.iter().map(|name| format!("input_{name}")).collect::<Vec<_>>().join(", ");
     match traces.windows(2).find(|pair| pair[0].columns.inputs != pair[1].columns.inputs) {

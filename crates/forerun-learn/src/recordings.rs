@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use forerun::{Profile, Time};
 use forerun_trace::{Trace, Track};
 
-/// With at least this many recordings, whole ones are held back. With fewer, each may be the only one of its place.
+/// With at least this many recordings, whole ones are held out. With fewer, each may be the only recording of its map,
+/// so training needs a part of each.
 const MANY_RECORDINGS: usize = 12;
 
-/// Splits recordings into a part to fit on, and about `share` of them to judge by.
+/// Splits recordings into a training set, and a validation set of about `share` of them.
 ///
-/// Of many recordings, whole ones are held back. Of a few, the end of each is.
+/// With many recordings, whole ones are held out. With a few, the end of each is held out.
 pub fn split(traces: &[Trace], share: f64) -> (Vec<Trace>, Vec<Trace>) {
     let (mut kept, mut held): (Vec<Trace>, Vec<Trace>) = (Vec::new(), Vec::new());
     for (index, trace) in traces.iter().enumerate() {
@@ -25,7 +26,7 @@ pub fn split(traces: &[Trace], share: f64) -> (Vec<Trace>, Vec<Trace>) {
     (kept, held)
 }
 
-/// The time by which `share` of the rows have been.
+/// The time before which `share` of the rows lie.
 fn time_of_share(trace: &Trace, share: f64) -> Option<Time> {
     let mut times: Vec<Time> = trace.tracks.iter().flat_map(|track| track.rows.iter().map(|row| row.time)).collect();
     let index = ((times.len() as f64 * share) as usize).min(times.len().checked_sub(1)?);
@@ -77,7 +78,8 @@ pub(crate) fn signature(trace: &Trace) -> String {
     format!("{:016x}", trace.tracks.iter().map(of_track).fold(0, u64::wrapping_add))
 }
 
-/// Whether `trace` is one of the recordings that `profile` was fitted on, so that scoring on it would flatter.
+/// Whether `trace` is one of the recordings that `profile` was fitted on, in which case a score on it would be too
+/// good.
 pub fn was_fitted_on(profile: &Profile, trace: &Trace) -> bool {
     profile.contents().recordings.contains(&signature(trace))
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 /// An input that raises the error by less than this when it is scrambled is not worth recording.
-const WORTH_RECORDING: f64 = 0.005;
+const MIN_IMPORTANCE: f64 = 0.005;
 
 /// What was kept, and why.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -19,7 +19,7 @@ pub struct FitReport {
     pub bytes: usize,
 }
 
-/// The findings for one kind, all on recordings that were held back from training.
+/// The findings for one kind, all on recordings that were held out from training.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct KindReport {
@@ -33,7 +33,7 @@ pub struct KindReport {
     pub knows_place: bool,
     /// The horizons that were scored.
     pub horizons_s: Vec<f64>,
-    /// Best first. There are none if too little could be held back to judge by.
+    /// Best first. It is empty if the validation set is too small to score.
     pub candidates: Vec<Candidate>,
     /// Each of the network's inputs, with the share by which the error rises when it is scrambled; largest first.
     pub importance: Vec<(String, f64)>,
@@ -109,7 +109,7 @@ impl fmt::Display for KindReport {
             }
             writeln!(f)?;
         }
-        let (useful, idle): (Vec<_>, Vec<_>) = self.importance.iter().partition(|input| input.1 >= WORTH_RECORDING);
+        let (useful, idle): (Vec<_>, Vec<_>) = self.importance.iter().partition(|input| input.1 >= MIN_IMPORTANCE);
         if !useful.is_empty() {
             let inputs: Vec<String> =
                 useful.iter().map(|(name, rise)| format!("{name} +{:.0}%", (100.0 * rise).max(1.0))).collect();

@@ -1,4 +1,4 @@
-//! Ranks the predictors by running the real sender over play that was held back.
+//! Ranks the predictors by running the real sender over the held-out recordings.
 
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ use crate::report::{Candidate, KindReport};
 
 /// As shares of the curve's span.
 const HORIZONS: [f64; 3] = [0.1, 0.3, 0.6];
-const LEAST_SCORED: usize = 10;
+const MIN_SCORED: usize = 10;
 /// The simpler predictor comes first, and wins a tie.
 pub(crate) const PREDICTORS: [&str; 6] = ["adaptive", "linear", "turning", "accelerating", "hold", "learned"];
 
@@ -24,26 +24,26 @@ pub(crate) fn config_for(kind: &KindProfile, replication: Replication) -> Result
     Ok(Config::builder().profile(&profile).replication(replication).build()?)
 }
 
-pub(crate) fn rank(kind: &KindProfile, held_back: &[Trace], span: f32) -> Result<KindReport, FitError> {
+pub(crate) fn rank(kind: &KindProfile, held_out: &[Trace], span: f32) -> Result<KindReport, FitError> {
     let horizons = HORIZONS.map(|share| Duration::from_millis((share * f64::from(span) * 1000.0).round() as u64));
-    let judge = |name: &str| -> Result<Option<Candidate>, FitError> {
+    let evaluate = |name: &str| -> Result<Option<Candidate>, FitError> {
         let config = config_for(kind, Replication::default().predictor_named(name))?;
         let mut errors = [PredictionError::default(); HORIZONS.len()];
-        for trace in held_back {
+        for trace in held_out {
             for (index, predicted) in forerun_lab::predict(trace, &config, &horizons)?.iter().enumerate() {
                 errors[index].add(trace, predicted, horizons[index]);
             }
         }
-        Ok(errors.iter().all(|error| error.count() >= LEAST_SCORED).then(|| Candidate {
+        Ok(errors.iter().all(|error| error.count() >= MIN_SCORED).then(|| Candidate {
             predictor: name.to_owned(),
             mean_errors: errors.iter().map(PredictionError::mean).collect(),
             bytes_per_entity_s: None,
             shown_error: None,
         }))
     };
-    let entrants = PREDICTORS.into_par_iter().filter(|&name| name != "learned" || kind.learned.is_some());
-    let judged: Vec<Option<Candidate>> = entrants.map(judge).collect::<Result<_, _>>()?;
-    let mut candidates: Vec<Candidate> = judged.into_iter().flatten().collect();
+    let predictors = PREDICTORS.into_par_iter().filter(|&name| name != "learned" || kind.learned.is_some());
+    let evaluated: Vec<Option<Candidate>> = predictors.map(evaluate).collect::<Result<_, _>>()?;
+    let mut candidates: Vec<Candidate> = evaluated.into_iter().flatten().collect();
     candidates.sort_by(|a, b| a.error().total_cmp(&b.error()));
     let horizons_s = horizons.iter().map(Duration::as_secs_f64).collect();
     Ok(KindReport { candidates, horizons_s, ..KindReport::default() })

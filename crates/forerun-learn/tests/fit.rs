@@ -35,7 +35,7 @@ fn game(
     Trace::new(columns, seeds.map(track).collect())
 }
 
-/// Boats whose rudder bites gradually, so that the input foretells what the velocity does not yet show.
+/// Boats whose rudder acts gradually, so that the input predicts a turn before the velocity shows it.
 fn boats(seeds: std::ops::Range<u64>, seconds: f64) -> Trace {
     let mut trace = game(seeds, seconds, |_, velocity, steer, random| {
         *velocity = velocity.normalize().rotate_y(f64::from(*steer) * 1.5 * STEP) * 10.0;
@@ -68,7 +68,8 @@ fn config(profile: &Profile, predictor: Option<&str>) -> Config {
     Config::builder().profile(profile).replication(replication).build().unwrap()
 }
 
-/// From the fifth second on: at the coordinates of a known wall, only being wrong once can show that it is not there.
+/// Scores from the fifth second on. If a learned wall is no longer there, the predictor only finds that out by being
+/// wrong once.
 fn error(trace: &Trace, profile: &Profile, predictor: Option<&str>) -> f64 {
     let horizon = Duration::from_millis(300);
     let mut error = PredictionError::default();

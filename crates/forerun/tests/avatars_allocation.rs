@@ -4,8 +4,8 @@
 use std::alloc::System;
 
 use forerun::fitting::avatars::{
-    AntReckoning, Colony, Diffusion, FORCES, Learner, Model, Node, Phases, Remembered, SmartReckoning, Step, Tree,
-    View, Zone,
+    AntParameters, AntReckoning, AttractionZone, Diffusion, FORCES, Learner, LwlTrainingSet, PhaseModel,
+    PredictionStep, SmartParameters, SmartReckoning, Tree, TreeNode, View,
 };
 use forerun::{Config, EntityId, Kind, Replication, Sender, State, Time, ViewerId};
 use forerun_infer::{DenseWeights, Mlp, Standardiser};
@@ -14,7 +14,7 @@ use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
 #[global_allocator]
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
-const STEP: Step = Step { seconds: 0.3, tolerance: 0.1 };
+const STEP: PredictionStep = PredictionStep { seconds: 0.3, tolerance: 0.1 };
 const AVATARS: u64 = 20;
 
 /// Each says that dead reckoning will fail, so that both phases run.
@@ -23,29 +23,29 @@ fn every_method() -> Vec<Replication> {
     let inputs = view.width();
     let layer = DenseWeights { inputs, outputs: 2, weights: vec![0.0; 2 * inputs], biases: answer.to_vec() };
     let values = (0..100_u8).map(f32::from).collect();
-    let remembered = Remembered { features: vec![0], nearest: 8, values, answers: answer.repeat(100) };
+    let training_set = LwlTrainingSet { features: vec![0], nearest: 8, values, answers: answer.repeat(100) };
     let models = [
-        (Learner::RepTree, Model::Trees(vec![Tree::new([Node::Leaf(answer)]).unwrap()])),
-        (Learner::Lwl, Model::Lwl(remembered.try_into().unwrap())),
+        (Learner::RepTree, PhaseModel::Trees(vec![Tree::new([TreeNode::Leaf(answer)]).unwrap()])),
+        (Learner::Lwl, PhaseModel::Lwl(training_set.try_into().unwrap())),
         (
             Learner::Mlp,
-            Model::Mlp(Standardiser::fit(&vec![0.0; inputs], inputs).unwrap(), Mlp::quantise(&[layer]).unwrap()),
+            PhaseModel::Mlp(Standardiser::fit(&vec![0.0; inputs], inputs).unwrap(), Mlp::quantise(&[layer]).unwrap()),
         ),
     ];
     let smart = models.map(|(learner, model)| {
-        let phases = Phases { learner, step: STEP, view, holds: model.clone(), turn: model };
-        Replication::default().predictor(SmartReckoning::try_from(phases).unwrap())
+        let parameters = SmartParameters { learner, step: STEP, view, holds: model.clone(), turn: model };
+        Replication::default().predictor(SmartReckoning::try_from(parameters).unwrap())
     });
-    let colony = Colony {
+    let parameters = AntParameters {
         kind: String::new(),
         step: STEP,
         diffusion: Diffusion { cell_size: 2.0, spread: 0.5, decay: 0.3 },
-        zone: Zone { cells: 3, falloff: 1 },
+        zone: AttractionZone { cells: 3, falloff: 1 },
         places: vec![[0.0, 0.0]],
         kinds: vec![String::new()],
         weights: [1.0; FORCES],
     };
-    smart.into_iter().chain([Replication::default().predictor(AntReckoning::try_from(colony).unwrap())]).collect()
+    smart.into_iter().chain([Replication::default().predictor(AntReckoning::try_from(parameters).unwrap())]).collect()
 }
 
 fn on_a_ring(avatar: u64, time: Time) -> State {

@@ -3,7 +3,9 @@
 use std::alloc::System;
 use std::sync::Arc;
 
-use forerun::fitting::forecast::{ForecastModel, KNOTS, Layout, LinearFilter, Network, UncheckedForecastModel};
+use forerun::fitting::forecast::{
+    FeatureLayout, ForecastModel, ForecastNetwork, KNOTS, LinearFilter, UncheckedForecastModel,
+};
 use forerun::forecast::{Forecaster, InputReceiver, InputSender};
 use forerun::{State, Time};
 use forerun_infer::{DenseWeights, Mlp, Standardiser};
@@ -13,11 +15,11 @@ use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
 fn untrained_model() -> Arc<ForecastModel> {
-    let layout = Layout { step: 0.011, grouped: true, oriented: true };
-    let (inputs, outputs) = (layout.width(), KNOTS.len() * Network::outputs_per_knot(layout));
+    let layout = FeatureLayout { step: 0.011, grouped: true, oriented: true };
+    let (inputs, outputs) = (layout.width(), KNOTS.len() * ForecastNetwork::outputs_per_knot(layout));
     let filter = |vectors| LinearFilter { weights: vec![0.1; vectors * KNOTS.len()], residuals: [1.0; KNOTS.len()] };
     let layer = DenseWeights { inputs, outputs, weights: vec![0.01; inputs * outputs], biases: vec![0.0; outputs] };
-    let network = Network {
+    let network = ForecastNetwork {
         layout,
         familiar: [0.7, 1.0],
         linear: filter(layout.linear_vectors()),

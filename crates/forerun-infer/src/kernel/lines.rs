@@ -8,9 +8,10 @@ pub(crate) const LANES: usize = 16;
 /// One [`pair`] for each of 16 columns.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C, align(64))]
-pub(crate) struct Line(pub [i32; LANES]);
+pub(crate) struct CacheLine(pub [i32; LANES]);
 
-/// Two neighbours along a sum, as they lie in memory. Multiply-add instructions take them together.
+/// Packs two consecutive terms of a dot product into 32 bits, in memory order. Multiply-add instructions take them
+/// together.
 #[inline(always)]
 pub(crate) fn pair(first: i16, second: i16) -> i32 {
     let (low, high) = if cfg!(target_endian = "little") { (first, second) } else { (second, first) };
@@ -24,39 +25,39 @@ pub(crate) fn unpair(pair: i32) -> [i16; 2] {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Lines(pub Vec<Line>);
+pub(crate) struct CacheLines(pub Vec<CacheLine>);
 
-impl Lines {
+impl CacheLines {
     pub fn grow(&mut self, lines: usize) {
         if self.0.len() < lines {
-            self.0.resize(lines, Line::default());
+            self.0.resize(lines, CacheLine::default());
         }
     }
 
     pub fn pairs(&self) -> &[i32] {
-        // SAFETY: a `Line` is `LANES` integers with no padding.
+        // SAFETY: a `CacheLine` is `LANES` integers with no padding.
         unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), self.0.len() * LANES) }
     }
 
     pub fn pairs_mut(&mut self) -> &mut [i32] {
-        // SAFETY: a `Line` is `LANES` integers with no padding.
+        // SAFETY: a `CacheLine` is `LANES` integers with no padding.
         unsafe { std::slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), self.0.len() * LANES) }
     }
 
     pub fn values_mut(&mut self) -> &mut [i16] {
-        // SAFETY: a `Line` is 64 bytes with no padding, and any bits are valid in both types.
+        // SAFETY: a `CacheLine` is 64 bytes with no padding, and any bits are valid in both types.
         unsafe { std::slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), self.0.len() * LANES * 2) }
     }
 }
 
 /// A vector of floats that starts on a cache line.
 #[derive(Clone, Debug, Default)]
-pub struct Floats {
-    lines: Lines,
+pub struct AlignedFloats {
+    lines: CacheLines,
     len: usize,
 }
 
-impl Floats {
+impl AlignedFloats {
     /// A vector of `len` zeros.
     pub fn zeros(len: usize) -> Self {
         let mut floats = Self::default();
@@ -64,7 +65,7 @@ impl Floats {
         floats
     }
 
-    /// Sets the length. It never frees memory, and what it uncovers is zero or left over from before.
+    /// Sets the length, and never frees memory. Values past the old length are either zero or stale.
     pub fn resize(&mut self, len: usize) -> &mut [f32] {
         self.lines.grow(len.div_ceil(LANES));
         self.len = len;
@@ -72,7 +73,7 @@ impl Floats {
     }
 }
 
-impl Deref for Floats {
+impl Deref for AlignedFloats {
     type Target = [f32];
 
     #[inline]
@@ -82,7 +83,7 @@ impl Deref for Floats {
     }
 }
 
-impl DerefMut for Floats {
+impl DerefMut for AlignedFloats {
     #[inline]
     fn deref_mut(&mut self) -> &mut [f32] {
         // SAFETY: as in `deref`.

@@ -13,10 +13,10 @@ mod wasm;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-pub use lines::Floats;
-pub(crate) use lines::{LANES, Line, Lines, pair, unpair};
+pub use lines::AlignedFloats;
+pub(crate) use lines::{CacheLine, CacheLines, LANES, pair, unpair};
 pub(crate) use product::Product;
-pub(crate) use sparse::{ByInput, SparseProduct, Survivors};
+pub(crate) use sparse::{NonZeros, SparseProduct, SparseWeights};
 
 /// An instruction set that this CPU has. Every path gives the same bits, so only tests and benchmarks choose one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use std::arch::aarch64::*;
 
 use super::product::Kernel;
-use super::{Line, Product, unpair};
+use super::{CacheLine, Product, unpair};
 
 struct Neon;
 
@@ -13,10 +13,10 @@ impl Kernel for Neon {
     type Loaded = [int16x8x2_t; 2];
 
     #[inline(always)]
-    unsafe fn load(line: Line) -> Self::Loaded {
+    unsafe fn load(line: CacheLine) -> Self::Loaded {
         // SAFETY: both are 64 bytes of integers, and the target has NEON.
         unsafe {
-            let [a, b, c, d] = std::mem::transmute::<Line, [int16x8_t; 4]>(line);
+            let [a, b, c, d] = std::mem::transmute::<CacheLine, [int16x8_t; 4]>(line);
             [vuzpq_s16(a, b), vuzpq_s16(c, d)]
         }
     }

@@ -1,7 +1,7 @@
 //! The kernel in plain Rust, which defines what the others compute.
 
 use super::product::Kernel;
-use super::{LANES, Line, Product};
+use super::{CacheLine, LANES, Product};
 
 struct Portable;
 
@@ -12,7 +12,7 @@ impl Kernel for Portable {
     #[inline(always)]
     unsafe fn multiply_add(mut sums: Self::Sums, line: Self::Loaded, pair: i32) -> Self::Sums {
         // SAFETY: `load` needs no special instructions.
-        let pairs = unsafe { Self::load(Line([pair; LANES])) };
+        let pairs = unsafe { Self::load(CacheLine([pair; LANES])) };
         let product = |index: usize| i32::from(line[index]) * i32::from(pairs[index]);
         for (lane, sum) in sums.iter_mut().enumerate() {
             // Nothing wraps, but an overflow check would stop the compiler from vectorising.

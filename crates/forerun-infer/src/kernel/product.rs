@@ -2,18 +2,18 @@
 
 use std::ops::Range;
 
-use super::{LANES, Line};
+use super::{CacheLine, LANES};
 
-/// A loop of up to 12 turns, written out. The sums stay in registers only if every index is a constant, and the
+/// Unrolls a loop of up to 12 iterations. The sums stay in registers only if every index is a constant, and the
 /// compiler's own unrolling depends on the optimisation level.
 macro_rules! unrolled {
     ($index:ident < $count:ident, $body:expr) => {
         unrolled!($index < $count, $body, 0 1 2 3 4 5 6 7 8 9 10 11)
     };
-    ($index:ident < $count:ident, $body:expr, $($turn:literal)+) => {{
+    ($index:ident < $count:ident, $body:expr, $($iteration:literal)+) => {{
         const { assert!($count <= 12) };
-        $(if const { $turn < $count } {
-            let $index: usize = $turn;
+        $(if const { $iteration < $count } {
+            let $index: usize = $iteration;
             $body;
         })+
     }};
@@ -22,7 +22,7 @@ macro_rules! unrolled {
 /// Reinterprets a line, as `transmute` would if it took generic types.
 #[repr(C)]
 union Bits<Loaded: Copy> {
-    line: Line,
+    line: CacheLine,
     loaded: Loaded,
 }
 
@@ -34,8 +34,8 @@ pub(super) trait Kernel {
     type Loaded: Copy;
 
     #[inline(always)]
-    unsafe fn load(line: Line) -> Self::Loaded {
-        const { assert!(size_of::<Self::Loaded>() == size_of::<Line>()) };
+    unsafe fn load(line: CacheLine) -> Self::Loaded {
+        const { assert!(size_of::<Self::Loaded>() == size_of::<CacheLine>()) };
         // SAFETY: both are 64 bytes of integers.
         unsafe { Bits { line }.loaded }
     }
@@ -53,7 +53,7 @@ pub(crate) struct Product<'a> {
     pub pair_stride: usize,
     pub row_steps: &'a [f32],
     /// `line_stride` lines for each pair.
-    pub right: &'a [Line],
+    pub right: &'a [CacheLine],
     pub line_stride: usize,
     pub pairs: usize,
     pub column_steps: &'a [f32],

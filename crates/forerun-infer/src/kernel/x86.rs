@@ -97,7 +97,8 @@ impl Kernel for Avx2 {
     }
 }
 
-/// A taller tile broadcasts more often, which leaves the multiplier of a Zen 1 idle for a sixth of the time.
+/// Tiles have only two rows. More would need more broadcasts, which leave the multiplier of a Zen 1 idle for a sixth of
+/// the time.
 #[target_feature(enable = "avx2")]
 pub(super) unsafe fn multiply_avx2(mut product: Product<'_>) {
     let row = &mut 0;

@@ -1,6 +1,6 @@
 //! Seeded networks and inputs, and a hash of what they give. It has no dependencies, so it builds for any target.
 
-use forerun_infer::fitting::{Columns, Left, Rectify, multiply, tame};
+use forerun_infer::fitting::{Columns, Left, Rectify, multiply, sanitise};
 use forerun_infer::{Cell, DenseWeights, Mlp, Path, Recurrent, RecurrentLayerWeights, RecurrentWeights, Scratch};
 
 /// What `fingerprint` gives on every CPU. Both ends of a link rely on it, so a change to inference that alters it
@@ -40,7 +40,7 @@ impl Random {
     }
 }
 
-/// Hashes the outputs of networks whose sizes reach every tile of every kernel, on tame and wild inputs.
+/// Hashes the outputs of networks whose sizes reach every tile of every kernel, on ordinary and extreme inputs.
 pub fn fingerprint(path: Path) -> u64 {
     let (mut random, scratch) = (Random(1), &mut Scratch::with_path(path));
     let mut hash = 0xcbf2_9ce4_8422_2325_u64;
@@ -67,7 +67,7 @@ pub fn fingerprint(path: Path) -> u64 {
     let (mut left, mut right) = (Columns::default(), Columns::default());
     right.load(path, &random.values(35 * 50, 1.0), 50, Rectify::No);
     feed(&mut random, [35, 50], &mut |inputs, outputs| {
-        let inputs: Vec<f32> = inputs.iter().copied().map(tame).collect();
+        let inputs: Vec<f32> = inputs.iter().copied().map(sanitise).collect();
         left.load(path, &inputs, inputs.len() / 35, Rectify::Yes);
         multiply(path, Left::Transposed(&left), &right, None, outputs);
     });

@@ -1,19 +1,22 @@
 //! Finds AntReckoning's settings, which its authors leave to a specialist.
 //!
-//! The prediction is linear in each attractiveness, so those are solved for. The other settings are searched on two
-//! grids, of how pheromone is felt and how it behaves, and judged on the last quarter of each recording.
+//! The prediction is linear in each attractiveness, so those are solved for. The other settings come from two grid
+//! searches: one over cell size and attraction zone, and one over spread and decay. Each is scored on the last quarter
+//! of each recording.
 
 use std::collections::BTreeMap;
 
 use forerun::Kind;
-use forerun::fitting::avatars::{AntReckoning, Colony, Diffusion, FORCES, Pheromones, SCENTS, Zone, heading_of, solve};
+use forerun::fitting::avatars::{
+    AntParameters, AntReckoning, AttractionZone, Diffusion, FORCES, PHEROMONE_TYPES, Pheromones, heading_of, solve,
+};
 use glam::{DVec2, Vec2, Vec3Swizzles};
 use rayon::prelude::*;
 
-use super::entries::{Entries, FEWEST_ENTRIES};
-use super::recording::{Move, Recording};
+use super::entries::{Entries, MIN_ENTRIES};
+use super::recording::{Move, SteppedTrace};
 
-const PLACES: usize = 32;
+const MAX_PLACES: usize = 32;
 /// Cell sizes, in the distance that a moving avatar covers in a step.
 const CELL_SIZES: [f64; 4] = [0.5, 1.0, 2.0, 4.0];
 const SPREADS: [f32; 3] = [0.0, 0.25, 0.6];
@@ -21,8 +24,8 @@ const DECAYS: [f32; 4] = [0.05, 0.15, 0.4, 0.8];
 const ZONE_CELLS: [u8; 3] = [1, 3, 8];
 const FALLOFFS: [u8; 3] = [0, 1, 2];
 
-/// What each force would have done in one move, and what dead reckoning missed by.
-struct Case {
+/// One move: the shift that each force would give at a weight of one, and dead reckoning's error.
+struct ForceExample {
     shifts: [Vec2; FORCES],
     miss: Vec2,
     is_held_out: bool,
@@ -30,55 +33,60 @@ struct Case {
 
 /// Searches for the settings that predict these entries with the least mean error.
 pub fn train_ant(entries: &Entries) -> AntReckoning {
-    let moves = entries.recordings.iter().flat_map(Recording::moves);
+    let moves = entries.recordings.iter().flat_map(SteppedTrace::moves);
     let speeds: Vec<f32> = moves.map(|next| next.avatar.velocity).filter_map(speed_if_moving).collect();
     let mean_speed = speeds.iter().sum::<f32>() / speeds.len().max(1) as f32;
     let stride = f64::from(mean_speed * entries.step.seconds).clamp(0.1, 1e4);
-    let start = Colony {
+    let start = AntParameters {
         kind: entries.kind.clone(),
         step: entries.step,
         diffusion: Diffusion { cell_size: stride * CELL_SIZES[2], spread: SPREADS[1], decay: DECAYS[2] },
-        zone: Zone { cells: ZONE_CELLS[1], falloff: FALLOFFS[1] },
+        zone: AttractionZone { cells: ZONE_CELLS[1], falloff: FALLOFFS[1] },
         places: busiest_places(entries, 2.0 * stride),
         kinds: commonest_kinds(entries),
         weights: [0.0; FORCES],
     };
-    if speeds.len() < FEWEST_ENTRIES {
-        let unmoved = Colony { places: Vec::new(), kinds: Vec::new(), ..start };
-        return unmoved.try_into().expect("the first settings are in range");
+    if speeds.len() < MIN_ENTRIES {
+        let dead_reckoning = AntParameters { places: Vec::new(), kinds: Vec::new(), ..start };
+        return dead_reckoning.try_into().expect("the first settings are in range");
     }
-    let zones = ZONE_CELLS.map(|cells| FALLOFFS.map(|falloff| Zone { cells, falloff }));
-    let felt = CELL_SIZES.iter().flat_map(|size| {
+    let zones = ZONE_CELLS.map(|cells| FALLOFFS.map(|falloff| AttractionZone { cells, falloff }));
+    let zone_grid = CELL_SIZES.iter().flat_map(|size| {
         let (start, diffusion) = (&start, Diffusion { cell_size: stride * size, ..start.diffusion });
-        zones.as_flattened().iter().map(move |&zone| Colony { diffusion, zone, ..start.clone() })
+        zones.as_flattened().iter().map(move |&zone| AntParameters { diffusion, zone, ..start.clone() })
     });
-    let best = best_of(felt.collect(), entries);
+    let best = best_of(zone_grid.collect(), entries);
     let diffusions = SPREADS.map(|spread| DECAYS.map(|decay| Diffusion { spread, decay, ..best.diffusion }));
-    let behaving = diffusions.as_flattened().iter().map(|&diffusion| Colony { diffusion, ..best.clone() });
-    let best = best_of(behaving.collect(), entries);
-    let best = best_of(vec![Colony { places: Vec::new(), ..best.clone() }, best], entries);
+    let diffusion_grid = diffusions.as_flattened().iter().map(|&diffusion| AntParameters { diffusion, ..best.clone() });
+    let best = best_of(diffusion_grid.collect(), entries);
+    let best = best_of(vec![AntParameters { places: Vec::new(), ..best.clone() }, best], entries);
     best.try_into().expect("every setting tried is in range")
 }
 
-fn best_of(colonies: Vec<Colony>, entries: &Entries) -> Colony {
-    let judged: Vec<_> = colonies.into_par_iter().map(|colony| judge(colony, entries)).collect();
-    judged.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("a grid has settings").1
+fn best_of(candidates: Vec<AntParameters>, entries: &Entries) -> AntParameters {
+    let scored: Vec<_> = candidates.into_par_iter().map(|parameters| fit_weights(parameters, entries)).collect();
+    scored.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("a grid has settings").1
 }
 
 /// AntReckoning with no points of interest, which leaves dead reckoning with a fitted share of the acceleration.
 pub fn train_ant_without_pheromone(ant: &AntReckoning, entries: &Entries) -> AntReckoning {
-    let colony = Colony { places: Vec::new(), kinds: Vec::new(), ..Colony::clone(ant) };
-    judge(colony, entries).1.try_into().expect("the settings were in range")
+    let parameters = AntParameters { places: Vec::new(), kinds: Vec::new(), ..AntParameters::clone(ant) };
+    fit_weights(parameters, entries).1.try_into().expect("the settings were in range")
 }
 
-/// Plays a recording to the colony, and visits each move with its frame's index and the forces on it.
-pub fn play(colony: &Colony, recording: &Recording, mut visit: impl FnMut(usize, &Move, [Vec2; FORCES])) {
+/// Replays a recording through a pheromone map. Calls `visit` for each move, with its frame's index and the shift from
+/// each force.
+pub fn replay_forces(
+    parameters: &AntParameters,
+    recording: &SteppedTrace,
+    mut visit: impl FnMut(usize, &Move, [Vec2; FORCES]),
+) {
     let kinds: Vec<Kind> = recording.kinds.iter().map(|name| Kind::named(name)).collect();
     let mut map = Pheromones::default();
     for (index, frame) in recording.frames.iter().enumerate() {
         let present = frame.present.iter().map(|&(track, position)| (position.xz(), kinds[track as usize]));
-        colony.advance(&mut map, present);
-        frame.moves.iter().for_each(|next| visit(index, next, colony.shifts(&map, &next.avatar)));
+        parameters.advance(&mut map, present);
+        frame.moves.iter().for_each(|next| visit(index, next, parameters.shifts(&map, &next.avatar)));
     }
 }
 
@@ -86,38 +94,40 @@ fn speed_if_moving(velocity: Vec2) -> Option<f32> {
     heading_of(velocity).map(|_| velocity.length())
 }
 
-fn first_held_out_frame(recording: &Recording) -> usize {
+fn first_held_out_frame(recording: &SteppedTrace) -> usize {
     recording.frames.len() * 3 / 4
 }
 
 /// Solves for the weights, and returns the held-out error with them.
-fn judge(mut colony: Colony, entries: &Entries) -> (f32, Colony) {
-    let mut cases = Vec::new();
+fn fit_weights(mut parameters: AntParameters, entries: &Entries) -> (f32, AntParameters) {
+    let mut examples = Vec::new();
     for recording in &entries.recordings {
-        play(&colony, recording, |frame, next, shifts| {
+        replay_forces(&parameters, recording, |frame, next, shifts| {
             if heading_of(next.avatar.velocity).is_some() {
                 let miss = next.miss(next.avatar.velocity, entries.step);
-                cases.push(Case { shifts, miss, is_held_out: frame >= first_held_out_frame(recording) });
+                examples.push(ForceExample { shifts, miss, is_held_out: frame >= first_held_out_frame(recording) });
             }
         });
     }
-    // Reweighted least squares, for the least distance and not its square: a few sharp turns must not bend the rest.
-    colony.weights = [0.0; FORCES];
+    // Iteratively reweighted least squares minimises the distance, not its square, so that a few sharp turns do not
+    // dominate the fit.
+    parameters.weights = [0.0; FORCES];
     for _ in 0..5 {
         let (mut normal, mut moments) = ([[0.0; FORCES]; FORCES], [0.0; FORCES]);
-        for Case { shifts, miss, .. } in cases.iter().filter(|case| !case.is_held_out) {
-            let weight = miss.distance(colony.weigh(shifts)).max(entries.step.tolerance / 4.0).recip();
+        for ForceExample { shifts, miss, .. } in examples.iter().filter(|example| !example.is_held_out) {
+            let weight = miss.distance(parameters.weighted_shift(shifts)).max(entries.step.tolerance / 4.0).recip();
             for ((row, moment), shift) in normal.iter_mut().zip(&mut moments).zip(shifts) {
                 *moment += f64::from(weight * shift.dot(*miss));
                 row.iter_mut().zip(shifts).for_each(|(sum, other)| *sum += f64::from(weight * shift.dot(*other)));
             }
         }
-        // A ridge, so that a scent met once or twice gets no wild weight.
+        // Ridge regularisation, so that a type of pheromone that is met only once or twice does not get an extreme
+        // weight.
         (0..FORCES).for_each(|force| normal[force][force] += 1e-3 * normal[force][force] + 0.1);
-        colony.weights = solve(normal, moments).map(|weight| if weight.abs() < 1e9 { weight as f32 } else { 0.0 });
+        parameters.weights = solve(normal, moments).map(|weight| if weight.abs() < 1e9 { weight as f32 } else { 0.0 });
     }
-    let held_out = cases.iter().filter(|case| case.is_held_out);
-    (held_out.map(|case| case.miss.distance(colony.weigh(&case.shifts))).sum(), colony)
+    let held_out = examples.iter().filter(|example| example.is_held_out);
+    (held_out.map(|example| example.miss.distance(parameters.weighted_shift(&example.shifts))).sum(), parameters)
 }
 
 /// Where avatars spend the most time, at least `apart` metres from one another.
@@ -135,7 +145,7 @@ fn busiest_places(entries: &Entries, apart: f64) -> Vec<[f64; 2]> {
     visits.sort_by(|a, b| b.1.total_cmp(&a.1));
     let mut places: Vec<DVec2> = Vec::new();
     for place in visits.into_iter().map(|(sum, count)| sum / count) {
-        if places.len() < PLACES && places.iter().all(|other| other.distance(place) >= apart) {
+        if places.len() < MAX_PLACES && places.iter().all(|other| other.distance(place) >= apart) {
             places.push(place);
         }
     }
@@ -149,5 +159,5 @@ fn commonest_kinds(entries: &Entries) -> Vec<String> {
     }
     let mut counts: Vec<_> = counts.into_iter().collect();
     counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-    counts.into_iter().take(SCENTS - 1).map(|(kind, _)| kind.clone()).collect()
+    counts.into_iter().take(PHEROMONE_TYPES - 1).map(|(kind, _)| kind.clone()).collect()
 }

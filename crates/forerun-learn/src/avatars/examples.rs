@@ -1,4 +1,4 @@
-//! What a learner learns from.
+//! The training examples for one phase of Smart Reckoning.
 
 use forerun::fitting::avatars::Answer;
 
@@ -23,8 +23,8 @@ impl Phase {
 
 /// Rows of features, each with its answer.
 #[derive(Clone, Debug)]
-pub struct Examples {
-    /// What the answers answer.
+pub struct PhaseExamples {
+    /// The phase that these examples train.
     pub phase: Phase,
     /// Features in a row.
     pub width: usize,
@@ -34,7 +34,7 @@ pub struct Examples {
     pub answers: Vec<Answer>,
 }
 
-impl Examples {
+impl PhaseExamples {
     /// Collects rows of `width` features.
     pub fn new<'a>(phase: Phase, width: usize, rows: impl Iterator<Item = (&'a [f32], Answer)>) -> Self {
         let (features, answers): (Vec<&[f32]>, _) = rows.unzip();
@@ -48,7 +48,7 @@ impl Examples {
 }
 
 /// At most `most` of `0..count`, evenly spaced.
-pub(super) fn spaced(count: usize, most: usize) -> impl Iterator<Item = usize> {
+pub(super) fn evenly_spaced(count: usize, most: usize) -> impl Iterator<Item = usize> {
     let kept = count.min(most);
     (0..kept).map(move |index| index * count / kept)
 }

@@ -9,16 +9,16 @@ mod smart;
 
 use std::time::Duration;
 
-use forerun::fitting::avatars::{AvatarModels, Step};
+use forerun::fitting::avatars::{AvatarModels, PredictionStep};
 pub use forerun::fitting::avatars::{Learner, View};
 use forerun::fitting::{KindProfile, Windows};
 use forerun_trace::Trace;
 use rayon::prelude::*;
 
-pub use self::ant::{play, train_ant, train_ant_without_pheromone};
+pub use self::ant::{replay_forces, train_ant, train_ant_without_pheromone};
 pub use self::entries::Entries;
-pub use self::examples::{Examples, Phase};
-pub use self::recording::{Frame, Move, Recording};
+pub use self::examples::{Phase, PhaseExamples};
+pub use self::recording::{Move, StepFrame, SteppedTrace};
 pub use self::smart::{train_phase, train_smart};
 use crate::Options;
 
@@ -56,16 +56,16 @@ impl Default for AvatarOptions {
 impl AvatarOptions {
     /// Checks that every setting is in range.
     pub fn check(&self) -> Result<(), AvatarError> {
-        let step = self.given_step().unwrap_or(Step { seconds: 1.0, tolerance: self.tolerance as f32 });
+        let step = self.given_step().unwrap_or(PredictionStep { seconds: 1.0, tolerance: self.tolerance as f32 });
         match (step.is_valid(), self.view.is_valid()) {
-            (false, _) => Err(AvatarError::Step),
+            (false, _) => Err(AvatarError::PredictionStep),
             (_, false) => Err(AvatarError::View),
             _ => Ok(()),
         }
     }
 
-    fn given_step(&self) -> Option<Step> {
-        self.step.map(|step| Step { seconds: step.as_secs_f32(), tolerance: self.tolerance as f32 })
+    fn given_step(&self) -> Option<PredictionStep> {
+        self.step.map(|step| PredictionStep { seconds: step.as_secs_f32(), tolerance: self.tolerance as f32 })
     }
 }
 
@@ -75,12 +75,12 @@ impl AvatarOptions {
 pub enum AvatarError {
     /// The step or the tolerance is out of range.
     #[error("the step must be from 10ms to 10s, and the tolerance from 0.1mm to 1km")]
-    Step,
+    PredictionStep,
     /// The view is out of range.
     #[error("a view holds at most 16 neighbours, reaches from 1mm to 1000km, and is at most 360deg wide")]
     View,
     /// There is too little motion.
-    #[error("entities of kind {kind:?} make {found} steps in all, and at least {} are needed", entries::FEWEST_ENTRIES)]
+    #[error("entities of kind {kind:?} make {found} steps in all, and at least {} are needed", entries::MIN_ENTRIES)]
     TooFewEntries {
         /// The kind to predict.
         kind: String,

@@ -1,17 +1,17 @@
-//! A trace as the paper sees it: once a step, where everybody is and what each avatar does next.
+//! A trace resampled as in the paper: at each step, every entity's position and each avatar's next move.
 
 use std::collections::BTreeMap;
 
 use forerun::Time;
-use forerun::fitting::avatars::{Avatar, Step, heading_of, turn_between};
+use forerun::fitting::avatars::{Avatar, PredictionStep, heading_of, turn_between};
 use forerun::fitting::{Tracker, Windows};
 use forerun::predict::Memory;
 use forerun_lab::truth_at;
 use forerun_trace::{Row, Trace, Track};
 use glam::{DVec3, Vec2, Vec3Swizzles};
 
-/// Seconds that an entity is taken to stay at its last row, and the widest gap that a move may end in.
-const LINGER: f64 = 2.0;
+/// Seconds. An entity counts as present for this long after its last row, and no move spans a longer gap between rows.
+const MAX_GAP_S: f64 = 2.0;
 /// The steps to choose from, in seconds. The longest is the paper's.
 const STEPS: [f32; 8] = [0.1, 0.15, 0.2, 0.3, 0.4, 0.6, 0.8, 1.0];
 /// How often dead reckoning held in the paper's data.
@@ -26,53 +26,54 @@ pub struct Move {
     pub position: DVec3,
     /// What was known at the start.
     pub avatar: Avatar,
-    /// Metres, over the step. Only this comes from the time being predicted.
+    /// The displacement over the step, in metres. It is the only field that comes from the time being predicted.
     pub moved: Vec2,
 }
 
 impl Move {
-    /// From where a velocity would have taken the avatar, to where it went.
-    pub fn miss(&self, velocity: Vec2, step: Step) -> Vec2 {
+    /// The error of a prediction at constant `velocity`: the vector from the predicted position to the true one.
+    pub fn miss(&self, velocity: Vec2, step: PredictionStep) -> Vec2 {
         self.moved - velocity * step.seconds
     }
 
     /// Whether dead reckoning held.
-    pub fn holds(&self, step: Step) -> bool {
+    pub fn holds(&self, step: PredictionStep) -> bool {
         self.miss(self.avatar.velocity, step).length() <= step.tolerance
     }
 
-    /// The cosine and sine of the turn from the avatar's course, unless it stayed where it was.
-    pub fn turn(&self, step: Step) -> Option<Vec2> {
-        heading_of(self.moved / step.seconds).map(|heading| turn_between(self.avatar.course(), heading))
+    /// The cosine and sine of the turn from the avatar's reference direction, or `None` if it stayed where it was.
+    pub fn turn(&self, step: PredictionStep) -> Option<Vec2> {
+        heading_of(self.moved / step.seconds).map(|heading| turn_between(self.avatar.reference_direction(), heading))
     }
 }
 
 /// The world at the start of one step.
 #[derive(Clone, Debug, Default)]
-pub struct Frame {
+pub struct StepFrame {
     /// Every entity's track index, and its newest position at or before that time.
     pub present: Vec<(u32, DVec3)>,
-    /// From each avatar's first row at or after that time, so that nobody is seen in that avatar's future.
+    /// Each move starts at its avatar's first row at or after that time. So `present` never holds a position from that
+    /// avatar's future.
     pub moves: Vec<Move>,
 }
 
 /// One trace, cut into steps.
 #[derive(Clone, Debug)]
-pub struct Recording {
+pub struct SteppedTrace {
     /// The kind of each track.
     pub kinds: Vec<String>,
     /// In order. Steps with nobody in them are left out.
-    pub frames: Vec<Frame>,
+    pub frames: Vec<StepFrame>,
 }
 
-impl Recording {
+impl SteppedTrace {
     /// Entities of `kind` are the avatars to predict. All entities are their neighbours.
-    pub fn new(trace: &Trace, kind: &str, step: Step, windows: &Windows) -> Self {
-        let clock = Clock::new(trace, step);
-        let mut frames: BTreeMap<i64, Frame> = BTreeMap::new();
+    pub fn new(trace: &Trace, kind: &str, step: PredictionStep, windows: &Windows) -> Self {
+        let clock = StepClock::new(trace, step);
+        let mut frames: BTreeMap<i64, StepFrame> = BTreeMap::new();
         for (index, track) in (0..).zip(&trace.tracks).filter(|(_, track)| track.point.is_empty()) {
             for (row_index, row) in track.rows.iter().enumerate() {
-                let gone = Time::from_secs(row.time.as_secs() + LINGER);
+                let gone = Time::from_secs(row.time.as_secs() + MAX_GAP_S);
                 let replaced = track.rows.get(row_index + 1).map_or(gone, |next| next.time.min(gone));
                 for frame in clock.frame_from(row.time)..clock.frame_from(replaced) {
                     frames.entry(frame).or_default().present.push((index, row.state.position.into()));
@@ -95,9 +96,9 @@ impl Recording {
 }
 
 /// Keeps at most `most` moves in all, evenly spaced.
-pub(super) fn thin(recordings: &mut [Recording], most: usize) {
-    let count = recordings.iter().flat_map(Recording::moves).count();
-    let mut kept = super::examples::spaced(count, most).peekable();
+pub(super) fn subsample(recordings: &mut [SteppedTrace], most: usize) {
+    let count = recordings.iter().flat_map(SteppedTrace::moves).count();
+    let mut kept = super::examples::evenly_spaced(count, most).peekable();
     let mut indices = 0..;
     for frame in recordings.iter_mut().flat_map(|recording| &mut recording.frames) {
         frame.moves.retain(|_| indices.next().is_some_and(|index| kept.next_if_eq(&index).is_some()));
@@ -107,14 +108,14 @@ pub(super) fn thin(recordings: &mut [Recording], most: usize) {
 
 /// The shortest step, no shorter than the rows are apart, over which dead reckoning fails a moving avatar as often
 /// as it did in the paper.
-pub(super) fn choose_step(traces: &[Trace], kind: &str, tolerance: f32, windows: &Windows) -> Step {
+pub(super) fn choose_step(traces: &[Trace], kind: &str, tolerance: f32, windows: &Windows) -> PredictionStep {
     let tracks = traces.iter().flat_map(|trace| avatars(trace, kind));
     let gaps = tracks.flat_map(|track| track.rows.windows(2)).map(|pair| pair[1].time.secs_since(pair[0].time));
-    let (total, count) = gaps.filter(|&gap| gap <= LINGER).fold((0.0, 1e-9), |sum, gap| (sum.0 + gap, sum.1 + 1.0));
-    let is_hard_enough = |&step: &Step| {
+    let (total, count) = gaps.filter(|&gap| gap <= MAX_GAP_S).fold((0.0, 1e-9), |sum, gap| (sum.0 + gap, sum.1 + 1.0));
+    let is_hard_enough = |&step: &PredictionStep| {
         let (mut moving, mut holding) = (0.0, 0.0);
         for trace in traces {
-            let clock = Clock::new(trace, step);
+            let clock = StepClock::new(trace, step);
             let all = avatars(trace, kind).flat_map(|track| moves(0, track, &clock, windows));
             for (_, next) in all.filter(|(_, next)| heading_of(next.avatar.velocity).is_some()) {
                 moving += 1.0;
@@ -124,8 +125,8 @@ pub(super) fn choose_step(traces: &[Trace], kind: &str, tolerance: f32, windows:
         holding <= PAPERS_HOLD_SHARE * moving
     };
     let steps = STEPS.into_iter().filter(|&seconds| f64::from(seconds) >= 0.9 * total / count);
-    let longest = Step { seconds: STEPS[STEPS.len() - 1], tolerance };
-    steps.map(|seconds| Step { seconds, tolerance }).find(is_hard_enough).unwrap_or(longest)
+    let longest = PredictionStep { seconds: STEPS[STEPS.len() - 1], tolerance };
+    steps.map(|seconds| PredictionStep { seconds, tolerance }).find(is_hard_enough).unwrap_or(longest)
 }
 
 fn avatars<'a>(trace: &'a Trace, kind: &'a str) -> impl Iterator<Item = &'a Track> {
@@ -133,13 +134,13 @@ fn avatars<'a>(trace: &'a Trace, kind: &'a str) -> impl Iterator<Item = &'a Trac
 }
 
 /// Numbers the steps from a trace's first row.
-struct Clock {
+struct StepClock {
     start: i64,
-    step: Step,
+    step: PredictionStep,
 }
 
-impl Clock {
-    fn new(trace: &Trace, step: Step) -> Self {
+impl StepClock {
+    fn new(trace: &Trace, step: PredictionStep) -> Self {
         let start = trace.span().map_or(0, |(first, _)| first.as_micros());
         Self { start, step }
     }
@@ -156,9 +157,9 @@ impl Clock {
 }
 
 /// The move from the track's first row in each frame, unless it ends in a gap or passes a teleport.
-fn moves(index: u32, track: &Track, clock: &Clock, windows: &Windows) -> Vec<(i64, Move)> {
+fn moves(index: u32, track: &Track, clock: &StepClock, windows: &Windows) -> Vec<(i64, Move)> {
     let is_unbroken =
-        |before: &Row, row: &Row| row.time.secs_since(before.time) <= LINGER && !row.is_teleport_from(before);
+        |before: &Row, row: &Row| row.time.secs_since(before.time) <= MAX_GAP_S && !row.is_teleport_from(before);
     let (mut moves, mut last_frame, mut tracker) = (Vec::new(), None, Tracker::default());
     for rows in track.rows.chunk_by(is_unbroken) {
         let mut memory = Memory::default();

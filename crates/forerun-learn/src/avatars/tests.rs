@@ -1,6 +1,6 @@
 use std::f32::consts::PI;
 
-use forerun::fitting::avatars::{Answer, Colony, Model, turn_between};
+use forerun::fitting::avatars::{Answer, AntParameters, PhaseModel, turn_between};
 use forerun::{State, Time};
 use forerun_trace::{Columns, Row, Trace, Track};
 use glam::{DVec2, Vec2};
@@ -11,17 +11,22 @@ use super::reptree::reptree;
 use super::*;
 
 /// Rows of four features from -1 to 1.
-fn examples(phase: Phase, count: usize, seed: u64, answer: impl Fn(&[f32], &mut ChaCha8Rng) -> Answer) -> Examples {
+fn examples(
+    phase: Phase,
+    count: usize,
+    seed: u64,
+    answer: impl Fn(&[f32], &mut ChaCha8Rng) -> Answer,
+) -> PhaseExamples {
     let random = &mut ChaCha8Rng::seed_from_u64(seed);
     let features: Vec<f32> = (0..4 * count).map(|_| random.random_range(-1.0..1.0)).collect();
-    Examples::new(phase, 4, features.chunks(4).map(|row| (row, answer(row, random))))
+    PhaseExamples::new(phase, 4, features.chunks(4).map(|row| (row, answer(row, random))))
 }
 
 fn class(holds: bool) -> Answer {
     [f32::from(holds), f32::from(!holds)]
 }
 
-fn share_right(model: &Model, test: &Examples, is_right: impl Fn(Answer, Answer) -> bool) -> f64 {
+fn share_right(model: &PhaseModel, test: &PhaseExamples, is_right: impl Fn(Answer, Answer) -> bool) -> f64 {
     let mut scratch = Default::default();
     let answers = test.answers.iter().enumerate();
     let right = answers.filter(|&(index, &right)| is_right(model.answer(test.row(index), &mut scratch), right));
@@ -58,7 +63,7 @@ fn pruning_removes_branches_that_fit_noise_and_backfitting_counts_every_example(
     assert!(reptree(&noise, 1).0.size() < 30);
 
     // Nothing can be split here, so the one leaf must be the mean of the growing and the held-out examples together.
-    let alike = Examples { features: vec![0.0; noise.features.len()], ..noise };
+    let alike = PhaseExamples { features: vec![0.0; noise.features.len()], ..noise };
     let mean = alike.answers.iter().map(|&answer| Vec2::from(answer)).sum::<Vec2>() / 901.0;
     assert!(Vec2::from(reptree(&alike, 1).0.answer(&[0.0; 4])).abs_diff_eq(mean, 1e-5));
 }
@@ -66,7 +71,7 @@ fn pruning_removes_branches_that_fit_noise_and_backfitting_counts_every_example(
 #[test]
 fn a_seed_decides_the_model_and_no_examples_mean_straight_on() {
     let train = examples(Phase::Holds, 200, 1, |row, random| class(row[0] > random.random_range(-1.0..1.0)));
-    let none = Examples::new(Phase::Turn, 4, std::iter::empty());
+    let none = PhaseExamples::new(Phase::Turn, 4, std::iter::empty());
     for learner in Learner::ALL {
         assert_eq!(train_phase(&train, learner, 7), train_phase(&train, learner, 7));
         assert_eq!(train_phase(&none, learner, 7).answer(&[0.0; 4], &mut Default::default()), [1.0, 0.0]);
@@ -128,10 +133,10 @@ fn the_search_finds_what_attracts_and_what_repels() {
     for pull in [10.0, -10.0] {
         let entries = entries(&walkers(pull));
         let ant = train_ant(&entries);
-        let error = |colony: &Colony| {
+        let error = |parameters: &AntParameters| {
             let mut total = 0.0;
-            play(colony, &entries.recordings[0], |_, next, shifts| {
-                total += next.miss(next.avatar.velocity, entries.step).distance(colony.weigh(&shifts));
+            replay_forces(parameters, &entries.recordings[0], |_, next, shifts| {
+                total += next.miss(next.avatar.velocity, entries.step).distance(parameters.weighted_shift(&shifts));
             });
             total
         };
@@ -147,8 +152,11 @@ fn wrong_settings_and_too_little_motion_are_refused() {
     let traces = [walkers(0.0)];
     let refusal = |kind, options| Entries::new(&traces, kind, &options).and_then(Entries::enough).unwrap_err();
     let options = AvatarOptions::default;
-    assert_eq!(refusal("walker", AvatarOptions { step: Some(Duration::ZERO), ..options() }), AvatarError::Step);
-    assert_eq!(refusal("walker", AvatarOptions { tolerance: f64::NAN, ..options() }), AvatarError::Step);
+    assert_eq!(
+        refusal("walker", AvatarOptions { step: Some(Duration::ZERO), ..options() }),
+        AvatarError::PredictionStep
+    );
+    assert_eq!(refusal("walker", AvatarOptions { tolerance: f64::NAN, ..options() }), AvatarError::PredictionStep);
     let view = View { neighbours: 17, ..View::default() };
     assert_eq!(refusal("walker", AvatarOptions { view, ..options() }), AvatarError::View);
     assert_eq!(refusal("ghost", options()), AvatarError::TooFewEntries { kind: "ghost".into(), found: 0 });

@@ -19,17 +19,18 @@ const SEARCH_S: f64 = 500.0;
 const TABLES_S: f64 = 2500.0;
 /// The settings that the tables are learned at: a factor on the tolerances, and a delay in milliseconds.
 const SETTINGS: [(f32, u64); 4] = [(0.5, 0), (1.0, 0), (2.0, 0), (1.2, 150)];
-/// What a change in error is worth in bytes, as powers. They are about what moving the tolerances themselves trades.
+/// The cost is log(bytes) plus each of these weights times log(error). They are about the rates at which changing the
+/// tolerances trades error for bytes.
 const DISTANCE_WEIGHT: f64 = 0.8;
 const ANGLE_WEIGHT: f64 = 0.25;
-/// A trial must gain more than this share, which is about its noise.
-const LEAST_GAIN: f64 = 0.004;
+/// A trial must lower the cost by more than this share, which is about the noise in the measurement.
+const MIN_GAIN: f64 = 0.004;
 /// Checksum, sequence number and the coder's last byte.
 const FRAMING_BITS: f64 = 28.0;
 
-/// Each number that the search moves, with the factor that it moves by.
-type Knob = (fn(&mut Tuning, f32), f32);
-const KNOBS: [Knob; 9] = [
+/// One parameter of the search: a function that scales it, and the factor to scale it by.
+type SearchParameter = (fn(&mut Tuning, f32), f32);
+const SEARCH_PARAMETERS: [SearchParameter; 9] = [
     (|tuning, by| tuning.steps.acceleration *= by, 2.0),
     (|tuning, by| tuning.steps.trend *= by, 2.0),
     (|tuning, by| tuning.steps.spin *= by, 1.6),
@@ -40,14 +41,15 @@ const KNOBS: [Knob; 9] = [
     (|tuning, by| tuning.angle_lookahead *= by, 2.0),
     (|tuning, by| tuning.steps.inputs.iter_mut().filter(|step| step.fract() != 0.0).for_each(|step| *step *= by), 1.9),
 ];
-/// No knob moves more often than this, so that the network still knows what it is given.
-const MOST_MOVES: usize = 2;
+/// The most times that the search scales one parameter. This keeps the network's inputs close to those that it was
+/// trained on.
+const MAX_MOVES: usize = 2;
 
 pub(crate) fn replication(options: &Options) -> Replication {
     Replication::default().tolerance(options.tolerance).angle_tolerance(options.angle_tolerance)
 }
 
-/// The same with both tolerances times `factor`, kept within what a config accepts.
+/// Like `replication`, with both tolerances multiplied by `factor` and kept within what a config accepts.
 fn scaled_replication(options: &Options, factor: f32) -> Replication {
     let widest = if factor > 1.0 { 3.0 } else { f32::INFINITY };
     Replication::default()
@@ -55,21 +57,21 @@ fn scaled_replication(options: &Options, factor: f32) -> Replication {
         .angle_tolerance((options.angle_tolerance * factor).clamp(0.0001, widest))
 }
 
-/// The recordings that one kind is tuned on.
-pub(crate) struct Bench<'a> {
+/// Tunes one kind's sender and codec, on excerpts of its recordings.
+pub(crate) struct CodecTuner<'a> {
     options: &'a Options,
     for_search: Vec<Trace>,
     for_tables: Vec<Trace>,
-    held_back: Vec<Trace>,
+    held_out: Vec<Trace>,
 }
 
 pub(crate) struct Tuned {
     pub coding: Coding,
     pub header_symbols: Vec<Symbol>,
-    /// On the play that was held back.
+    /// Measured on the held-out recordings.
     pub bytes_per_entity_s: f64,
     pub error_mean: f64,
-    /// The logarithm of those bytes, plus a price on the error in position.
+    /// The logarithm of those bytes, plus a penalty for the error in position.
     pub cost: f64,
 }
 
@@ -79,18 +81,18 @@ struct Trial {
     symbols: Vec<Symbol>,
 }
 
-impl<'a> Bench<'a> {
-    pub fn new(training: &[Trace], held_back: &[Trace], options: &'a Options) -> Self {
+impl<'a> CodecTuner<'a> {
+    pub fn new(training: &[Trace], held_out: &[Trace], options: &'a Options) -> Self {
         let effort = f64::from(options.effort.min(4.0));
         Self {
             options,
             for_search: if effort < 0.5 { Vec::new() } else { recordings::excerpt(training, SEARCH_S * effort) },
             for_tables: recordings::excerpt(training, TABLES_S * effort.max(0.05)),
-            held_back: recordings::excerpt(held_back, TABLES_S * effort.max(0.05)),
+            held_out: recordings::excerpt(held_out, TABLES_S * effort.max(0.05)),
         }
     }
 
-    /// The classical predictor that costs least in closed loop, which need not be the one that sees furthest.
+    /// The classical predictor that costs least in closed loop. It may not be the one with the least prediction error.
     pub fn best_classical(&self, kind: &KindProfile, tuning: Tuning) -> Result<&'static str, FitError> {
         let traces = if self.for_search.is_empty() { &self.for_tables } else { &self.for_search };
         let cost = |name: &'static str| {
@@ -99,8 +101,8 @@ impl<'a> Bench<'a> {
         };
         let classical = PREDICTORS.into_par_iter().filter(|&name| name != "learned");
         let costs: Vec<(f64, &str)> = classical.map(cost).collect::<Result<_, FitError>>()?;
-        // A later, less general one must win clearly.
-        let better = |best: (f64, _), next: (f64, _)| if next.0 < best.0 - 2.0 * LEAST_GAIN { next } else { best };
+        // `PREDICTORS` lists the more general ones first, so a later one must win by a clear margin.
+        let better = |best: (f64, _), next: (f64, _)| if next.0 < best.0 - 2.0 * MIN_GAIN { next } else { best };
         Ok(costs.into_iter().reduce(better).map_or("adaptive", |best| best.1))
     }
 
@@ -118,35 +120,35 @@ impl<'a> Bench<'a> {
             symbols.into_iter().flatten().partition(|symbol| symbol.kind.is_some());
         coding.entropy = learn_entropy_model(&symbols).0;
 
-        let Trial { score, .. } = replay(kind, &coding, replication(self.options), &self.held_back)?;
+        let Trial { score, .. } = replay(kind, &coding, replication(self.options), &self.held_out)?;
         Ok(Tuned {
             coding,
             header_symbols,
             bytes_per_entity_s: score.bytes_per_entity_s,
             error_mean: score.error_mean,
-            cost: libm::log(score.bytes_per_entity_s) + price_of_distance(&score, self.options),
+            cost: libm::log(score.bytes_per_entity_s) + distance_penalty(&score, self.options),
         })
     }
 
-    /// Moves one number at a time, each way, while that lowers the cost.
+    /// Coordinate descent: scales one parameter at a time, up or down, for as long as that lowers the cost.
     fn search(&self, kind: &KindProfile, start: &Coding) -> Result<Tuning, FitError> {
         let cost = |tuning: Tuning| -> Result<f64, FitError> {
             let coding = Coding { tuning, ..start.clone() };
             Ok(replay(kind, &coding, replication(self.options), &self.for_search)?.cost(self.options))
         };
-        let (mut best, mut least) = (start.tuning, cost(start.tuning)?);
-        for (knob, factor) in KNOBS {
+        let (mut best, mut best_cost) = (start.tuning, cost(start.tuning)?);
+        for (scale_parameter, factor) in SEARCH_PARAMETERS {
             let mut factors = vec![factor, 1.0 / factor];
-            for _ in 0..MOST_MOVES {
+            for _ in 0..MAX_MOVES {
                 let moved = |&factor: &f32| {
                     let mut tuning = best;
-                    knob(&mut tuning, factor);
-                    Ok((if tuning == best { least } else { cost(tuning)? }, tuning, factor))
+                    scale_parameter(&mut tuning, factor);
+                    Ok((if tuning == best { best_cost } else { cost(tuning)? }, tuning, factor))
                 };
                 let trials: Vec<_> = factors.par_iter().map(moved).collect::<Result<_, FitError>>()?;
-                let better = trials.into_iter().filter(|trial| trial.0 < least - LEAST_GAIN);
+                let better = trials.into_iter().filter(|trial| trial.0 < best_cost - MIN_GAIN);
                 let Some((cost, tuning, factor)) = better.min_by(|a, b| a.0.total_cmp(&b.0)) else { break };
-                (least, best, factors) = (cost, tuning, vec![factor]);
+                (best_cost, best, factors) = (cost, tuning, vec![factor]);
             }
         }
         Ok(best)
@@ -154,20 +156,21 @@ impl<'a> Bench<'a> {
 }
 
 impl Trial {
-    /// The logarithm of the bits that it would take with tables learned for it, plus a price on its errors.
+    /// The logarithm of the bits that the trial would take with entropy tables learned from it, plus penalties for its
+    /// errors.
     fn cost(self, options: &Options) -> f64 {
         let (own, header): (Vec<_>, Vec<_>) = self.symbols.into_iter().partition(|symbol| symbol.kind.is_some());
         let bits = learn_entropy_model(&own).1 + learn_entropy_model(&header).1 + FRAMING_BITS * self.packets as f64;
-        libm::log(bits) + price_of_distance(&self.score, options) + price_of_angle(&self.score, options)
+        libm::log(bits) + distance_penalty(&self.score, options) + angle_penalty(&self.score, options)
     }
 }
 
-/// Like the next, it has a floor: an error far below the tolerance is not worth paying to shrink.
-fn price_of_distance(score: &Score, options: &Options) -> f64 {
+/// This and `angle_penalty` have a floor, because an error far below the tolerance is not worth spending bytes on.
+fn distance_penalty(score: &Score, options: &Options) -> f64 {
     DISTANCE_WEIGHT * libm::log(score.error_mean + 0.1 * f64::from(options.tolerance))
 }
 
-fn price_of_angle(score: &Score, options: &Options) -> f64 {
+fn angle_penalty(score: &Score, options: &Options) -> f64 {
     ANGLE_WEIGHT * libm::log(score.angle_mean_deg + 0.1 * f64::from(options.angle_tolerance.to_degrees()))
 }
 

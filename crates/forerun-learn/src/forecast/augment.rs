@@ -1,6 +1,6 @@
-//! Varies a clip into one that another player, grip or tracker might have given.
+//! Data augmentation: turns a clip into one that another player, grip or tracker might have given.
 
-use forerun::fitting::forecast::Layout;
+use forerun::fitting::forecast::FeatureLayout;
 use forerun::{State, Time};
 use forerun_trace::Row;
 use glam::{DVec3, Quat, Vec3};
@@ -10,14 +10,19 @@ use rand_chacha::ChaCha8Rng;
 /// Natural logarithms of how much slower, and how much larger, a copy may be.
 const LOG_DURATIONS: [f64; 2] = [-0.3, 0.25];
 const LOG_SIZE: f64 = 0.2;
-/// Metres on each axis, by which a controller's tracked point may be moved along its own body.
-const GRIP: f32 = 0.05;
+/// The most that a controller's tracked point is offset in the controller's own frame, in metres on each axis.
+const MAX_GRIP_OFFSET: f32 = 0.05;
 /// The share of copies with added noise, and the most that is added on each axis, in metres.
 const NOISY_SHARE: f64 = 0.08;
 const NOISE: f32 = 0.002;
 
 /// A copy of each point's rows, mirrored or not, and otherwise varied at random.
-pub(super) fn vary(points: &[&[Row]], mirrored: bool, layout: Layout, random: &mut ChaCha8Rng) -> Vec<Vec<Row>> {
+pub(super) fn augment(
+    points: &[&[Row]],
+    mirrored: bool,
+    layout: FeatureLayout,
+    random: &mut ChaCha8Rng,
+) -> Vec<Vec<Row>> {
     let duration = libm::exp(random.random_range(LOG_DURATIONS[0]..LOG_DURATIONS[1]));
     let size = libm::exp(random.random_range(-LOG_SIZE..LOG_SIZE));
     let noise = if random.random_bool(NOISY_SHARE) { NOISE * random.random::<f32>() } else { 0.0 };
@@ -26,8 +31,8 @@ pub(super) fn vary(points: &[&[Row]], mirrored: bool, layout: Layout, random: &m
     let mut within = |bound: f32| bound * (Vec3::from(random.random::<[f32; 3]>()) * 2.0 - 1.0);
     let mut copies = Vec::new();
     for rows in points {
-        // Moving a joint along its own body would stretch the bones of its hand.
-        let grip = within(if layout.grouped { 0.0 } else { GRIP });
+        // A hand's joints get no offset, because it would stretch their bones.
+        let grip = within(if layout.grouped { 0.0 } else { MAX_GRIP_OFFSET });
         let copy = |row: &Row| {
             let turn = |[x, y, z, w]: [f32; 4]| Quat::from_xyzw(x, y * side, z * side, w).normalize();
             let orientation = row.state.orientation.map(turn);

@@ -1,7 +1,7 @@
 //! Cuts recordings into short clips of one user each, and holds some out.
 
 use forerun::Time;
-use forerun::fitting::forecast::{Layout, Tracker};
+use forerun::fitting::forecast::{FeatureLayout, TrackedPoints};
 use forerun::forecast::{ForecastError, MAX_POINTS};
 use forerun_lab::forecast::{Frames, users};
 use forerun_lab::quantile;
@@ -9,12 +9,12 @@ use forerun_trace::{Row, Trace, Track};
 
 use super::FitError;
 
-/// Seconds. Clips are as long as this allows while there are still about `FEWEST_CLIPS`.
+/// The shortest and longest clip, in seconds. Within that range, the length is chosen to give about `MIN_CLIPS` clips.
 const CLIP_LENGTHS: [f64; 2] = [1.5, 10.0];
-const FEWEST_CLIPS: f64 = 24.0;
+const MIN_CLIPS: f64 = 24.0;
 const HELD_OUT_EVERY: usize = 8;
-/// Rows. Past this, evenly spread clips stand for the rest, which bounds time and memory.
-const MOST_ROWS: usize = 3_000_000;
+/// With more rows than this, only an evenly spread subset of the clips is used, which bounds time and memory.
+const MAX_ROWS: usize = 3_000_000;
 
 pub(super) struct Clips {
     /// Each holds one entity.
@@ -42,16 +42,16 @@ impl Clips {
         if recordings.is_empty() {
             return Err(FitError::NoPoints);
         }
-        let tracked = |tracks: &[&Track]| tracks.iter().map(|track| tracked_seconds(track)).fold(0.0, f64::max);
-        let seconds: f64 = recordings.iter().map(|(_, tracks, ..)| tracked(tracks)).sum();
-        let length = (seconds / FEWEST_CLIPS).clamp(CLIP_LENGTHS[0], CLIP_LENGTHS[1]);
+        let longest_tracked = |tracks: &[&Track]| tracks.iter().map(|track| tracked_seconds(track)).fold(0.0, f64::max);
+        let seconds: f64 = recordings.iter().map(|(_, tracks, ..)| longest_tracked(tracks)).sum();
+        let length = (seconds / MIN_CLIPS).clamp(CLIP_LENGTHS[0], CLIP_LENGTHS[1]);
         let rows: usize = recordings.iter().flat_map(|(_, tracks, ..)| tracks).map(|track| track.rows.len()).sum();
         let clips = recordings.iter().flat_map(|(trace, tracks, start, seconds)| {
             let even_length = (seconds + 1e-3) / (seconds / length).round().max(1.0);
             split(tracks, *start, even_length).map(|tracks| Trace::new(trace.columns.clone(), tracks))
         });
         let (mut training, mut held_out) = (Vec::new(), Vec::new());
-        for (index, clip) in clips.step_by(rows.div_ceil(MOST_ROWS)).enumerate() {
+        for (index, clip) in clips.step_by(rows.div_ceil(MAX_ROWS)).enumerate() {
             if index % HELD_OUT_EVERY == 2 { &mut held_out } else { &mut training }.push(clip);
         }
         Ok(Self { training, held_out })
@@ -69,21 +69,22 @@ impl Clips {
     pub fn step(&self) -> f32 {
         let steps = self.tracks().flat_map(|track| track.rows.windows(2));
         let mut steps: Vec<f32> = steps.map(|pair| pair[1].time.secs_since(pair[0].time) as f32).collect();
-        (quantile(&mut steps, 0.5).max(0.0) as f32).clamp(Layout::STEPS[0], Layout::STEPS[1])
+        (quantile(&mut steps, 0.5).max(0.0) as f32).clamp(FeatureLayout::STEPS[0], FeatureLayout::STEPS[1])
     }
 
-    /// The features that suit these clips, and how many rows there are when a whole hand counts as one.
-    pub fn layout(&self) -> Result<(Layout, usize), ForecastError> {
+    /// The feature layout that suits these clips, and the number of independent rows, in which all the joints of a hand
+    /// count as one.
+    pub fn layout(&self) -> Result<(FeatureLayout, usize), ForecastError> {
         let rows = self.tracks().flat_map(|track| &track.rows);
         let oriented = 2 * rows.filter(|row| row.state.orientation.is_some()).count() > self.training_rows();
         let mut groups = 0;
         for clip in &self.training {
-            replay(&rows_of(clip), 4, false, |tracker, seen| {
-                groups += seen.iter().filter(|&&(point, _)| tracker.group(point) == point).count();
+            replay(&rows_of(clip), 4, false, |tracked, seen| {
+                groups += seen.iter().filter(|&&(point, _)| tracked.group(point) == point).count();
             })?;
         }
         let grouped = 4 * groups < 3 * self.training_rows();
-        Ok((Layout { step: self.step(), grouped, oriented }, groups))
+        Ok((FeatureLayout { step: self.step(), grouped, oriented }, groups))
     }
 }
 
@@ -109,25 +110,26 @@ pub(super) fn rows_of(clip: &Trace) -> Vec<&[Row]> {
     clip.tracks.iter().map(|track| track.rows.as_slice()).collect()
 }
 
-/// Feeds the rows to the runtime's own tracker, and after each frame shows it with the points and rows just added.
+/// Feeds the rows to the runtime's own [`TrackedPoints`]. After each frame, it calls `visit` with that state and the
+/// `(point, row)` indices just added.
 pub(super) fn replay(
     points: &[&[Row]],
     samples: usize,
     pivots: bool,
-    mut visit: impl FnMut(&Tracker, &[(usize, usize)]),
+    mut visit: impl FnMut(&TrackedPoints, &[(usize, usize)]),
 ) -> Result<(), ForecastError> {
-    let mut tracker = Tracker::new(points.len(), samples, pivots, None)?;
+    let mut tracked = TrackedPoints::new(points.len(), samples, pivots, None)?;
     let (mut frames, mut kept) = (Frames::new(points), Vec::new());
     while let Some((time, seen)) = frames.advance() {
         kept.clear();
         for &(point, row) in seen {
-            // A varied copy can fall out of range or merge two times. Such a row is simply not learned from.
-            if tracker.push(point, time, &points[point][row].state) == Ok(true) {
+            // An augmented copy can go out of range, or give two rows the same time. Such a row is skipped.
+            if tracked.push(point, time, &points[point][row].state) == Ok(true) {
                 kept.push((point, row));
             }
         }
-        tracker.survey();
-        visit(&tracker, &kept);
+        tracked.update_skeleton();
+        visit(&tracked, &kept);
     }
     Ok(())
 }

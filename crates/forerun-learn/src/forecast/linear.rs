@@ -8,35 +8,37 @@ use glam::Vec3;
 use super::examples::Dataset;
 
 /// A few dozen weights need no more examples than this.
-const MOST_EXAMPLES: usize = 12_000;
-const ROUNDS: usize = 4;
-/// In units of the row's speed. Smaller errors count as this one, so that no example takes all the weight.
-const SMALLEST_ERROR: f32 = 0.02;
-/// Relative to the mean diagonal. It settles the weights of vectors that repeat others or are always zero.
+const MAX_EXAMPLES: usize = 12_000;
+const ITERATIONS: usize = 4;
+/// In units of the row's speed. It is added to each error before reweighting, so that a near-perfect example cannot
+/// take all the weight.
+const MIN_ERROR: f32 = 0.02;
+/// Ridge regularisation, relative to the mean diagonal. It keeps the solution unique when a vector duplicates others or
+/// is always zero.
 const RIDGE: f64 = 1e-5;
 
 /// The filter on a row's `vectors` with the least mean distance from target `part`, by reweighted least squares.
 pub(super) fn fit(dataset: &Dataset, width: usize, vectors: Range<usize>, part: usize) -> LinearFilter {
     let count = vectors.len();
     let mut filter = LinearFilter { weights: vec![0.0; count * KNOTS.len()], residuals: [1.0; KNOTS.len()] };
-    let stride = dataset.outcomes.len().div_ceil(MOST_EXAMPLES).max(1);
+    let stride = dataset.labels.len().div_ceil(MAX_EXAMPLES).max(1);
     for knot in 0..KNOTS.len() {
-        let all = dataset.rows.chunks_exact(width).zip(&dataset.outcomes).step_by(stride);
+        let all = dataset.rows.chunks_exact(width).zip(&dataset.labels).step_by(stride);
         let examples: Vec<(Vec<Vec3>, Vec3, f32)> = all
-            .filter(|(_, outcome)| knot < outcome.known)
-            .map(|(row, outcome)| {
+            .filter(|(_, label)| knot < label.known)
+            .map(|(row, label)| {
                 let inputs = row.as_chunks().0[vectors.clone()].iter().copied().map(Vec3::from_array).collect();
-                (inputs, outcome.targets[part].rates[knot], outcome.targets[part].unit)
+                (inputs, label.targets[part].rates[knot], label.targets[part].unit)
             })
             .collect();
         let error = |weights: &[f64], inputs: &[Vec3], target: Vec3| {
             inputs.iter().zip(weights).fold(target, |rest, (input, &weight)| rest - *input * weight as f32).length()
         };
         let mut weights = vec![0.0; count];
-        for _ in 0..ROUNDS {
+        for _ in 0..ITERATIONS {
             let (mut normal, mut moment) = (vec![0.0; count * count], vec![0.0; count]);
             for (inputs, target, unit) in &examples {
-                let importance = unit / (error(&weights, inputs, *target) + SMALLEST_ERROR);
+                let importance = unit / (error(&weights, inputs, *target) + MIN_ERROR);
                 for (i, input) in inputs.iter().enumerate() {
                     let scaled = *input * importance;
                     moment[i] += f64::from(scaled.dot(*target));

@@ -20,7 +20,7 @@ use forerun_trace::Trace;
 use clips::Clips;
 
 /// The horizon at which a network must beat the adaptive forecast to be kept.
-const JUDGED_AT: Duration = Duration::from_millis(40);
+const VALIDATION_HORIZON: Duration = Duration::from_millis(40);
 /// The share of the progress that the paper's networks take.
 const PAPERS_SHARE: f32 = 0.6;
 
@@ -92,7 +92,7 @@ pub fn fit(
     let share = if options.papers { 1.0 - PAPERS_SHARE } else { 1.0 };
     let network = network::fit(&clips, options, &|done| progress(done * share))?;
     let mut parts = UncheckedForecastModel { network, latency_models: Vec::new() };
-    let mut summary = judge(&clips, &mut parts)?;
+    let mut summary = validate(&clips, &mut parts)?;
     if options.papers {
         let latencies: Vec<_> = (1..=10).map(|tens| Duration::from_millis(10 * tens)).collect();
         parts.latency_models =
@@ -119,9 +119,9 @@ pub fn fit_recurrent(traces: &[Trace], latencies: &[Duration], options: &Options
 }
 
 /// Runs the real forecaster on the held-out clips, drops the network if it loses, and says what happened.
-fn judge(clips: &Clips, parts: &mut UncheckedForecastModel) -> Result<String, FitError> {
+fn validate(clips: &Clips, parts: &mut UncheckedForecastModel) -> Result<String, FitError> {
     let model = Arc::new(ForecastModel::try_from(parts.clone()).map_err(FitError::Model)?);
-    let scored = |method| score(&clips.held_out, Some(&model), method, JUDGED_AT);
+    let scored = |method| score(&clips.held_out, Some(&model), method, VALIDATION_HORIZON);
     let held = scored(Method::Hold)?;
     if parts.network.is_none() || held.distance.count() == 0 {
         parts.network = None;
@@ -138,8 +138,8 @@ fn judge(clips: &Clips, parts: &mut UncheckedForecastModel) -> Result<String, Fi
     let mut line = |what: &str, unit: &str, [learned, adaptive, held]: [f64; 3]| {
         let _ = write!(
             summary,
-            "\nMean {what} at {JUDGED_AT:?} on held-out play: {learned:.1}{unit} learned, {adaptive:.1}{unit} adaptive, \
-             {held:.1}{unit} with no prediction."
+            "\nMean {what} at {VALIDATION_HORIZON:?} on held-out play: {learned:.1}{unit} learned, \
+             {adaptive:.1}{unit} adaptive, {held:.1}{unit} with no prediction."
         );
     };
     line("error", " mm", scores.map(|score| score.distance.mean() * 1e3));

@@ -11,14 +11,14 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::clips::{Clips, replay, rows_of};
-use super::examples::LONGEST_GAP;
+use super::examples::MAX_GAP;
 use super::{FitError, Options};
 use crate::net::{Examples, RecurrentShape, Schedule, train_recurrent};
 
 /// The paper's hidden size, and its number of training samples.
 const UNITS: usize = 10;
 const SAMPLES: usize = 20_000;
-const FEWEST_SAMPLES: usize = 100;
+const MIN_SAMPLES: usize = 100;
 const STEPS: usize = 600;
 const BATCH: usize = 64;
 
@@ -38,7 +38,7 @@ pub(super) fn fit(
 ) -> Result<Vec<LatencyModel>, FitError> {
     let step = clips.step();
     let all = collect(clips, step, latencies, options.seed)?;
-    if all.len() < 3 * FEWEST_SAMPLES {
+    if all.len() < 3 * MIN_SAMPLES {
         return Ok(Vec::new());
     }
     let squares: f64 = all.iter().map(|sequence| f64::from(sequence.velocities[SEQUENCE_STEPS - 1]).powi(2)).sum();
@@ -69,18 +69,18 @@ fn collect(clips: &Clips, step: f32, latencies: &[Duration], seed: u64) -> Resul
     let (mut all, mut random) = (Vec::new(), ChaCha8Rng::seed_from_u64(seed));
     for clip in &clips.training {
         let points = rows_of(clip);
-        replay(&points, Sequences::SAMPLES, false, |tracker, seen| {
+        replay(&points, Sequences::SAMPLES, false, |tracked, seen| {
             for &(point, row) in
-                seen.iter().filter(|&&(point, _)| tracker.is_moving(point) && random.random_bool(share))
+                seen.iter().filter(|&&(point, _)| tracked.can_extrapolate(point) && random.random_bool(share))
             {
                 let rows = &points[point][row..];
                 let velocity = |&latency: &Duration| {
-                    let (later, _) = state_at(rows, rows[0].time + latency).filter(|&(_, gap)| gap <= LONGEST_GAP)?;
+                    let (later, _) = state_at(rows, rows[0].time + latency).filter(|&(_, gap)| gap <= MAX_GAP)?;
                     Some((DVec3::from(later.position) - DVec3::from(rows[0].state.position)) / latency.as_secs_f64())
                 };
                 let Some(targets) = latencies.iter().map(velocity).collect::<Option<Vec<_>>>() else { continue };
                 for (axis, velocities) in
-                    (Sequences { step, speed: 1.0 }).describe(tracker, point).into_iter().enumerate()
+                    (Sequences { step, speed: 1.0 }).extract(tracked, point).into_iter().enumerate()
                 {
                     all.push(Sequence {
                         velocities,
@@ -116,7 +116,8 @@ impl Examples for OneLatency<'_> {
         into.copy_from_slice(&self.all[index].velocities.map(|velocity| velocity / self.speed));
     }
 
-    /// A smoothed distance, because methods are judged by their mean distance and a tracker's jumps would rule a square.
+    /// A smoothed absolute error. Methods are scored by their mean distance, and tracking jumps would dominate a
+    /// squared error.
     fn loss(&self, index: usize, output: &[f32], gradient: &mut [f32]) -> f32 {
         let error = output[0] - self.all[index].targets[self.target] / self.speed;
         let distance = (error * error + 0.01).sqrt();

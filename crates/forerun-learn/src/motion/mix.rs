@@ -1,6 +1,7 @@
-//! Fits each knot's mix of the classical laws, by least distance.
+//! Fits each knot's weighted sum of the classical motion terms, minimising the mean distance.
 //!
-//! A few numbers fit well on seconds of play and carry over to other speeds, so the network learns only what is left.
+//! These few weights can be fitted from seconds of play, and generalise to other speeds. The network learns only the
+//! residual.
 
 use forerun::fitting::avatars::solve;
 use forerun::fitting::{KNOT_SHARES, KnotFit, TERMS, terms};
@@ -8,9 +9,10 @@ use glam::Vec3;
 
 use super::samples::Sample;
 
-/// A straight line at constant velocity: where the fit starts, and where it stays if the play says nothing.
+/// The weights for a straight line at constant velocity. They are the prior: the fit starts from them, and keeps them
+/// where the data says nothing.
 const LINE: [f64; TERMS] = [1.0, 1.0, 0.0, 0.0, 0.0, 0.0];
-const ROUNDS: usize = 8;
+const ITERATIONS: usize = 8;
 
 pub(super) fn fit_knot(samples: &[&Sample], knot: usize, span: f32) -> KnotFit {
     let seconds = KNOT_SHARES[knot] * span;
@@ -23,23 +25,23 @@ pub(super) fn fit_knot(samples: &[&Sample], knot: usize, span: f32) -> KnotFit {
 
 /// The weights on the terms that minimise the mean distance to the targets, by reweighted least squares.
 fn least_distance<const N: usize>(rows: &[([Vec3; N], Vec3)], prior: [f64; N]) -> [f32; N] {
-    let miss = |weights: &[f64; N], (terms, target): &([Vec3; N], Vec3)| {
+    let error = |weights: &[f64; N], (terms, target): &([Vec3; N], Vec3)| {
         *target - terms.iter().zip(weights).map(|(term, &weight)| *term * weight as f32).sum::<Vec3>()
     };
-    let typical = rows.iter().map(|row| f64::from(miss(&prior, row).length())).sum::<f64>() / rows.len().max(1) as f64;
+    let typical = rows.iter().map(|row| f64::from(error(&prior, row).length())).sum::<f64>() / rows.len().max(1) as f64;
     let mut weights = prior;
-    for _ in 0..if typical > 0.0 { ROUNDS } else { 0 } {
-        let (mut normal, mut pull) = ([[0.0; N]; N], [0.0; N]);
+    for _ in 0..if typical > 0.0 { ITERATIONS } else { 0 } {
+        let (mut normal, mut moments) = ([[0.0; N]; N], [0.0; N]);
         for row in rows {
-            let trust = 1.0 / (f64::from(miss(&weights, row).length()) + 0.05 * typical);
+            let row_weight = 1.0 / (f64::from(error(&weights, row).length()) + 0.05 * typical);
             for (i, term) in row.0.iter().enumerate() {
-                pull[i] += trust * f64::from(term.dot(miss(&prior, row)));
-                (0..N).for_each(|j| normal[i][j] += trust * f64::from(term.dot(row.0[j])));
+                moments[i] += row_weight * f64::from(term.dot(error(&prior, row)));
+                (0..N).for_each(|j| normal[i][j] += row_weight * f64::from(term.dot(row.0[j])));
             }
         }
-        // As if a few rows had agreed with the prior.
+        // Regularise towards the prior, as strongly as a few rows that agreed with it would.
         (0..N).for_each(|i| normal[i][i] += 5.0 * typical + 1e-6 * normal[i][i]);
-        let change = solve(normal, pull);
+        let change = solve(normal, moments);
         weights = std::array::from_fn(|i| prior[i] + change[i]);
     }
     weights.map(|weight| if weight.is_finite() { weight as f32 } else { 0.0 })

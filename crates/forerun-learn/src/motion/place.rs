@@ -6,15 +6,16 @@ use glam::{DVec3, Vec3};
 
 use super::samples::Sample;
 
-const LEAST_SAMPLES: usize = 2000;
-/// Cells of the histogram that a mirror must leave alike, on each axis.
+const MIN_SAMPLES: usize = 2000;
+/// The cells on each axis of the histogram that is compared with its mirror image.
 const CELLS: [usize; 3] = [8, 2, 8];
-/// The share of the play that must lie alike in the mirror. Two samples of one symmetric arena share about 0.85.
-const SYMMETRIC: f32 = 0.75;
+/// The overlap with its mirror image at which the histogram counts as symmetric. Two samples of one symmetric arena
+/// overlap by about 0.85.
+const MIN_MIRROR_OVERLAP: f32 = 0.75;
 
-/// The place, if there is enough play to show it, and the mirrors that leave it as it is.
-pub(super) fn survey(samples: &[Sample], reach: f32) -> (Option<PlayArea>, Vec<Mirror>) {
-    let Some(first) = samples.first().filter(|_| samples.len() >= LEAST_SAMPLES && reach > 0.0) else {
+/// The play area, if there is enough play to show it, and the mirrors under which it is symmetric.
+pub(super) fn detect(samples: &[Sample], reach: f32) -> (Option<PlayArea>, Vec<Mirror>) {
+    let Some(first) = samples.first().filter(|_| samples.len() >= MIN_SAMPLES && reach > 0.0) else {
         return (None, vec![Mirror::default()]);
     };
     let around =
@@ -25,7 +26,8 @@ pub(super) fn survey(samples: &[Sample], reach: f32) -> (Option<PlayArea>, Vec<M
 
     let points = around(centre);
     let mirrors = [(false, false), (true, false), (false, true), (true, true)].map(|(x, z)| Mirror { centre, x, z });
-    let symmetries: Vec<Mirror> = mirrors.into_iter().filter(|mirror| likeness(&points, mirror) >= SYMMETRIC).collect();
+    let symmetries: Vec<Mirror> =
+        mirrors.into_iter().filter(|mirror| mirror_overlap(&points, mirror) >= MIN_MIRROR_OVERLAP).collect();
     let all: Vec<Vec3> =
         symmetries.iter().flat_map(|mirror| points.iter().map(|&point| mirror.vector(point))).collect();
     let faces = FACES.map(|normal| edge(&all, normal));
@@ -36,7 +38,8 @@ pub(super) fn survey(samples: &[Sample], reach: f32) -> (Option<PlayArea>, Vec<M
     (Some(PlayArea { centre: centre.into(), faces, reach, gravity, octaves: 0 }), symmetries)
 }
 
-/// How far along `normal` the play stops most sharply. A wall is such an edge, even if a doorway leads beyond it.
+/// The distance along `normal` at which the density of positions drops most sharply. That finds a wall even if a
+/// doorway leads beyond it.
 fn edge(points: &[Vec3], normal: Vec3) -> f32 {
     const STEPS: usize = 2000;
     let mut along: Vec<f32> = points.iter().map(|point| point.dot(normal)).collect();
@@ -49,8 +52,8 @@ fn edge(points: &[Vec3], normal: Vec3) -> f32 {
     outer_part.map(|at| (sharpness(at), at)).max_by(|a, b| a.0.total_cmp(&b.0)).map_or(most, |best| best.1)
 }
 
-/// The share of the points that lie where their mirror images do, by coarse cells.
-fn likeness(points: &[Vec3], mirror: &Mirror) -> f32 {
+/// The overlap between coarse histograms of the points and of their mirror images, from 0 to 1.
+fn mirror_overlap(points: &[Vec3], mirror: &Mirror) -> f32 {
     let extent = points.iter().fold(Vec3::splat(1e-6), |extent, point| extent.max(point.abs()));
     let cell = |point: Vec3| {
         let index = |axis: usize| {

@@ -30,9 +30,9 @@ impl Sample {
         self.motion.placement().velocity().into()
     }
 
-    pub fn mirrored(&self, mirror: &Mirror, sided: &[bool; forerun::MAX_INPUTS]) -> Self {
+    pub fn mirrored(&self, mirror: &Mirror, flips_in_mirror: &[bool; forerun::MAX_INPUTS]) -> Self {
         Self {
-            motion: mirror.motion(&self.motion, sided),
+            motion: mirror.motion(&self.motion, flips_in_mirror),
             offsets: self.offsets.map(|offset| mirror.vector(offset)),
             turns: self.turns.map(|turn| mirror.spin(turn)),
             known: self.known,
@@ -52,7 +52,7 @@ fn of_stretch(rows: &[Row], windows: &Windows, span: f32, stride: usize) -> Vec<
     let end = rows[rows.len() - 1].time;
     for (index, row) in rows.iter().enumerate() {
         tracker.observe(row.time, &row.state, windows);
-        // What is at rest gets a curve of its own, so the model is never asked about it.
+        // An entity at rest gets a classical curve, so the model never runs on it.
         if index == 0 || index % stride != 0 || tracker.is_still() {
             continue;
         }

@@ -1,30 +1,30 @@
-//! The eigenvectors of the covariance of a gradient's rows, followed as training goes on.
+//! The eigenvectors of the covariance of a gradient's rows, updated as training goes on.
 
 use forerun_infer::Path;
-use forerun_infer::fitting::{Columns, Floats, Left, Rectify, multiply, vectorised};
+use forerun_infer::fitting::{AlignedFloats, Columns, Left, Rectify, multiply, vectorised};
 
 use super::layer::transpose;
 
-/// The share of the covariance that outlasts one observation.
-const MEMORY: f32 = 0.95;
+/// The factor by which the covariance decays at each observation.
+const COVARIANCE_DECAY: f32 = 0.95;
 
 /// An orthonormal basis `Q` for matrices of `size` rows.
-pub(super) struct Basis {
+pub(super) struct Eigenbasis {
     path: Path,
     size: usize,
-    covariance: Floats,
+    covariance: AlignedFloats,
     /// `Qᵀ`: one eigenvector in each row.
-    vectors: Floats,
+    vectors: AlignedFloats,
     q: Columns,
     q_transposed: Columns,
     loaded: Columns,
-    buffer: Floats,
+    buffer: AlignedFloats,
 }
 
-impl Basis {
+impl Eigenbasis {
     pub fn new(path: Path, size: usize) -> Self {
         let (q, q_transposed, loaded, buffer) = Default::default();
-        let (covariance, mut vectors) = (Floats::zeros(size * size), Floats::zeros(size * size));
+        let (covariance, mut vectors) = (AlignedFloats::zeros(size * size), AlignedFloats::zeros(size * size));
         vectors.iter_mut().step_by(size + 1).for_each(|diagonal| *diagonal = 1.0);
         let mut basis = Self { path, size, covariance, vectors, q, q_transposed, loaded, buffer };
         basis.quantise();
@@ -38,13 +38,13 @@ impl Basis {
     }
 
     /// Replaces `G` by `Qᵀ G`.
-    pub fn enter(&mut self, matrix: &mut [f32]) {
+    pub fn project(&mut self, matrix: &mut [f32]) {
         self.loaded.load(self.path, matrix, matrix.len() / self.size, Rectify::No);
         multiply(self.path, Left::Transposed(&self.q), &self.loaded, None, matrix);
     }
 
     /// Replaces `G` by `Q G`.
-    pub fn leave(&mut self, matrix: &mut [f32]) {
+    pub fn unproject(&mut self, matrix: &mut [f32]) {
         self.loaded.load(self.path, matrix, matrix.len() / self.size, Rectify::No);
         multiply(self.path, Left::Transposed(&self.q_transposed), &self.loaded, None, matrix);
     }
@@ -55,14 +55,17 @@ impl Basis {
         self.loaded.load(self.path, &self.buffer, self.size, Rectify::No);
         let product = self.buffer.resize(self.covariance.len());
         multiply(self.path, Left::Transposed(&self.loaded), &self.loaded, None, product);
-        self.covariance.iter_mut().zip(product).for_each(|(old, new)| *old = MEMORY * *old + *new * gain * gain);
+        self.covariance
+            .iter_mut()
+            .zip(product)
+            .for_each(|(old, new)| *old = COVARIANCE_DECAY * *old + *new * gain * gain);
     }
 
-    /// Takes one step of orthogonal iteration. That sorts the vectors by eigenvalue, and the rows of `followers` move
-    /// with them.
+    /// Takes one step of orthogonal iteration. That sorts the vectors by eigenvalue, and `per_vector_rows` is reordered
+    /// to match.
     ///
     /// It is in floating point: the eigenvalues span more orders of magnitude than the integer kernels resolve.
-    pub fn refresh(&mut self, followers: &mut [f32]) {
+    pub fn refresh(&mut self, per_vector_rows: &mut [f32]) {
         let size = self.size;
         let trace: f32 = self.covariance.iter().step_by(size + 1).sum();
         if !trace.is_normal() {
@@ -76,7 +79,7 @@ impl Basis {
             || {
                 let mut eigenvalues = Vec::with_capacity(size);
                 for (image, vector) in images.chunks_exact_mut(size).zip(self.vectors.chunks_exact(size)) {
-                    // A little of the old vector keeps those of a singular covariance apart.
+                    // Adding a little of the old vector keeps the vectors independent when the covariance is singular.
                     for ((image, row), old) in image.iter_mut().zip(self.covariance.chunks_exact(size)).zip(vector) {
                         *image = dot(row, vector) / trace + 1e-6 * old;
                     }
@@ -91,15 +94,15 @@ impl Basis {
             },
         );
         self.quantise();
-        let width = followers.len() / size;
-        self.buffer.resize(followers.len()).copy_from_slice(followers);
-        for (row, former) in followers.chunks_exact_mut(width).zip(order) {
+        let width = per_vector_rows.len() / size;
+        self.buffer.resize(per_vector_rows.len()).copy_from_slice(per_vector_rows);
+        for (row, former) in per_vector_rows.chunks_exact_mut(width).zip(order) {
             row.copy_from_slice(&self.buffer[former * width..][..width]);
         }
     }
 }
 
-/// Gram-Schmidt against the orthonormal rows of `others`, repeated if cancellation has cost the result its digits.
+/// Gram-Schmidt against the orthonormal rows of `others`, repeated if cancellation has lost too much precision.
 #[inline(always)]
 fn orthonormalise(vector: &mut [f32], others: &[f32]) {
     for _ in 0..3 {
@@ -138,13 +141,13 @@ mod tests {
     #[test]
     fn the_basis_gathers_a_gradient_of_rank_one_into_its_first_row_and_gives_it_back() {
         let gradient: Vec<f32> = (0..40 * 3).map(|n| ((n / 3 % 7) as f32 - 2.0) * (n % 3 + 1) as f32).collect();
-        let mut basis = Basis::new(Path::default(), 40);
+        let mut basis = Eigenbasis::new(Path::default(), 40);
         basis.observe(&gradient, 0.1);
         (0..3).for_each(|_| basis.refresh(&mut [0.0; 40]));
         let mut turned = gradient.clone();
-        basis.enter(&mut turned);
+        basis.project(&mut turned);
         assert!(dot(&turned[3..], &turned[3..]) < 1e-5 * dot(&gradient, &gradient));
-        basis.leave(&mut turned);
+        basis.unproject(&mut turned);
         assert!(turned.iter().zip(&gradient).all(|(back, given)| (back - given).abs() < 0.02));
     }
 }

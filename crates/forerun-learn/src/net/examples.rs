@@ -92,10 +92,10 @@ impl Examples for Table {
     fn loss(&self, index: usize, output: &[f32], gradient: &mut [f32]) -> f32 {
         let share = 1.0 / self.output_width as f32;
         let mut squares = 0.0;
-        for ((slope, output), target) in gradient.iter_mut().zip(output).zip(&self.targets[index * self.output_width..])
+        for ((delta, output), target) in gradient.iter_mut().zip(output).zip(&self.targets[index * self.output_width..])
         {
             let error = output - target;
-            *slope = 2.0 * share * error;
+            *delta = 2.0 * share * error;
             squares += error * error;
         }
         squares * share

@@ -1,12 +1,12 @@
 //! A fully connected layer in training: its parameters, and its forward and backward passes.
 
-use forerun_infer::fitting::{Columns, Floats, Left, Rectify, Rows, multiply, vectorised};
+use forerun_infer::fitting::{AlignedFloats, Columns, Left, Rectify, Rows, multiply, vectorised};
 use forerun_infer::{DenseWeights, Path};
 use rand::Rng;
 
 /// Buffers for the quantised sides of products.
 #[derive(Default)]
-pub(super) struct Workspace {
+pub(super) struct ProductBuffers {
     pub path: Path,
     pub rows: Rows,
     pub left: Columns,
@@ -17,10 +17,10 @@ pub(super) struct Layer {
     pub inputs: usize,
     pub outputs: usize,
     /// A row of `outputs` weights for each input, then the row of biases. Gradients have the same layout.
-    pub parameters: Floats,
+    pub parameters: AlignedFloats,
     weights: Columns,
     transposed: Columns,
-    buffer: Floats,
+    buffer: AlignedFloats,
 }
 
 /// Weights drawn evenly from `-bound..bound`, and biases of zero.
@@ -64,7 +64,7 @@ impl Layer {
         let DenseWeights { inputs, outputs, .. } = *start;
         assert!(inputs > 0 && outputs > 0, "a layer needs inputs and outputs");
         assert!(start.weights.len() == inputs * outputs && start.biases.len() == outputs, "a layer has the wrong size");
-        let mut parameters = Floats::zeros((inputs + 1) * outputs);
+        let mut parameters = AlignedFloats::zeros((inputs + 1) * outputs);
         let (weights, biases) = parameters.split_at_mut(inputs * outputs);
         transpose(&start.weights, inputs, weights);
         biases.copy_from_slice(&start.biases);
@@ -84,7 +84,7 @@ impl Layer {
         &self.parameters[self.inputs * self.outputs..]
     }
 
-    /// Must follow every change to the parameters.
+    /// Call it after every change to the parameters.
     pub fn quantise(&mut self, path: Path) {
         let weights = &self.parameters[..self.inputs * self.outputs];
         self.weights.load(path, weights, self.outputs, Rectify::No);
@@ -92,31 +92,32 @@ impl Layer {
         self.transposed.load(path, &self.buffer, self.inputs, Rectify::No);
     }
 
-    pub fn forward(&self, inputs: &[f32], rectify: Rectify, outputs: &mut [f32], work: &mut Workspace) {
+    pub fn forward(&self, inputs: &[f32], rectify: Rectify, outputs: &mut [f32], work: &mut ProductBuffers) {
         work.rows.load(work.path, inputs, self.inputs, rectify);
         multiply(work.path, Left::Rows(&work.rows), &self.weights, Some(self.biases()), outputs);
     }
 
-    /// From the loss's slope by each output, finds its slope by each input.
-    pub fn backward(&self, output_slopes: &[f32], input_slopes: &mut [f32], work: &mut Workspace) {
-        work.rows.load(work.path, output_slopes, self.outputs, Rectify::No);
-        multiply(work.path, Left::Rows(&work.rows), &self.transposed, None, input_slopes);
+    /// From the loss's derivatives with respect to the outputs (their deltas), computes those with respect to the
+    /// inputs.
+    pub fn backward(&self, output_deltas: &[f32], input_deltas: &mut [f32], work: &mut ProductBuffers) {
+        work.rows.load(work.path, output_deltas, self.outputs, Rectify::No);
+        multiply(work.path, Left::Rows(&work.rows), &self.transposed, None, input_deltas);
     }
 
-    /// From the loss's slope by each output, finds its slope by each parameter, summed over the rows.
+    /// From the outputs' deltas, computes the loss's gradient with respect to the parameters, summed over the rows.
     pub fn gradient(
         &self,
         inputs: &[f32],
         rectify: Rectify,
-        slopes: &[f32],
+        deltas: &[f32],
         gradient: &mut [f32],
-        work: &mut Workspace,
+        work: &mut ProductBuffers,
     ) {
         let (weights, biases) = gradient.split_at_mut(self.inputs * self.outputs);
         work.left.load(work.path, inputs, self.inputs, rectify);
-        work.right.load(work.path, slopes, self.outputs, Rectify::No);
+        work.right.load(work.path, deltas, self.outputs, Rectify::No);
         multiply(work.path, Left::Transposed(&work.left), &work.right, None, weights);
         biases.fill(0.0);
-        slopes.chunks_exact(self.outputs).for_each(|row| add(work.path, biases, row));
+        deltas.chunks_exact(self.outputs).for_each(|row| add(work.path, biases, row));
     }
 }

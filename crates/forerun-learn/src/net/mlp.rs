@@ -1,11 +1,11 @@
 //! Training a multilayer perceptron.
 
 use forerun_infer::DenseWeights;
-use forerun_infer::fitting::{Floats, Rectify, vectorised};
+use forerun_infer::fitting::{AlignedFloats, Rectify, vectorised};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::layer::{Layer, Workspace, random_weights};
+use super::layer::{Layer, ProductBuffers, random_weights};
 use super::train::{Pass, train};
 use super::{Examples, Progress, Schedule};
 
@@ -73,14 +73,14 @@ pub(super) fn check_mlp(layers: &[DenseWeights], inputs: usize, outputs: usize) 
 #[derive(Default)]
 pub(super) struct MlpPass {
     /// Each layer's output, before the ReLU.
-    outputs: Vec<Floats>,
-    below: Floats,
+    outputs: Vec<AlignedFloats>,
+    below: AlignedFloats,
 }
 
 impl Pass for MlpPass {
-    fn forward(&mut self, layers: &[Layer], inputs: &[f32], work: &mut Workspace) -> &[f32] {
+    fn forward(&mut self, layers: &[Layer], inputs: &[f32], work: &mut ProductBuffers) -> &[f32] {
         let rows = inputs.len() / layers[0].inputs;
-        self.outputs.resize(layers.len(), Floats::default());
+        self.outputs.resize(layers.len(), AlignedFloats::default());
         let mut values = inputs;
         for (index, (layer, outputs)) in layers.iter().zip(&mut self.outputs).enumerate() {
             layer.forward(values, Rectify::before_layer(index), outputs.resize(rows * layer.outputs), work);
@@ -89,26 +89,26 @@ impl Pass for MlpPass {
         &self.outputs[layers.len() - 1]
     }
 
-    /// Leaves in `slopes` those by the first layer's outputs.
+    /// On return, `deltas` holds the deltas of the first layer's outputs.
     fn backward(
         &mut self,
         layers: &[Layer],
         inputs: &[f32],
-        slopes: &mut Floats,
-        gradients: &mut [Floats],
-        work: &mut Workspace,
+        deltas: &mut AlignedFloats,
+        gradients: &mut [AlignedFloats],
+        work: &mut ProductBuffers,
     ) {
         for index in (1..layers.len()).rev() {
             let inputs = &self.outputs[index - 1][..];
-            layers[index].gradient(inputs, Rectify::Yes, slopes, &mut gradients[index], work);
-            layers[index].backward(slopes, self.below.resize(inputs.len()), work);
-            std::mem::swap(slopes, &mut self.below);
+            layers[index].gradient(inputs, Rectify::Yes, deltas, &mut gradients[index], work);
+            layers[index].backward(deltas, self.below.resize(inputs.len()), work);
+            std::mem::swap(deltas, &mut self.below);
             vectorised(
                 work.path,
                 #[inline(always)]
-                || slopes.iter_mut().zip(inputs).for_each(|(slope, &x)| *slope = if x > 0.0 { *slope } else { 0.0 }),
+                || deltas.iter_mut().zip(inputs).for_each(|(delta, &x)| *delta = if x > 0.0 { *delta } else { 0.0 }),
             );
         }
-        layers[0].gradient(inputs, Rectify::No, slopes, &mut gradients[0], work);
+        layers[0].gradient(inputs, Rectify::No, deltas, &mut gradients[0], work);
     }
 }

@@ -1,28 +1,29 @@
 //! AdamW, run in the eigenbasis of the covariance of a gradient's rows: one-sided SOAP.
 //!
-//! A layer's inputs are strongly correlated, and Adam scales only along the axes. In the eigenbasis the axes are the
-//! directions that matter.
+//! A layer's inputs are strongly correlated, but Adam scales each coordinate separately. In the eigenbasis the
+//! coordinates are uncorrelated, so that scaling works better.
 
 use forerun_infer::Path;
-use forerun_infer::fitting::{Floats, vectorised};
+use forerun_infer::fitting::{AlignedFloats, vectorised};
 
-use super::basis::{Basis, dot};
+use super::basis::{Eigenbasis, dot};
 use super::layer::Layer;
 
 const MOMENTUM: f32 = 0.95;
-const VARIANCE_MEMORY: f32 = 0.99;
-/// Added to each variance, relative to the gradient's mean square: about the rounding noise of the integer kernels,
-/// which would otherwise drive full steps in directions that the examples never take.
+const VARIANCE_DECAY: f32 = 0.99;
+/// Added to each variance, relative to the gradient's mean square. It is about the rounding noise of the integer
+/// kernels. Without it, that noise would cause full-sized steps in directions where the true gradient is zero.
 const DAMPING: f32 = 1e-7;
-/// The steps between looks at the covariance, and between updates of the basis. Both are shorter at the start.
+/// The steps between updates of the covariance, and between updates of the basis. Both intervals are shorter at the
+/// start.
 const OBSERVE_EVERY: usize = 8;
 const REFRESH_EVERY: usize = 64;
-/// A basis costs the cube of its size. A layer with more inputs takes plain AdamW.
+/// Updating a basis takes time cubic in its size, so a layer with more inputs uses plain AdamW.
 const MAX_BASIS: usize = 513;
 
-/// What one update shares between layers.
+/// The values of one optimiser step that all layers share.
 #[derive(Clone, Copy)]
-pub(super) struct Step {
+pub(super) struct StepParameters {
     /// Turns the summed gradient into the clipped mean.
     pub gain: f32,
     pub rate: f32,
@@ -32,23 +33,23 @@ pub(super) struct Step {
 /// One layer's optimiser. Its averages are kept in the eigenbasis.
 pub(super) struct Optimiser {
     path: Path,
-    basis: Option<Basis>,
+    basis: Option<Eigenbasis>,
     updates: usize,
-    means: Floats,
-    variances: Floats,
-    /// The weight that the starting zeros still have in the two averages.
-    unfilled: [f32; 2],
+    means: AlignedFloats,
+    variances: AlignedFloats,
+    /// Each average's decay rate to the power of the number of updates, for Adam's bias correction.
+    decay_powers: [f32; 2],
 }
 
 impl Optimiser {
     pub fn new(layer: &Layer) -> Self {
-        let (path, rows, zeros) = (Path::default(), layer.inputs + 1, Floats::zeros(layer.parameters.len()));
-        let basis = (rows <= MAX_BASIS).then(|| Basis::new(path, rows));
-        Self { path, basis, updates: 0, means: zeros.clone(), variances: zeros, unfilled: [1.0; 2] }
+        let (path, rows, zeros) = (Path::default(), layer.inputs + 1, AlignedFloats::zeros(layer.parameters.len()));
+        let basis = (rows <= MAX_BASIS).then(|| Eigenbasis::new(path, rows));
+        Self { path, basis, updates: 0, means: zeros.clone(), variances: zeros, decay_powers: [1.0; 2] }
     }
 
     /// Overwrites `gradient`.
-    pub fn update(&mut self, layer: &mut Layer, gradient: &mut [f32], step: Step) {
+    pub fn update(&mut self, layer: &mut Layer, gradient: &mut [f32], step: StepParameters) {
         let path = self.path;
         let mean_square = squared_length(path, gradient) * step.gain * step.gain / gradient.len() as f32;
         // The constant keeps a unit with no gradient away from division by zero.
@@ -59,31 +60,31 @@ impl Optimiser {
                 basis.observe(gradient, step.gain);
             }
             if self.updates.is_multiple_of(REFRESH_EVERY) || early && self.updates.is_power_of_two() {
-                basis.leave(&mut self.means);
+                basis.unproject(&mut self.means);
                 basis.refresh(&mut self.variances);
-                basis.enter(&mut self.means);
+                basis.project(&mut self.means);
             }
-            basis.enter(gradient);
+            basis.project(gradient);
         }
         self.updates += 1;
-        self.unfilled = [self.unfilled[0] * MOMENTUM, self.unfilled[1] * VARIANCE_MEMORY];
-        let correction = (1.0 - self.unfilled[1]).sqrt() / (1.0 - self.unfilled[0]);
+        self.decay_powers = [self.decay_powers[0] * MOMENTUM, self.decay_powers[1] * VARIANCE_DECAY];
+        let correction = (1.0 - self.decay_powers[1]).sqrt() / (1.0 - self.decay_powers[0]);
         let moments = self.means.iter_mut().zip(self.variances.iter_mut());
         vectorised(
             path,
             #[inline(always)]
             || {
                 for (value, (mean, variance)) in gradient.iter_mut().zip(moments) {
-                    let slope = *value * step.gain;
-                    *mean += (1.0 - MOMENTUM) * (slope - *mean);
-                    *variance += (1.0 - VARIANCE_MEMORY) * (slope * slope + damping - *variance);
-                    // Just after the basis turns, a large mean can meet a small variance.
+                    let delta = *value * step.gain;
+                    *mean += (1.0 - MOMENTUM) * (delta - *mean);
+                    *variance += (1.0 - VARIANCE_DECAY) * (delta * delta + damping - *variance);
+                    // Clamped because, just after the basis changes, a large mean can be paired with a small variance.
                     *value = (correction * *mean / variance.sqrt()).clamp(-1.0, 1.0);
                 }
             },
         );
         if let Some(basis) = &mut self.basis {
-            basis.leave(gradient);
+            basis.unproject(gradient);
         }
         let kept = 1.0 - step.rate * step.weight_decay;
         let changes = layer.parameters.iter_mut().zip(&*gradient);

@@ -1,11 +1,11 @@
 //! Training stacked LSTM or GRU layers, by backpropagation through time.
 
-use forerun_infer::fitting::{Floats, Rectify, advance, tanh, vectorised};
+use forerun_infer::fitting::{AlignedFloats, Rectify, step_cell, tanh, vectorised};
 use forerun_infer::{Cell, DenseWeights, RecurrentLayerWeights, RecurrentWeights};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use super::layer::{Layer, Workspace, add, random_weights};
+use super::layer::{Layer, ProductBuffers, add, random_weights};
 use super::mlp::{MlpPass, check_mlp, random_mlp};
 use super::train::{Pass, train, whole_gradient};
 use super::{Examples, Progress, Schedule};
@@ -92,26 +92,32 @@ fn flatten(weights: &RecurrentWeights) -> Vec<DenseWeights> {
     weights.layers.iter().flat_map(|layer| [&layer.input, &layer.hidden]).chain(&weights.head).cloned().collect()
 }
 
-/// Its layers are those of `flatten`. Sequences lie step by step: all
-/// rows of the first step, then all rows of the second.
+/// The layers are in the order of `flatten`. Sequences are stored time-major: all rows of the first step, then all rows
+/// of the second.
 struct RecurrentPass {
     steps: usize,
-    inputs: Floats,
+    inputs: AlignedFloats,
     tapes: Vec<Tape>,
     head: MlpPass,
-    /// The loss's slope by a layer's hidden state at every step.
-    state_slopes: Floats,
+    /// The deltas of a layer's hidden state at every step.
+    state_deltas: AlignedFloats,
 }
 
 impl RecurrentPass {
     fn new(weights: &RecurrentWeights) -> Self {
         let (steps, tapes) = (weights.steps, weights.layers.iter().map(|_| Tape::new(weights.cell)).collect());
-        Self { steps, inputs: Floats::default(), tapes, head: MlpPass::default(), state_slopes: Floats::default() }
+        Self {
+            steps,
+            inputs: AlignedFloats::default(),
+            tapes,
+            head: MlpPass::default(),
+            state_deltas: AlignedFloats::default(),
+        }
     }
 }
 
 impl Pass for RecurrentPass {
-    fn forward(&mut self, layers: &[Layer], inputs: &[f32], work: &mut Workspace) -> &[f32] {
+    fn forward(&mut self, layers: &[Layer], inputs: &[f32], work: &mut ProductBuffers) -> &[f32] {
         let (recurrent, head) = layers.split_at(2 * self.tapes.len());
         let width = layers[0].inputs;
         let by_step = (0..self.steps).flat_map(|step| inputs.chunks_exact(width).skip(step).step_by(self.steps));
@@ -130,79 +136,81 @@ impl Pass for RecurrentPass {
         &mut self,
         layers: &[Layer],
         _: &[f32],
-        slopes: &mut Floats,
-        gradients: &mut [Floats],
-        work: &mut Workspace,
+        deltas: &mut AlignedFloats,
+        gradients: &mut [AlignedFloats],
+        work: &mut ProductBuffers,
     ) {
         let depth = self.tapes.len();
         let top = self.tapes[depth - 1].states();
         let last = top.len() / self.steps * (self.steps - 1);
-        self.head.backward(&layers[2 * depth..], &top[last..], slopes, &mut gradients[2 * depth..], work);
-        self.state_slopes.resize(top.len()).fill(0.0);
-        layers[2 * depth].backward(slopes, &mut self.state_slopes[last..], work);
+        self.head.backward(&layers[2 * depth..], &top[last..], deltas, &mut gradients[2 * depth..], work);
+        self.state_deltas.resize(top.len()).fill(0.0);
+        layers[2 * depth].backward(deltas, &mut self.state_deltas[last..], work);
         for index in (0..depth).rev() {
             let (input, hidden) = (&layers[2 * index], &layers[2 * index + 1]);
-            self.tapes[index].backward(hidden, &mut self.state_slopes, work);
+            self.tapes[index].backward(hidden, &mut self.state_deltas, work);
             let tape = &self.tapes[index];
             let below = if index == 0 { &self.inputs[..] } else { self.tapes[index - 1].states() };
-            let previous = &tape.hidden[..self.state_slopes.len()];
-            input.gradient(below, Rectify::No, &tape.driven, &mut gradients[2 * index], work);
+            let previous = &tape.hidden[..self.state_deltas.len()];
+            input.gradient(below, Rectify::No, &tape.from_input, &mut gradients[2 * index], work);
             hidden.gradient(previous, Rectify::No, &tape.feedback, &mut gradients[2 * index + 1], work);
             if index > 0 {
-                input.backward(&tape.driven, self.state_slopes.resize(below.len()), work);
+                input.backward(&tape.from_input, self.state_deltas.resize(below.len()), work);
             }
         }
     }
 }
 
-/// What one recurrent layer remembers of the forward pass.
+/// The values from one recurrent layer's forward pass that its backward pass needs.
 struct Tape {
     cell: Cell,
     /// The length of one step's state, over all rows.
     state_len: usize,
-    /// First the input's part of the gates, then the activated gates, and after `backward` the slopes by that part.
-    driven: Floats,
-    /// The previous state's part of the gates, and after `backward` the slopes by it.
-    feedback: Floats,
+    /// It holds the input's part of the gates, then the activated gates, and after `backward` the deltas of the input's
+    /// part.
+    from_input: AlignedFloats,
+    /// The previous state's part of the gates, and after `backward` that part's deltas.
+    feedback: AlignedFloats,
     /// The zero state, then the state after each step.
-    hidden: Floats,
-    memory: Floats,
-    /// The slope that bypasses the gates: by an LSTM's memory, or by a GRU's previous state.
-    carried: Floats,
-    through_gates: Floats,
+    hidden: AlignedFloats,
+    cell_state: AlignedFloats,
+    /// The deltas that reach the previous step without passing through the gates: those of an LSTM's cell state, or of
+    /// a GRU's hidden state.
+    carried: AlignedFloats,
+    through_gates: AlignedFloats,
 }
 
 impl Tape {
     fn new(cell: Cell) -> Self {
-        let (driven, feedback, hidden, memory, carried, through_gates) = Default::default();
-        Self { cell, state_len: 0, driven, feedback, hidden, memory, carried, through_gates }
+        let (from_input, feedback, hidden, cell_state, carried, through_gates) = Default::default();
+        Self { cell, state_len: 0, from_input, feedback, hidden, cell_state, carried, through_gates }
     }
 
     fn states(&self) -> &[f32] {
         &self.hidden[self.state_len..]
     }
 
-    fn forward(&mut self, [input, hidden]: &[Layer; 2], sequence: &[f32], steps: usize, work: &mut Workspace) {
+    fn forward(&mut self, [input, hidden]: &[Layer; 2], sequence: &[f32], steps: usize, work: &mut ProductBuffers) {
         let (units, gates) = (hidden.inputs, hidden.outputs);
         let rows = sequence.len() / steps / input.inputs;
         let len = rows * units;
         self.state_len = len;
-        input.forward(sequence, Rectify::No, self.driven.resize(steps * rows * gates), work);
-        self.feedback.resize(self.driven.len());
+        input.forward(sequence, Rectify::No, self.from_input.resize(steps * rows * gates), work);
+        self.feedback.resize(self.from_input.len());
         self.hidden.resize((steps + 1) * len)[..len].fill(0.0);
-        self.memory.resize((steps + 1) * len)[..len].fill(0.0);
+        self.cell_state.resize((steps + 1) * len)[..len].fill(0.0);
         for step in 0..steps {
-            let driven = &mut self.driven[step * rows * gates..][..rows * gates];
+            let from_input = &mut self.from_input[step * rows * gates..][..rows * gates];
             let feedback = &mut self.feedback[step * rows * gates..][..rows * gates];
             let (h_before, h) = self.hidden[step * len..].split_at_mut(len);
-            let (c_before, c) = self.memory[step * len..].split_at_mut(len);
+            let (c_before, c) = self.cell_state[step * len..].split_at_mut(len);
             if step == 0 {
                 feedback.chunks_exact_mut(gates).for_each(|row| row.copy_from_slice(hidden.biases()));
             } else {
                 hidden.forward(h_before, Rectify::No, feedback, work);
             }
-            for (row, (driven, feedback)) in
-                driven.chunks_exact_mut(gates).zip(feedback.chunks_exact(gates)).enumerate()
+            for (row, (from_input, feedback)) in
+                from_input.chunks_exact_mut(gates).zip(feedback.chunks_exact(gates)).enumerate()
             {
                 let at = row * units..(row + 1) * units;
                 let (h, c) = (&mut h[at.clone()], &mut c[at.clone()]);
@@ -210,39 +218,45 @@ impl Tape {
                     Cell::Lstm => c.copy_from_slice(&c_before[at]),
                     Cell::Gru => h.copy_from_slice(&h_before[at]),
                 }
-                advance(work.path, self.cell, driven, feedback, c, h);
+                step_cell(work.path, self.cell, from_input, feedback, c, h);
             }
         }
     }
 
-    /// Takes the slopes by each step's state that come from above, and adds to them those that come from later steps.
-    fn backward(&mut self, hidden: &Layer, state_slopes: &mut [f32], work: &mut Workspace) {
+    /// `state_deltas` starts as the deltas from the layer above. This adds the deltas that flow back from later steps.
+    fn backward(&mut self, hidden: &Layer, state_deltas: &mut [f32], work: &mut ProductBuffers) {
         let (units, gates, len) = (hidden.inputs, hidden.outputs, self.state_len);
         let rows = len / units;
         self.carried.resize(len).fill(0.0);
-        for step in (0..state_slopes.len() / len).rev() {
+        for step in (0..state_deltas.len() / len).rev() {
             for (row, carried) in self.carried.chunks_exact_mut(units).enumerate() {
                 let at = step * rows + row;
-                let (driven, feedback) =
-                    (&mut self.driven[at * gates..][..gates], &mut self.feedback[at * gates..][..gates]);
+                let (from_input, feedback) =
+                    (&mut self.from_input[at * gates..][..gates], &mut self.feedback[at * gates..][..gates]);
                 let state = |offset| at * units + offset..(at + 1) * units + offset;
-                let slopes = &state_slopes[state(0)];
+                let deltas = &state_deltas[state(0)];
                 vectorised(
                     work.path,
                     #[inline(always)]
                     || match self.cell {
                         Cell::Lstm => {
-                            lstm_slopes(driven, &self.memory[state(0)], &self.memory[state(len)], slopes, carried);
-                            feedback.copy_from_slice(driven);
+                            lstm_backward(
+                                from_input,
+                                &self.cell_state[state(0)],
+                                &self.cell_state[state(len)],
+                                deltas,
+                                carried,
+                            );
+                            feedback.copy_from_slice(from_input);
                         }
-                        Cell::Gru => gru_slopes(driven, feedback, &self.hidden[state(0)], slopes, carried),
+                        Cell::Gru => gru_backward(from_input, feedback, &self.hidden[state(0)], deltas, carried),
                     },
                 );
             }
             if step > 0 {
                 let feedback = &self.feedback[step * rows * gates..][..rows * gates];
                 hidden.backward(feedback, self.through_gates.resize(len), work);
-                add(work.path, &mut state_slopes[(step - 1) * len..], &self.through_gates);
+                add(work.path, &mut state_deltas[(step - 1) * len..], &self.through_gates);
             }
         }
     }
@@ -254,40 +268,40 @@ fn split<const GATES: usize>(mut gates: &mut [f32], units: usize) -> [&mut [f32]
     std::array::from_fn(|_| gates.split_off_mut(..units).expect("a row holds every gate"))
 }
 
-/// Differentiates `c' = f c + i g` and `h' = o tanh(c')`, and replaces each gate by the slope by its argument.
+/// Differentiates `c' = f c + i g` and `h' = o tanh(c')`, and replaces each gate by the delta of its pre-activation.
 #[inline(always)]
-fn lstm_slopes(gates: &mut [f32], c_before: &[f32], c: &[f32], h_slopes: &[f32], c_slopes: &mut [f32]) {
+fn lstm_backward(gates: &mut [f32], c_before: &[f32], c: &[f32], h_deltas: &[f32], c_deltas: &mut [f32]) {
     let units = c.len();
     let [input, forget, candidate, output] = split(gates, units);
-    let (c_before, h_slopes, c_slopes) = (&c_before[..units], &h_slopes[..units], &mut c_slopes[..units]);
+    let (c_before, h_deltas, c_deltas) = (&c_before[..units], &h_deltas[..units], &mut c_deltas[..units]);
     for unit in 0..units {
-        let (i, f, g, o, squashed) = (input[unit], forget[unit], candidate[unit], output[unit], tanh(c[unit]));
-        let slope = c_slopes[unit] + h_slopes[unit] * o * (1.0 - squashed * squashed);
-        input[unit] = slope * g * i * (1.0 - i);
-        forget[unit] = slope * c_before[unit] * f * (1.0 - f);
-        candidate[unit] = slope * i * (1.0 - g * g);
-        output[unit] = h_slopes[unit] * squashed * o * (1.0 - o);
-        c_slopes[unit] = slope * f;
+        let (i, f, g, o, tanh_c) = (input[unit], forget[unit], candidate[unit], output[unit], tanh(c[unit]));
+        let delta = c_deltas[unit] + h_deltas[unit] * o * (1.0 - tanh_c * tanh_c);
+        input[unit] = delta * g * i * (1.0 - i);
+        forget[unit] = delta * c_before[unit] * f * (1.0 - f);
+        candidate[unit] = delta * i * (1.0 - g * g);
+        output[unit] = h_deltas[unit] * tanh_c * o * (1.0 - o);
+        c_deltas[unit] = delta * f;
     }
 }
 
-/// Differentiates `n = tanh(W x + r (U h))` and `h' = (1 - z) n + z h`, and replaces both parts of each gate by the
-/// slopes by them.
+/// Differentiates `n = tanh(W x + r (U h))` and `h' = (1 - z) n + z h`, and replaces both parts of each gate by their
+/// deltas.
 #[inline(always)]
-fn gru_slopes(gates: &mut [f32], feedback: &mut [f32], h_before: &[f32], h_slopes: &[f32], carried: &mut [f32]) {
+fn gru_backward(gates: &mut [f32], feedback: &mut [f32], h_before: &[f32], h_deltas: &[f32], carried: &mut [f32]) {
     let units = h_before.len();
     let [reset, update, candidate] = split(gates, units);
-    let (h_slopes, carried, fed_back) =
-        (&h_slopes[..units], &mut carried[..units], &mut feedback[2 * units..][..units]);
+    let (h_deltas, carried, fed_back) =
+        (&h_deltas[..units], &mut carried[..units], &mut feedback[2 * units..][..units]);
     for unit in 0..units {
         let (r, z, n) = (reset[unit], update[unit], candidate[unit]);
-        let slope = h_slopes[unit] + carried[unit];
-        let inner = slope * (1.0 - z) * (1.0 - n * n);
+        let delta = h_deltas[unit] + carried[unit];
+        let inner = delta * (1.0 - z) * (1.0 - n * n);
         reset[unit] = inner * fed_back[unit] * r * (1.0 - r);
-        update[unit] = slope * (h_before[unit] - n) * z * (1.0 - z);
+        update[unit] = delta * (h_before[unit] - n) * z * (1.0 - z);
         candidate[unit] = inner;
         fed_back[unit] = inner * r;
-        carried[unit] = slope * z;
+        carried[unit] = delta * z;
     }
     feedback[..2 * units].copy_from_slice(&gates[..2 * units]);
 }

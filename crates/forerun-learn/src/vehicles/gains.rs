@@ -15,7 +15,7 @@ const HEADING: [f32; 6] = [5.0, 10.0, 15.0, 20.0, 30.0, 45.0];
 const LAG: Duration = Duration::from_millis(100);
 const INTERVAL: Duration = Duration::from_millis(300);
 /// Lower gains are smoother, so they win if their error is within this factor of the least.
-const SLACK: f64 = 1.2;
+const ERROR_MARGIN: f64 = 1.2;
 /// The search replays up to this many clips of up to this many seconds.
 const CLIPS: usize = 12;
 const CLIP_S: f64 = 8.0;
@@ -34,11 +34,11 @@ pub fn tune_path_tracking<'a>(traces: impl IntoIterator<Item = &'a Trace>, kind:
 
 fn choose(grid: &[[f32; 2]], errors: &[f64]) -> Option<[f32; 2]> {
     let least = errors.iter().copied().fold(f64::INFINITY, f64::min);
-    let good = grid.iter().zip(errors).filter(|(_, error)| **error <= SLACK * least).map(|(pair, _)| *pair);
+    let good = grid.iter().zip(errors).filter(|(_, error)| **error <= ERROR_MARGIN * least).map(|(pair, _)| *pair);
     good.min_by(|a, b| (a[0] + a[1]).total_cmp(&(b[0] + b[1])))
 }
 
-/// Spread evenly over the recordings.
+/// Clips of this kind, spread evenly over the recordings.
 fn clips<'a>(traces: impl IntoIterator<Item = &'a Trace>, kind: &str) -> Vec<Trace> {
     let mut all: Vec<(&Trace, &[Row])> = Vec::new();
     for trace in traces {
@@ -54,7 +54,8 @@ fn clips<'a>(traces: impl IntoIterator<Item = &'a Trace>, kind: &str) -> Vec<Tra
     chosen.map(|(trace, rows)| Trace::new(trace.columns.clone(), vec![Track::new("", rows.to_vec())])).collect()
 }
 
-/// Against where the vehicle was γ₃ earlier. The plain error is nearly all lag, which these gains do not change.
+/// The mean error from where the vehicle was γ₃ earlier. The plain error is nearly all lag, which these gains do not
+/// change.
 fn adjusted_error(clips: &[Trace], controller: PathTracking) -> Option<f64> {
     let replication = Replication::default().predictor_named("turning").interval(INTERVAL).blender(controller);
     let config = Config::builder().replication(replication).build().ok()?;

@@ -1,9 +1,9 @@
 //! Fits the models of "Predictive Dead Reckoning for Online Peer-to-Peer Games": its three networks and its gains.
 
 mod collisions;
-mod drawn;
 mod gains;
 mod networks;
+mod sampled;
 mod stretch;
 
 use std::collections::BTreeSet;
@@ -15,13 +15,13 @@ use forerun_trace::Trace;
 
 use self::collisions::Impacts;
 pub use self::gains::tune_path_tracking;
-use self::networks::Starts;
+use self::networks::StartRows;
 use self::stretch::Stretch;
 use crate::Options;
 use crate::net::{Progress, Schedule};
 
-/// With fewer, the collision network would only learn them by heart.
-const LEAST_IMPACTS: usize = 20;
+/// With fewer impacts, the collision network would overfit.
+const MIN_IMPACTS: usize = 20;
 
 /// A trace, and the contacts that were recorded with it.
 #[derive(Clone, Copy, Debug)]
@@ -70,8 +70,8 @@ pub fn add_networks(profile: &mut KindProfile, traces: &[Trace], options: &Optio
     let windows = windows(profile);
     let tracks = traces.iter().flat_map(|trace| &trace.tracks).filter(|track| track.kind == profile.name);
     let stretches: Vec<Stretch> = tracks.flat_map(|track| Stretch::all_of(track, &windows)).collect();
-    let Some(starts) = Starts::new(&stretches) else { return };
-    // A short recording has less to teach, and is learned by heart if it is drawn from for too long.
+    let Some(starts) = StartRows::new(&stretches) else { return };
+    // Limit the examples drawn from a short recording, or the networks would overfit it.
     let most = 40 * starts.len();
     let models = &mut profile.vehicles;
     models.inputs = traces.iter().map(|trace| trace.columns.inputs.len()).max().unwrap_or(0);
@@ -115,12 +115,11 @@ fn learnable<'a>(
     for (index, (kind, windows)) in kinds.enumerate() {
         let impacts = Impacts::find(recordings, kind, &windows)?;
         most = most.max(impacts.count());
-        learnable
-            .extend(impacts.hull().filter(|_| impacts.count() >= LEAST_IMPACTS).map(|hull| (index, impacts, hull)));
+        learnable.extend(impacts.hull().filter(|_| impacts.count() >= MIN_IMPACTS).map(|hull| (index, impacts, hull)));
     }
     match most {
         _ if !learnable.is_empty() => Ok(learnable),
-        found @ ..LEAST_IMPACTS => Err(VehicleError::TooFewImpacts { found, needed: LEAST_IMPACTS }),
+        found @ ..MIN_IMPACTS => Err(VehicleError::TooFewImpacts { found, needed: MIN_IMPACTS }),
         _ => Err(VehicleError::NoOutline),
     }
 }

@@ -38,18 +38,19 @@ impl Stretch {
         &self.0[self.row_at(time)]
     }
 
-    /// From the past only, so that an impact just after `time` is not in it.
-    pub fn reckoned_at(&self, time: Time) -> Placement {
+    /// The placement at `time`, extrapolated from earlier rows only, so that an impact just after `time` does not
+    /// affect it.
+    pub fn dead_reckoned_at(&self, time: Time) -> Placement {
         let motion = self.newest_at(time);
         let reckoned = Curve::linear(motion).at(time);
-        // Without an orientation of its own, the curve's stays the identity and the body's must be used.
+        // If the entity has no orientation, the curve's stays the identity, so the one that `body` infers is applied.
         let orientation = Quat::from_array(reckoned.orientation())
             * Quat::from_array(motion.placement().orientation()).conjugate()
             * Quat::from_array(body(motion).orientation());
         Placement::new(reckoned.position(), orientation.into(), reckoned.velocity(), reckoned.angular_velocity())
     }
 
-    /// Between the rows on either side.
+    /// The placement at `time`, interpolated between the rows on either side.
     pub fn interpolated_at(&self, time: Time) -> Placement {
         let row = self.row_at(time).min(self.0.len() - 2);
         let (start, end) = (self.0[row].time(), self.0[row + 1].time());
@@ -66,7 +67,7 @@ impl Stretch {
 }
 
 /// `time`, moved by `seconds` either way.
-pub(super) fn later(time: Time, seconds: f32) -> Time {
+pub(super) fn offset_time(time: Time, seconds: f32) -> Time {
     Time::from_micros(time.as_micros() + (seconds * 1e6).round() as i64)
 }
 

@@ -5,7 +5,7 @@
 use std::f32::consts::PI;
 use std::time::Duration;
 
-use forerun::fitting::avatars::{AvatarModels, Step};
+use forerun::fitting::avatars::{AvatarModels, PredictionStep};
 use forerun::fitting::{Coding, Contents, KindProfile, StepRatios, Tuning, Windows};
 use forerun::{Config, Kind, Profile, Replication, Time};
 use forerun_compare::Table;
@@ -69,7 +69,12 @@ impl ClosedLoop<'_> {
     }
 
     /// A table of the paper's methods beside the classical predictors.
-    pub fn table(self, models: &AvatarModels, step: Step, traces: &[Trace]) -> Result<Table, AvatarStudyError> {
+    pub fn table(
+        self,
+        models: &AvatarModels,
+        step: PredictionStep,
+        traces: &[Trace],
+    ) -> Result<Table, AvatarStudyError> {
         let predictors: Vec<_> = models.predictors().collect();
         let classical = ["linear", "accelerating", "turning"].into_iter();
         let names: Vec<&str> = classical.chain(predictors.iter().map(|predictor| predictor.name())).collect();

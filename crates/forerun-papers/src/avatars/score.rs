@@ -1,7 +1,7 @@
 //! The paper's measures (section 5). They are open loop: every decision starts from the avatar's true state.
 
-use forerun::fitting::avatars::{AntReckoning, SmartReckoning, Step, heading_of, turn_between};
-use forerun_learn::avatars::{Entries, Move, play};
+use forerun::fitting::avatars::{AntReckoning, PredictionStep, SmartReckoning, heading_of, turn_between};
+use forerun_learn::avatars::{Entries, Move, replay_forces};
 use glam::Vec2;
 
 use super::published::HeadingScores;
@@ -24,7 +24,7 @@ pub struct Decision {
 
 /// One method's decisions on the test entries.
 pub struct Decisions {
-    step: Step,
+    step: PredictionStep,
     all: Vec<Decision>,
 }
 
@@ -41,7 +41,7 @@ impl Decisions {
             let (says_holds, turn) = (smart.holds(features, &mut scratch), smart.turn(features, &mut scratch));
             let velocity = if says_holds { next.avatar.velocity } else { turn.rotate(next.avatar.velocity) };
             let error = next.miss(velocity, entries.step).length();
-            Decision { next, says_holds, heading: turn.rotate(next.avatar.course()), error }
+            Decision { next, says_holds, heading: turn.rotate(next.avatar.reference_direction()), error }
         };
         Self { step: entries.step, all: entries.iter().map(decide).collect() }
     }
@@ -49,7 +49,9 @@ impl Decisions {
     pub fn ant(ant: &AntReckoning, entries: &Entries) -> Self {
         let mut all = Vec::new();
         for recording in &entries.recordings {
-            play(ant, recording, |_, next, shifts| all.push(shifted(next, ant.weigh(&shifts), entries.step)));
+            replay_forces(ant, recording, |_, next, shifts| {
+                all.push(shifted(next, ant.weighted_shift(&shifts), entries.step))
+            });
         }
         Self { step: entries.step, all }
     }
@@ -118,9 +120,9 @@ impl Decisions {
 }
 
 /// The decision of a method that moves dead reckoning's prediction by `shift`.
-fn shifted(next: &Move, shift: Vec2, step: Step) -> Decision {
+fn shifted(next: &Move, shift: Vec2, step: PredictionStep) -> Decision {
     let error = next.miss(next.avatar.velocity, step).distance(shift);
-    let heading = heading_of(next.avatar.velocity + shift / step.seconds).unwrap_or(next.avatar.course());
+    let heading = heading_of(next.avatar.velocity + shift / step.seconds).unwrap_or(next.avatar.reference_direction());
     Decision { next: *next, says_holds: error <= step.tolerance, heading, error }
 }
 
@@ -144,7 +146,7 @@ mod tests {
 
     use super::*;
 
-    const STEP: Step = Step { seconds: 1.0, tolerance: 0.1 };
+    const STEP: PredictionStep = PredictionStep { seconds: 1.0, tolerance: 0.1 };
 
     fn towards(degrees: f32) -> Vec2 {
         Vec2::from_angle(degrees.to_radians())

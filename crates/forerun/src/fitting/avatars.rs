@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-pub use crate::methods::avatars::ant::{AntReckoning, Colony, FORCES};
-pub use crate::methods::avatars::avatar::{Avatar, Earlier, Step, heading_of, turn_between};
-pub use crate::methods::avatars::checked::Checked;
-pub use crate::methods::avatars::features::{Features, View};
-use crate::methods::avatars::features::{OWN, PER_NEIGHBOUR};
-pub use crate::methods::avatars::lwl::{Lwl, MAX_LWL_FEATURES, Remembered};
-pub use crate::methods::avatars::model::{Answer, Damage, Learner, Model};
+pub use crate::methods::avatars::ant::{AntParameters, AntReckoning, FORCES};
+pub use crate::methods::avatars::avatar::{Avatar, PastMotion, PredictionStep, heading_of, turn_between};
+pub use crate::methods::avatars::features::{AvatarFeatures, View};
+use crate::methods::avatars::features::{NEIGHBOUR_FEATURES, OWN_FEATURES};
+pub use crate::methods::avatars::lwl::{Lwl, LwlTrainingSet, MAX_LWL_FEATURES};
+pub use crate::methods::avatars::model::{Answer, InvalidModel, Learner, PhaseModel};
 pub use crate::methods::avatars::models::AvatarModels;
-pub use crate::methods::avatars::pheromones::{Diffusion, Pheromones, SCENTS, Zone};
-pub use crate::methods::avatars::smart::{Phases, SmartReckoning};
+pub use crate::methods::avatars::pheromones::{AttractionZone, Diffusion, PHEROMONE_TYPES, Pheromones};
+pub use crate::methods::avatars::smart::{SmartParameters, SmartReckoning};
 pub use crate::methods::avatars::solve::solve;
-pub use crate::methods::avatars::tree::{Node, Tree};
+pub use crate::methods::avatars::tree::{Tree, TreeNode};
+pub use crate::methods::avatars::validated::Validated;
 use crate::seams::predict::{Neighbour, NeighbourIndex, Predictor, Scene};
 use crate::values::{EntityId, Kind, Placement, Time};
 
@@ -30,8 +30,9 @@ impl AvatarModels {
 impl View {
     /// The name of each feature.
     pub fn feature_names(&self) -> impl Iterator<Item = String> {
-        let neighbours = (1..=self.neighbours).flat_map(|rank| PER_NEIGHBOUR.map(|name| format!("near{rank}_{name}")));
-        OWN.map(String::from).into_iter().chain(neighbours)
+        let neighbours =
+            (1..=self.neighbours).flat_map(|rank| NEIGHBOUR_FEATURES.map(|name| format!("near{rank}_{name}")));
+        OWN_FEATURES.map(String::from).into_iter().chain(neighbours)
     }
 }
 
@@ -52,7 +53,7 @@ impl Tree {
 pub struct RecordedScene(NeighbourIndex);
 
 impl RecordedScene {
-    /// Replaces everybody.
+    /// Replaces all the entities in the scene.
     pub fn rebuild(&mut self, view: &View, present: &[(u32, DVec3)]) {
         let member = |&(id, position): &(u32, DVec3)| Neighbour {
             entity: EntityId(id.into()),
@@ -63,7 +64,7 @@ impl RecordedScene {
         self.0.rebuild(view.first_radius(), present.iter().map(member));
     }
 
-    /// The others, as one of them sees them from `position`.
+    /// The scene as entity `id` sees it from `position`, without that entity.
     pub fn around(&self, id: u32, position: DVec3) -> Scene<'_> {
         self.0.around(EntityId(id.into()), &Placement { position, ..Placement::default() })
     }
@@ -76,14 +77,14 @@ mod tests {
     use super::*;
 
     /// The avatar is at the origin, and is in the crowd itself.
-    fn features(view: View, avatar: &Avatar, others: &[DVec2]) -> Features {
+    fn features(view: View, avatar: &Avatar, others: &[DVec2]) -> AvatarFeatures {
         let everybody = [DVec2::ZERO].iter().chain(others).map(|at| DVec3::new(at.x, 0.0, at.y));
         let mut crowd = RecordedScene::default();
         crowd.rebuild(&view, &(0..).zip(everybody).collect::<Vec<_>>());
         view.features(avatar, &crowd.around(0, DVec3::ZERO), 0.1)
     }
 
-    fn feature(view: View, features: &Features, name: &str) -> f32 {
+    fn feature(view: View, features: &AvatarFeatures, name: &str) -> f32 {
         features[view.feature_names().position(|other| other == name).unwrap()]
     }
 
@@ -94,7 +95,10 @@ mod tests {
         let avatar = Avatar { facing: Some(Vec2::NEG_X), ..Avatar::default() };
         let seen = |view: View| -> Vec<[f32; 2]> {
             let features = features(view, &avatar, &crowd);
-            features[OWN.len()..].chunks(4).map(|near| [near[2].round(), near[3].to_degrees().round()]).collect()
+            features[OWN_FEATURES.len()..]
+                .chunks(4)
+                .map(|near| [near[2].round(), near[3].to_degrees().round()])
+                .collect()
         };
         assert_eq!(seen(View { neighbours: 3, ..View::default() }), [[5.0, 30.0], [90.0, -39.0], [100.0, 0.0]]);
         assert_eq!(seen(View { neighbours: 1, radius: 50.0, angle: 2.0 }), [[2.0, 41.0]]);
@@ -105,7 +109,7 @@ mod tests {
     fn the_last_step_tells_whether_dead_reckoning_held() {
         let view = View::default();
         let held = |velocity: Vec2| {
-            let earlier = Some(Earlier { seconds: 0.5, moved: Vec2::X * 2.0, velocity });
+            let earlier = Some(PastMotion { seconds: 0.5, moved: Vec2::X * 2.0, velocity });
             let avatar = Avatar { velocity: Vec2::X * 4.0, earlier, ..Avatar::default() };
             feature(view, &features(view, &avatar, &[]), "reckoning_held")
         };

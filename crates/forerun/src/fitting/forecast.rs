@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use crate::methods::forecast::ForecasterBuilder;
-pub use crate::methods::forecast::features::{Basis, Describer, Layout};
-pub use crate::methods::forecast::learned::{KNOTS, LinearFilter, Network};
+pub use crate::methods::forecast::features::{FeatureExtractor, FeatureLayout, Normalisation};
+pub use crate::methods::forecast::learned::{ForecastNetwork, KNOTS, LinearFilter};
 pub use crate::methods::forecast::model::{ForecastModel, UncheckedForecastModel};
 pub use crate::methods::forecast::recurrent::{LatencyModel, SEQUENCE_STEPS, Sequences};
-pub use crate::methods::forecast::tracker::Tracker;
+pub use crate::methods::forecast::tracked_points::TrackedPoints;
 
 #[doc(hidden)]
 impl ForecasterBuilder {

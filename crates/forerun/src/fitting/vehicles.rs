@@ -5,11 +5,11 @@ use glam::Quat;
 pub use crate::methods::vehicles::body::body;
 pub use crate::methods::vehicles::models::VehicleModels;
 pub use crate::methods::vehicles::networks::{
-    FcNetwork, LONGEST_TRAINED, Layers, LstmNetwork, MESSAGES, Network, fc_inputs, lstm_inputs,
+    FcNetwork, Layers, LstmNetwork, MAX_TRAINED_HORIZON, MESSAGES, ScaledNetwork, fc_inputs, lstm_inputs,
 };
 use crate::methods::vehicles::response::{COLLISION_INPUTS, COLLISION_OUTPUTS};
 pub use crate::methods::vehicles::response::{
-    COLLISION_STATE, CollisionModel, Contact, RESPONSE_SPAN, collision_inputs,
+    COLLISION_STATE_DURATION, CollisionModel, Contact, RESPONSE_SPAN, collision_inputs,
 };
 pub use crate::seams::obstacles::hull::Hull;
 use crate::values::Placement;
@@ -29,11 +29,12 @@ pub fn displacement(body: &Placement, point: [f64; 3]) -> [f32; 3] {
 
 /// What the network should put out for a vehicle that was at `own` and is at `later` after this many seconds.
 ///
-/// It is the change for each second, so that a response starts exactly at the impact.
+/// The outputs are changes per second, so that a response starts exactly at the impact's pose.
 pub fn collision_outputs(hull: &Hull, own: &Placement, later: &Placement, after: f32) -> [f32; COLLISION_OUTPUTS] {
     let [x, y, z] = (own.local(own.arm(later.position)) / after).to_array();
     let turn = own.orientation.conjugate() * later.orientation;
-    // Of the two quaternions for one rotation, take the one that the spin leads to without a jump.
+    // A rotation has two quaternions, `q` and `-q`. Take the one that integrating the angular velocity reaches without
+    // a jump.
     let spun = rotation(own.local(later.angular_velocity) * after);
     let turn = if turn.dot(spun) < 0.0 { -turn } else { turn };
     // Scaled by the diameter, the quaternion's change is about how far the corners swing.

@@ -2,11 +2,12 @@
 
 use std::arch::x86_64::*;
 
-use super::{ByInput, RUN, SparseProduct, Survivors};
+use super::{NonZeros, RUN, SparseProduct, SparseWeights};
 use crate::kernel::LANES;
 use crate::kernel::product::scale_row;
 
-/// For each mask of the zeros in a run: the shuffle that moves the other values to the front, and their number.
+/// Indexed by a bit mask of the zeros in a run: the shuffle that moves the non-zero values to the front, and how many
+/// they are.
 static SHUFFLES: ([[u8; 2 * RUN]; 256], [u8; 256]) = {
     let (mut shuffles, mut counts, mut index) = ([[0; 2 * RUN]; 256], [0; 256], 0);
     while index < 256 * RUN {
@@ -22,33 +23,37 @@ static SHUFFLES: ([[u8; 2 * RUN]; 256], [u8; 256]) = {
 };
 
 #[target_feature(enable = "avx2")]
-pub(super) fn multiply(layer: &ByInput, mut product: SparseProduct<'_>, survivors: &mut Survivors) {
-    let (room, Survivors { values, inputs, pairs }) = (layer.room(), &mut *survivors);
+pub(super) fn multiply(layer: &SparseWeights, mut product: SparseProduct<'_>, non_zeros: &mut NonZeros) {
+    let (list_capacity, NonZeros { values, inputs, pairs }) = (layer.list_capacity(), &mut *non_zeros);
     for (row, pairs) in pairs[..product.row_steps.len()].iter_mut().enumerate() {
-        // What lies past the row's width is left over from before, and meets weights of zero.
+        // Values past the row's width are stale. That is harmless, because their weights are zero.
         let runs = product.left[row * product.row_stride..][..layer.runs * RUN].as_chunks().0;
-        *pairs = list(runs, &mut values[row * room..][..room], &mut inputs[row * room..][..room]);
+        *pairs = list_non_zeros(
+            runs,
+            &mut values[row * list_capacity..][..list_capacity],
+            &mut inputs[row * list_capacity..][..list_capacity],
+        );
     }
     let mut first = 0;
     while first < layer.vectors {
-        // SAFETY: each strip ends within the vectors, and `list` has given only inputs within the runs.
+        // SAFETY: each strip ends within the vectors, and `list_non_zeros` has given only inputs within the runs.
         first += unsafe {
             match layer.vectors - first {
-                1 => strip::<1>(layer, first, survivors, &mut product),
-                2 => strip::<2>(layer, first, survivors, &mut product),
-                3 | 6 => strip::<3>(layer, first, survivors, &mut product),
-                5 => strip::<5>(layer, first, survivors, &mut product),
-                _ => strip::<4>(layer, first, survivors, &mut product),
+                1 => strip::<1>(layer, first, non_zeros, &mut product),
+                2 => strip::<2>(layer, first, non_zeros, &mut product),
+                3 | 6 => strip::<3>(layer, first, non_zeros, &mut product),
+                5 => strip::<5>(layer, first, non_zeros, &mut product),
+                _ => strip::<4>(layer, first, non_zeros, &mut product),
             }
         };
     }
 }
 
-/// Writes the values of a row that are not zero, and their inputs. Returns how many pairs they make.
+/// Writes a row's non-zero values, and the input index of each. Returns how many pairs they make.
 #[target_feature(enable = "avx2")]
-fn list(row: &[[i16; RUN]], values: &mut [i16], inputs: &mut [u16]) -> usize {
+fn list_non_zeros(row: &[[i16; RUN]], values: &mut [i16], inputs: &mut [u16]) -> usize {
     assert!(row.len() * RUN < values.len().min(inputs.len()));
-    let (mut count, mut places) = (0, _mm_setr_epi16(0, 1, 2, 3, 4, 5, 6, 7));
+    let (mut count, mut indices) = (0, _mm_setr_epi16(0, 1, 2, 3, 4, 5, 6, 7));
     for run in row {
         // SAFETY: a run and a shuffle are 16 bytes. No earlier run added more than its length to `count`, so the
         // assertion leaves room for this one.
@@ -58,10 +63,10 @@ fn list(row: &[[i16; RUN]], values: &mut [i16], inputs: &mut [u16]) -> usize {
             let mask = usize::from(_mm_movemask_epi8(_mm_packs_epi16(zeros, zeros)) as u8);
             let shuffle = _mm_loadu_si128(SHUFFLES.0[mask].as_ptr().cast());
             _mm_storeu_si128(values.as_mut_ptr().add(count).cast(), _mm_shuffle_epi8(run, shuffle));
-            _mm_storeu_si128(inputs.as_mut_ptr().add(count).cast(), _mm_shuffle_epi8(places, shuffle));
+            _mm_storeu_si128(inputs.as_mut_ptr().add(count).cast(), _mm_shuffle_epi8(indices, shuffle));
             count += usize::from(SHUFFLES.1[mask]);
         }
-        places = _mm_add_epi16(places, _mm_set1_epi16(RUN as i16));
+        indices = _mm_add_epi16(indices, _mm_set1_epi16(RUN as i16));
     }
     (values[count], inputs[count]) = (0, 0);
     count.div_ceil(2)
@@ -74,17 +79,17 @@ fn list(row: &[[i16; RUN]], values: &mut [i16], inputs: &mut [u16]) -> usize {
 /// Those vectors, and the inputs listed for the product's rows, are within the layer.
 #[target_feature(enable = "avx2")]
 unsafe fn strip<const VECTORS: usize>(
-    layer: &ByInput,
+    layer: &SparseWeights,
     first: usize,
-    survivors: &Survivors,
+    non_zeros: &NonZeros,
     product: &mut SparseProduct<'_>,
 ) -> usize {
     let (weights, stride) = (layer.lines.0.as_ptr().cast::<__m256i>().wrapping_add(first), layer.vectors);
     let (width, column) = (product.column_steps.len(), first * LANES);
     let (steps, biases) = (&product.column_steps[column..], &product.biases[column..]);
     for (row, &row_step) in product.row_steps.iter().enumerate() {
-        let listed = row * layer.room()..row * layer.room() + 2 * survivors.pairs[row];
-        let (values, inputs) = (&survivors.values[listed.clone()], &survivors.inputs[listed]);
+        let listed = row * layer.list_capacity()..row * layer.list_capacity() + 2 * non_zeros.pairs[row];
+        let (values, inputs) = (&non_zeros.values[listed.clone()], &non_zeros.inputs[listed]);
         let mut sums = [[_mm256_setzero_si256(); 2]; VECTORS];
         for (values, inputs) in values.as_chunks::<2>().0.iter().zip(inputs.as_chunks::<2>().0) {
             let of = |input: u16| weights.wrapping_add(usize::from(input).wrapping_mul(stride));

@@ -1,30 +1,31 @@
-//! The product for rows that a ReLU has left about half zero.
+//! The sparse matrix product, for rows that come from a ReLU and so are about half zeros.
 //!
-//! Many CPUs that stop at AVX2 multiply 16-bit integers no faster than floats, so the gain has to come from multiplying
-//! less. This lists a row's other values, and interleaves their weights two at a time. The sums are the same integers.
+//! Many CPUs that have AVX2 but nothing newer multiply 16-bit integers no faster than floats, so the only gain is from
+//! doing fewer multiplications. This kernel lists a row's non-zero values, and interleaves their weights two at a time.
+//! Its integer sums equal those of the dense product.
 #![cfg_attr(not(target_arch = "x86_64"), allow(dead_code, unused_variables))]
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 
-use super::{LANES, Lines, Path};
+use super::{CacheLines, LANES, Path};
 
-/// The values that one shuffle sorts.
+/// The length of a run: the values that one shuffle instruction compacts.
 const RUN: usize = 8;
 /// Where each of 16 columns is stored, so that interleaving within the halves of a register leaves them in order.
-const PLACES: [usize; LANES] = [0, 1, 2, 3, 8, 9, 10, 11, 4, 5, 6, 7, 12, 13, 14, 15];
+const COLUMN_ORDER: [usize; LANES] = [0, 1, 2, 3, 8, 9, 10, 11, 4, 5, 6, 7, 12, 13, 14, 15];
 
 /// A layer's weights, one input after another, padded with zeros to whole runs of inputs and whole vectors of outputs.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct ByInput {
-    lines: Lines,
+pub(crate) struct SparseWeights {
+    lines: CacheLines,
     runs: usize,
     vectors: usize,
 }
 
-/// Working memory: for each row, the values that are not zero, their inputs, and how many pairs they make.
+/// Working memory: for each row, its non-zero values, their input indices, and how many pairs they make.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Survivors {
+pub(crate) struct NonZeros {
     values: Vec<i16>,
     inputs: Vec<u16>,
     pairs: Vec<usize>,
@@ -40,9 +41,9 @@ pub(crate) struct SparseProduct<'a> {
     pub out: &'a mut [f32],
 }
 
-impl ByInput {
+impl SparseWeights {
     /// Whether `path` has a sparse product.
-    pub fn suits(path: Path) -> bool {
+    pub fn is_supported(path: Path) -> bool {
         match path.0 {
             #[cfg(target_arch = "x86_64")]
             super::Instructions::Avx2 => true,
@@ -50,39 +51,40 @@ impl ByInput {
         }
     }
 
-    /// From integers that are given one output after another.
+    /// `integers` holds all the weights of the first output, then those of the second, and so on.
     pub fn new(integers: &[i16], inputs: usize) -> Self {
         let (runs, vectors) = (inputs.div_ceil(RUN), (integers.len() / inputs).div_ceil(LANES));
-        let mut lines = Lines::default();
+        let mut lines = CacheLines::default();
         lines.grow(runs * RUN * vectors / 2);
         for (output, weights) in integers.chunks_exact(inputs).enumerate() {
             for (input, &weight) in weights.iter().enumerate() {
-                lines.values_mut()[(input * vectors + output / LANES) * LANES + PLACES[output % LANES]] = weight;
+                lines.values_mut()[(input * vectors + output / LANES) * LANES + COLUMN_ORDER[output % LANES]] = weight;
             }
         }
         Self { lines, runs, vectors }
     }
 
-    /// The length of a row's list. It is written a whole run at a time, and ends on a whole pair.
-    fn room(&self) -> usize {
+    /// The space for one row's list of non-zeros. It has a spare run, because the list is written a whole run at a time
+    /// and is padded to a whole pair.
+    fn list_capacity(&self) -> usize {
         (self.runs + 1) * RUN
     }
 
     /// Makes room for this layer with up to `rows` rows.
-    pub fn reserve(&self, rows: usize, survivors: &mut Survivors) {
-        if survivors.values.len() < rows * self.room() {
-            survivors.values.resize(rows * self.room(), 0);
-            survivors.inputs.resize(rows * self.room(), 0);
+    pub fn reserve(&self, rows: usize, non_zeros: &mut NonZeros) {
+        if non_zeros.values.len() < rows * self.list_capacity() {
+            non_zeros.values.resize(rows * self.list_capacity(), 0);
+            non_zeros.inputs.resize(rows * self.list_capacity(), 0);
         }
-        survivors.pairs.resize(rows, 0);
+        non_zeros.pairs.resize(rows, 0);
     }
 
-    pub fn multiply(&self, path: Path, product: SparseProduct<'_>, survivors: &mut Survivors) {
-        assert!(Self::suits(path) && product.row_steps.len() <= survivors.pairs.len());
+    pub fn multiply(&self, path: Path, product: SparseProduct<'_>, non_zeros: &mut NonZeros) {
+        assert!(Self::is_supported(path) && product.row_steps.len() <= non_zeros.pairs.len());
         // SAFETY: the path proves that the CPU has AVX2.
         #[cfg(target_arch = "x86_64")]
         unsafe {
-            avx2::multiply(self, product, survivors);
+            avx2::multiply(self, product, non_zeros);
         }
     }
 }

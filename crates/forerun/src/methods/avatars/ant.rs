@@ -1,53 +1,55 @@
 //! AntReckoning (section 2.1 of the paper): dead reckoning, with the pull of points of interest as a force.
 //!
-//! Over a step δ an avatar moves by v δ + ½ (α a + Σ attractiveness × pull) δ², summed over the scents.
+//! Over a step δ an avatar moves by v δ + ½ (α a + Σ attractiveness × pull) δ², summed over the types of pheromone.
 
 use glam::{DVec2, Vec2, Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 
-use super::avatar::{Avatar, Step, heading_of};
-use super::checked::Checked;
-use super::model::Damage;
-use super::pheromones::{Diffusion, MAX_ZONE, Pheromones, SCENTS, Zone};
+use super::avatar::{Avatar, PredictionStep, heading_of};
+use super::model::InvalidModel;
+use super::pheromones::{AttractionZone, Diffusion, MAX_ZONE, PHEROMONE_TYPES, Pheromones};
+use super::validated::Validated;
 use crate::seams::predict::{Memory, Parts, Predictor, Scene, Workspace};
 use crate::values::{Curve, Kind, MAX_HINTS, Motion, Time};
 
 /// The most fixed places that may be points of interest.
 pub const MAX_PLACES: usize = 256;
-/// A pull for each scent, and the avatar's own acceleration.
-pub const FORCES: usize = SCENTS + 1;
-/// Fixed places have this scent, and the kinds have the rest.
-const PLACE_SCENT: usize = 0;
-/// An update carries the shift in units of this share of the tolerance, so that a slight pull costs nothing.
+/// The number of forces: a pull for each type of pheromone, and the avatar's own acceleration.
+pub const FORCES: usize = PHEROMONE_TYPES + 1;
+/// The type of pheromone that fixed places leave. The other types belong to kinds of entity.
+const PLACE_PHEROMONE: usize = 0;
+/// An update carries the shift in units of this share of the tolerance, so a slight pull rounds to zero and costs
+/// nothing to send.
 const SHIFT_UNIT: f32 = 0.25;
 
-/// Everything that an [`AntReckoning`] is made of.
+/// The parameters of an [`AntReckoning`], before validation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Colony {
+pub struct AntParameters {
     /// The kind of entity that it predicts.
     pub kind: String,
-    /// What it predicts over. A round of pheromone lasts one step too.
-    pub step: Step,
-    /// How pheromone behaves.
+    /// How far ahead it predicts. The pheromone map also advances by one round in each step.
+    pub step: PredictionStep,
+    /// How pheromone spreads and decays.
     pub diffusion: Diffusion,
-    /// How it is felt.
-    pub zone: Zone,
+    /// Which cells pull an avatar, and how strongly.
+    pub zone: AttractionZone,
     /// Fixed points of interest, as `[x, z]`.
     pub places: Vec<[f64; 2]>,
     /// The kinds of entity that are points of interest.
     pub kinds: Vec<String>,
-    /// The attractiveness of the places and of each kind, negative for what repels, and last α.
+    /// The attractiveness of the places, then that of each kind, and last α. A negative attractiveness repels.
     pub weights: [f32; FORCES],
 }
 
-impl Colony {
-    /// One round of pheromone, from the places and from these entities.
+impl AntParameters {
+    /// Advances the map by one round, in which the places and these entities leave pheromone.
     pub fn advance(&self, map: &mut Pheromones, entities: impl Iterator<Item = (DVec2, Kind)>) {
-        let kinds: [_; SCENTS - 1] = std::array::from_fn(|index| self.kinds.get(index).map(|name| Kind::named(name)));
-        let scent_of = |kind: Kind| kinds.iter().position(|&known| known == Some(kind)).map(|index| index + 1);
+        let kinds: [_; PHEROMONE_TYPES - 1] =
+            std::array::from_fn(|index| self.kinds.get(index).map(|name| Kind::named(name)));
+        let type_of = |kind: Kind| kinds.iter().position(|&known| known == Some(kind)).map(|index| index + 1);
         // As in a profile, the unnamed kind stands for any other.
-        let entities = entities.filter_map(|(at, kind)| Some((at, scent_of(kind).or(scent_of(Kind::UNNAMED))?)));
-        let places = self.places.iter().map(|&place| (DVec2::from(place), PLACE_SCENT));
+        let entities = entities.filter_map(|(at, kind)| Some((at, type_of(kind).or(type_of(Kind::UNNAMED))?)));
+        let places = self.places.iter().map(|&place| (DVec2::from(place), PLACE_PHEROMONE));
         map.advance(&self.diffusion, places.chain(entities));
     }
 
@@ -57,32 +59,32 @@ impl Colony {
             return [Vec2::ZERO; FORCES];
         }
         let mut forces = [avatar.acceleration(); FORCES];
-        forces[..SCENTS].copy_from_slice(&map.pulls(&self.diffusion, self.zone, avatar.position));
+        forces[..PHEROMONE_TYPES].copy_from_slice(&map.pulls(&self.diffusion, self.zone, avatar.position));
         forces.map(|force| 0.5 * force * self.step.seconds * self.step.seconds)
     }
 
     /// The weighted sum of [`shifts`](Self::shifts): how far from dead reckoning the avatar should end the step.
-    pub fn weigh(&self, shifts: &[Vec2; FORCES]) -> Vec2 {
+    pub fn weighted_shift(&self, shifts: &[Vec2; FORCES]) -> Vec2 {
         shifts.iter().zip(self.weights).map(|(shift, weight)| *shift * weight).sum()
     }
 }
 
-/// A colony whose settings are in range.
-pub type AntReckoning = Checked<Colony>;
+/// AntReckoning, with parameters that are known to be in range.
+pub type AntReckoning = Validated<AntParameters>;
 
-impl TryFrom<Colony> for AntReckoning {
-    type Error = Damage;
+impl TryFrom<AntParameters> for AntReckoning {
+    type Error = InvalidModel;
 
-    fn try_from(colony: Colony) -> Result<Self, Damage> {
-        let is_sound = colony.step.is_valid()
-            && colony.diffusion.is_valid()
-            && colony.zone.cells <= MAX_ZONE
-            && colony.zone.falloff <= 4
-            && colony.places.len() <= MAX_PLACES
-            && colony.places.as_flattened().iter().all(|metres| metres.is_finite())
-            && colony.kinds.len() < SCENTS
-            && colony.weights.iter().all(|weight| weight.abs() <= 1e9);
-        Self::unless((!is_sound).then_some("a setting of AntReckoning is out of range"), colony)
+    fn try_from(parameters: AntParameters) -> Result<Self, InvalidModel> {
+        let is_valid = parameters.step.is_valid()
+            && parameters.diffusion.is_valid()
+            && parameters.zone.cells <= MAX_ZONE
+            && parameters.zone.falloff <= 4
+            && parameters.places.len() <= MAX_PLACES
+            && parameters.places.as_flattened().iter().all(|metres| metres.is_finite())
+            && parameters.kinds.len() < PHEROMONE_TYPES
+            && parameters.weights.iter().all(|weight| weight.abs() <= 1e9);
+        Self::from_check((!is_valid).then_some("a setting of AntReckoning is out of range"), parameters)
     }
 }
 
@@ -108,7 +110,7 @@ impl Predictor for AntReckoning {
         workspace: &mut Workspace,
     ) -> [i16; MAX_HINTS] {
         let map = workspace.shared::<PheromoneMaps>().at(motion.time, self, scene);
-        let shift = self.weigh(&self.shifts(map, &Avatar::observe(motion, self.step, memory)));
+        let shift = self.weighted_shift(&self.shifts(map, &Avatar::observe(motion, self.step, memory)));
         let units = (shift / (SHIFT_UNIT * self.step.tolerance)).round();
         let mut hints = [0; MAX_HINTS];
         (hints[0], hints[1]) = (units.x as i16, units.y as i16);
@@ -117,7 +119,7 @@ impl Predictor for AntReckoning {
 
     /// A parabola for one step, and then straight on.
     fn predict(&self, motions: &[Motion], curves: &mut Vec<Curve>, _: &mut Workspace) {
-        let Step { seconds, tolerance } = self.step;
+        let PredictionStep { seconds, tolerance } = self.step;
         curves.extend(motions.iter().map(|motion| {
             let shift = Vec3::new(motion.hints[0].into(), 0.0, motion.hints[1].into()) * SHIFT_UNIT * tolerance;
             if shift == Vec3::ZERO {
@@ -136,18 +138,19 @@ impl Predictor for AntReckoning {
 struct PheromoneMaps(Vec<(Kind, i64, Pheromones)>);
 
 impl PheromoneMaps {
-    /// The colony's map. The first avatar to ask in a new step plays that step's round.
-    fn at(&mut self, time: Time, colony: &Colony, scene: &Scene<'_>) -> &Pheromones {
-        let kind = Kind::named(&colony.kind);
+    /// The map for the kind that `parameters` predicts. The first call in each new step advances it by one round.
+    fn at(&mut self, time: Time, parameters: &AntParameters, scene: &Scene<'_>) -> &Pheromones {
+        let kind = Kind::named(&parameters.kind);
         let index = self.0.iter().position(|map| map.0 == kind).unwrap_or_else(|| {
             self.0.push((kind, i64::MIN, Pheromones::default()));
             self.0.len() - 1
         });
         let (_, last_round, map) = &mut self.0[index];
-        let round = time.as_micros().div_euclid(colony.step.micros());
+        let round = time.as_micros().div_euclid(parameters.step.micros());
         if round > *last_round {
             *last_round = round;
-            colony.advance(map, scene.everyone().iter().map(|entity| (entity.placement.position.xz(), entity.kind)));
+            parameters
+                .advance(map, scene.everyone().iter().map(|entity| (entity.placement.position.xz(), entity.kind)));
         }
         map
     }

@@ -1,6 +1,6 @@
 //! Smart Reckoning's features (section 4.2 of the paper).
 //!
-//! An angle that can go all the way round is given as its cosine and sine, so that no learner meets a seam at ±180°.
+//! An angle that covers the full circle is given as its cosine and sine, so that features do not jump at ±180°.
 
 use std::f32::consts::TAU;
 
@@ -12,9 +12,9 @@ use crate::seams::predict::Scene;
 
 /// The most neighbours that a [`View`] may hold.
 pub const MAX_NEIGHBOURS: usize = 16;
-pub(super) const MAX_FEATURES: usize = OWN.len() + MAX_NEIGHBOURS * PER_NEIGHBOUR.len();
+pub(super) const MAX_FEATURES: usize = OWN_FEATURES.len() + MAX_NEIGHBOURS * NEIGHBOUR_FEATURES.len();
 
-pub(crate) const OWN: [&str; 11] = [
+pub(crate) const OWN_FEATURES: [&str; 11] = [
     "x",
     "z",
     "facing_x",
@@ -27,7 +27,7 @@ pub(crate) const OWN: [&str; 11] = [
     "heading_to_last_move_sin",
     "reckoning_held",
 ];
-pub(crate) const PER_NEIGHBOUR: [&str; 4] = ["x", "z", "distance", "angle"];
+pub(crate) const NEIGHBOUR_FEATURES: [&str; 4] = ["x", "z", "distance", "angle"];
 
 /// An avatar's field of vision.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,7 +41,7 @@ pub struct View {
 }
 
 impl Default for View {
-    /// The paper's, with a metre for its unit.
+    /// The paper's values, taking its unit of distance to be a metre.
     fn default() -> Self {
         Self { neighbours: 7, radius: 100.0, angle: 80_f32.to_radians() }
     }
@@ -49,12 +49,12 @@ impl Default for View {
 
 /// One row of features.
 #[derive(Clone, Copy, Debug)]
-pub struct Features {
+pub struct AvatarFeatures {
     values: [f32; MAX_FEATURES],
     width: usize,
 }
 
-impl std::ops::Deref for Features {
+impl std::ops::Deref for AvatarFeatures {
     type Target = [f32];
 
     fn deref(&self) -> &[f32] {
@@ -68,18 +68,19 @@ impl View {
         self.neighbours <= MAX_NEIGHBOURS && (1e-3..=1e6).contains(&self.radius) && (0.0..=TAU).contains(&self.angle)
     }
 
-    /// Neighbours are first sought within this many metres. In a throng that finds them, and spares the wide search.
+    /// The radius of the first search for neighbours, in metres. In a dense crowd it finds enough of them, and the
+    /// search of the whole view is skipped.
     pub fn first_radius(&self) -> f64 {
         f64::from(self.radius) / 4.0
     }
 
     /// How many features there are.
     pub fn width(&self) -> usize {
-        OWN.len() + self.neighbours * PER_NEIGHBOUR.len()
+        OWN_FEATURES.len() + self.neighbours * NEIGHBOUR_FEATURES.len()
     }
 
-    /// Describes an avatar from its present and past. A direction that it lacks, as a heading at rest, is `(0, 0)`.
-    pub fn features(&self, avatar: &Avatar, scene: &Scene<'_>, tolerance: f32) -> Features {
+    /// Computes an avatar's features. An undefined direction, such as the heading of an avatar at rest, is `(0, 0)`.
+    pub fn features(&self, avatar: &Avatar, scene: &Scene<'_>, tolerance: f32) -> AvatarFeatures {
         let heading = heading_of(avatar.velocity).unwrap_or_default();
         let facing = avatar.facing.unwrap_or_default();
         let (last_move, missed_by) = avatar.last_move().unwrap_or_default();
@@ -88,31 +89,31 @@ impl View {
         let own = [position, facing, heading, turn_between(heading, facing), turn_between(heading, last_heading)];
 
         let mut values = [0.0; MAX_FEATURES];
-        values[..OWN.len() - 1].copy_from_slice(own.map(|pair| pair.to_array()).as_flattened());
-        values[OWN.len() - 1] = f32::from(missed_by <= tolerance);
-        let gaze = avatar.facing.unwrap_or(avatar.course());
-        let seen = self.nearest_in_view(avatar.position, gaze, scene);
-        for (slot, offset) in values[OWN.len()..].as_chunks_mut().0.iter_mut().zip(&seen[..self.neighbours]) {
-            // An empty place reads as someone straight ahead at the edge of sight.
-            let offset = if offset.is_finite() { *offset } else { gaze * self.radius };
-            let (there, bearing) = (position + offset, turn_between(gaze, offset));
+        values[..OWN_FEATURES.len() - 1].copy_from_slice(own.map(|pair| pair.to_array()).as_flattened());
+        values[OWN_FEATURES.len() - 1] = f32::from(missed_by <= tolerance);
+        let view_direction = avatar.facing.unwrap_or(avatar.reference_direction());
+        let seen = self.nearest_in_view(avatar.position, view_direction, scene);
+        for (slot, offset) in values[OWN_FEATURES.len()..].as_chunks_mut().0.iter_mut().zip(&seen[..self.neighbours]) {
+            // A missing neighbour is encoded as one straight ahead, at the edge of the view.
+            let offset = if offset.is_finite() { *offset } else { view_direction * self.radius };
+            let (there, bearing) = (position + offset, turn_between(view_direction, offset));
             *slot = [there.x, there.y, offset.length(), libm::atan2f(bearing.y, bearing.x)];
         }
-        Features { values, width: self.width() }
+        AvatarFeatures { values, width: self.width() }
     }
 
     /// Offsets from the avatar, nearest first, and infinite where there is nobody.
-    fn nearest_in_view(&self, position: DVec2, gaze: Vec2, scene: &Scene<'_>) -> [Vec2; MAX_NEIGHBOURS] {
+    fn nearest_in_view(&self, position: DVec2, view_direction: Vec2, scene: &Scene<'_>) -> [Vec2; MAX_NEIGHBOURS] {
         let mut nearest = [Vec2::INFINITY; MAX_NEIGHBOURS];
         let Some(last) = self.neighbours.checked_sub(1) else { return nearest };
-        let least_cosine = libm::cosf(self.angle / 2.0);
-        // Ties go by position, so that the order of the visits cannot matter.
+        let min_cosine = libm::cosf(self.angle / 2.0);
+        // Ties in distance are broken by position, so the result does not depend on the order of the search.
         let rank = |offset: &Vec2| (offset.length_squared(), offset.x, offset.y);
         for radius in [self.first_radius(), f64::from(self.radius)] {
             nearest.fill(Vec2::INFINITY);
             scene.neighbours(radius, |other| {
                 let offset = (other.placement.position.xz() - position).as_vec2();
-                if offset.dot(gaze) >= least_cosine * offset.length() && rank(&offset) < rank(&nearest[last]) {
+                if offset.dot(view_direction) >= min_cosine * offset.length() && rank(&offset) < rank(&nearest[last]) {
                     let place = nearest[..last].partition_point(|nearer| rank(nearer) <= rank(&offset));
                     nearest.copy_within(place..last, place + 1);
                     nearest[place] = offset;

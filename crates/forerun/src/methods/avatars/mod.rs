@@ -7,7 +7,6 @@
 
 pub(crate) mod ant;
 pub(crate) mod avatar;
-pub(crate) mod checked;
 pub(crate) mod features;
 pub(crate) mod lwl;
 pub(crate) mod model;
@@ -16,3 +15,4 @@ pub(crate) mod pheromones;
 pub(crate) mod smart;
 pub(crate) mod solve;
 pub(crate) mod tree;
+pub(crate) mod validated;

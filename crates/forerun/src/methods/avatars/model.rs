@@ -7,14 +7,14 @@ use super::features::MAX_FEATURES;
 use super::lwl::Lwl;
 use super::tree::Tree;
 
-/// In the first phase, the chances that dead reckoning holds and fails. In the second, the turn's cosine and sine:
-/// a mean of those is right on both sides of ±180°, where a mean of angles is not.
+/// A model's output. In the first phase, it is the probabilities that dead reckoning holds and that it fails. In the
+/// second, it is the turn's cosine and sine, which average correctly across ±180° where angles would not.
 pub type Answer = [f32; 2];
 
 /// Why a stored model was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct Damage(pub(super) &'static str);
+pub struct InvalidModel(pub(super) &'static str);
 
 /// A way to learn a phase.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,17 +43,17 @@ impl Learner {
 
 /// One trained phase.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Model {
+pub enum PhaseModel {
     /// The mean of one REPTree, or of a bag of them.
     Trees(Vec<Tree>),
-    /// Remembered examples.
+    /// Locally weighted learning.
     Lwl(Lwl),
     /// A network on standardised features.
     Mlp(Standardiser, Mlp),
 }
 
-impl Model {
-    /// Whether it can answer from this many features.
+impl PhaseModel {
+    /// Whether it accepts a row of `width` features.
     pub(super) fn fits(&self, width: usize) -> bool {
         match self {
             Self::Trees(trees) => !trees.is_empty() && trees.iter().all(|tree| tree.fits(width)),
@@ -62,7 +62,7 @@ impl Model {
         }
     }
 
-    /// What it makes of these features.
+    /// Runs the model on one row of features.
     pub fn answer(&self, features: &[f32], scratch: &mut Scratch) -> Answer {
         match self {
             Self::Trees(trees) => {

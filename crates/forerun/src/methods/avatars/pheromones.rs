@@ -3,22 +3,24 @@
 use glam::{DVec2, Vec2};
 use serde::{Deserialize, Serialize};
 
-/// How many sorts of point of interest are told apart. Each has its own pheromone, and its own attractiveness.
-pub const SCENTS: usize = 8;
+/// The number of types of pheromone. Each belongs to one sort of point of interest, and has its own attractiveness.
+pub const PHEROMONE_TYPES: usize = 8;
 /// The widest attraction zone, in cells from the avatar.
 pub(super) const MAX_ZONE: u8 = 8;
-/// A cell with less than this of one deposit is forgotten, which bounds the map by the number of points of interest.
-const FAINTEST: f32 = 0.02;
+/// A cell is dropped when it holds less than this share of one deposit. That keeps the map's size proportional to the
+/// number of points of interest.
+const MIN_PHEROMONE: f32 = 0.02;
 
-/// A cell's row and column as one number, so that sorted cells lie row by row and a neighbour is a fixed step away.
-type Key = i64;
-const ROW: Key = 1 << 32;
-/// Cells from the origin. Farther ones are merged, which leaves room to spread without overflow.
-const FARTHEST_CELL: f64 = (1 << 30) as f64;
+/// A cell's row and column, packed into one number. Sorting by it orders the cells row by row, and a neighbour's key is
+/// a fixed offset away.
+type CellKey = i64;
+const ROW_STRIDE: CellKey = 1 << 32;
+/// Cell coordinates are clamped to this distance from the origin, so that spreading cannot overflow a key.
+const MAX_CELL_INDEX: f64 = (1 << 30) as f64;
 
-type Cells = Vec<(Key, [f32; SCENTS])>;
+type Cells = Vec<(CellKey, [f32; PHEROMONE_TYPES])>;
 
-/// How pheromone behaves.
+/// How pheromone spreads and decays.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Diffusion {
     /// The paper's C, in metres.
@@ -29,9 +31,9 @@ pub struct Diffusion {
     pub decay: f32,
 }
 
-/// How an avatar feels the map.
+/// Which cells pull an avatar, and how strongly.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Zone {
+pub struct AttractionZone {
     /// The paper's attraction zone R reaches this many cells from the avatar's own.
     pub cells: u8,
     /// A cell's pull falls with this power of its distance.
@@ -44,7 +46,7 @@ pub struct Pheromones {
     /// Sorted by key.
     cells: Cells,
     spare: Cells,
-    sources: Vec<(Key, usize)>,
+    sources: Vec<(CellKey, usize)>,
 }
 
 impl Diffusion {
@@ -54,50 +56,52 @@ impl Diffusion {
             && (0.05..=1.0).contains(&self.decay)
     }
 
-    fn key(&self, position: DVec2) -> Key {
-        let cell = (position / self.cell_size).floor().clamp(DVec2::splat(-FARTHEST_CELL), DVec2::splat(FARTHEST_CELL));
-        cell.y as Key * ROW + cell.x as Key
+    fn key(&self, position: DVec2) -> CellKey {
+        let cell =
+            (position / self.cell_size).floor().clamp(DVec2::splat(-MAX_CELL_INDEX), DVec2::splat(MAX_CELL_INDEX));
+        cell.y as CellKey * ROW_STRIDE + cell.x as CellKey
     }
 }
 
 impl Pheromones {
-    /// One round: what is there decays and spreads, and then each source leaves one unit of its scent.
+    /// One round: the existing pheromone decays and spreads, and then each source deposits one unit of its type.
     pub fn advance(&mut self, diffusion: &Diffusion, sources: impl Iterator<Item = (DVec2, usize)>) {
         blur(&self.cells, 1, diffusion.spread, 1.0 - diffusion.decay, &mut self.spare);
-        blur(&self.spare, ROW, diffusion.spread, 1.0, &mut self.cells);
+        blur(&self.spare, ROW_STRIDE, diffusion.spread, 1.0, &mut self.cells);
         self.sources.clear();
-        self.sources.extend(sources.map(|(position, scent)| (diffusion.key(position), scent)));
+        self.sources.extend(sources.map(|(position, pheromone_type)| (diffusion.key(position), pheromone_type)));
         self.sources.sort_unstable();
 
         std::mem::swap(&mut self.cells, &mut self.spare);
         self.cells.clear();
-        let mut old = self.spare.iter().filter(|cell| cell.1.iter().sum::<f32>() >= FAINTEST).peekable();
-        for &(key, scent) in &self.sources {
+        let mut old = self.spare.iter().filter(|cell| cell.1.iter().sum::<f32>() >= MIN_PHEROMONE).peekable();
+        for &(key, pheromone_type) in &self.sources {
             self.cells.extend(std::iter::from_fn(|| old.next_if(|cell| cell.0 <= key)));
             if self.cells.last().is_none_or(|cell| cell.0 != key) {
-                self.cells.push((key, [0.0; SCENTS]));
+                self.cells.push((key, [0.0; PHEROMONE_TYPES]));
             }
             let last = self.cells.len() - 1;
-            self.cells[last].1[scent] += 1.0;
+            self.cells[last].1[pheromone_type] += 1.0;
         }
         self.cells.extend(old);
     }
 
-    /// For each scent, the sum over the zone's cells of pheromone × direction ÷ distance^falloff, measured in cells.
+    /// For each type of pheromone, the sum over the zone's cells of amount × direction ÷ distance^falloff. Distances
+    /// are in cells.
     ///
     /// The avatar's own cell has no direction, and is left out.
-    pub fn pulls(&self, diffusion: &Diffusion, zone: Zone, position: DVec2) -> [Vec2; SCENTS] {
-        let (own, reach) = (diffusion.key(position), Key::from(zone.cells));
+    pub fn pulls(&self, diffusion: &Diffusion, zone: AttractionZone, position: DVec2) -> [Vec2; PHEROMONE_TYPES] {
+        let (own, reach) = (diffusion.key(position), CellKey::from(zone.cells));
         let in_cell = position / diffusion.cell_size;
         let to_own_centre = (0.5 - (in_cell - in_cell.floor())).as_vec2();
-        let mut pulls = [Vec2::ZERO; SCENTS];
+        let mut pulls = [Vec2::ZERO; PHEROMONE_TYPES];
         for row in -reach..=reach {
-            let middle = own + row * ROW;
+            let middle = own + row * ROW_STRIDE;
             let from_first = &self.cells[self.cells.partition_point(|cell| cell.0 < middle - reach)..];
             for (key, amounts) in from_first.iter().take_while(|cell| cell.0 <= middle + reach).filter(|c| c.0 != own) {
                 let offset = Vec2::new((key - middle) as f32, row as f32) + to_own_centre;
-                let nearness = offset.length_recip();
-                let pull = (0..=zone.falloff).fold(offset, |pull, _| pull * nearness);
+                let inverse_distance = offset.length_recip();
+                let pull = (0..=zone.falloff).fold(offset, |pull, _| pull * inverse_distance);
                 pulls.iter_mut().zip(amounts).for_each(|(sum, &amount)| *sum += pull * amount);
             }
         }
@@ -106,17 +110,17 @@ impl Pheromones {
 }
 
 /// Spreads along one axis, by merging three shifted copies of the sorted cells.
-fn blur(cells: &Cells, stride: Key, spread: f32, kept: f32, blurred: &mut Cells) {
+fn blur(cells: &Cells, stride: CellKey, spread: f32, kept: f32, blurred: &mut Cells) {
     let copies = [(-stride, kept * spread / 2.0), (0, kept * (1.0 - spread)), (stride, kept * spread / 2.0)];
     let mut cursors = [0; 3];
     blurred.clear();
     loop {
-        let heads = [0, 1, 2].map(|copy| cells.get(cursors[copy]).map_or(Key::MAX, |cell| cell.0 + copies[copy].0));
+        let heads = [0, 1, 2].map(|copy| cells.get(cursors[copy]).map_or(CellKey::MAX, |cell| cell.0 + copies[copy].0));
         let key = heads[0].min(heads[1]).min(heads[2]);
-        if key == Key::MAX {
+        if key == CellKey::MAX {
             return;
         }
-        let mut amounts = [0.0; SCENTS];
+        let mut amounts = [0.0; PHEROMONE_TYPES];
         for copy in (0..3).filter(|&copy| heads[copy] == key) {
             amounts.iter_mut().zip(cells[cursors[copy]].1).for_each(|(sum, amount)| *sum += amount * copies[copy].1);
             cursors[copy] += 1;
@@ -130,7 +134,7 @@ mod tests {
     use super::*;
 
     const DIFFUSION: Diffusion = Diffusion { cell_size: 2.0, spread: 0.5, decay: 0.25 };
-    const ZONE: Zone = Zone { cells: 2, falloff: 2 };
+    const ZONE: AttractionZone = AttractionZone { cells: 2, falloff: 2 };
 
     #[test]
     fn pheromone_spreads_to_the_next_cells_decays_and_is_at_last_forgotten() {
@@ -149,7 +153,7 @@ mod tests {
             let (avatar, source) = (origin + DVec2::new(1.0, 1.0), origin + DVec2::new(1.0, -5.0));
             let mut map = Pheromones::default();
             map.advance(&DIFFUSION, [(source, 1)].into_iter());
-            assert_eq!(map.pulls(&DIFFUSION, ZONE, avatar), [Vec2::ZERO; SCENTS]);
+            assert_eq!(map.pulls(&DIFFUSION, ZONE, avatar), [Vec2::ZERO; PHEROMONE_TYPES]);
             map.advance(&DIFFUSION, [(source, 1)].into_iter());
             let pulls = map.pulls(&DIFFUSION, ZONE, avatar);
             assert!(pulls[1].normalize().abs_diff_eq(Vec2::NEG_Y, 1e-6), "{pulls:?}");

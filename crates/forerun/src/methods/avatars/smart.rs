@@ -7,10 +7,10 @@ use forerun_infer::Scratch;
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-use super::avatar::{Avatar, Step, heading_of};
-use super::checked::Checked;
+use super::avatar::{Avatar, PredictionStep, heading_of};
 use super::features::View;
-use super::model::{Damage, Learner, Model};
+use super::model::{InvalidModel, Learner, PhaseModel};
+use super::validated::Validated;
 use crate::seams::predict::{Memory, Parts, Predictor, Scene, Workspace};
 use crate::values::curve::arc;
 use crate::values::{Curve, MAX_HINTS, Motion};
@@ -18,36 +18,36 @@ use crate::values::{Curve, MAX_HINTS, Motion};
 /// An update carries the turn in these units: 2.5°, a sixth of what the paper counts as right.
 const TURN_UNIT: f32 = TAU / 144.0;
 
-/// Everything that a [`SmartReckoning`] is made of.
+/// The settings and trained models of a [`SmartReckoning`], before validation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Phases {
-    /// What trained both models.
+pub struct SmartParameters {
+    /// The learner that trained both models.
     pub learner: Learner,
-    /// What they predict over.
-    pub step: Step,
-    /// What they see.
+    /// How far ahead they predict.
+    pub step: PredictionStep,
+    /// The field of vision that their features come from.
     pub view: View,
-    /// The first phase.
-    pub holds: Model,
-    /// The second phase.
-    pub turn: Model,
+    /// The first phase, which predicts whether dead reckoning will hold.
+    pub holds: PhaseModel,
+    /// The second phase, which predicts the turn.
+    pub turn: PhaseModel,
 }
 
-/// Two phases that fit their features.
-pub type SmartReckoning = Checked<Phases>;
+/// Smart Reckoning, with settings that are known to be in range and models that match its features.
+pub type SmartReckoning = Validated<SmartParameters>;
 
-impl TryFrom<Phases> for SmartReckoning {
-    type Error = Damage;
+impl TryFrom<SmartParameters> for SmartReckoning {
+    type Error = InvalidModel;
 
-    fn try_from(phases: Phases) -> Result<Self, Damage> {
-        let fault = if !(phases.step.is_valid() && phases.view.is_valid()) {
+    fn try_from(parameters: SmartParameters) -> Result<Self, InvalidModel> {
+        let problem = if !(parameters.step.is_valid() && parameters.view.is_valid()) {
             Some("a setting of Smart Reckoning is out of range")
-        } else if !(phases.holds.fits(phases.view.width()) && phases.turn.fits(phases.view.width())) {
+        } else if !(parameters.holds.fits(parameters.view.width()) && parameters.turn.fits(parameters.view.width())) {
             Some("a model of Smart Reckoning does not fit its features")
         } else {
             None
         };
-        Self::unless(fault, phases)
+        Self::from_check(problem, parameters)
     }
 }
 
@@ -58,7 +58,7 @@ impl SmartReckoning {
         holds >= fails
     }
 
-    /// The second phase: the cosine and sine of the turn from the avatar's course to its next move.
+    /// The second phase: the cosine and sine of the turn from the avatar's reference direction to its next move.
     pub fn turn(&self, features: &[f32], scratch: &mut Scratch) -> Vec2 {
         Vec2::from(self.turn.answer(features, scratch)).normalize_or(Vec2::X)
     }
@@ -90,7 +90,7 @@ impl Predictor for SmartReckoning {
         memory: &mut Memory,
         workspace: &mut Workspace,
     ) -> [i16; MAX_HINTS] {
-        let Phases { step, view, .. } = **self;
+        let SmartParameters { step, view, .. } = **self;
         let (avatar, mut hints) = (Avatar::observe(motion, step, memory), [0; MAX_HINTS]);
         // At rest there is no velocity to turn.
         if heading_of(avatar.velocity).is_some()
@@ -101,8 +101,8 @@ impl Predictor for SmartReckoning {
         hints
     }
 
-    /// The paper gives only the end of the step. On the way there, an arc at the same speed needs fewer updates
-    /// than a straight line does. After the step, the curve goes straight on.
+    /// The paper predicts only the position at the end of the step. The curve gets there along an arc at constant
+    /// speed, which needs fewer updates than a straight line. After the step, it goes straight on.
     fn predict(&self, motions: &[Motion], curves: &mut Vec<Curve>, _: &mut Workspace) {
         let seconds = self.step.seconds;
         curves.extend(motions.iter().map(|motion| {

@@ -1,7 +1,7 @@
 //! The normal equations of a small least-squares problem.
 
-/// Solves `matrix · x = right` for a symmetric, positive semi-definite matrix, which needs no pivoting.
-/// An unknown that the equations leave open is zero.
+/// Solves `matrix · x = right` for a symmetric, positive semi-definite matrix, which needs no pivoting. An unknown that
+/// the equations do not determine is set to zero.
 pub fn solve<const N: usize>(mut matrix: [[f64; N]; N], mut right: [f64; N]) -> [f64; N] {
     let mut inverse_pivots = [0.0; N];
     for pivot in 0..N {

@@ -54,7 +54,7 @@ impl ForecasterBuilder {
         if !model.supports(method) {
             return Err(ForecastError::NotFitted(method));
         }
-        let bones = self.bones.or_else(|| (!method.is_restrained()).then(Vec::new));
+        let bones = self.bones.or_else(|| (!method.is_stabilised()).then(Vec::new));
         Forecaster::new(self.points, model, method, bones.as_deref())
     }
 }

@@ -1,28 +1,31 @@
-//! What the network sees of a point.
+//! The network's input features for one point.
 //!
-//! Vectors are given in a frame that lies along the point's own motion, and divided by its speed. A stroke then looks
-//! the same in any direction and at any size, so a little recorded play goes a long way.
+//! Vectors are expressed in a frame that is aligned with the point's own motion, and are divided by its speed. A
+//! movement then has the same features in any direction and at any size, so little training data is needed.
 
 use glam::{DVec3, Mat3, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::history::{History, Twist};
-use super::tracker::Tracker;
+use super::tracked_points::TrackedPoints;
 
-/// Where history is read, in steps before the newest sample: closely at first, then sparsely.
+/// The times at which the history is resampled, in steps before the newest sample. They are dense at first, then
+/// sparse.
 const LAGS: [f64; 9] = [1.0, 2.0, 3.0, 4.0, 5.5, 7.5, 10.0, 14.0, 18.0];
-/// How many of those lags describe the hand that a point belongs to, its turning, and its swing about its pivot.
+/// How many of those lags are used for the velocity of the point's hand, for its angular velocity, and for its velocity
+/// about its pivot.
 const GROUP_LAGS: usize = 7;
 const TURN_LAGS: usize = 7;
 const SWING_LAGS: usize = 3;
-/// Over how many lags speed is averaged, and what is added to it so that rest does not divide by zero.
+/// How many lags the speed is averaged over. The floors are added to the mean speeds, so that a point at rest causes no
+/// division by zero.
 const SPEED_LAGS: usize = 5;
-const SLOWEST: f32 = 0.03;
-const SLOWEST_TURN: f32 = 0.4;
+const SPEED_FLOOR: f32 = 0.03;
+const TURNING_SPEED_FLOOR: f32 = 0.4;
 
 /// Which features a network reads.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Layout {
+pub struct FeatureLayout {
     /// The seconds in a step: the recording's usual interval.
     pub step: f32,
     /// Whether points come in groups, as the joints of a hand do.
@@ -31,7 +34,7 @@ pub struct Layout {
     pub oriented: bool,
 }
 
-impl Layout {
+impl FeatureLayout {
     /// The range of [`Self::step`].
     pub const STEPS: [f32; 2] = [0.008, 0.05];
 
@@ -55,16 +58,17 @@ impl Layout {
     }
 }
 
-/// The frame and the units of one row.
+/// The frame and the units that one row's vectors are expressed in.
 #[derive(Clone, Copy, Debug)]
-pub struct Basis {
+pub struct Normalisation {
     /// From the row's frame to the world.
     pub frame: Mat3,
     /// Metres a second.
     pub speed: f32,
     /// Radians a second.
     pub turning_speed: f32,
-    /// How much the steadier of velocity and turning has varied over the lags, as a share of its size.
+    /// How much the velocity or the angular velocity has varied over the lags, relative to its size. It is the smaller
+    /// of the two figures.
     pub variation: f32,
 }
 
@@ -84,26 +88,27 @@ struct GroupSum {
 
 /// Computes rows of features, in fitting and in play.
 #[derive(Clone, Debug)]
-pub struct Describer {
-    layout: Layout,
+pub struct FeatureExtractor {
+    layout: FeatureLayout,
     rates: Vec<Rates>,
     groups: Vec<GroupSum>,
 }
 
-impl Describer {
+impl FeatureExtractor {
     /// For a tracker of this many points.
-    pub fn new(layout: Layout, points: usize) -> Self {
+    pub fn new(layout: FeatureLayout, points: usize) -> Self {
         Self { layout, rates: vec![Rates::default(); points], groups: vec![GroupSum::default(); points] }
     }
 
-    /// Reads every point's history. Call it after new samples and before [`Self::describe`].
-    pub fn prepare(&mut self, tracker: &Tracker) {
+    /// Reads every point's history. Call it after new samples and before [`Self::extract`].
+    pub fn prepare(&mut self, tracked: &TrackedPoints) {
         self.groups.fill(GroupSum::default());
-        for (point, history) in tracker.histories().iter().enumerate().filter(|(_, history)| history.is_moving()) {
+        for (point, history) in tracked.histories().iter().enumerate().filter(|(_, history)| history.can_extrapolate())
+        {
             let rates = &mut self.rates[point];
             resample(history, f64::from(self.layout.step), rates);
             if self.layout.grouped {
-                let group = &mut self.groups[tracker.group(point)];
+                let group = &mut self.groups[tracked.group(point)];
                 group.velocities.iter_mut().zip(rates.linear).for_each(|(sum, velocity)| *sum += velocity);
                 group.position += history.newest().linear;
                 group.count += 1;
@@ -111,30 +116,32 @@ impl Describer {
         }
     }
 
-    /// Appends the row of a point that [is moving](Tracker::is_moving).
-    pub fn describe(&self, tracker: &Tracker, point: usize, rows: &mut Vec<f32>) -> Basis {
-        let (layout, history) = (self.layout, tracker.history(point));
+    /// Appends the row of a point that [has enough samples](TrackedPoints::can_extrapolate).
+    pub fn extract(&self, tracked: &TrackedPoints, point: usize, rows: &mut Vec<f32>) -> Normalisation {
+        let (layout, history) = (self.layout, tracked.history(point));
         let Rates { linear, angular } = &self.rates[point];
-        let group = &self.groups[tracker.group(point)];
+        let group = &self.groups[tracked.group(point)];
         let members = f32::from(group.count.max(1));
         let shared = group.velocities.map(|sum| sum * (1.0 / members));
-        let speed = SLOWEST + if layout.grouped { 0.5 * (pace(linear) + pace(&shared)) } else { pace(linear) };
-        let turning_speed = SLOWEST_TURN + if layout.oriented { pace(angular) } else { 0.0 };
-        let variation = variation(linear, SLOWEST).min(variation(angular, SLOWEST_TURN));
-        let basis = Basis { frame: frame(linear[0], linear[0] - linear[2]), speed, turning_speed, variation };
+        let speed = SPEED_FLOOR
+            + if layout.grouped { 0.5 * (mean_speed(linear) + mean_speed(&shared)) } else { mean_speed(linear) };
+        let turning_speed = TURNING_SPEED_FLOOR + if layout.oriented { mean_speed(angular) } else { 0.0 };
+        let variation = variation(linear, SPEED_FLOOR).min(variation(angular, TURNING_SPEED_FLOOR));
+        let normalisation =
+            Normalisation { frame: frame(linear[0], linear[0] - linear[2]), speed, turning_speed, variation };
 
         let start = rows.len();
         rows.resize(start + layout.width(), 0.0);
-        let mut row = Row { rest: &mut rows[start..], into_frame: basis.frame.transpose() };
+        let mut row = RowWriter { rest: &mut rows[start..], into_frame: normalisation.frame.transpose() };
         row.differences(linear, speed);
         if layout.grouped {
             row.differences(&shared, speed);
         }
         if layout.oriented {
-            let pivot = tracker.pivot(point);
+            let pivot = tracked.pivot(point);
             let lever = pivot.lever();
             row.differences(&std::array::from_fn::<_, SWING_LAGS, _>(|lag| angular[lag].cross(lever)), speed);
-            // The first terms of the velocity's series, were it carried round by the turn.
+            // The first terms of the velocity's Taylor series, assuming that the velocity rotates with the point.
             let bend = angular[0].cross(linear[0]) / speed;
             row.vectors([bend, (angular[0] - angular[1]).cross(linear[0]) / speed]);
             row.vectors([angular[0].cross(bend) / turning_speed]);
@@ -149,7 +156,7 @@ impl Describer {
         row.vectors([Vec3::Y]);
         row.numbers([libm::logf(speed)]);
         row.numbers(timing(history, f64::from(layout.step)));
-        basis
+        normalisation
     }
 }
 
@@ -162,28 +169,30 @@ fn resample(history: &History, step: f64, rates: &mut Rates) {
     }
 }
 
-fn pace(rates: &[Vec3]) -> f32 {
+fn mean_speed(rates: &[Vec3]) -> f32 {
     rates[..SPEED_LAGS].iter().map(|rate| rate.length()).sum::<f32>() / SPEED_LAGS as f32
 }
 
-/// `slowest` keeps a rate of zero, which is rest and not steady motion, from counting as steady.
-fn variation(rates: &[Vec3; LAGS.len()], slowest: f32) -> f32 {
+/// The rates' greatest deviation from the middle one, relative to its size. `floor` makes the result 1 at rest, so that
+/// rest does not count as steady motion.
+fn variation(rates: &[Vec3; LAGS.len()], floor: f32) -> f32 {
     let middle = rates[LAGS.len() / 2];
     let widest = rates.iter().map(|rate| rate.distance_squared(middle)).fold(0.0, f32::max);
-    (widest.sqrt() + slowest) / (middle.length() + slowest)
+    (widest.sqrt() + floor) / (middle.length() + floor)
 }
 
-/// The axes along the motion, towards its bend, and across both.
+/// Three axes: along the velocity, towards the inside of the turn, and perpendicular to both.
 fn frame(velocity: Vec3, acceleration: Vec3) -> Mat3 {
     let along = velocity.try_normalize().unwrap_or(Vec3::X);
     let across = along.cross(acceleration);
-    // On a straight line the cross product is rounding error, and need not be square to anything.
+    // On a straight line the cross product is only rounding error, and may not be perpendicular to the velocity.
     let is_bent = across.length_squared() > 1e-6 * acceleration.length_squared() + 1e-20;
     let across = if is_bent { across.normalize() } else { along.any_orthonormal_vector() };
     Mat3::from_cols(along, across.cross(along), across)
 }
 
-/// The last two intervals, the usual one, and how much of the lags the history covers: all tell how far to trust a rate.
+/// Features that tell the network how reliable the rates are: the last two sample intervals, the usual interval, and
+/// the share of the lags that the history covers.
 fn timing(history: &History, step: f64) -> [f32; 4] {
     let [.., first, second, third] = *history.times() else { return [0.0; 4] };
     let [last, before, usual] = [third.secs_since(second), second.secs_since(first), history.interval()];
@@ -192,12 +201,12 @@ fn timing(history: &History, step: f64) -> [f32; 4] {
 }
 
 /// The part of a row that is still to be written.
-struct Row<'a> {
+struct RowWriter<'a> {
     rest: &'a mut [f32],
     into_frame: Mat3,
 }
 
-impl Row<'_> {
+impl RowWriter<'_> {
     #[inline]
     fn numbers<const N: usize>(&mut self, numbers: [f32; N]) {
         let (written, rest) = std::mem::take(&mut self.rest).split_at_mut(N);
@@ -212,7 +221,8 @@ impl Row<'_> {
         }
     }
 
-    /// The newest rate, then each change of rate: nearly the same rates in a row would hide what differs.
+    /// Writes the newest rate, then the differences between consecutive rates. The rates themselves are nearly equal,
+    /// which would hide their changes from the network.
     #[inline]
     fn differences(&mut self, rates: &[Vec3], unit: f32) {
         let scale = 1.0 / unit;

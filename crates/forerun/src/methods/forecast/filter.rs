@@ -1,12 +1,13 @@
 //! Forecasts that are a weighted sum of the newest samples, with weights that depend only on the samples' times.
 
-use super::history::{Motion, Twist, tail};
-use super::regression::{Node, Weight, lagrange, least_squares};
+use super::history::{RelativeMotion, Twist, tail};
+use super::regression::{FitNode, Weight, lagrange, least_squares};
 use crate::values::Time;
 
 /// ALVR extrapolates for at most this many seconds.
 const ALVR_LIMIT: f64 = 0.1;
-/// WiVRn's number of samples, the time from the target at which a sample counts half, and its limit, in seconds.
+/// WiVRn's settings: its number of samples, the seconds from the target time at which a sample's weight is halved, and
+/// its longest extrapolation in seconds.
 const WIVRN_SAMPLES: usize = 30;
 const WIVRN_WINDOW: f64 = 0.03;
 const WIVRN_LIMIT: f64 = 0.08;
@@ -40,14 +41,14 @@ impl Filter {
         }
     }
 
-    fn weigh(self, times: &[Time], ahead: f64, nodes: &mut Vec<Node>, weights: &mut Vec<Weight>) {
+    fn weigh(self, times: &[Time], ahead: f64, nodes: &mut Vec<FitNode>, weights: &mut Vec<Weight>) {
         let times = tail(times, self.samples());
         let newest = times.len() - 1;
         let time = |index: usize| times[index].secs_since(times[newest]);
         weights.resize(times.len(), Weight::default());
         let mut fit = |order, damping, ahead, importance: &dyn Fn(f64) -> f64| {
             nodes.clear();
-            nodes.extend((0..times.len()).map(time).map(|time| Node::new(time, importance(time))));
+            nodes.extend((0..times.len()).map(time).map(|time| FitNode::new(time, importance(time))));
             least_squares(nodes, order, damping, ahead, weights);
         };
         match self {
@@ -69,17 +70,17 @@ impl Filter {
     }
 }
 
-/// Some filters' weights for the times and horizon last asked for. A tracker's points mostly share both.
+/// Caches the filters' weights for the last sample times and horizon. The points of one tracker mostly share both.
 #[derive(Clone, Debug)]
-pub(super) struct Weights {
+pub(super) struct WeightCache {
     filters: Vec<(Filter, Vec<Weight>)>,
     longest: usize,
     times: Vec<Time>,
     ahead: f64,
-    nodes: Vec<Node>,
+    nodes: Vec<FitNode>,
 }
 
-impl Weights {
+impl WeightCache {
     pub fn new(filters: &[Filter]) -> Self {
         let longest = filters.iter().map(|filter| filter.samples()).max().unwrap_or(1);
         Self {
@@ -113,9 +114,9 @@ impl Weights {
 
 /// The weighted sum of the last of `values`, relative to `origin`.
 #[inline]
-pub(super) fn apply(weights: &[Weight], values: &[Twist], origin: Twist) -> Motion {
-    weights.iter().zip(tail(values, weights.len())).fold(Motion::default(), |sum, (weight, &value)| {
+pub(super) fn apply(weights: &[Weight], values: &[Twist], origin: Twist) -> RelativeMotion {
+    weights.iter().zip(tail(values, weights.len())).fold(RelativeMotion::default(), |sum, (weight, &value)| {
         let offset = value - origin;
-        sum + Motion { change: offset * weight.value, rate: offset * weight.rate }
+        sum + RelativeMotion { change: offset * weight.value, rate: offset * weight.rate }
     })
 }

@@ -1,4 +1,4 @@
-//! Tracked points in, poses at a later time out.
+//! The forecaster, which takes samples of tracked points and predicts their poses at a later time.
 
 use std::borrow::Borrow;
 use std::sync::Arc;
@@ -7,26 +7,27 @@ use std::time::Duration;
 use forerun_infer::Scratch;
 use glam::{DQuat, DVec3};
 
-use super::bank::Bank;
-use super::features::Layout;
-use super::history::{History, Motion};
-use super::learned::Curves;
+use super::features::FeatureLayout;
+use super::filter_bank::FilterBank;
+use super::history::{History, RelativeMotion};
+use super::learned::LearnedForecasts;
 use super::model::{ForecastModel, cell};
 use super::one_euro::OneEuro;
-use super::radius::Calibration;
+use super::radius::RadiusCalibration;
 use super::recurrent::{self, Sequences};
-use super::restraint::{leash, settle};
-use super::slew::Slew;
-use super::tracker::{Tracker, check_count};
+use super::slew::SlewLimiter;
+use super::stabilisation::{clamp_to_reach, stabilise};
+use super::tracked_points::{TrackedPoints, check_count};
 use super::{ForecastError, ForecasterBuilder, MAX_HORIZON, Method};
 use crate::values::{State, Time};
 
-/// Seconds. A silent point carries on for this long, or for two of its intervals, and takes as long again to stop.
-const PATIENCE: f64 = 0.05;
-/// The 90th percentile of a bank's error over its recent mean, before calibration.
-const RADIUS_PER_MISS: f32 = 2.2;
-/// A lost point's radius grows by a metre a second, to at most an arm's reach.
-const LOST_REACH: f64 = 1.0;
+/// Seconds. When a point's samples stop, it keeps moving for this long, or for two sample intervals if that is longer.
+/// It then takes the same time again to slow to a stop.
+const SILENCE_TIMEOUT: f64 = 0.05;
+/// The ratio of the filter bank's 90th-percentile error to its recent mean error, before calibration.
+const RADIUS_PER_ERROR: f32 = 2.2;
+/// Metres. A lost point's radius grows by a metre a second, and by at most this much: an arm's reach.
+const MAX_LOST_RADIUS: f64 = 1.0;
 
 /// Where one tracked point is expected to be.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,15 +56,15 @@ pub struct Forecast {
 pub struct Forecaster {
     method: Method,
     model: Arc<ForecastModel>,
-    tracker: Tracker,
-    bank: Bank,
+    tracked: TrackedPoints,
+    bank: FilterBank,
     /// Only for [`Method::Learned`].
-    curves: Option<Curves>,
+    learned_forecasts: Option<LearnedForecasts>,
     /// Only for [`Method::OneEuro`].
     one_euro: Vec<OneEuro>,
     scratch: Scratch,
-    calibrations: Vec<Calibration>,
-    horizon: Slew,
+    calibrations: Vec<RadiusCalibration>,
+    horizon: SlewLimiter,
     positions: Vec<DVec3>,
     forecasts: Vec<Option<Forecast>>,
 }
@@ -81,22 +82,27 @@ impl Forecaster {
         bones: Option<&[[usize; 2]]>,
     ) -> Result<Self, ForecastError> {
         check_count(points)?;
-        let bank = Bank::new(method, points);
+        let bank = FilterBank::new(method, points);
         let network = model.network.as_ref().filter(|_| method == Method::Learned);
         let samples = match method {
-            Method::Learned => Layout::SAMPLES,
+            Method::Learned => FeatureLayout::SAMPLES,
             Method::Gru | Method::Lstm => Sequences::SAMPLES,
             _ => bank.samples_needed(),
         };
         Ok(Self {
             method,
-            tracker: Tracker::new(points, samples, network.is_some_and(|network| network.layout.oriented), bones)?,
+            tracked: TrackedPoints::new(
+                points,
+                samples,
+                network.is_some_and(|network| network.layout.oriented),
+                bones,
+            )?,
             bank,
-            curves: network.map(|network| Curves::new(network, points)),
+            learned_forecasts: network.map(|network| LearnedForecasts::new(network, points)),
             one_euro: vec![OneEuro::default(); if matches!(method, Method::OneEuro { .. }) { points } else { 0 }],
             scratch: Scratch::default(),
-            calibrations: vec![Calibration::NEW; points],
-            horizon: Slew::default(),
+            calibrations: vec![RadiusCalibration::NEW; points],
+            horizon: SlewLimiter::default(),
             positions: vec![DVec3::ZERO; points],
             forecasts: vec![None; points],
             model,
@@ -136,16 +142,16 @@ impl Forecaster {
     }
 
     fn observe_point(&mut self, point: usize, time: Time, state: &State) -> Result<(), ForecastError> {
-        if !self.tracker.push(point, time, state)? {
+        if !self.tracked.push(point, time, state)? {
             return Ok(());
         }
-        let history = self.tracker.history(point);
+        let history = self.tracked.history(point);
         self.calibrations[point].observe(history);
         if self.needs_bank(history) {
             self.bank.observe(point, history);
         }
-        if let Some(curves) = &mut self.curves {
-            curves.invalidate(point);
+        if let Some(learned_forecasts) = &mut self.learned_forecasts {
+            learned_forecasts.invalidate(point);
         }
         if let Method::OneEuro { cutoff, beta } = self.method {
             self.one_euro[point].observe(history, f64::from(cutoff), f64::from(beta));
@@ -153,29 +159,31 @@ impl Forecaster {
         Ok(())
     }
 
-    /// A network that was fitted with orientations needs them, and one that was fitted without cannot forecast them.
+    /// Whether the point needs the filter bank. It does if there is no network, if the network needs orientations that
+    /// the point lacks, or if the point has orientations that the network cannot forecast.
     fn needs_bank(&self, history: &History) -> bool {
-        let network = self.model.network.as_ref().filter(|_| self.curves.is_some());
+        let network = self.model.network.as_ref().filter(|_| self.learned_forecasts.is_some());
         network.is_none_or(|network| network.layout.oriented != history.orientation().is_some())
     }
 
-    /// The bank's share of a point's forecast, which grows as its motion leaves what the network was fitted to.
+    /// The filter bank's share of a point's forecast. It grows as the motion becomes less like the network's training
+    /// data.
     fn novelty(&self, point: usize) -> f64 {
-        self.curves
+        self.learned_forecasts
             .as_ref()
             .zip(self.model.network.as_ref())
-            .map_or(1.0, |(curves, network)| curves.novelty(network, point))
+            .map_or(1.0, |(learned_forecasts, network)| learned_forecasts.novelty(network, point))
     }
 
     /// Forgets every sample. Call it when the player is moved or turned in one step, or the tracker's clock restarts.
     pub fn reset(&mut self) {
-        self.tracker.clear();
-        self.horizon = Slew::default();
+        self.tracked.clear();
+        self.horizon = SlewLimiter::default();
     }
 
     /// Each point's pose at `now + horizon`, or `None` for one that has never been seen.
     ///
-    /// `now` tells a late sample from a lost point: one that has been silent for 50 ms slows down, and by 100 ms is
+    /// `now` is used to detect lost points. A point with no sample for 50 ms slows down, and by 100 ms it is
     /// [lost](Forecast::lost). A time before the newest sample is interpolated.
     ///
     /// # Errors
@@ -197,11 +205,11 @@ impl Forecaster {
     }
 
     fn forecast_all(&mut self, now: Time, horizon: f64) -> &[Option<Forecast>] {
-        self.tracker.survey();
-        if let (Some(curves), Some(network)) = (&mut self.curves, &self.model.network) {
-            curves.refresh(network, &self.tracker);
-            // Beside a network, the bank is run only while it has a say.
-            for (point, history) in self.tracker.histories().iter().enumerate() {
+        self.tracked.update_skeleton();
+        if let (Some(learned_forecasts), Some(network)) = (&mut self.learned_forecasts, &self.model.network) {
+            learned_forecasts.refresh(network, &self.tracked);
+            // With a network, the filter bank is updated only for points whose forecast it contributes to.
+            for (point, history) in self.tracked.histories().iter().enumerate() {
                 if self.novelty(point) > 0.0 {
                     self.bank.observe(point, history);
                 } else if !self.needs_bank(history) {
@@ -209,62 +217,63 @@ impl Forecaster {
                 }
             }
         }
-        self.bank.pool(&self.tracker);
+        self.bank.pool(&self.tracked);
         for point in 0..self.points() {
-            let newest = self.tracker.history(point).newest_time();
+            let newest = self.tracked.history(point).newest_time();
             self.forecasts[point] = newest.map(|newest| self.forecast_point(point, now.secs_since(newest), horizon));
             self.positions[point] = self.forecasts[point].map_or(DVec3::ZERO, |forecast| forecast.position.into());
         }
-        self.tracker.hold_lengths(&mut self.positions);
+        self.tracked.constrain_lengths(&mut self.positions);
         let target = Time::from_micros(now.as_micros() + (horizon * 1e6) as i64);
         for (point, forecast) in self.forecasts.iter_mut().enumerate() {
             let Some(forecast) = forecast else { continue };
             forecast.position = self.positions[point].into();
-            if !forecast.lost && self.tracker.history(point).newest_time() < Some(target) {
-                self.calibrations[point].claim(target, self.positions[point], forecast.radius);
+            if !forecast.lost && self.tracked.history(point).newest_time() < Some(target) {
+                self.calibrations[point].record(target, self.positions[point], forecast.radius);
             }
         }
         &self.forecasts
     }
 
     fn forecast_point(&mut self, point: usize, silence: f64, horizon: f64) -> Forecast {
-        let patience = PATIENCE.max(2.0 * self.tracker.history(point).interval());
-        // Past its patience the point's own time slows evenly to a stop, so it neither flies on nor jumps back.
-        let overdue = (silence - patience).clamp(0.0, patience);
-        let pace = 1.0 - overdue / patience;
-        let ahead = horizon + silence.min(patience) + overdue * (1.0 + pace) / 2.0;
+        let timeout = SILENCE_TIMEOUT.max(2.0 * self.tracked.history(point).interval());
+        // After the timeout, the point's own clock slows evenly to a stop, so the point neither flies off nor jumps
+        // back.
+        let overdue = (silence - timeout).clamp(0.0, timeout);
+        let time_scale = 1.0 - overdue / timeout;
+        let ahead = horizon + silence.min(timeout) + overdue * (1.0 + time_scale) / 2.0;
         let (motion, radius) = self.extrapolate(point, ahead);
-        let history = self.tracker.history(point);
-        let unseen = (silence - patience).clamp(0.0, LOST_REACH) as f32;
+        let history = self.tracked.history(point);
+        let lost_radius = (silence - timeout).clamp(0.0, MAX_LOST_RADIUS) as f32;
         let turned = |from: DQuat| (DQuat::from_scaled_axis(motion.change.angular) * from).as_quat().to_array();
         Forecast {
             position: (history.newest().linear + motion.change.linear).into(),
             orientation: history.orientation().map(turned),
-            velocity: (motion.rate.linear * pace).as_vec3().into(),
-            angular_velocity: (motion.rate.angular * pace).as_vec3().into(),
-            radius: self.calibrations[point].radius(radius) + unseen,
-            lost: overdue >= patience,
+            velocity: (motion.rate.linear * time_scale).as_vec3().into(),
+            angular_velocity: (motion.rate.angular * time_scale).as_vec3().into(),
+            radius: self.calibrations[point].radius(radius) + lost_radius,
+            lost: overdue >= timeout,
         }
     }
 
     /// The motion `ahead` seconds after the point's newest sample, and the radius that the method suggests.
-    fn extrapolate(&mut self, point: usize, ahead: f64) -> (Motion, f32) {
-        let history = self.tracker.history(point);
+    fn extrapolate(&mut self, point: usize, ahead: f64) -> (RelativeMotion, f32) {
+        let history = self.tracked.history(point);
         if ahead < 0.0 {
             return (history.look_back([(-ahead).min(history.span())]).next().unwrap_or_default(), 0.0);
         }
-        if !history.is_moving() {
-            // Nothing is known of its motion, so allow for a brisk hand's metre a second.
-            return (Motion::default(), ahead as f32);
+        if !history.can_extrapolate() {
+            // Its velocity is not known yet, so the radius allows for a hand that moves briskly, at a metre a second.
+            return (RelativeMotion::default(), ahead as f32);
         }
         let (novelty, needs_bank) = (self.novelty(point), self.needs_bank(history));
-        let (mut motion, mut radius) = (Motion::default(), 0.0);
+        let (mut motion, mut radius) = (RelativeMotion::default(), 0.0);
         if needs_bank || novelty > 0.0 {
-            (motion, radius) = self.bank.forecast(&self.tracker, point, ahead);
-            radius *= RADIUS_PER_MISS;
+            (motion, radius) = self.bank.forecast(&self.tracked, point, ahead);
+            radius *= RADIUS_PER_ERROR;
         }
         if let Some((mut learned, learned_radius)) =
-            self.curves.as_mut().and_then(|curves| curves.forecast(point, ahead))
+            self.learned_forecasts.as_mut().and_then(|learned_forecasts| learned_forecasts.forecast(point, ahead))
         {
             if needs_bank {
                 (learned.change.angular, learned.rate.angular) = (motion.change.angular, motion.rate.angular);
@@ -275,13 +284,13 @@ impl Forecaster {
             motion = filter.forecast(history, ahead);
         } else if let Some(cell) = cell(self.method) {
             let models = &self.model.latency_models;
-            motion.rate.linear = recurrent::velocity(models, cell, &self.tracker, point, ahead, &mut self.scratch);
+            motion.rate.linear = recurrent::velocity(models, cell, &self.tracked, point, ahead, &mut self.scratch);
             motion.change.linear = motion.rate.linear * ahead;
         }
-        if self.method.is_restrained() {
-            settle(history, ahead, &mut motion);
+        if self.method.is_stabilised() {
+            stabilise(history, ahead, &mut motion);
         }
-        leash(history, ahead, &mut motion);
+        clamp_to_reach(history, ahead, &mut motion);
         (motion, radius)
     }
 }

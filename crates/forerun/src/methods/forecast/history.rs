@@ -8,13 +8,15 @@ use crate::values::Time;
 
 /// Seconds. Closer samples add little but noise to a slope, and would shrink every window.
 const MIN_SPACING: f64 = 0.003;
-/// Seconds. After a longer silence, and three usual intervals, the old samples say nothing of the new motion.
-const LONGEST_GAP: f64 = 0.15;
-/// A sample this many metres, plus [`JUMP_SPEED`] times its interval, off the straight line is the tracker jumping.
-const JUMP: f64 = 0.2;
+/// Seconds. The history restarts after a gap that is longer than both this and three usual intervals, because the old
+/// samples no longer describe the motion.
+const MAX_GAP: f64 = 0.15;
+/// A sample counts as a tracking jump if its distance from the linear extrapolation is over this many metres, plus
+/// [`JUMP_SPEED`] times its interval.
+const JUMP_DISTANCE: f64 = 0.2;
 const JUMP_SPEED: f64 = 5.0;
-/// Only a third sample shows that the first two were not either side of a jump.
-const SAMPLES_TO_MOVE: usize = 3;
+/// Two samples are not enough, because there may have been a tracking jump between them.
+const MIN_SAMPLES_TO_EXTRAPOLATE: usize = 3;
 
 /// A position and a rotation vector, or a change or a rate of both. Every filter treats the two alike.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -25,7 +27,7 @@ pub(super) struct Twist {
 
 /// Where a point will be, relative to its newest sample, and how fast it will be moving.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Motion {
+pub(super) struct RelativeMotion {
     pub change: Twist,
     pub rate: Twist,
 }
@@ -34,12 +36,13 @@ pub(super) struct Motion {
 #[derive(Clone, Debug)]
 pub(super) struct History {
     times: Vec<Time>,
-    /// `angular` sums the turns from sample to sample, so it neither wraps nor sees a quaternion change sign.
+    /// `angular` is the running sum of the rotations between samples. So it does not wrap, and is not affected when a
+    /// quaternion changes sign.
     values: Vec<Twist>,
     kept: usize,
     orientation: Option<DQuat>,
-    /// The latest time offered, even if that sample was too close to keep.
-    offered: Option<Time>,
+    /// The time of the latest sample pushed, even if it was too close to the last one to keep.
+    last_pushed: Option<Time>,
     /// The usual seconds between samples.
     interval: f64,
 }
@@ -47,17 +50,17 @@ pub(super) struct History {
 impl History {
     pub fn new(kept: usize) -> Self {
         let (times, values) = (Vec::with_capacity(2 * kept), Vec::with_capacity(2 * kept));
-        Self { times, values, kept, orientation: None, offered: None, interval: 0.0 }
+        Self { times, values, kept, orientation: None, last_pushed: None, interval: 0.0 }
     }
 
     pub fn clear(&mut self) {
         self.times.clear();
         self.values.clear();
-        self.offered = None;
+        self.last_pushed = None;
     }
 
     pub fn accepts(&self, time: Time) -> bool {
-        self.offered.is_none_or(|offered| time > offered)
+        self.last_pushed.is_none_or(|last_pushed| time > last_pushed)
     }
 
     /// Adds a sample whose time it [accepts](Self::accepts), and says whether it was kept.
@@ -65,16 +68,17 @@ impl History {
         if let Some(newest) = self.newest_time() {
             let step = time.secs_since(newest);
             if step < MIN_SPACING {
-                self.offered = Some(time);
+                self.last_pushed = Some(time);
                 return false;
             }
-            let breaks = self.breaks(step, position) || orientation.is_some() != self.orientation.is_some();
-            // One gap is lost tracking, but gaps in a row are a slow tracker.
-            if !breaks || self.times.len() == 1 {
-                self.interval +=
-                    if self.interval == 0.0 { 1.0 } else { 0.25 } * (step.min(LONGEST_GAP) - self.interval);
+            let is_discontinuity =
+                self.is_discontinuity(step, position) || orientation.is_some() != self.orientation.is_some();
+            // A single gap is lost tracking, and is left out of the usual interval. Consecutive gaps mean that the
+            // tracker is slow, so they count.
+            if !is_discontinuity || self.times.len() == 1 {
+                self.interval += if self.interval == 0.0 { 1.0 } else { 0.25 } * (step.min(MAX_GAP) - self.interval);
             }
-            if breaks {
+            if is_discontinuity {
                 self.clear();
             }
         }
@@ -86,21 +90,22 @@ impl History {
             }
             angular = newest.angular + (*now * before.conjugate()).to_scaled_axis();
         }
-        // Shifting only when twice as many are held keeps the samples contiguous at a constant cost for each.
+        // The buffers grow to twice the length needed before the old half is dropped. That keeps the samples contiguous
+        // at a constant amortised cost.
         if self.times.len() == 2 * self.kept {
             self.times.drain(..self.kept);
             self.values.drain(..self.kept);
         }
         self.times.push(time);
         self.values.push(Twist { linear: position, angular });
-        (self.orientation, self.offered) = (orientation, Some(time));
+        (self.orientation, self.last_pushed) = (orientation, Some(time));
         true
     }
 
-    fn breaks(&self, step: f64, position: DVec3) -> bool {
+    fn is_discontinuity(&self, step: f64, position: DVec3) -> bool {
         let expected = self.newest().linear + self.last_rate().linear * step;
-        let allowed = JUMP + JUMP_SPEED * step;
-        step > LONGEST_GAP.max(3.0 * self.interval)
+        let allowed = JUMP_DISTANCE + JUMP_SPEED * step;
+        step > MAX_GAP.max(3.0 * self.interval)
             || (self.times.len() > 1 && position.distance_squared(expected) > allowed * allowed)
     }
 
@@ -129,8 +134,8 @@ impl History {
     }
 
     /// Whether there are enough samples to extrapolate.
-    pub fn is_moving(&self) -> bool {
-        self.times.len() >= SAMPLES_TO_MOVE
+    pub fn can_extrapolate(&self) -> bool {
+        self.times.len() >= MIN_SAMPLES_TO_EXTRAPOLATE
     }
 
     /// Seconds from the oldest sample to the newest.
@@ -153,9 +158,9 @@ impl History {
         (values[index] - values[before]) * (1.0 / times[index].secs_since(times[before]))
     }
 
-    /// The motion at each of some rising numbers of seconds before the newest sample, by linear interpolation.
-    /// Before the oldest sample it continues the oldest step.
-    pub fn look_back(&self, lags: impl IntoIterator<Item = f64>) -> impl Iterator<Item = Motion> {
+    /// The motion at each lag, by linear interpolation. Lags are seconds before the newest sample, in increasing order.
+    /// A lag past the oldest sample is extrapolated from the oldest two.
+    pub fn look_back(&self, lags: impl IntoIterator<Item = f64>) -> impl Iterator<Item = RelativeMotion> {
         let (times, values, newest) = (self.times(), self.values(), self.newest());
         let mut index = times.len().saturating_sub(1);
         let age = move |index: usize| (times[times.len() - 1].as_micros() - times[index].as_micros()) as f64 * 1e-6;
@@ -164,10 +169,10 @@ impl History {
                 index -= 1;
             }
             if index == 0 {
-                return Motion::default();
+                return RelativeMotion::default();
             }
             let rate = (values[index] - values[index - 1]) * (1.0 / (age(index - 1) - age(index)));
-            Motion { change: values[index] - newest - rate * (lag - age(index)), rate }
+            RelativeMotion { change: values[index] - newest - rate * (lag - age(index)), rate }
         })
     }
 }
@@ -177,7 +182,7 @@ pub(super) fn tail<T>(items: &[T], count: usize) -> &[T] {
     &items[items.len().saturating_sub(count)..]
 }
 
-impl Mul<f64> for Motion {
+impl Mul<f64> for RelativeMotion {
     type Output = Self;
 
     fn mul(self, factor: f64) -> Self {
@@ -185,7 +190,7 @@ impl Mul<f64> for Motion {
     }
 }
 
-impl Add for Motion {
+impl Add for RelativeMotion {
     type Output = Self;
 
     #[inline]

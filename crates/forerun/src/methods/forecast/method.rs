@@ -84,8 +84,9 @@ impl Method {
         if valid { Ok(self) } else { Err(ForecastError::BadMethod(self)) }
     }
 
-    /// Whether this is one of forerun's own methods. The others run as their authors describe them.
-    pub(super) fn is_restrained(self) -> bool {
+    /// Whether forecasts are stabilised and held to bones by default. Only forerun's own methods are: the others run as
+    /// their authors describe them.
+    pub(super) fn is_stabilised(self) -> bool {
         matches!(self, Self::Adaptive | Self::Learned)
     }
 }

@@ -19,11 +19,11 @@
 //! # Ok::<(), forerun::forecast::ForecastError>(())
 //! ```
 
-mod bank;
 pub(crate) mod builder;
 mod error;
 pub(crate) mod features;
 mod filter;
+mod filter_bank;
 mod forecaster;
 mod history;
 mod input;
@@ -35,10 +35,10 @@ mod pivot;
 mod radius;
 pub(crate) mod recurrent;
 mod regression;
-mod restraint;
 mod skeleton;
 mod slew;
-pub(crate) mod tracker;
+mod stabilisation;
+pub(crate) mod tracked_points;
 
 use std::time::Duration;
 

@@ -6,19 +6,19 @@ use forerun_infer::Cell;
 use serde::{Deserialize, Serialize};
 
 use super::Method;
-use super::learned::Network;
+use super::learned::ForecastNetwork;
 use super::recurrent::LatencyModel;
 use crate::profile::Key;
 
 pub(crate) const SECTION: Key<Option<Arc<ForecastModel>>> = Key::new("forecast");
-/// Testing this lets the compiler drop the recurrent networks from a build that has no use for them.
+/// Branching on this constant lets the compiler drop the recurrent networks when their feature is off.
 pub(super) const HAS_RECURRENT: bool = cfg!(feature = "forecast-recurrent");
 
 /// Everything that `fit` learned for tracked points. The default holds nothing, and forecasts adaptively.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "UncheckedForecastModel")]
 pub struct ForecastModel {
-    pub(super) network: Option<Network>,
+    pub(super) network: Option<ForecastNetwork>,
     pub(super) latency_models: Vec<LatencyModel>,
 }
 
@@ -26,7 +26,7 @@ pub struct ForecastModel {
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct UncheckedForecastModel {
     /// Absent if it did not beat the adaptive forecast on held-out play.
-    pub network: Option<Network>,
+    pub network: Option<ForecastNetwork>,
     /// The paper's networks, if they were asked for.
     #[cfg_attr(not(feature = "forecast-recurrent"), serde(skip))]
     pub latency_models: Vec<LatencyModel>,
@@ -38,7 +38,7 @@ impl TryFrom<UncheckedForecastModel> for ForecastModel {
     fn try_from(
         UncheckedForecastModel { network, latency_models }: UncheckedForecastModel,
     ) -> Result<Self, Self::Error> {
-        if !network.iter().all(Network::is_valid) {
+        if !network.iter().all(ForecastNetwork::is_valid) {
             return Err("the forecasting network has the wrong shape or a number out of range");
         }
         if !latency_models.iter().all(LatencyModel::is_valid) {

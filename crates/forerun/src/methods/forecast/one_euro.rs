@@ -2,9 +2,9 @@
 
 use std::f64::consts::TAU;
 
-use super::history::{History, Motion, Twist};
+use super::history::{History, RelativeMotion, Twist};
 
-/// Metres. `beta` is per metre a second, so a turn counts as the speed that it gives a point this far out.
+/// Metres. `beta` applies to linear speeds, so an angular speed is converted to the speed of a point at this radius.
 const LEVER: f64 = 0.1;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,7 +28,7 @@ impl OneEuro {
         self.value.angular += gap.angular * smoothing(cutoff + beta * LEVER * self.rate.angular.length());
     }
 
-    pub fn forecast(&self, history: &History, ahead: f64) -> Motion {
-        Motion { change: self.value - history.newest() + self.rate * ahead, rate: self.rate }
+    pub fn forecast(&self, history: &History, ahead: f64) -> RelativeMotion {
+        RelativeMotion { change: self.value - history.newest() + self.rate * ahead, rate: self.rate }
     }
 }

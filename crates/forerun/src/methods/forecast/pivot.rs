@@ -7,12 +7,12 @@ use glam::{Mat3, Vec3};
 
 use super::history::History;
 
-/// Seconds over which samples are remembered.
-const MEMORY: f32 = 1.5;
-/// Pulls the lever to zero until there has been enough turning to tell.
+/// The time constant of the running sums, in seconds.
+const TIME_CONSTANT: f32 = 1.5;
+/// Regularises the lever towards zero until the object has rotated enough to measure it.
 const RIDGE: f32 = 8.0;
 /// Metres.
-const LONGEST_LEVER: f32 = 1.0;
+const MAX_LEVER: f32 = 1.0;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Pivot {
@@ -33,10 +33,10 @@ impl Pivot {
             let bend = (first.linear - 2.0 * second.linear + third.linear).as_vec3();
             let turn = self.earlier[0] - self.earlier[1] * 2.0 + rotation;
             let normal = turn.transpose() * turn;
-            // Each sample counts by its direction, not its size, so that one violent swing does not decide.
+            // Each sample is normalised by its size, so that one violent swing does not dominate the fit.
             let size = bend.length_squared() + 0.01 * (normal.x_axis.x + normal.y_axis.y + normal.z_axis.z) + 1e-6;
-            let kept = 1.0 - history.interval() as f32 / MEMORY;
-            // The tiny constants keep a still object's sums out of the slow subnormal numbers.
+            let kept = 1.0 - history.interval() as f32 / TIME_CONSTANT;
+            // The tiny constants stop a still object's sums from decaying to subnormal numbers, which are slow.
             self.normal = self.normal * kept + normal * (1.0 / size) + Mat3::from_cols_array(&[1e-12; 9]);
             self.moment = self.moment * kept + turn.transpose() * bend / size + 1e-12;
         }
@@ -51,6 +51,6 @@ impl Pivot {
     /// From the pivot to the point, in the world frame.
     pub fn lever(&self) -> Vec3 {
         let lever = (self.normal + Mat3::from_diagonal(Vec3::splat(RIDGE))).inverse() * self.moment;
-        self.rotation() * lever.clamp_length_max(LONGEST_LEVER)
+        self.rotation() * lever.clamp_length_max(MAX_LEVER)
     }
 }

@@ -4,8 +4,8 @@ use forerun_infer::{Cell, Recurrent, Scratch};
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::features::Layout;
-use super::tracker::Tracker;
+use super::features::FeatureLayout;
+use super::tracked_points::TrackedPoints;
 
 /// The length of a sequence.
 pub const SEQUENCE_STEPS: usize = 60;
@@ -15,7 +15,7 @@ pub const SEQUENCE_STEPS: usize = 60;
 pub struct Sequences {
     /// The seconds in a step.
     pub step: f32,
-    /// The metres a second that count as 1.
+    /// The speed, in metres a second, that velocities are divided by.
     pub speed: f32,
 }
 
@@ -23,9 +23,10 @@ impl Sequences {
     /// How many samples each history must keep.
     pub const SAMPLES: usize = 4 * SEQUENCE_STEPS;
 
-    /// Each step's velocity, oldest first. Positions would make a network learn each place in the room anew.
-    pub fn describe(self, tracker: &Tracker, point: usize) -> [[f32; SEQUENCE_STEPS]; 3] {
-        let (history, step) = (tracker.history(point), f64::from(self.step));
+    /// Each step's velocity, oldest first. With positions as inputs, a network would have to learn each part of the
+    /// room separately.
+    pub fn extract(self, tracked: &TrackedPoints, point: usize) -> [[f32; SEQUENCE_STEPS]; 3] {
+        let (history, step) = (tracked.history(point), f64::from(self.step));
         let mut axes = [[0.0; SEQUENCE_STEPS]; 3];
         let mut later = DVec3::ZERO;
         for (back, past) in history.look_back((1..=SEQUENCE_STEPS).map(|back| back as f64 * step)).enumerate() {
@@ -42,7 +43,7 @@ impl Sequences {
 pub struct LatencyModel {
     /// Seconds.
     pub latency: f32,
-    /// What it reads.
+    /// How its inputs are sampled and scaled.
     pub sequences: Sequences,
     /// The GRU or LSTM.
     pub network: Recurrent,
@@ -51,7 +52,7 @@ pub struct LatencyModel {
 impl LatencyModel {
     pub(super) fn is_valid(&self) -> bool {
         (1e-3..=1.0).contains(&self.latency)
-            && (Layout::STEPS[0]..=Layout::STEPS[1]).contains(&self.sequences.step)
+            && (FeatureLayout::STEPS[0]..=FeatureLayout::STEPS[1]).contains(&self.sequences.step)
             && (1e-3..=1e3).contains(&self.sequences.speed)
             && self.network.inputs() == SEQUENCE_STEPS
             && self.network.outputs() == 1
@@ -62,7 +63,7 @@ impl LatencyModel {
 pub(super) fn velocity(
     models: &[LatencyModel],
     cell: Cell,
-    tracker: &Tracker,
+    tracked: &TrackedPoints,
     point: usize,
     ahead: f64,
     scratch: &mut Scratch,
@@ -71,7 +72,7 @@ pub(super) fn velocity(
     let models = models.iter().filter(|model| model.network.cell() == cell);
     models.min_by(|a, b| distance(a).total_cmp(&distance(b))).map_or(DVec3::ZERO, |model| {
         let mut velocity = [0.0; 3];
-        model.network.run(model.sequences.describe(tracker, point).as_flattened(), &mut velocity, scratch);
+        model.network.run(model.sequences.extract(tracked, point).as_flattened(), &mut velocity, scratch);
         DVec3::from(velocity.map(f64::from)) * f64::from(model.sequences.speed)
     })
 }

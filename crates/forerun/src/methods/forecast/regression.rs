@@ -10,9 +10,9 @@ pub(super) struct Weight {
     pub rate: f64,
 }
 
-/// A sample's place in a least-squares fit.
+/// One sample in a least-squares fit.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Node {
+pub(super) struct FitNode {
     /// Seconds after the newest sample, so at most zero.
     time: f64,
     importance: f64,
@@ -20,7 +20,7 @@ pub(super) struct Node {
     basis: [f64; 2],
 }
 
-impl Node {
+impl FitNode {
     pub fn new(time: f64, importance: f64) -> Self {
         Self { time, importance, basis: [1.0, 0.0] }
     }
@@ -30,7 +30,7 @@ impl Node {
 ///
 /// The fit is built from polynomials that are orthogonal over the nodes (Forsythe's recurrence), which needs no matrix
 /// and stays accurate where `XᵀX` is nearly singular. With too few nodes the order drops.
-pub(super) fn least_squares(nodes: &mut [Node], order: usize, damping: f64, ahead: f64, weights: &mut [Weight]) {
+pub(super) fn least_squares(nodes: &mut [FitNode], order: usize, damping: f64, ahead: f64, weights: &mut [Weight]) {
     let order = order.min(nodes.len() - 1);
     let (mut value, mut slope) = ([1.0, 0.0], [0.0, 0.0]);
     let mut power = Weight { value: 1.0, rate: 0.0 };

@@ -1,4 +1,4 @@
-//! Finds the bones between tracked points, and holds forecasts to their lengths.
+//! Finds the bones between tracked points, and constrains forecasts to keep their lengths.
 //!
 //! A bone is a short distance that stays the same. The skeleton is the spanning forest of the steadiest such
 //! distances, and each of its trees is a group: in practice, a hand.
@@ -9,49 +9,51 @@ use super::ForecastError;
 use super::history::History;
 use crate::values::Time;
 
-/// Seconds between surveys of the distances.
-const SURVEY_INTERVAL: f64 = 0.03;
+/// Seconds between measurements of the distances.
+const UPDATE_INTERVAL: f64 = 0.03;
 /// Seconds. Samples this close in time belong to one frame of the tracker.
 const SAME_FRAME: f64 = 0.002;
-/// How much one survey moves a recent length, and a long-run one.
-const LENGTH_STEP: f32 = 0.15;
-const LONG_RUN_STEP: f32 = 0.003;
+/// How much one measurement moves the recent length, and the long-run mean and variance.
+const RECENT_SMOOTHING: f32 = 0.15;
+const LONG_RUN_SMOOTHING: f32 = 0.003;
 /// Metres. No bone in a hand is longer.
-const LONGEST_BONE: f32 = 0.12;
+const MAX_BONE_LENGTH: f32 = 0.12;
 /// Fewer points than this, such as two controllers lying together, are not taken for a skeleton.
-const SMALLEST_GROUP: usize = 5;
-/// A brace varies by at most this many times the variance of a bone, and is at most this many metres long.
+const MIN_GROUP_SIZE: usize = 5;
+/// A brace (see `Skeleton::braces`) has at most this many times a bone's variance, and is at most this many metres
+/// long.
 const BRACE_VARIANCE: f32 = 4.0;
-const LONGEST_BRACE: f32 = 0.052;
+const MAX_BRACE_LENGTH: f32 = 0.052;
 const BRACES_PER_POINT: usize = 8;
-const RELAXATIONS: usize = 8;
+const RELAXATION_PASSES: usize = 8;
 /// How far a forecast may stretch or shorten a bone, as a share of its length.
-const SLACK: f64 = 0.015;
+const LENGTH_TOLERANCE: f64 = 0.015;
 
 /// The running distance between two points, in metres.
 #[derive(Clone, Copy, Debug, Default)]
-struct Span {
-    /// Lately: a tracker revises its idea of a hand's size.
+struct PairDistance {
+    /// The recent mean. It adapts quickly, because a tracker keeps revising its estimate of a hand's size.
     length: f32,
-    /// Over the long run, in which even a slow bend shows.
+    /// The long-run mean. The variance about it reveals even a joint that bends slowly.
     mean: f32,
     variance: f32,
-    surveys: u16,
+    measurements: u16,
 }
 
-impl Span {
+impl PairDistance {
     fn measure(&mut self, length: f32) {
-        self.surveys = self.surveys.saturating_add(1);
-        let even = 1.0 / f32::from(self.surveys);
-        let (step, change) = (even.max(LONG_RUN_STEP), length - self.mean);
+        self.measurements = self.measurements.saturating_add(1);
+        let even = 1.0 / f32::from(self.measurements);
+        let (step, change) = (even.max(LONG_RUN_SMOOTHING), length - self.mean);
         self.mean += step * change;
         self.variance = (1.0 - step) * (self.variance + step * change * change) + 1e-20;
-        self.length += even.max(LENGTH_STEP) * (length - self.length);
+        self.length += even.max(RECENT_SMOOTHING) * (length - self.length);
     }
 
-    /// How unlike a bone this is, if it could be one. Among steady distances the shortest wins.
+    /// The pair's cost in the spanning forest, or `None` if it cannot be a bone. Steadier is cheaper, and among steady
+    /// distances the shortest wins.
     fn cost(&self) -> Option<f32> {
-        let deviation = (self.surveys > 0 && self.length < LONGEST_BONE).then(|| self.variance.sqrt())?;
+        let deviation = (self.measurements > 0 && self.length < MAX_BONE_LENGTH).then(|| self.variance.sqrt())?;
         (deviation < 0.08 * self.length + 0.003).then_some(deviation + 0.005 * self.length)
     }
 }
@@ -64,35 +66,38 @@ struct Bone {
 }
 
 impl Bone {
-    /// What must be added to the child's position to bring the length within the slack, if anything.
+    /// What must be added to the child's position to bring the length within tolerance, if anything.
     #[inline]
     fn correction(&self, histories: &[History], positions: &[DVec3]) -> Option<DVec3> {
         let bone = positions[self.child] - positions[self.parent];
-        let [shortest, longest] = [1.0 - SLACK, 1.0 + SLACK].map(|share| share * self.length);
+        let [shortest, longest] = [1.0 - LENGTH_TOLERANCE, 1.0 + LENGTH_TOLERANCE].map(|share| share * self.length);
         let (parent, child) = (&histories[self.parent], &histories[self.child]);
         if (shortest * shortest..=longest * longest).contains(&bone.length_squared()) || !same_frame(parent, child) {
             return None;
         }
-        // A point that the tracker has torn away is left where it is forecast.
-        let is_torn = (child.newest().linear.distance(parent.newest().linear) - self.length).abs() > 0.5 * self.length;
+        // If the samples themselves are far from the bone's length, tracking has glitched, and the forecast is left
+        // alone.
+        let is_outlier =
+            (child.newest().linear.distance(parent.newest().linear) - self.length).abs() > 0.5 * self.length;
         let length = bone.length();
-        (!is_torn && length > 1e-9).then(|| bone * (length.clamp(shortest, longest) / length - 1.0))
+        (!is_outlier && length > 1e-9).then(|| bone * (length.clamp(shortest, longest) / length - 1.0))
     }
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Skeleton {
     /// For each pair of points: the lower triangle, row by row. Empty if there are to be no bones.
-    spans: Vec<Span>,
+    distances: Vec<PairDistance>,
     /// Whether each pair is a bone, if the game has said.
     given: Option<Vec<bool>>,
     /// Parents before children.
     bones: Vec<Bone>,
-    /// Distances that may yet turn out to be the real bones: until a finger bends, its neighbour is as steady as it is.
+    /// Other steady distances, which are also constrained because they may be the real bones. Until a finger bends, its
+    /// distance to the next finger is as steady as its own bones.
     braces: Vec<Bone>,
     /// Each point's group, named by its first point. A point in no skeleton is its own group.
     groups: Vec<usize>,
-    surveyed: Option<Time>,
+    last_updated: Option<Time>,
     /// The points not yet in a tree, with the cost and the far end of the best bone to each.
     outside: Vec<(usize, f32, usize)>,
     /// For each group, the sum of the corrections made to it and its number of points.
@@ -124,40 +129,40 @@ impl Skeleton {
             given[pair(a, b)] = true;
         }
         Ok(Self {
-            spans: vec![Span::default(); pairs],
+            distances: vec![PairDistance::default(); pairs],
             given: bones.map(|_| given),
             bones: Vec::with_capacity(points),
             braces: Vec::with_capacity(points * BRACES_PER_POINT),
             groups: (0..points).collect(),
-            surveyed: None,
+            last_updated: None,
             outside: Vec::with_capacity(points),
             corrections: vec![(DVec3::ZERO, 0.0); points],
         })
     }
 
-    /// The point's group. One that has missed its group's newest frame, or outlasted it, is alone.
+    /// The point's group. A point whose newest sample is from a different frame than its group's is a group of its own.
     pub fn group(&self, histories: &[History], point: usize) -> usize {
         let group = self.groups[point];
         if group == point || same_frame(&histories[group], &histories[point]) { group } else { point }
     }
 
     /// Measures the distances and rebuilds the bones, if that is due.
-    pub fn survey(&mut self, histories: &[History]) {
-        if self.spans.is_empty() {
+    pub fn update_skeleton(&mut self, histories: &[History]) {
+        if self.distances.is_empty() {
             return;
         }
         let Some(now) = histories.iter().filter_map(History::newest_time).max() else { return };
-        if self.surveyed.is_some_and(|then| (0.0..SURVEY_INTERVAL).contains(&now.secs_since(then))) {
+        if self.last_updated.is_some_and(|then| (0.0..UPDATE_INTERVAL).contains(&now.secs_since(then))) {
             return;
         }
-        let since = self.surveyed.replace(now).filter(|&then| then < now);
+        let since = self.last_updated.replace(now).filter(|&then| then < now);
         self.outside.clear();
         for (point, history) in histories.iter().enumerate() {
             self.groups[point] = point;
             if history.newest_time() > since {
                 for &(other, ..) in self.outside.iter().filter(|(other, ..)| same_frame(history, &histories[*other])) {
                     let apart = (history.newest().linear - histories[other].newest().linear).as_vec3();
-                    self.spans[pair(point, other)].measure(apart.length());
+                    self.distances[pair(point, other)].measure(apart.length());
                 }
                 self.outside.push((point, f32::INFINITY, point));
             }
@@ -180,12 +185,12 @@ impl Skeleton {
             let mut best = (f32::INFINITY, 0);
             for (at, (point, cost, parent)) in self.outside.iter_mut().enumerate() {
                 let pair = pair(*point, joined);
-                let offered = match &self.given {
-                    Some(given) => (given[pair] && self.spans[pair].surveys > 0).then_some(0.0),
-                    None => self.spans[pair].cost(),
+                let edge_cost = match &self.given {
+                    Some(given) => (given[pair] && self.distances[pair].measurements > 0).then_some(0.0),
+                    None => self.distances[pair].cost(),
                 };
-                if let Some(offered) = offered.filter(|offered| offered < cost) {
-                    (*cost, *parent) = (offered, joined);
+                if let Some(edge_cost) = edge_cost.filter(|edge_cost| edge_cost < cost) {
+                    (*cost, *parent) = (edge_cost, joined);
                 }
                 if *cost < best.0 {
                     best = (*cost, at);
@@ -195,10 +200,10 @@ impl Skeleton {
                 break;
             }
             let (child, _, parent) = self.outside.remove(best.1);
-            self.bones.push(Bone { parent, child, length: f64::from(self.spans[pair(parent, child)].length) });
+            self.bones.push(Bone { parent, child, length: f64::from(self.distances[pair(parent, child)].length) });
             joined = child;
         }
-        if self.given.is_none() && self.bones.len() - first_bone + 1 < SMALLEST_GROUP {
+        if self.given.is_none() && self.bones.len() - first_bone + 1 < MIN_GROUP_SIZE {
             self.bones.truncate(first_bone);
         }
         self.bones[first_bone..].iter().for_each(|bone| self.groups[bone.child] = root);
@@ -206,30 +211,32 @@ impl Skeleton {
 
     /// Finds the other short distances in each group that are as steady as its bones.
     fn find_braces(&mut self) {
-        let deviation = |bone: &Bone| self.spans[pair(bone.parent, bone.child)].variance.sqrt();
+        let deviation = |bone: &Bone| self.distances[pair(bone.parent, bone.child)].variance.sqrt();
         let usual = self.bones.iter().map(deviation).sum::<f32>() / self.bones.len() as f32;
         for (at, &Bone { child, .. }) in self.bones.iter().enumerate() {
             let root = self.groups[child];
             let earlier =
                 self.bones[..at].iter().rev().map(|bone| bone.child).take_while(|&other| self.groups[other] == root);
             for other in earlier.chain([root]).filter(|&other| other != self.bones[at].parent) {
-                let span = self.spans[pair(other, child)];
-                let is_steady = span.surveys > 0 && span.variance <= BRACE_VARIANCE * usual * usual;
-                if is_steady && span.length < LONGEST_BRACE && self.braces.len() < self.groups.len() * BRACES_PER_POINT
+                let distance = self.distances[pair(other, child)];
+                let is_steady = distance.measurements > 0 && distance.variance <= BRACE_VARIANCE * usual * usual;
+                if is_steady
+                    && distance.length < MAX_BRACE_LENGTH
+                    && self.braces.len() < self.groups.len() * BRACES_PER_POINT
                 {
-                    self.braces.push(Bone { parent: other, child, length: f64::from(span.length) });
+                    self.braces.push(Bone { parent: other, child, length: f64::from(distance.length) });
                 }
             }
         }
     }
 
-    /// Relaxes the bones and braces together, moves each child along its bone until the length is right, and moves each
-    /// group back to where its mean was.
-    pub fn hold_lengths(&mut self, histories: &[History], positions: &mut [DVec3]) {
+    /// Corrects `positions` to the bones' lengths, in three stages. It relaxes the bones and braces together, moves
+    /// each child along its bone until the length is right, and then shifts each group to restore its mean position.
+    pub fn constrain_lengths(&mut self, histories: &[History], positions: &mut [DVec3]) {
         if self.bones.is_empty() {
             return;
         }
-        for _ in 0..RELAXATIONS {
+        for _ in 0..RELAXATION_PASSES {
             let mut moved = false;
             for bone in self.braces.iter().chain(&self.bones) {
                 if let Some(correction) = bone.correction(histories, positions) {

@@ -14,7 +14,7 @@ pub fn body(motion: &Motion) -> Placement {
     body
 }
 
-/// No part of a body of this radius moves faster.
+/// An upper bound on the speed of any part of a body of this radius.
 pub(super) fn top_speed(body: &Placement, radius: f32) -> f32 {
     body.velocity.length() + body.angular_velocity.length() * radius
 }

@@ -9,18 +9,18 @@ use std::sync::Arc;
 use glam::{Vec2, Vec3Swizzles};
 
 use super::body::{body, top_speed};
-use super::course::{Course, Impact, LOOKAHEAD};
 use super::models::VehicleModels;
-use super::response::{COLLISION_STATE, CollisionModel, Contact, OtherVehicle};
+use super::response::{COLLISION_STATE_DURATION, CollisionModel, Contact, OtherVehicle};
+use super::trajectory::{Impact, LOOKAHEAD, Trajectory};
 use crate::seams::obstacles::Obstacles;
 use crate::seams::predict::Classical;
 use crate::seams::predict::learned::LearnedModel;
 use crate::seams::predict::{Memory, Parts, Predictor, Scene, Workspace};
 use crate::values::{Curve, Kind, MAX_HINTS, Motion};
 
-/// In m/s²: more than tyres can do, so a vehicle that feels it has hit something.
-const JOLT: f32 = 40.0;
-/// The hints' steps: seconds, a share of the hull's radius, radians, and metres a second.
+/// In m/s². Tyres cannot give this much acceleration, so a vehicle that exceeds it has hit something.
+const IMPACT_ACCELERATION: f32 = 40.0;
+/// The hints' quantisation steps: in seconds, shares of the hull's radius, radians, and metres a second.
 const TIME_STEP: f32 = 0.002;
 const POINT_STEP: f32 = 0.02;
 const ANGLE_STEP: f32 = TAU / 256.0;
@@ -37,12 +37,12 @@ pub(crate) struct Collisions {
     obstacles: Option<Arc<dyn Obstacles>>,
 }
 
-/// What the hints say.
+/// The sender's prediction of skids and impacts, which an update's hints encode.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-struct Outlook {
+struct PredictedImpacts {
     is_skidding: bool,
     first: Option<Impact>,
-    /// Always with a static obstacle.
+    /// A second impact, which is always with a static obstacle.
     repeat: Option<Impact>,
 }
 
@@ -66,38 +66,39 @@ impl Predictor for Collisions {
         memory: &mut Memory,
         workspace: &mut Workspace,
     ) -> [i16; MAX_HINTS] {
-        let mut outlook = Outlook { is_skidding: self.is_skidding(motion, memory), ..Outlook::default() };
-        // The road is nearly always clear, which can be told without running a network.
-        let reckoned = || Course::new(&self.model, motion, Curve::turning(motion));
-        if self.is_near_obstacle(motion) || self.first_impact(&reckoned(), motion, scene).is_some() {
-            let curve = if outlook.is_skidding {
+        let mut predicted =
+            PredictedImpacts { is_skidding: self.is_skidding(motion, memory), ..PredictedImpacts::default() };
+        // The road is nearly always clear, so check with dead reckoning before running a network.
+        let dead_reckoned = || Trajectory::new(&self.model, motion, Curve::turning(motion));
+        if self.is_near_obstacle(motion) || self.first_impact(&dead_reckoned(), motion, scene).is_some() {
+            let curve = if predicted.is_skidding {
                 self.model.respond(motion, &Contact::default(), &mut workspace.scratch)
             } else {
                 self.driving_curve(motion, workspace)
             };
-            let mut course = Course::new(&self.model, motion, curve);
-            outlook.first = self.first_impact(&course, motion, scene);
-            if let (Some(impact), Some(obstacles)) = (outlook.first, &self.obstacles) {
-                course.hit(impact, &mut workspace.scratch);
-                outlook.repeat = course.next_obstacle(obstacles.as_ref());
+            let mut trajectory = Trajectory::new(&self.model, motion, curve);
+            predicted.first = self.first_impact(&trajectory, motion, scene);
+            if let (Some(impact), Some(obstacles)) = (predicted.first, &self.obstacles) {
+                trajectory.hit(impact, &mut workspace.scratch);
+                predicted.repeat = trajectory.next_obstacle(obstacles.as_ref());
             }
         }
-        outlook.to_hints(self.model.hull.radius())
+        predicted.to_hints(self.model.hull.radius())
     }
 
     fn predict(&self, motions: &[Motion], curves: &mut Vec<Curve>, workspace: &mut Workspace) {
         let start = curves.len();
         self.driving.predict(motions, curves, workspace);
         for (motion, curve) in motions.iter().zip(&mut curves[start..]) {
-            let outlook = Outlook::from_hints(&motion.hints, self.model.hull.radius());
-            if outlook.is_skidding {
+            let predicted = PredictedImpacts::from_hints(&motion.hints, self.model.hull.radius());
+            if predicted.is_skidding {
                 *curve = self.model.respond(motion, &Contact::default(), &mut workspace.scratch);
             }
-            let mut course = Course::new(&self.model, motion, *curve);
-            for impact in [outlook.first, outlook.repeat].into_iter().flatten() {
-                course.hit(impact, &mut workspace.scratch);
+            let mut trajectory = Trajectory::new(&self.model, motion, *curve);
+            for impact in [predicted.first, predicted.repeat].into_iter().flatten() {
+                trajectory.hit(impact, &mut workspace.scratch);
             }
-            *curve = course.curve();
+            *curve = trajectory.curve();
         }
     }
 }
@@ -116,13 +117,14 @@ impl Collisions {
         Some(Self { driving, model: models.collisions.clone()?, obstacles })
     }
 
-    /// From a jolt until the tyres grip again. That needs no map, so it also covers impacts that were not foreseen.
+    /// A vehicle skids from an impact's acceleration until its tyres grip again. This test needs no map, so it also
+    /// covers impacts that were not predicted.
     fn is_skidding(&self, motion: &Motion, memory: &mut Memory) -> bool {
         let [left, last_time, ..] = memory;
         let (body, now) = (body(motion), motion.time.as_secs().rem_euclid(64.0) as f32);
         *left -= (now - std::mem::replace(last_time, now)).rem_euclid(64.0);
-        if body.local(motion.acceleration).xz().length() > JOLT {
-            *left = COLLISION_STATE;
+        if body.local(motion.acceleration).xz().length() > IMPACT_ACCELERATION {
+            *left = COLLISION_STATE_DURATION;
         }
         if self.model.hull.slip(&body) < self.model.grip {
             *left = 0.0;
@@ -144,20 +146,22 @@ impl Collisions {
         curve.unwrap_or_else(|| Curve::turning(motion))
     }
 
-    fn first_impact(&self, course: &Course<'_>, motion: &Motion, scene: &Scene<'_>) -> Option<Impact> {
-        let mut first = self.obstacles.as_ref().and_then(|obstacles| course.next_obstacle(obstacles.as_ref()));
+    fn first_impact(&self, trajectory: &Trajectory<'_>, motion: &Motion, scene: &Scene<'_>) -> Option<Impact> {
+        let mut first = self.obstacles.as_ref().and_then(|obstacles| trajectory.next_obstacle(obstacles.as_ref()));
         scene.neighbours(self.sight()?, |neighbour| {
             if self.model.rivals.iter().any(|rival| Kind::named(rival) == neighbour.kind) {
                 let other = Curve::turning(&Motion { time: neighbour.time, placement: neighbour.placement, ..*motion });
-                first = first.into_iter().chain(course.next_vehicle(&other)).min_by(|a, b| a.time.total_cmp(&b.time));
+                first =
+                    first.into_iter().chain(trajectory.next_vehicle(&other)).min_by(|a, b| a.time.total_cmp(&b.time));
             }
         });
         first
     }
 }
 
-impl Outlook {
-    /// Flags, the first impact, the other vehicle, then the repeat. All are zero in plain driving.
+impl PredictedImpacts {
+    /// The hints are, in order: flags, the first impact, the other vehicle, and the second impact. All are zero in
+    /// ordinary driving.
     fn to_hints(self, radius: f32) -> [i16; MAX_HINTS] {
         let count = |value: f32, step: f32| (value / step).round() as i16;
         let impact = |impact: Option<Impact>| {
@@ -177,7 +181,7 @@ impl Outlook {
         hints
     }
 
-    /// Any hints at all give an outlook that can be followed.
+    /// Accepts any values: an impact whose time is out of range is dropped.
     fn from_hints(hints: &[i16; MAX_HINTS], radius: f32) -> Self {
         let pair = |at: usize, step: f32| Vec2::new(hints[at].into(), hints[at + 1].into()) * step;
         let impact = |at: usize, earliest: f32, other: Option<OtherVehicle>| {
@@ -202,8 +206,8 @@ mod tests {
 
     #[test]
     fn plain_driving_has_no_hints() {
-        assert_eq!(Outlook::default().to_hints(2.0), [0; MAX_HINTS]);
-        assert_eq!(Outlook::from_hints(&[0; MAX_HINTS], 2.0), Outlook::default());
+        assert_eq!(PredictedImpacts::default().to_hints(2.0), [0; MAX_HINTS]);
+        assert_eq!(PredictedImpacts::from_hints(&[0; MAX_HINTS], 2.0), PredictedImpacts::default());
     }
 
     #[test]
@@ -211,8 +215,9 @@ mod tests {
         let other = OtherVehicle { velocity: Vec2::new(-12.3, 4.5), lever: 0.7 };
         let contact = Contact { point: Vec2::new(0.9, -2.0), normal: Vec2::new(-0.6, 0.8), other: Some(other) };
         let repeat = Impact { time: 0.4, contact: Contact { other: None, ..contact } };
-        let sent = Outlook { is_skidding: true, first: Some(Impact { time: 0.0, contact }), repeat: Some(repeat) };
-        let read = Outlook::from_hints(&sent.to_hints(2.0), 2.0);
+        let sent =
+            PredictedImpacts { is_skidding: true, first: Some(Impact { time: 0.0, contact }), repeat: Some(repeat) };
+        let read = PredictedImpacts::from_hints(&sent.to_hints(2.0), 2.0);
         assert!(read.is_skidding && read.repeat.unwrap().contact.other.is_none());
         assert!(read.first.unwrap().contact.other.unwrap().velocity.distance(other.velocity) < 0.15);
         for (sent, read) in [(sent.first.unwrap(), read.first.unwrap()), (repeat, read.repeat.unwrap())] {
@@ -225,8 +230,8 @@ mod tests {
     #[test]
     fn hints_with_impossible_times_name_no_impact() {
         for hint in [i16::MIN, -1, i16::MAX] {
-            let outlook = Outlook::from_hints(&[hint; MAX_HINTS], 2.0);
-            assert_eq!((outlook.first, outlook.repeat), (None, None));
+            let predicted = PredictedImpacts::from_hints(&[hint; MAX_HINTS], 2.0);
+            assert_eq!((predicted.first, predicted.repeat), (None, None));
         }
     }
 }

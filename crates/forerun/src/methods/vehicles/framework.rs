@@ -2,27 +2,27 @@
 
 use std::sync::Arc;
 
-use super::course::{Course, MAX_IMPACTS};
 use super::models::VehicleModels;
 use super::networks::{FcNetwork, LstmNetwork};
-use super::response::{COLLISION_STATE, CollisionModel, Contact};
+use super::response::{COLLISION_STATE_DURATION, CollisionModel, Contact};
+use super::trajectory::{MAX_IMPACTS, Trajectory};
 use crate::seams::obstacles::Obstacles;
 use crate::seams::predict::{Held, Memory, Parts, Predictor, Workspace};
 use crate::values::{Curve, Motion};
 
 /// Opponents within this many metres of the viewpoint get the LSTM. The paper gives no figure.
-const NEAR: f64 = 50.0;
-/// Memory is in single precision, so it holds times within a cycle of this many seconds.
-const CYCLE: f64 = 1024.0;
+const LSTM_RANGE: f64 = 50.0;
+/// `Memory` holds `f32`s, so times are stored modulo this many seconds to keep them precise.
+const WRAP_PERIOD: f64 = 1024.0;
 
-/// Both ends share the FC network's curve. The LSTM and the collisions depend on what one viewer holds, so they only
-/// change what is drawn.
+/// Both ends compute the FC network's curve. The LSTM and the collisions depend on which updates one viewer has
+/// received, so they only change what is drawn.
 #[derive(Debug)]
 pub(crate) struct Framework {
     name: &'static str,
     inputs: usize,
     fc: FcNetwork,
-    /// With the distance within which it is used.
+    /// The LSTM, and the distance from the viewpoint within which it is used.
     lstm: Option<(LstmNetwork, f64)>,
     collisions: Option<(CollisionModel, Arc<dyn Obstacles>)>,
 }
@@ -42,7 +42,12 @@ impl Framework {
     /// The LSTM nearby and the FC network further off, with collisions if there is a model and obstacles.
     pub fn whole(models: &VehicleModels, obstacles: Option<Arc<dyn Obstacles>>) -> Option<Self> {
         let collisions = models.collisions.clone().zip(obstacles);
-        Some(Self { name: "framework", lstm: Some((models.lstm.clone()?, NEAR)), collisions, ..Self::fc(models)? })
+        Some(Self {
+            name: "framework",
+            lstm: Some((models.lstm.clone()?, LSTM_RANGE)),
+            collisions,
+            ..Self::fc(models)?
+        })
     }
 }
 
@@ -66,10 +71,10 @@ impl Predictor for Framework {
     fn refine(&self, held: &Held<'_>, memory: &mut Memory, workspace: &mut Workspace) -> Option<Curve> {
         let (motion, scratch) = (held.motions.last()?, &mut workspace.scratch);
         let [has_collided, impact_time, ..] = memory;
-        let now = motion.time.as_secs().rem_euclid(CYCLE);
-        let since_impact = (now - f64::from(*impact_time)).rem_euclid(CYCLE);
-        // An impact that is still to come at this message is decided anew.
-        let is_colliding = *has_collided != 0.0 && since_impact < COLLISION_STATE.into();
+        let now = motion.time.as_secs().rem_euclid(WRAP_PERIOD);
+        let since_impact = (now - f64::from(*impact_time)).rem_euclid(WRAP_PERIOD);
+        // If the stored impact is later than this message, it is dropped and predicted again.
+        let is_colliding = *has_collided != 0.0 && since_impact < COLLISION_STATE_DURATION.into();
         *has_collided = f32::from(is_colliding);
 
         let is_near =
@@ -80,14 +85,14 @@ impl Predictor for Framework {
             _ => *held.curve,
         };
         let Some((model, obstacles)) = &self.collisions else { return Some(curve) };
-        let mut course = Course::new(model, motion, curve);
+        let mut trajectory = Trajectory::new(model, motion, curve);
         for _ in 0..MAX_IMPACTS {
-            let Some(impact) = course.next_obstacle(obstacles.as_ref()) else { break };
-            course.hit(impact, scratch);
+            let Some(impact) = trajectory.next_obstacle(obstacles.as_ref()) else { break };
+            trajectory.hit(impact, scratch);
             if *has_collided == 0.0 {
                 (*has_collided, *impact_time) = (1.0, now as f32 + impact.time);
             }
         }
-        Some(course.curve())
+        Some(trajectory.curve())
     }
 }

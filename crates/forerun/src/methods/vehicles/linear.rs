@@ -29,7 +29,7 @@ impl Default for LinearBlending {
 impl Blender for LinearBlending {
     fn blend(&self, frame: &Frame<'_>, _: &mut Memory) -> Placement {
         let target = frame.target(frame.time());
-        frame.shown().map_or(target, |replica| eased(&replica, &target, frame.elapsed(), self.lag))
+        frame.shown().map_or(target, |replica| blend_linearly(&replica, &target, frame.elapsed(), self.lag))
     }
 
     fn lag(&self) -> Duration {
@@ -37,8 +37,9 @@ impl Blender for LinearBlending {
     }
 }
 
-/// `r̄[k] = r̄[k - 1] + (r̂[k] - r̄[k - 1]) δt / λ`, and the same for the orientation. A step over λ arrives.
-pub(super) fn eased(replica: &Placement, target: &Placement, step: f32, lag: f32) -> Placement {
+/// `r̄[k] = r̄[k - 1] + (r̂[k] - r̄[k - 1]) δt / λ`, and the same for the orientation. A step longer than λ lands on
+/// the target.
+pub(super) fn blend_linearly(replica: &Placement, target: &Placement, step: f32, lag: f32) -> Placement {
     let lag = lag.max(step);
     let velocity = (target.position - replica.position).as_vec3() / lag;
     let angular_velocity = rotation_between(replica.orientation, target.orientation) / lag;

@@ -17,11 +17,11 @@ pub const MESSAGES: usize = 3;
 /// For each message: a reduced state, its age and the time ahead.
 pub const LSTM_INPUTS: usize = MESSAGES * (REDUCED_STATE + 2);
 /// The longest message interval and time ahead in training, in seconds (section IV.B).
-pub const LONGEST_TRAINED: f32 = 0.4;
+pub const MAX_TRAINED_HORIZON: f32 = 0.4;
 /// The knots of a curve that spans one second, as far as the networks are trained.
-const AHEAD: [f32; 6] = [0.05, 0.1, 0.15, 0.2, 0.3, LONGEST_TRAINED];
+const HORIZONS: [f32; 6] = [0.05, 0.1, 0.15, 0.2, 0.3, MAX_TRAINED_HORIZON];
 
-fn reduce(message: &Motion, frame: &Placement, into: &mut [f32]) {
+fn write_reduced_state(message: &Motion, frame: &Placement, into: &mut [f32]) {
     frame.local(message.placement.velocity).write_to_slice(into);
     frame.local(message.placement.angular_velocity).write_to_slice(&mut into[3..]);
     into[6..REDUCED_STATE].copy_from_slice(&message.inputs);
@@ -30,7 +30,7 @@ fn reduce(message: &Motion, frame: &Placement, into: &mut [f32]) {
 /// The FC network's inputs, in the message's own frame.
 pub fn fc_inputs(message: &Motion, ahead: f32) -> [f32; FC_INPUTS] {
     let mut inputs = [ahead; FC_INPUTS];
-    reduce(message, &body(message), &mut inputs);
+    write_reduced_state(message, &body(message), &mut inputs);
     inputs
 }
 
@@ -39,8 +39,8 @@ pub fn lstm_inputs(messages: &[Motion; MESSAGES], ahead: f32) -> [f32; LSTM_INPU
     let newest = &messages[MESSAGES - 1];
     let mut inputs = [ahead; LSTM_INPUTS];
     for (index, (message, step)) in messages.iter().zip(inputs.chunks_mut(LSTM_INPUTS / MESSAGES)).enumerate() {
-        reduce(message, &body(newest), step);
-        let oldest_trained = (MESSAGES - 1 - index) as f32 * LONGEST_TRAINED;
+        write_reduced_state(message, &body(newest), step);
+        let oldest_trained = (MESSAGES - 1 - index) as f32 * MAX_TRAINED_HORIZON;
         step[REDUCED_STATE] = (newest.time.secs_since(message.time) as f32).min(oldest_trained);
     }
     inputs
@@ -76,30 +76,30 @@ impl Layers for Recurrent {
 
 /// Layers from `I` inputs to `O` outputs, with the scaling at both ends.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Parts<L>", bound(deserialize = "L: Layers + Deserialize<'de>"))]
-pub struct Network<L, const I: usize, const O: usize> {
+#[serde(try_from = "UncheckedNetwork<L>", bound(deserialize = "L: Layers + Deserialize<'de>"))]
+pub struct ScaledNetwork<L, const I: usize, const O: usize> {
     standardiser: Standardiser,
     layers: L,
-    /// What an output of 1 stands for.
+    /// The factor that the outputs are multiplied by.
     unit: f32,
 }
 
 #[derive(Deserialize)]
-struct Parts<L> {
+struct UncheckedNetwork<L> {
     standardiser: Standardiser,
     layers: L,
     unit: f32,
 }
 
-impl<L: Layers, const I: usize, const O: usize> TryFrom<Parts<L>> for Network<L, I, O> {
+impl<L: Layers, const I: usize, const O: usize> TryFrom<UncheckedNetwork<L>> for ScaledNetwork<L, I, O> {
     type Error = &'static str;
 
-    fn try_from(parts: Parts<L>) -> Result<Self, Self::Error> {
+    fn try_from(parts: UncheckedNetwork<L>) -> Result<Self, Self::Error> {
         Self::new(parts.standardiser, parts.layers, parts.unit)
     }
 }
 
-impl<L: Layers, const I: usize, const O: usize> Network<L, I, O> {
+impl<L: Layers, const I: usize, const O: usize> ScaledNetwork<L, I, O> {
     /// Checks that the parts fit together.
     pub fn new(standardiser: Standardiser, layers: L, unit: f32) -> Result<Self, &'static str> {
         if standardiser.width() != I || layers.widths() != [I, O] {
@@ -121,37 +121,38 @@ impl<L: Layers, const I: usize, const O: usize> Network<L, I, O> {
 }
 
 /// Three layers of 100.
-pub type FcNetwork = Network<Mlp, FC_INPUTS, 3>;
+pub type FcNetwork = ScaledNetwork<Mlp, FC_INPUTS, 3>;
 /// Two layers of 128 LSTM cells.
-pub type LstmNetwork = Network<Recurrent, LSTM_INPUTS, 3>;
+pub type LstmNetwork = ScaledNetwork<Recurrent, LSTM_INPUTS, 3>;
 
 impl FcNetwork {
     pub(super) fn curve(&self, message: &Motion, scratch: &mut Scratch) -> Curve {
-        curve_through(message, self.run(AHEAD.map(|ahead| fc_inputs(message, ahead)), scratch))
+        curve_through(message, self.run(HORIZONS.map(|ahead| fc_inputs(message, ahead)), scratch))
     }
 }
 
 impl LstmNetwork {
     pub(super) fn curve(&self, messages: &[Motion; MESSAGES], scratch: &mut Scratch) -> Curve {
-        curve_through(&messages[MESSAGES - 1], self.run(AHEAD.map(|ahead| lstm_inputs(messages, ahead)), scratch))
+        curve_through(&messages[MESSAGES - 1], self.run(HORIZONS.map(|ahead| lstm_inputs(messages, ahead)), scratch))
     }
 }
 
-/// The networks give no orientation, and nothing sound past their training: both come from dead reckoning.
-fn curve_through(message: &Motion, displacements: [[f32; 3]; AHEAD.len()]) -> Curve {
+/// Makes a curve through the predicted displacements. Dead reckoning supplies the orientation, which the networks do
+/// not predict, and the path past the horizon that they were trained for.
+fn curve_through(message: &Motion, displacements: [[f32; 3]; HORIZONS.len()]) -> Curve {
     let body = body(message);
     let offsets = displacements.map(|displacement| body.orientation * Vec3::from(displacement));
     let [.., before, last] = offsets;
-    let [.., time_before, _] = AHEAD;
-    let (step, yaw_rate) = (LONGEST_TRAINED - time_before, body.angular_velocity.y);
-    // The last chord is the velocity of half a step earlier.
+    let [.., time_before, _] = HORIZONS;
+    let (step, yaw_rate) = (MAX_TRAINED_HORIZON - time_before, body.angular_velocity.y);
+    // The last two points give the velocity half a step before the end, so turn it on by half a step.
     let velocity = arc((last - before) / step, yaw_rate, step / 2.0).1;
     let offset = |knot: usize| match knot {
         0 => Vec3::ZERO,
-        _ if knot <= AHEAD.len() => offsets[knot - 1],
-        _ => last + arc(velocity, yaw_rate, KNOT_SHARES[knot] - LONGEST_TRAINED).0,
+        _ if knot <= HORIZONS.len() => offsets[knot - 1],
+        _ => last + arc(velocity, yaw_rate, KNOT_SHARES[knot] - MAX_TRAINED_HORIZON).0,
     };
     Curve::from_knots(message, 1.0, std::array::from_fn(offset), KNOT_SHARES.map(|time| body.angular_velocity * time))
 }
 
-const _: () = assert!(KNOT_SHARES[1] == AHEAD[0] && KNOT_SHARES[AHEAD.len()] == LONGEST_TRAINED);
+const _: () = assert!(KNOT_SHARES[1] == HORIZONS[0] && KNOT_SHARES[HORIZONS.len()] == MAX_TRAINED_HORIZON);

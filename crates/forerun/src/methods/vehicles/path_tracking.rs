@@ -5,18 +5,19 @@ use std::time::Duration;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use super::linear::eased;
+use super::linear::blend_linearly;
 use crate::seams::blend::{Blender, Frame, Memory};
 use crate::values::Placement;
 
 /// The second edge case: past 90°, equation 1 would track the path backwards.
 const MAX_HEADING_ERROR: f32 = 80.0 * std::f32::consts::PI / 180.0;
-/// The frame on which the gains are tuned. A longer one is cut into steps, which keeps the controller stable.
-const FRAME: f32 = 1.0 / 60.0;
-/// Of a longer frame only the end is simulated, which is enough for the replica to catch up.
-const LONGEST_FRAME: f32 = 2.0;
+/// The frame duration that the gains are tuned for, in seconds. A longer frame is cut into steps, which keeps the
+/// controller stable.
+const TUNED_FRAME: f32 = 1.0 / 60.0;
+/// Seconds. Only this much of a longer frame is simulated, at its end. That is enough for the replica to catch up.
+const MAX_FRAME: f32 = 2.0;
 /// Below this speed, in metres a second, a prediction has no direction worth following.
-const CREEP: f32 = 0.3;
+const MIN_SPEED: f32 = 0.3;
 
 /// The `path-tracking` blender. The replica moves as a wheeled thing could, a set time behind the prediction.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -61,17 +62,17 @@ impl Blender for PathTracking {
     /// Algorithm 1's inner loop. The curve stands for `PREDICT`, and already reaches past a late message.
     fn blend(&self, frame: &Frame<'_>, _: &mut Memory) -> Placement {
         let Some(mut replica) = frame.shown() else { return frame.target(frame.time()) };
-        let elapsed = frame.elapsed().min(LONGEST_FRAME);
+        let elapsed = frame.elapsed().min(MAX_FRAME);
         // A frame that is only a little late stays one step.
-        let steps = (0.9 * elapsed / FRAME).ceil();
+        let steps = (0.9 * elapsed / TUNED_FRAME).ceil();
         for later_steps in (0..steps as u32).rev() {
             let step = elapsed / steps;
             let target = frame.target(frame.time() - Duration::from_secs_f32(later_steps as f32 * step));
             let error = (target.position - replica.position).as_vec3();
             let velocity = self.steer(replica.velocity, error, target.velocity, step);
             let position = replica.position + (velocity * step).as_dvec3();
-            // The paper leaves the orientation open. It trails by as long as the position does.
-            replica = Placement { position, velocity, ..eased(&replica, &target, step, self.lag) };
+            // The paper does not say how to blend the orientation. Here it lags by the same time as the position.
+            replica = Placement { position, velocity, ..blend_linearly(&replica, &target, step, self.lag) };
         }
         replica
     }
@@ -82,11 +83,11 @@ impl Blender for PathTracking {
 }
 
 impl PathTracking {
-    /// The replica's velocity for the next `step` seconds, at most one [`FRAME`]: `BLEND` in Algorithm 1.
+    /// The replica's velocity for the next `step` seconds, at most one [`TUNED_FRAME`]: `BLEND` in Algorithm 1.
     ///
     /// `error` leads from the replica to the prediction, which moves at `predicted`.
     fn steer(&self, velocity: Vec3, error: Vec3, predicted: Vec3, step: f32) -> Vec3 {
-        if predicted.length() < CREEP {
+        if predicted.length() < MIN_SPEED {
             return error / self.lag;
         }
         let tangent = predicted.normalize();
@@ -97,7 +98,7 @@ impl PathTracking {
             error.length() / self.lag
         } else {
             // The first edge case: ahead of the prediction, the speed halves in each frame.
-            velocity.length() * libm::exp2f(-step / FRAME)
+            velocity.length() * libm::exp2f(-step / TUNED_FRAME)
         };
 
         // The paper's cars keep to a plane. Here its controller runs twice: sideways, and up and down.
@@ -111,7 +112,7 @@ impl PathTracking {
     /// The heading error one step later.
     fn turn(&self, heading_error: f32, lateral_error: f32, speed: f32, step: f32) -> f32 {
         let clamp = |angle: f32| angle.clamp(-MAX_HEADING_ERROR, MAX_HEADING_ERROR);
-        let (heading_error, speed) = (clamp(heading_error), speed.max(CREEP));
+        let (heading_error, speed) = (clamp(heading_error), speed.max(MIN_SPEED));
         // Equation 1.
         let turn_rate = (-self.lateral * lateral_error - self.heading * speed * libm::sinf(heading_error))
             / (speed * libm::cosf(heading_error));

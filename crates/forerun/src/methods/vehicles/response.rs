@@ -5,7 +5,7 @@ use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 
 use super::body::body;
-use super::networks::Network;
+use super::networks::ScaledNetwork;
 use crate::seams::obstacles::hull::Hull;
 use crate::values::curve::KNOT_SHARES;
 use crate::values::math::rotation_between;
@@ -18,9 +18,9 @@ pub const COLLISION_OUTPUTS: usize = 7;
 /// The network is trained for this many seconds after an impact. Each update starts a new response.
 pub const RESPONSE_SPAN: f32 = 1.0;
 /// The paper's collision state lasts this many seconds (section III.D).
-pub const COLLISION_STATE: f32 = 2.0;
+pub const COLLISION_STATE_DURATION: f32 = 2.0;
 /// A slower contact, in metres a second, is a nudge or a scrape and starts no collision.
-const LEAST_IMPACT_SPEED: f32 = 1.0;
+const MIN_IMPACT_SPEED: f32 = 1.0;
 
 /// A contact in the plane of the vehicle that feels it, as `[x, z]`. The default is none: the vehicle only skids.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -36,7 +36,8 @@ pub struct Contact {
 pub(super) struct OtherVehicle {
     /// At the contact point.
     pub velocity: Vec2,
-    /// How far its centre is from the line of the push: the further, the more it gives way by spinning.
+    /// The distance from its centre to the line of the contact force. The larger it is, the more the vehicle gives way
+    /// by spinning.
     pub lever: f32,
 }
 
@@ -50,14 +51,14 @@ impl Contact {
             OtherVehicle { velocity, lever: own.local(arm.cross(normal)).y }
         });
         let normal = own.local(normal);
-        // A push from below is the ground's, and no collision.
+        // A mostly vertical normal is contact with the ground, not a collision.
         let normal = if normal.y.abs() > normal.xz().length() { Vec2::ZERO } else { normal.xz().normalize_or_zero() };
         Self { point: own.local(own.arm(point.into())).xz(), normal, other }
     }
 
     /// Whether the two surfaces meet fast enough to start a collision.
     pub fn is_impact(&self, own: &Placement) -> bool {
-        self.closing_speed(own) > LEAST_IMPACT_SPEED
+        self.closing_speed(own) > MIN_IMPACT_SPEED
     }
 
     pub(super) fn closing_speed(&self, own: &Placement) -> f32 {
@@ -89,7 +90,7 @@ pub struct CollisionModel {
     /// The kinds of vehicle that it was seen to hit. Each is taken to have this vehicle's outline.
     pub rivals: Vec<String>,
     /// Three layers of 100.
-    pub network: Network<Mlp, COLLISION_INPUTS, COLLISION_OUTPUTS>,
+    pub network: ScaledNetwork<Mlp, COLLISION_INPUTS, COLLISION_OUTPUTS>,
 }
 
 impl CollisionModel {

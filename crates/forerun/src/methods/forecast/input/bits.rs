@@ -3,16 +3,16 @@
 use crate::methods::forecast::InputError;
 use crate::protocol::wire::coder::{unzigzag, zigzag};
 
-/// No code is for a number of more bits than this.
-const LONGEST: u32 = 56;
+/// The most bits in a number that a code may hold.
+const MAX_CODE_BITS: u32 = 56;
 
-pub(super) struct Writer<'a> {
+pub(super) struct BitWriter<'a> {
     bytes: &'a mut Vec<u8>,
     /// Bits not yet used in the last byte.
     free: u32,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> BitWriter<'a> {
     /// Starts on a new byte.
     pub fn new(bytes: &'a mut Vec<u8>) -> Self {
         Self { bytes, free: 0 }
@@ -31,7 +31,8 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Numbers of up to `order` bits cost `order + 1`, and each further bit costs two.
+    /// Writes a signed exponential Golomb code. A number of up to `order` bits costs `order + 1` bits, and each further
+    /// bit costs two.
     pub fn signed(&mut self, number: i64, order: u32) {
         let shifted = zigzag(number) + (1 << order);
         self.field(0, shifted.ilog2() - order);
@@ -39,12 +40,12 @@ impl<'a> Writer<'a> {
     }
 }
 
-pub(super) struct Reader<'a> {
+pub(super) struct BitReader<'a> {
     bytes: &'a [u8],
     at: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> BitReader<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
         Self { bytes, at: 0 }
     }
@@ -61,7 +62,7 @@ impl<'a> Reader<'a> {
         let mut bits = order;
         while self.field(1)? == 0 {
             bits += 1;
-            if bits > LONGEST {
+            if bits > MAX_CODE_BITS {
                 return Err(InputError::Malformed);
             }
         }

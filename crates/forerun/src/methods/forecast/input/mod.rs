@@ -14,11 +14,11 @@ use crate::values::Time;
 pub type Echo = [u8; 4];
 
 /// A time on the wire: microseconds, wrapping every 71 minutes.
-fn stamp(time: Time) -> u32 {
+fn timestamp(time: Time) -> u32 {
     time.as_micros() as u32
 }
 
 /// Microseconds from one stamp to another, which are within 35 minutes of each other.
-fn between(earlier: u32, later: u32) -> i64 {
+fn micros_between(earlier: u32, later: u32) -> i64 {
     i64::from(later.wrapping_sub(earlier) as i32)
 }

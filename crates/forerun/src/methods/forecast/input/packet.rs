@@ -15,14 +15,15 @@
 //! trailer 16       the CRC-16 of all the above
 //! ```
 //!
-//! Codes are signed exponential Golomb. Each is the point's change from the frame above (from zero, in the newest
-//! frame), less the change of the point before it: a hand's joints lie together and move together.
+//! Codes are signed exponential Golomb. A point's change is measured from the frame above, or from zero in the newest
+//! frame. Its code holds that change minus the previous point's change. The difference is small, because a hand's
+//! joints are close together and move together.
 
 use glam::{DQuat, DVec3};
 
-use super::bits::{Reader, Writer};
+use super::bits::{BitReader, BitWriter};
 use crate::methods::forecast::InputError;
-use crate::methods::forecast::tracker::orientation;
+use crate::methods::forecast::tracked_points::orientation;
 use crate::protocol::wire::checksum;
 use crate::protocol::wire::coder::zigzag;
 use crate::values::State;
@@ -51,27 +52,27 @@ pub(super) fn open(packet: &[u8]) -> Result<&[u8], InputError> {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Header {
+pub(super) struct InputHeader {
     pub points: usize,
     pub sent: u32,
     pub echo: Option<u32>,
     pub frames: usize,
 }
 
-impl Header {
+impl InputHeader {
     pub fn write(self, packet: &mut Vec<u8>) {
-        let mut writer = Writer::new(packet);
+        let mut writer = BitWriter::new(packet);
         writer.field(FORMAT << 1 | u64::from(self.echo.is_some()), 8);
         writer.field(self.points as u64 - 1, 8);
-        for stamp in [Some(self.sent), self.echo].into_iter().flatten() {
-            writer.field(stamp.into(), 32);
+        for timestamp in [Some(self.sent), self.echo].into_iter().flatten() {
+            writer.field(timestamp.into(), 32);
         }
         writer.field(self.frames as u64, 8);
     }
 
     /// The header, and the bytes after it.
     pub fn read(packet: &[u8]) -> Result<(Self, &[u8]), InputError> {
-        let mut reader = Reader::new(packet);
+        let mut reader = BitReader::new(packet);
         let (format, has_echo) = (reader.field(7)?, reader.field(1)? == 1);
         let (points, sent) = (reader.field(8)? as usize + 1, reader.field(32)? as u32);
         let echo = if has_echo { Some(reader.field(32)? as u32) } else { None };
@@ -85,13 +86,13 @@ impl Header {
 
 /// One quantised point.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Point {
+pub(super) struct QuantisedPoint {
     /// How many of `parts` are present: none, the position, or the position and the rotation.
     form: usize,
     parts: [[i64; 3]; 2],
 }
 
-impl Point {
+impl QuantisedPoint {
     pub fn new(state: &State) -> Self {
         let rotation = orientation(state).map(|q| q.xyz() / (q.w + 1.0_f64.copysign(q.w)));
         let parts = [DVec3::from(state.position) * STEPS_PER_METRE, rotation.unwrap_or_default() * STEPS_PER_UNIT];
@@ -114,21 +115,22 @@ impl Point {
     }
 }
 
-/// Visits each number of a frame with its part (0 for position, 1 for rotation) and what is left to code of it.
-fn residuals(points: &[Point], above: Option<&[Point]>, mut visit: impl FnMut(usize, i64)) {
+/// Calls `visit` for each coordinate in a frame, with its part (0 for position, 1 for rotation) and the residual to
+/// encode.
+fn residuals(points: &[QuantisedPoint], newer: Option<&[QuantisedPoint]>, mut visit: impl FnMut(usize, i64)) {
     let mut previous = [[0; 3]; 2];
     for (index, point) in points.iter().enumerate() {
         for (part, previous) in previous.iter_mut().enumerate().take(point.form) {
             for (axis, previous) in previous.iter_mut().enumerate() {
-                let change = point.parts[part][axis] - above.map_or(0, |above| above[index].parts[part][axis]);
+                let change = point.parts[part][axis] - newer.map_or(0, |newer| newer[index].parts[part][axis]);
                 visit(part, change - std::mem::replace(previous, change));
             }
         }
     }
 }
 
-pub(super) fn write_frame(packet: &mut Vec<u8>, age: i64, points: &[Point], above: Option<&[Point]>) {
-    let mut writer = Writer::new(packet);
+pub(super) fn write_frame(packet: &mut Vec<u8>, age: i64, points: &[QuantisedPoint], newer: Option<&[QuantisedPoint]>) {
+    let mut writer = BitWriter::new(packet);
     writer.signed(age, AGE_ORDER);
     if points.iter().all(|point| point.form == points[0].form) {
         writer.field(points[0].form as u64, 2);
@@ -137,29 +139,29 @@ pub(super) fn write_frame(packet: &mut Vec<u8>, age: i64, points: &[Point], abov
         points.iter().for_each(|point| writer.field(point.form as u64, 2));
     }
     let (mut bits, mut counts) = ([0; 2], [0; 2]);
-    residuals(points, above, |part, residual| {
+    residuals(points, newer, |part, residual| {
         bits[part] += (zigzag(residual) + 1).ilog2();
         counts[part] += 1;
     });
     let orders = [0, 1].map(|part| ((bits[part] + counts[part] / 2) / u32::max(counts[part], 1)).min(31));
     orders.iter().for_each(|&order| writer.field(order.into(), 5));
-    residuals(points, above, |part, residual| writer.signed(residual, orders[part]));
+    residuals(points, newer, |part, residual| writer.signed(residual, orders[part]));
 }
 
 /// Fills `points`, and gives the frame's age and the bytes after it.
 pub(super) fn read_frame<'a>(
     bytes: &'a [u8],
-    points: &mut [Point],
-    above: Option<&[Point]>,
+    points: &mut [QuantisedPoint],
+    newer: Option<&[QuantisedPoint]>,
 ) -> Result<(i64, &'a [u8]), InputError> {
-    let mut reader = Reader::new(bytes);
+    let mut reader = BitReader::new(bytes);
     let (age, forms) = (reader.signed(AGE_ORDER)?, reader.field(2)?);
     for point in points.iter_mut() {
         let form = if forms == MIXED { reader.field(2)? } else { forms };
         if form == MIXED {
             return Err(InputError::Malformed);
         }
-        *point = Point { form: form as usize, ..Point::default() };
+        *point = QuantisedPoint { form: form as usize, ..QuantisedPoint::default() };
     }
     let orders = [reader.field(5)? as u32, reader.field(5)? as u32];
     let limits = [(MAX_POSITION * STEPS_PER_METRE) as i64, STEPS_PER_UNIT as i64];
@@ -168,7 +170,7 @@ pub(super) fn read_frame<'a>(
         for (part, changes) in changes.iter_mut().enumerate().take(point.form) {
             for (axis, change) in changes.iter_mut().enumerate() {
                 *change += reader.signed(orders[part])?;
-                point.parts[part][axis] = *change + above.map_or(0, |above| above[index].parts[part][axis]);
+                point.parts[part][axis] = *change + newer.map_or(0, |newer| newer[index].parts[part][axis]);
                 if point.parts[part][axis].abs() > limits[part] {
                     return Err(InputError::Malformed);
                 }

@@ -2,27 +2,27 @@
 
 use std::time::Duration;
 
-use super::packet::{Header, MAX_AGE, MAX_FRAMES, Point, open, read_frame};
-use super::{Echo, between, stamp};
-use crate::methods::forecast::slew::Slew;
+use super::packet::{InputHeader, MAX_AGE, MAX_FRAMES, QuantisedPoint, open, read_frame};
+use super::{Echo, micros_between, timestamp};
+use crate::methods::forecast::slew::SlewLimiter;
 use crate::methods::forecast::{Forecast, Forecaster, InputError};
 use crate::values::Time;
 
 /// How much one packet moves the estimates of the clock and of the round trip.
 const SMOOTHING: f64 = 0.05;
 /// Microseconds. A packet further than this from the expected time is stale, or the client's clock has restarted.
-const IN_STEP: i64 = 1_000_000;
-/// Microseconds. A longer round trip is a damaged echo.
-const LONGEST_ROUND_TRIP: i64 = 5_000_000;
+const MAX_CLOCK_ERROR: i64 = 1_000_000;
+/// Microseconds. A longer round trip means that the echo is corrupt, so it is ignored.
+const MAX_ROUND_TRIP: i64 = 5_000_000;
 
-/// A running mean that weighs its first values evenly.
+/// An exponential moving average, which starts as a plain mean so that its first value is not overweighted.
 #[derive(Clone, Copy, Debug, Default)]
-struct Mean {
+struct RunningMean {
     seconds: f64,
     count: u32,
 }
 
-impl Mean {
+impl RunningMean {
     fn add(&mut self, micros: i64) {
         self.count = self.count.saturating_add(1);
         self.seconds += SMOOTHING.max(1.0 / f64::from(self.count)) * (micros as f64 / 1e6 - self.seconds);
@@ -31,16 +31,16 @@ impl Mean {
 
 /// The client's clock, as the server sees it.
 #[derive(Clone, Copy, Debug)]
-struct Clock {
-    /// Microseconds from the first packet's own time to its arrival. `transit` is relative to it.
+struct ClientClock {
+    /// The first packet's arrival time minus its send time, in microseconds. `transit` is relative to this.
     first_transit: i64,
-    transit: Mean,
-    shown_transit: Slew,
+    transit: RunningMean,
+    slewed_transit: SlewLimiter,
     newest_sent: Option<Time>,
-    heard: Time,
+    last_received: Time,
 }
 
-impl Clock {
+impl ClientClock {
     /// The time at which a packet that arrives now would have been sent.
     fn client_time(&self, now: Time, transit: f64) -> Time {
         Time::from_micros(now.as_micros() - self.first_transit - (transit * 1e6) as i64)
@@ -55,18 +55,18 @@ impl Clock {
 #[derive(Clone, Debug)]
 pub struct InputReceiver {
     forecaster: Forecaster,
-    clock: Option<Clock>,
-    round_trip: Mean,
+    clock: Option<ClientClock>,
+    round_trip: RunningMean,
     /// The frames of the packet being read, newest first.
-    frames: Vec<Point>,
+    frames: Vec<QuantisedPoint>,
 }
 
 impl InputReceiver {
     /// A receiver that feeds this forecaster.
     pub fn new(mut forecaster: Forecaster) -> Self {
         forecaster.reset();
-        let frames = vec![Point::default(); MAX_FRAMES * forecaster.points()];
-        Self { forecaster, clock: None, round_trip: Mean::default(), frames }
+        let frames = vec![QuantisedPoint::default(); MAX_FRAMES * forecaster.points()];
+        Self { forecaster, clock: None, round_trip: RunningMean::default(), frames }
     }
 
     /// Reads a packet that has just arrived. Frames that it already has are skipped.
@@ -75,7 +75,7 @@ impl InputReceiver {
     /// If the packet is damaged, is for another number of points, or is over a second out of step with the others. If
     /// none has been in step for a second, the receiver starts afresh from this one.
     pub fn receive(&mut self, now: Time, packet: &[u8]) -> Result<(), InputError> {
-        let (header, body) = Header::read(open(packet)?)?;
+        let (header, body) = InputHeader::read(open(packet)?)?;
         let points = self.forecaster.points();
         if header.points != points {
             return Err(InputError::PointCount { sent: header.points, expected: points });
@@ -84,7 +84,8 @@ impl InputReceiver {
         let sent = self.synchronise(now, header)?;
         for (frame, age) in self.frames.chunks(points).zip(ages).take(header.frames).rev() {
             let samples = frame.iter().enumerate().filter_map(|(index, point)| Some((index, point.state()?)));
-            // Decoded samples are in range, so the only refusals are of the repeats that every packet carries.
+            // Decoded samples are always in range. So the only errors are for frames that an earlier packet already
+            // delivered, which is normal.
             let _ = self.forecaster.observe(Time::from_micros(sent.as_micros() - age), samples);
         }
         Ok(())
@@ -92,44 +93,45 @@ impl InputReceiver {
 
     /// Decodes the frames, and gives the microseconds by which each precedes the packet.
     fn read_frames(&mut self, mut body: &[u8], count: usize) -> Result<[i64; MAX_FRAMES], InputError> {
-        let (mut ages, mut age, mut above) = ([0; MAX_FRAMES], 0, None);
+        let (mut ages, mut age, mut newer) = ([0; MAX_FRAMES], 0, None);
         for (points, slot) in self.frames.chunks_mut(self.forecaster.points()).zip(&mut ages).take(count) {
             let step;
-            (step, body) = read_frame(body, points, above)?;
+            (step, body) = read_frame(body, points, newer)?;
             age += step;
             if age.abs() > MAX_AGE {
                 return Err(InputError::Malformed);
             }
-            (*slot, above) = (age, Some(&*points));
+            (*slot, newer) = (age, Some(&*points));
         }
         if body.is_empty() { Ok(ages) } else { Err(InputError::Malformed) }
     }
 
-    /// Updates the clock and the round trip, and gives the packet's time in full.
-    fn synchronise(&mut self, now: Time, header: Header) -> Result<Time, InputError> {
-        let expected = |clock: &Clock| clock.client_time(now, clock.transit.seconds);
-        let early = |clock: &Clock| between(stamp(expected(clock)), header.sent);
-        if let Some(clock) = self.clock.filter(|clock| early(clock).abs() > IN_STEP) {
-            if (now.as_micros() - clock.heard.as_micros()).abs() <= IN_STEP {
+    /// Updates the estimates of the clock and the round trip. Returns the packet's send time, unwrapped from its 32
+    /// bits.
+    fn synchronise(&mut self, now: Time, header: InputHeader) -> Result<Time, InputError> {
+        let expected = |clock: &ClientClock| clock.client_time(now, clock.transit.seconds);
+        let early = |clock: &ClientClock| micros_between(timestamp(expected(clock)), header.sent);
+        if let Some(clock) = self.clock.filter(|clock| early(clock).abs() > MAX_CLOCK_ERROR) {
+            if (now.as_micros() - clock.last_received.as_micros()).abs() <= MAX_CLOCK_ERROR {
                 return Err(InputError::OutOfStep);
             }
             self.clock = None;
             self.forecaster.reset();
         }
-        let clock = self.clock.get_or_insert(Clock {
+        let clock = self.clock.get_or_insert(ClientClock {
             first_transit: now.as_micros() - i64::from(header.sent),
-            transit: Mean::default(),
-            shown_transit: Slew::default(),
+            transit: RunningMean::default(),
+            slewed_transit: SlewLimiter::default(),
             newest_sent: None,
-            heard: now,
+            last_received: now,
         });
         let sent = Time::from_micros(expected(clock).as_micros() + early(clock));
         // A repeated or overtaken packet brings nothing new, so its delay does not count.
         if clock.newest_sent < Some(sent) {
-            (clock.newest_sent, clock.heard) = (Some(sent), now);
+            (clock.newest_sent, clock.last_received) = (Some(sent), now);
             clock.transit.add(now.as_micros() - sent.as_micros() - clock.first_transit);
-            let round_trip = header.echo.map(|echo| between(echo, stamp(now)));
-            if let Some(round_trip) = round_trip.filter(|micros| micros.abs() <= LONGEST_ROUND_TRIP) {
+            let round_trip = header.echo.map(|echo| micros_between(echo, timestamp(now)));
+            if let Some(round_trip) = round_trip.filter(|micros| micros.abs() <= MAX_ROUND_TRIP) {
                 self.round_trip.add(round_trip.max(0));
             }
         }
@@ -140,7 +142,7 @@ impl InputReceiver {
     pub fn forecast(&mut self, now: Time) -> &[Option<Forecast>] {
         let round_trip = self.round_trip().unwrap_or_default();
         let client_time = self.clock.as_mut().map_or(now, |clock| {
-            let transit = clock.shown_transit.follow(now, clock.transit.seconds);
+            let transit = clock.slewed_transit.follow(now, clock.transit.seconds);
             clock.client_time(now, transit)
         });
         self.forecaster.forecast_round_trip(client_time, round_trip)
@@ -148,7 +150,7 @@ impl InputReceiver {
 
     /// What to send back with the result of the step at `now`, for [`InputSender::receive_echo`](super::InputSender::receive_echo).
     pub fn echo(&self, now: Time) -> Echo {
-        stamp(now).to_le_bytes()
+        timestamp(now).to_le_bytes()
     }
 
     /// The mean round trip, once an echo has come back.

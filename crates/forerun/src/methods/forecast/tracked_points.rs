@@ -10,7 +10,7 @@ use crate::values::{State, Time};
 
 /// The samples of one user's points, as the forecaster and fitting both see them.
 #[derive(Clone, Debug)]
-pub struct Tracker {
+pub struct TrackedPoints {
     histories: Vec<History>,
     /// Empty unless a network reads them.
     pivots: Vec<Pivot>,
@@ -33,8 +33,8 @@ pub(super) fn orientation(state: &State) -> Option<DQuat> {
     state.orientation.map(|q| Quat::from_array(q).as_dquat().normalize())
 }
 
-impl Tracker {
-    /// Keeps `samples` of each point. With no `bones` it finds its own.
+impl TrackedPoints {
+    /// Keeps `samples` samples of each point. If `bones` is `None`, it finds the bones itself.
     pub fn new(
         points: usize,
         samples: usize,
@@ -64,8 +64,8 @@ impl Tracker {
     }
 
     /// Brings the bones and groups up to date.
-    pub fn survey(&mut self) {
-        self.skeleton.survey(&self.histories);
+    pub fn update_skeleton(&mut self) {
+        self.skeleton.update_skeleton(&self.histories);
     }
 
     /// The first point of the hand that this point belongs to, or the point itself.
@@ -74,8 +74,8 @@ impl Tracker {
     }
 
     /// Whether the point has enough samples to extrapolate.
-    pub fn is_moving(&self, point: usize) -> bool {
-        self.histories[point].is_moving()
+    pub fn can_extrapolate(&self, point: usize) -> bool {
+        self.histories[point].can_extrapolate()
     }
 
     pub(super) fn histories(&self) -> &[History] {
@@ -90,8 +90,8 @@ impl Tracker {
         self.pivots.get(point).unwrap_or(&Pivot::NEW)
     }
 
-    pub(super) fn hold_lengths(&mut self, positions: &mut [glam::DVec3]) {
-        self.skeleton.hold_lengths(&self.histories, positions);
+    pub(super) fn constrain_lengths(&mut self, positions: &mut [glam::DVec3]) {
+        self.skeleton.constrain_lengths(&self.histories, positions);
     }
 
     pub(super) fn clear(&mut self) {

@@ -1,4 +1,4 @@
-//! What can be read straight off the recordings, before any training.
+//! Statistics and settings that come directly from the recordings, before any training.
 
 use forerun::MAX_INPUTS;
 use forerun::fitting::{self, FeatureAxes, Features, Freedom, Mirror, StepRatios, Windows};
@@ -10,13 +10,13 @@ use super::place;
 use super::samples::{self, Sample};
 use crate::Options;
 
-const SURVEYED: usize = 60_000;
+const SUMMARY_SAMPLES: usize = 60_000;
 /// The windows tried for a velocity that the recordings lack.
 const VELOCITY_WINDOWS: [f32; 7] = [0.016, 0.03, 0.06, 0.12, 0.25, 0.5, 1.0];
 /// The knot at which estimates are judged: 150 ms on a span of one second.
-const JUDGED_KNOT: usize = 3;
+const SCORED_KNOT: usize = 3;
 
-pub(crate) struct Survey {
+pub(crate) struct DataSummary {
     /// Seconds that a curve covers.
     pub span: f32,
     pub windows: Windows,
@@ -25,12 +25,12 @@ pub(crate) struct Survey {
     pub(super) features: Features,
     pub(super) top_speed: f32,
     /// Inputs that change sign in a mirror, as steering does.
-    pub(super) sided: [bool; MAX_INPUTS],
-    /// The mirrors that leave the place as it is, the plain view first.
+    pub(super) flips_in_mirror: [bool; MAX_INPUTS],
+    /// The mirrors under which the play area is symmetric, starting with the identity.
     pub(super) symmetries: Vec<Mirror>,
 }
 
-impl Survey {
+impl DataSummary {
     pub fn of(traces: &[Trace], options: &Options) -> Self {
         let stretches = || traces.iter().flat_map(|trace| &trace.tracks).flat_map(Track::stretches);
         let mut steps: Vec<f32> = stretches()
@@ -41,13 +41,13 @@ impl Survey {
         // With no steps at all, the median is NaN.
         let span = if step > 0.4 { (2.5 * step).round().min(20.0) } else { 1.0 };
         let windows = choose_windows(traces, span);
-        let samples = samples::collect(traces, &windows, span, SURVEYED);
+        let samples = samples::collect(traces, &windows, span, SUMMARY_SAMPLES);
 
         let names = traces.first().map_or(&[][..], |trace| &trace.columns.inputs);
         let inputs = names.iter().take(MAX_INPUTS).map(|name| format!("input_{name}")).collect();
         let mut speeds: Vec<f32> = samples.iter().map(|sample| sample.velocity().length()).collect();
         let reach = 0.3 * span * speeds.iter().sum::<f32>() / speeds.len().max(1) as f32;
-        let (place, symmetries) = place::survey(&samples, reach);
+        let (place, symmetries) = place::detect(&samples, reach);
         Self {
             span,
             windows,
@@ -64,13 +64,13 @@ impl Survey {
                 place: place.filter(|_| options.place),
             },
             top_speed: (quantile(&mut speeds, 0.999) as f32).max(0.0),
-            sided: std::array::from_fn(|index| is_sided(&samples, index)),
+            flips_in_mirror: std::array::from_fn(|index| input_flips_in_mirror(&samples, index)),
             symmetries,
         }
     }
 }
 
-/// Where the recordings lack velocities, the window whose estimate makes the best straight line.
+/// If the recordings lack velocities, chooses the window whose velocity estimate gives the best linear prediction.
 fn choose_windows(traces: &[Trace], span: f32) -> Windows {
     let with = |velocity: f32| {
         let usual = Windows::default();
@@ -81,12 +81,12 @@ fn choose_windows(traces: &[Trace], span: f32) -> Windows {
         return with(VELOCITY_WINDOWS[0]);
     }
     let error = |window: f32| {
-        let seconds = fitting::KNOT_SHARES[JUDGED_KNOT] * span;
-        let samples = samples::collect(traces, &with(window), span, SURVEYED / 3);
-        let judged = samples.iter().filter(|sample| sample.known > JUDGED_KNOT);
+        let seconds = fitting::KNOT_SHARES[SCORED_KNOT] * span;
+        let samples = samples::collect(traces, &with(window), span, SUMMARY_SAMPLES / 3);
+        let scored = samples.iter().filter(|sample| sample.known > SCORED_KNOT);
         (
-            judged
-                .map(|sample| f64::from(sample.offsets[JUDGED_KNOT].distance(sample.velocity() * seconds)))
+            scored
+                .map(|sample| f64::from(sample.offsets[SCORED_KNOT].distance(sample.velocity() * seconds)))
                 .sum::<f64>(),
             window,
         )
@@ -115,39 +115,41 @@ fn choose_frame(samples: &[Sample]) -> FeatureAxes {
     }
 }
 
-/// One for a button or a few whole values, and else an eighth of the range.
+/// An input's quantisation step: 1 for a button or a few whole values, and otherwise an eighth of its range.
 fn input_step(samples: &[Sample], index: usize) -> f32 {
     let values = || samples.iter().map(|sample| sample.motion.inputs()[index]);
     let range = values().fold(0.0, f32::max) - values().fold(0.0, f32::min);
     if range <= 8.0 && values().all(|value| value.fract() == 0.0) { 1.0 } else { (range / 8.0).clamp(1e-4, 1e5) }
 }
 
-/// Whether an input goes with turning or sliding to one side.
-fn is_sided(samples: &[Sample], index: usize) -> bool {
-    let agreement = |sideways: &dyn Fn(&Sample) -> f32| {
+/// Whether an input correlates with turning or sliding to one side, and so must change sign in a mirror.
+fn input_flips_in_mirror(samples: &[Sample], index: usize) -> bool {
+    let correlates = |sideways: &dyn Fn(&Sample) -> f32| {
         let pairs =
             samples.iter().map(|sample| (f64::from(sample.motion.inputs()[index]), f64::from(sideways(sample))));
         let [both, inputs, others] = pairs.fold([0.0; 3], |[ab, aa, bb], (a, b)| [ab + a * b, aa + a * a, bb + b * b]);
         both.abs() > 0.25 * (inputs * others).sqrt()
     };
     let has_two_sides = samples.iter().any(|sample| sample.motion.inputs()[index] < 0.0);
-    // Less its mean, or a throttle on a circuit that turns mostly one way would count.
+    // Subtract the mean turn rate. Otherwise the throttle would correlate with turning on a circuit that turns mostly
+    // one way.
     let turn = |sample: &Sample| {
         (orientation(sample).conjugate() * Vec3::from(sample.motion.placement().angular_velocity())).y
     };
     let mean_turn = samples.iter().map(turn).sum::<f32>() / samples.len().max(1) as f32;
     let slide = |sample: &Sample| (orientation(sample).conjugate() * sample.velocity()).x;
-    has_two_sides && (agreement(&|sample| turn(sample) - mean_turn) || agreement(&slide))
+    has_two_sides && (correlates(&|sample| turn(sample) - mean_turn) || correlates(&slide))
 }
 
-/// Lets corrections be about as sharp as the sharpest hundredth of the motion's own frames.
+/// The blender's limit on acceleration. It lets corrections be about as sharp as the sharpest 1% of frames in the
+/// recorded motion.
 fn firmness(samples: &[Sample], step: f32) -> f32 {
-    const LEAST: f32 = 30.0;
+    const MIN_FIRMNESS: f32 = 30.0;
     let mut accelerations: Vec<f32> =
         samples.iter().map(|sample| Vec3::from(sample.motion.acceleration()).length()).collect();
     // A change of velocity between two rows may have taken only one frame.
     let frames_per_row = (step * FRAME_RATE as f32).max(1.0);
     let sharpest =
         quantile(&mut accelerations, (1.0 - 0.01 * f64::from(frames_per_row)).max(0.5)) as f32 * frames_per_row;
-    if sharpest.is_nan() { LEAST } else { (2.2 * sharpest).clamp(LEAST, 1e5) }
+    if sharpest.is_nan() { MIN_FIRMNESS } else { (2.2 * sharpest).clamp(MIN_FIRMNESS, 1e5) }
 }

@@ -1,6 +1,6 @@
 //! Trains a network on the mean squared error, as the paper does for all three.
 
-use forerun::fitting::vehicles::{Layers, Network};
+use forerun::fitting::vehicles::{Layers, ScaledNetwork};
 use forerun_infer::{Mlp, ModelError, Recurrent};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
@@ -10,30 +10,30 @@ use crate::net::{Examples, Progress, RecurrentShape, Schedule, Standardiser, tra
 /// The FC and collision networks' hidden layers.
 const DENSE_LAYERS: [usize; 3] = [100; 3];
 /// How many examples set the scale of the inputs and outputs.
-const SURVEY: usize = 8192;
+const SCALING_EXAMPLES: usize = 8192;
 
-/// Examples that are drawn when they are asked for, each from its own seed.
-pub(super) struct Drawn<F, const I: usize, const O: usize> {
+/// Random examples that are generated on demand, each from its own seed.
+pub(super) struct SampledExamples<F, const I: usize, const O: usize> {
     draw: F,
     schedule: Schedule,
     standardiser: Standardiser,
     unit: f32,
 }
 
-impl<F: Fn(&mut ChaCha8Rng) -> ([f32; I], [f32; O]) + Sync, const I: usize, const O: usize> Drawn<F, I, O> {
+impl<F: Fn(&mut ChaCha8Rng) -> ([f32; I], [f32; O]) + Sync, const I: usize, const O: usize> SampledExamples<F, I, O> {
     pub fn new(schedule: Schedule, draw: F) -> Option<Self> {
         let random = &mut ChaCha8Rng::seed_from_u64(schedule.seed);
-        let (inputs, targets): (Vec<_>, Vec<_>) = (0..SURVEY).map(|_| draw(random)).unzip();
+        let (inputs, targets): (Vec<_>, Vec<_>) = (0..SCALING_EXAMPLES).map(|_| draw(random)).unzip();
         let standardiser = Standardiser::fit(inputs.as_flattened(), I).ok()?;
         let squares: f32 = targets.as_flattened().iter().map(|target| target * target).sum();
-        Some(Self { draw, schedule, standardiser, unit: (squares / SURVEY as f32).sqrt().max(1e-6) })
+        Some(Self { draw, schedule, standardiser, unit: (squares / SCALING_EXAMPLES as f32).sqrt().max(1e-6) })
     }
 
     fn example(&self, index: usize) -> ([f32; I], [f32; O]) {
         (self.draw)(&mut ChaCha8Rng::seed_from_u64(self.schedule.seed.rotate_left(32) ^ index as u64))
     }
 
-    pub fn train_dense(self, progress: impl FnMut(Progress)) -> Option<Network<Mlp, I, O>> {
+    pub fn train_dense(self, progress: impl FnMut(Progress)) -> Option<ScaledNetwork<Mlp, I, O>> {
         let layers = Mlp::quantise(&train_mlp(&self, &DENSE_LAYERS, &self.schedule, progress));
         self.into_network(layers)
     }
@@ -42,18 +42,18 @@ impl<F: Fn(&mut ChaCha8Rng) -> ([f32; I], [f32; O]) + Sync, const I: usize, cons
         self,
         shape: &RecurrentShape,
         progress: impl FnMut(Progress),
-    ) -> Option<Network<Recurrent, I, O>> {
+    ) -> Option<ScaledNetwork<Recurrent, I, O>> {
         let layers = Recurrent::quantise(&train_recurrent(&self, shape, &self.schedule, progress));
         self.into_network(layers)
     }
 
-    fn into_network<L: Layers>(self, layers: Result<L, ModelError>) -> Option<Network<L, I, O>> {
-        Network::new(self.standardiser, layers.ok()?, self.unit).ok()
+    fn into_network<L: Layers>(self, layers: Result<L, ModelError>) -> Option<ScaledNetwork<L, I, O>> {
+        ScaledNetwork::new(self.standardiser, layers.ok()?, self.unit).ok()
     }
 }
 
 impl<F: Fn(&mut ChaCha8Rng) -> ([f32; I], [f32; O]) + Sync, const I: usize, const O: usize> Examples
-    for Drawn<F, I, O>
+    for SampledExamples<F, I, O>
 {
     fn len(&self) -> usize {
         self.schedule.steps * self.schedule.batch

@@ -1,4 +1,4 @@
-//! A predicted path with its impacts: finds the next one, and joins the legs into one curve.
+//! A predicted path with its impacts: finds the next impact, and joins the segments into one curve.
 
 use std::time::Duration;
 
@@ -16,11 +16,11 @@ use crate::values::{Curve, Motion, Placement};
 pub(super) const MAX_IMPACTS: usize = 2;
 /// How many seconds ahead impacts are looked for. Further on, the driver has time to steer clear.
 pub(super) const LOOKAHEAD: f32 = 0.7;
-/// The search's least step in seconds, when closing on something and when only running alongside it.
-const FINEST_STEP: f32 = 0.001;
-const SCRAPING_STEP: f32 = 0.01;
+/// The search's smallest time step in seconds: when closing on something, and when only running alongside it.
+const MIN_CLOSING_STEP: f32 = 0.001;
+const MIN_SCRAPING_STEP: f32 = 0.01;
 /// The seconds that a body takes to leave what it has hit.
-const REBOUND: f32 = 0.08;
+const REBOUND_TIME: f32 = 0.08;
 
 /// A predicted collision.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,39 +30,40 @@ pub(super) struct Impact {
     pub contact: Contact,
 }
 
-/// Curves end to end, each after the first starting at an impact.
-pub(super) struct Course<'a> {
+/// A sequence of curves. Each after the first starts at an impact.
+pub(super) struct Trajectory<'a> {
     model: &'a CollisionModel,
     motion: &'a Motion,
     /// Each with its start, in seconds after the update.
-    legs: [(f32, Curve); MAX_IMPACTS + 1],
+    segments: [(f32, Curve); MAX_IMPACTS + 1],
     impacts: usize,
 }
 
-impl<'a> Course<'a> {
+impl<'a> Trajectory<'a> {
     /// `curve` is where the vehicle goes if it hits nothing.
     pub fn new(model: &'a CollisionModel, motion: &'a Motion, curve: Curve) -> Self {
-        Self { model, motion, legs: [(0.0, curve); MAX_IMPACTS + 1], impacts: 0 }
+        Self { model, motion, segments: [(0.0, curve); MAX_IMPACTS + 1], impacts: 0 }
     }
 
     fn motion_at(&self, seconds: f32) -> Motion {
-        let leg = self.legs[..=self.impacts].iter().rfind(|leg| leg.0 <= seconds).unwrap_or(&self.legs[0]);
+        let segment =
+            self.segments[..=self.impacts].iter().rfind(|segment| segment.0 <= seconds).unwrap_or(&self.segments[0]);
         let time = self.motion.time + Duration::from_secs_f32(seconds);
-        let mut placement = leg.1.at(time);
-        // A spline's slope at its very start is less sure than the velocity that the update gives.
+        let mut placement = segment.1.at(time);
+        // At the very start, the update's own velocity is more accurate than the spline's slope.
         if self.impacts == 0 && seconds < KNOT_SHARES[1] {
             (placement.velocity, placement.angular_velocity) =
-                (leg.1.origin().velocity, leg.1.origin().angular_velocity);
+                (segment.1.origin().velocity, segment.1.origin().angular_velocity);
         }
         Motion { time, placement, ..*self.motion }
     }
 
-    /// Goes on from the impact as the collision network says.
+    /// Adds a segment that starts at the impact, and follows the collision network's response.
     pub fn hit(&mut self, impact: Impact, scratch: &mut Scratch) {
         if self.impacts < MAX_IMPACTS {
             let response = self.model.respond(&self.motion_at(impact.time), &impact.contact, scratch);
             self.impacts += 1;
-            self.legs[self.impacts] = (impact.time, response);
+            self.segments[self.impacts] = (impact.time, response);
         }
     }
 
@@ -76,41 +77,43 @@ impl<'a> Course<'a> {
         self.search(Some(other), |own, other, reach| self.model.hull.touch_hull(own, other?, reach))
     }
 
-    /// Advances by as much as the gap allows, so that an open road costs one query.
+    /// Finds the next impact by conservative advancement: each time step is as long as the gap safely allows, so an
+    /// open road costs one query.
     fn search(
         &self,
         other: Option<&Curve>,
         touch: impl Fn(&Placement, Option<&Placement>, f32) -> Option<Touch>,
     ) -> Option<Impact> {
-        let from = if self.impacts == 0 { 0.0 } else { self.legs[self.impacts].0 + REBOUND };
+        let from = if self.impacts == 0 { 0.0 } else { self.segments[self.impacts].0 + REBOUND_TIME };
         let mut time = from;
         while time <= LOOKAHEAD {
             let motion = self.motion_at(time);
             let (own, other) = (body(&motion), other.map(|other| other.at(motion.time)));
             let speeds = other.iter().chain([&own]).map(|body| top_speed(body, self.model.hull.radius()));
-            // With room to speed up.
+            // The margins allow for acceleration.
             let speed_limit = 1.2 * speeds.sum::<f32>() + 4.0;
-            let touch = touch(&own, other.as_ref(), speed_limit * (LOOKAHEAD + SCRAPING_STEP - time))?;
+            let touch = touch(&own, other.as_ref(), speed_limit * (LOOKAHEAD + MIN_SCRAPING_STEP - time))?;
             let contact = Contact::new(&own, touch.point.into(), touch.normal.into(), other.as_ref());
             let closing_speed = contact.closing_speed(&own);
             if touch.gap <= 0.0 && contact.is_impact(&own) {
-                let overshoot = (-touch.gap / closing_speed).min(SCRAPING_STEP);
+                let overshoot = (-touch.gap / closing_speed).min(MIN_SCRAPING_STEP);
                 return Some(Impact { time: (time - overshoot).max(from), contact });
             }
-            let finest = (self.model.hull.stride() / closing_speed.max(1e-3)).clamp(FINEST_STEP, SCRAPING_STEP);
-            // Half, because the probes on the outline may overstate the gap by that much.
-            time += (0.5 * touch.gap / speed_limit).max(finest);
+            let min_step =
+                (self.model.hull.stride() / closing_speed.max(1e-3)).clamp(MIN_CLOSING_STEP, MIN_SCRAPING_STEP);
+            // Use half of the gap, because the probes on the outline may overstate it by that much.
+            time += (0.5 * touch.gap / speed_limit).max(min_step);
         }
         None
     }
 
-    /// One curve for the whole course.
+    /// One curve for the whole trajectory.
     pub fn curve(&self) -> Curve {
         if self.impacts == 0 {
-            return self.legs[0].1;
+            return self.segments[0].1;
         }
-        // The span puts a knot on the first impact, or the spline would round that corner off.
-        let impact = self.legs[1].0;
+        // Choose the span so that a knot falls on the first impact. Otherwise the spline would round that corner off.
+        let impact = self.segments[1].0;
         let spans = KNOT_SHARES[1..].iter().map(|share| impact / share);
         let span = spans.filter(|&span| span >= LOOKAHEAD).fold(f32::INFINITY, f32::min);
         let span = if span.is_finite() { span } else { LOOKAHEAD };
