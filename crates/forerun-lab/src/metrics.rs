@@ -143,7 +143,7 @@ impl PredictionError {
 pub struct Scorer {
     errors: Vec<f32>,
     kinks: Vec<f32>,
-    angles: f64,
+    angles: Vec<f32>,
     jolts: (f64, usize),
     entity_s: f64,
     scored_s: f64,
@@ -158,6 +158,9 @@ pub struct Scorer {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Score {
+    /// Wire bytes in both directions: all payload, and UDP and IPv4 headers on the sender's packets. Acknowledgements
+    /// get no headers, because they ride with the inputs that a client sends anyway.
+    pub total_bytes_per_entity_s: f64,
     /// Payload from the sender.
     pub bytes_per_entity_s: f64,
     /// The same with UDP and IPv4 headers.
@@ -180,6 +183,8 @@ pub struct Score {
     pub error_max: f64,
     /// Degrees.
     pub angle_mean_deg: f64,
+    /// Degrees.
+    pub angle_p99_deg: f64,
     /// Metres: see [`Miss::kink`].
     pub kink_p99: f64,
     /// Root mean square, in m/s³.
@@ -204,7 +209,7 @@ impl Scorer {
         }
         misses(truth, shown, -delay.as_secs_f64(), |miss| {
             self.errors.push(miss.distance as f32);
-            self.angles += miss.angle;
+            self.angles.push(miss.angle as f32);
             self.kinks.extend(miss.kink.map(|kink| kink as f32));
             self.jolts = miss.jolt.map_or(self.jolts, |jolt| (self.jolts.0 + jolt * jolt, self.jolts.1 + 1));
         });
@@ -225,19 +230,23 @@ impl Scorer {
     pub fn score(mut self) -> Score {
         let frames = self.errors.len() as f64;
         let per_entity_s = |count: usize| if self.entity_s > 0.0 { count as f64 / self.entity_s } else { f64::NAN };
+        let mean = |values: &[f32]| values.iter().copied().map(f64::from).sum::<f64>() / frames;
+        let down_with_headers = self.bytes[0] + UDP_IP_HEADER * self.packets[0];
         Score {
+            total_bytes_per_entity_s: per_entity_s(down_with_headers + self.bytes[1]),
             bytes_per_entity_s: per_entity_s(self.bytes[0]),
-            wire_bytes_per_entity_s: per_entity_s(self.bytes[0] + UDP_IP_HEADER * self.packets[0]),
+            wire_bytes_per_entity_s: per_entity_s(down_with_headers),
             up_bytes_per_entity_s: per_entity_s(self.bytes[1]),
             updates_per_entity_s: per_entity_s(self.updates as usize),
             packets_per_s: self.packets[0] as f64 / self.wall_s,
             up_packets_per_s: self.packets[1] as f64 / self.wall_s,
             // A stretch with a frame at each end has one more than its length implies.
             coverage: (frames / (self.scored_s * FRAME_RATE)).clamp(0.0, 1.0),
-            error_mean: self.errors.iter().map(|&error| f64::from(error)).sum::<f64>() / frames,
+            error_mean: mean(&self.errors),
             error_p99: quantile(&mut self.errors, 0.99),
             error_max: quantile(&mut self.errors, 1.0),
-            angle_mean_deg: self.angles / frames,
+            angle_mean_deg: mean(&self.angles),
+            angle_p99_deg: quantile(&mut self.angles, 0.99),
             kink_p99: quantile(&mut self.kinks, 0.99),
             jerk_rms: (self.jolts.0 / self.jolts.1 as f64).sqrt() * FRAME_RATE.powi(3),
         }
@@ -257,4 +266,38 @@ impl Score {
 pub fn quantile(values: &mut [f32], share: f64) -> f64 {
     let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
     (*values.select_nth_unstable_by((share * last as f64).round() as usize, f32::total_cmp).1).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use forerun_trace::Columns;
+
+    use super::*;
+
+    /// 10 s of one entity, turned by `degrees(n)` in row `n`.
+    fn turned(degrees: impl Fn(i64) -> f32) -> Trace {
+        let row = |n| {
+            let orientation = Quat::from_rotation_y(degrees(n).to_radians());
+            Row { time: Time::from_millis(10 * n), state: State::default().with_orientation(orientation.to_array()) }
+        };
+        Trace::new(Columns::default(), vec![Track::new("a", (0..=1000).map(row).collect())])
+    }
+
+    #[test]
+    fn the_total_counts_both_payloads_and_only_the_senders_headers() {
+        let mut scorer = Scorer::default();
+        scorer.add_shown(&turned(|_| 0.0), &turned(|_| 0.0), Duration::ZERO);
+        scorer.add_packet(72, true);
+        scorer.add_packet(10, false);
+        let score = scorer.score();
+        assert_eq!((score.wire_bytes_per_entity_s, score.total_bytes_per_entity_s), (10.0, 11.0));
+    }
+
+    #[test]
+    fn rare_wrong_angles_show_in_the_99th_percentile() {
+        let mut scorer = Scorer::default();
+        scorer.add_shown(&turned(|_| 0.0), &turned(|n| if n % 50 == 0 { 40.0 } else { 0.0 }), Duration::ZERO);
+        let score = scorer.score();
+        assert!(score.angle_mean_deg < 1.0 && (score.angle_p99_deg - 40.0).abs() < 0.01, "{score:?}");
+    }
 }

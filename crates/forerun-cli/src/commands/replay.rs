@@ -134,10 +134,12 @@ fn summary(score: &Score, delay: Duration) -> String {
         return "No track is long enough to score.".to_owned();
     }
     let cost = format!(
-        "Bytes per entity-second  {:.1} ({:.1} with UDP/IP headers), and {:.1} of acknowledgements\n\
+        "Bytes per entity-second  {:.1} on the wire: {:.1} of payload, {:.1} of UDP/IP headers, \
+         {:.1} of acknowledgements\n\
          Updates                  {:.1} per entity-second, in {:.1} packets a second\n",
+        score.total_bytes_per_entity_s,
         score.bytes_per_entity_s,
-        score.wire_bytes_per_entity_s,
+        score.wire_bytes_per_entity_s - score.bytes_per_entity_s,
         score.up_bytes_per_entity_s,
         score.updates_per_entity_s,
         score.packets_per_s
@@ -149,13 +151,14 @@ fn summary(score: &Score, delay: Duration) -> String {
         if delay.is_zero() { "the present".to_owned() } else { format!("the truth of {} ms ago", delay.as_millis()) };
     format!(
         "{cost}Error on screen          mean {:.3} m, 99th percentile {:.3} m, worst {:.3} m, against {truth}\n\
-         Angle error              mean {:.1}°\n\
+         Angle error              mean {:.1}°, 99th percentile {:.1}°\n\
          Kink between frames      99th percentile {:.3} m\n\
          Frames drawn             {:.1}%",
         score.error_mean,
         score.error_p99,
         score.error_max,
         score.angle_mean_deg,
+        score.angle_p99_deg,
         score.kink_p99,
         100.0 * score.coverage
     )
