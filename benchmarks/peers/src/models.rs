@@ -3,7 +3,7 @@
 use std::fmt;
 
 use anyhow::Result;
-use forerun_compare::peers::{Dis, Model, Peer, Reckoning, Snapshots};
+use forerun_compare::peers::{DeltaSnapshots, Dis, Model, Peer, Reckoning, Snapshots};
 use forerun_lab::Link;
 use forerun_trace::Trace;
 
@@ -41,6 +41,7 @@ impl Modelled {
                     .flat_map(|reckoning| THRESHOLDS_DEG.map(|degrees| with(reckoning, degrees)))
                     .collect()
             }
+            Model::DeltaSnapshots(_) => vec![self.0],
         };
         variants.into_iter().flat_map(|model| Self(model).series()).collect()
     }
@@ -53,6 +54,9 @@ impl Modelled {
             }
             Model::Dis(current) => {
                 THRESHOLDS_M.map(|tolerance_m| Self(Model::Dis(Dis { tolerance_m, ..current }))).into()
+            }
+            Model::DeltaSnapshots(current) => {
+                RATES_HZ.map(|rate_hz| Self(Model::DeltaSnapshots(DeltaSnapshots { rate_hz, ..current }))).into()
             }
         }
     }
@@ -70,6 +74,9 @@ impl fmt::Display for Modelled {
                 let reckoning = format!("{:?}", current.reckoning).to_lowercase();
                 write!(out, "{reckoning}, {} cm, {}°", cm(current.tolerance_m), current.angle_tolerance_deg)
             }
+            Model::DeltaSnapshots(current) => {
+                write!(out, "{} Hz, {} cm cells, {}°", current.rate_hz, cm(current.cell_m), current.angle_step_deg)
+            }
         }
     }
 }
@@ -81,8 +88,9 @@ impl Method for Modelled {
 
     fn play(&self, trace: &Trace, link: Link) -> Result<RunOutput> {
         let playout = self.0.run(trace, link);
+        let up = playout.acknowledgements.iter().map(|&bytes| (bytes, false));
         Ok(RunOutput {
-            packets: playout.packets.iter().map(|&bytes| (bytes, true)).collect(),
+            packets: playout.packets.iter().map(|&bytes| (bytes, true)).chain(up).collect(),
             updates: playout.updates.len() as u64,
             delay: self.0.delay(),
             has_drawn_times: false,

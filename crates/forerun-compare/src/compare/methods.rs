@@ -136,7 +136,7 @@ impl<'a> Catalogue<'a> {
         };
         Peer::ALL.into_iter().filter_map(move |peer| match peer {
             Peer::Snapshots(scheme) => Some(method(peer, scheme)),
-            Peer::Dis => None,
+            Peer::Dis | Peer::DeltaSnapshots => None,
         })
     }
 

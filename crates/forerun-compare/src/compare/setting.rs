@@ -8,7 +8,7 @@ use forerun_trace::Trace;
 use serde::Serialize;
 
 use super::units::{length, two_digits};
-use crate::peers::{Dis, Model};
+use crate::peers::{DeltaSnapshots, Dis, Model};
 
 const LOAD_PROFILE: &str = "\
 // Write game.profile with: forerun fit TRACE... --out game.profile
@@ -159,6 +159,9 @@ impl Setting {
                 format!("{} Hz, {} cells", snapshots.rate_hz, length(snapshots.cell_m))
             }
             Self::Peer(Model::Snapshots(snapshots)) => format!("{} Hz", snapshots.rate_hz),
+            Self::Peer(Model::DeltaSnapshots(DeltaSnapshots { rate_hz, cell_m, angle_step_deg, .. })) => {
+                format!("{rate_hz} Hz, {}", tolerances(*cell_m, *angle_step_deg))
+            }
         }
     }
 }

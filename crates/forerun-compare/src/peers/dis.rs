@@ -91,7 +91,7 @@ impl Dis {
         };
         let inboxes = sent.into_iter().map(|sent| deliveries.inbox(sent));
         let shown = lifetimes.draw(inboxes, Duration::ZERO, Curve::start, extrapolate);
-        Playout { shown, packets: deliveries.sent_bytes, updates }
+        Playout { acknowledgements: Vec::new(), shown, packets: deliveries.sent_bytes, updates }
     }
 
     fn is_due(&self, curve: &Curve, now: Time, state: &State) -> bool {

@@ -47,8 +47,7 @@ impl<'a> Lifetimes<'a> {
         timestamp: impl Fn(&M) -> Time,
         pose: impl Fn(Time, &[M]) -> State,
     ) -> Trace {
-        let named = |track: &Track| Track::new(&track.entity, Vec::new()).with_point(&track.point);
-        let mut tracks: Vec<Track> = self.trace.tracks.iter().map(named).collect();
+        let mut shown = nothing_shown(self.trace);
         for (lifetime, mut inbox) in self.all.iter().zip(inboxes) {
             inbox.sort_by_key(|(arrival, _)| *arrival);
             let (mut inbox, mut held) = (inbox.into_iter().peekable(), Vec::new());
@@ -61,12 +60,18 @@ impl<'a> Lifetimes<'a> {
                     held.insert(held.partition_point(|other| timestamp(other) <= timestamp(&message)), message);
                 }
                 if !held.is_empty() {
-                    tracks[lifetime.track].rows.push(Row { time, state: pose(time - delay, &held) });
+                    shown.tracks[lifetime.track].rows.push(Row { time, state: pose(time - delay, &held) });
                 }
             }
         }
-        let mut columns = Columns::default();
-        (columns.flat, columns.orientation) = (self.trace.columns.flat, self.trace.columns.orientation);
-        Trace::new(columns, tracks)
+        shown
     }
+}
+
+/// A trace with `truth`'s tracks and pose columns, and no rows yet.
+pub(super) fn nothing_shown(truth: &Trace) -> Trace {
+    let named = |track: &Track| Track::new(&track.entity, Vec::new()).with_point(&track.point);
+    let mut columns = Columns::default();
+    (columns.flat, columns.orientation) = (truth.columns.flat, truth.columns.orientation);
+    Trace::new(columns, truth.tracks.iter().map(named).collect())
 }

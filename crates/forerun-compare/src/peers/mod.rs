@@ -1,10 +1,13 @@
-//! Models of other netcode, to run over the same traces and the same simulated link as forerun.
+//! Other netcode, to run over the same traces and the same simulated link as forerun.
 //!
-//! They are models, not the peers themselves: sizes are worked out from each project's source or its author's figures.
-//! Like forerun's sender, a model sees a row only once its time has come. What is left out favours the peer: its
-//! clocks are perfect, its acknowledgements are never lost, and spawns and its transport's own headers are free.
+//! Like forerun's sender, a peer sees a row only once its time has come. Its clocks are perfect.
+//!
+//! [`delta`] is a working implementation. The rest are models, whose sizes are worked out from each project's source or
+//! its author's figures. What a model leaves out favours the peer: its acknowledgements are free and never lost, and
+//! spawns and its transport's own headers are free.
 
 mod codec;
+pub mod delta;
 mod dis;
 mod lifetimes;
 mod snapshots;
@@ -18,6 +21,7 @@ use forerun_lab::Link;
 use forerun_trace::Trace;
 use serde::Serialize;
 
+pub use delta::DeltaSnapshots;
 pub use dis::{Dis, Reckoning};
 pub use snapshots::{Delivered, Inbox, Scheme, Snapshots};
 
@@ -28,6 +32,8 @@ pub enum Peer {
     Snapshots(Scheme),
     /// IEEE 1278.1.
     Dis,
+    /// Well-made snapshot netcode, which is really encoded and decoded.
+    DeltaSnapshots,
 }
 
 /// A peer with all its settings.
@@ -38,6 +44,8 @@ pub enum Model {
     Snapshots(Snapshots),
     /// Dead reckoning.
     Dis(Dis),
+    /// Snapshots as differences from a straight line.
+    DeltaSnapshots(DeltaSnapshots),
 }
 
 /// What a model sent and drew.
@@ -48,6 +56,8 @@ pub struct Playout {
     pub shown: Trace,
     /// The payload of each packet from the sender, in bytes, resends included.
     pub packets: Vec<usize>,
+    /// The payload of each packet from the receiver, in bytes. It is empty if they are not modelled.
+    pub acknowledgements: Vec<usize>,
     /// When each update was sent, and for which track.
     pub updates: Vec<(Time, usize)>,
 }
@@ -59,13 +69,14 @@ pub struct UnknownPeer(String);
 
 impl Peer {
     /// Every peer.
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Snapshots(Scheme::Mirror),
         Self::Snapshots(Scheme::MirrorUnreliable),
         Self::Snapshots(Scheme::Lightyear),
         Self::Snapshots(Scheme::Fiedler),
         Self::Snapshots(Scheme::Geckos),
         Self::Dis,
+        Self::DeltaSnapshots,
     ];
 
     /// Its name on the command line.
@@ -77,6 +88,7 @@ impl Peer {
             Self::Snapshots(Scheme::Fiedler) => "fiedler",
             Self::Snapshots(Scheme::Geckos) => "geckos",
             Self::Dis => "dis",
+            Self::DeltaSnapshots => "snapshots",
         }
     }
 
@@ -89,6 +101,7 @@ impl Peer {
             Self::Snapshots(Scheme::Fiedler) => "Fiedler model",
             Self::Snapshots(Scheme::Geckos) => "geckos model",
             Self::Dis => "DIS model",
+            Self::DeltaSnapshots => "snapshot netcode",
         }
     }
 
@@ -97,6 +110,7 @@ impl Peer {
         match self {
             Self::Snapshots(scheme) => Model::Snapshots(Snapshots::at_defaults(scheme, link)),
             Self::Dis => Model::Dis(Dis::default()),
+            Self::DeltaSnapshots => Model::DeltaSnapshots(DeltaSnapshots::at_defaults(link)),
         }
     }
 }
@@ -115,6 +129,7 @@ impl Model {
         match self {
             Self::Snapshots(snapshots) => snapshots.run(trace, link),
             Self::Dis(dis) => dis.run(trace, link),
+            Self::DeltaSnapshots(snapshots) => snapshots.exchange(trace, link).0,
         }
     }
 
@@ -123,7 +138,13 @@ impl Model {
         match self {
             Self::Snapshots(snapshots) => Duration::from_millis(snapshots.delay_ms),
             Self::Dis(_) => Duration::ZERO,
+            Self::DeltaSnapshots(snapshots) => Duration::from_millis(snapshots.delay_ms),
         }
+    }
+
+    /// Whether its acknowledgements are modelled. If not, they count as free.
+    pub fn has_acknowledgements(&self) -> bool {
+        matches!(self, Self::DeltaSnapshots(_))
     }
 
     /// Whether it has a wire format. geckos leaves that to the game, so its packets have no size.

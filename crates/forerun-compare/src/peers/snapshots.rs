@@ -120,7 +120,7 @@ impl Snapshots {
         let Sent { inboxes, packets, updates } = self.send(&lifetimes, link);
         let delay = Duration::from_millis(self.delay_ms);
         let shown = lifetimes.draw(inboxes.into_iter(), delay, |snapshot| snapshot.timestamp, interpolate);
-        Playout { shown, packets, updates }
+        Playout { shown, packets, acknowledgements: Vec::new(), updates }
     }
 
     /// Runs only the sender and the link, so that the peer's real receiver can be given what arrives.
