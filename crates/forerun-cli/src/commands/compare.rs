@@ -35,8 +35,8 @@ pub struct Args {
     /// Print every figure as JSON
     #[arg(long)]
     json: bool,
-    /// The netcode that you would otherwise use
-    #[arg(long, value_name = "PEER", default_value = "mirror", ignore_case = true)]
+    /// The netcode that you would otherwise use; `snapshots` is well-made snapshot netcode, tuned to your traces
+    #[arg(long, value_name = "PEER", default_value = "snapshots", ignore_case = true)]
     #[arg(value_parser = PossibleValuesParser::new(Peer::ALL.map(Peer::id)).try_map(|name| name.parse::<Peer>()))]
     against: Peer,
     /// The mean error to aim for [default: 5cm, or 5mm for tracked points, if the link allows]

@@ -89,11 +89,15 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         };
         let comparison = compare_with_progress(&format!("{name}: "), &[trace], &options)?;
         let table = comparison.forecast_table().unwrap_or_else(|| comparison.best_table(&comparison.present));
-        printer.print(format_args!("{name}. {about}\n{}\n\n{table}", comparison.headline()))?;
+        printer.print(format_args!(
+            "{name}. {about}\n{}\n{}\n\n{table}",
+            comparison.headline(),
+            comparison.present_summary()
+        ))?;
         printer.print("")?;
         report = report.comparison(name, about, &comparison);
     }
-    printer.print("The peers are models, and the link is simulated. The report says where forerun loses.")?;
+    printer.print("Most peers are models, and the link is simulated. The report says where forerun loses.")?;
     printer.print("Next, try a log of your own: forerun compare LOG --report report.html")?;
     write_report(file, &report)
 }

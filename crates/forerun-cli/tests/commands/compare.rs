@@ -24,7 +24,7 @@ fn replay_gives_the_figures_that_compare_reports() {
         setting["angle_tolerance_deg"],
         setting["predictor"].as_str().unwrap_or("adaptive"),
     ));
-    for figure in ["bytes_per_entity_s", "error_mean"] {
+    for figure in ["total_bytes_per_entity_s", "bytes_per_entity_s", "error_mean", "angle_p99_deg"] {
         let ratio = recommended["at_present"][figure].as_f64().unwrap() / replayed[figure].as_f64().unwrap();
         assert!((ratio - 1.0).abs() < 0.01, "{figure}: {ratio}");
     }

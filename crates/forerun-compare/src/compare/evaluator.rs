@@ -60,9 +60,10 @@ impl<'a> Evaluator<'a> {
             }
             Setting::Peer(model) => {
                 let playout = model.run(trace, self.link);
+                let up = playout.acknowledgements.iter().map(|&bytes| (bytes, false));
                 RunOutput {
                     lost_packets: Vec::new(),
-                    packets: playout.packets.iter().map(|&bytes| (bytes, true)).collect(),
+                    packets: playout.packets.iter().map(|&bytes| (bytes, true)).chain(up).collect(),
                     update_count: playout.updates.len() as u64,
                     shown: playout.shown,
                     updates: playout.updates,
@@ -109,12 +110,16 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-/// Sets the figures that a peer's model does not cover to NaN, so that they show as unknown and not as zero.
+/// Sets the figures that a peer's model does not cover to NaN, so that they show as unknown and not as zero. The
+/// total still counts its acknowledgements as free.
 fn mark_unmodelled(mut score: Score, setting: &Setting) -> Score {
     if let Setting::Peer(model) = setting {
-        (score.up_bytes_per_entity_s, score.up_packets_per_s) = (f64::NAN, f64::NAN);
+        if !model.has_acknowledgements() {
+            (score.up_bytes_per_entity_s, score.up_packets_per_s) = (f64::NAN, f64::NAN);
+        }
         if !model.has_codec() {
             (score.bytes_per_entity_s, score.wire_bytes_per_entity_s) = (f64::NAN, f64::NAN);
+            score.total_bytes_per_entity_s = f64::NAN;
         }
     }
     score

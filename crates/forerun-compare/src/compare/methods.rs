@@ -7,7 +7,7 @@ use forerun::{Profile, Replication};
 
 use super::units::{Unit, two_digits};
 use super::{ForerunSetting, Options, Setting};
-use crate::peers::{Dis, Model, Peer, Reckoning, Scheme, Snapshots};
+use crate::peers::{DeltaSnapshots, Dis, Model, Peer, Reckoning, Scheme, Snapshots};
 
 /// The tolerances to try, as multiples of the target error.
 const TOLERANCES: [f64; 8] = [0.1, 0.2, 0.4, 1.0, 2.0, 4.0, 10.0, 20.0];
@@ -15,6 +15,11 @@ const TOLERANCES: [f64; 8] = [0.1, 0.2, 0.4, 1.0, 2.0, 4.0, 10.0, 20.0];
 const CELL_SIZES: [f64; 2] = [0.5, 1.5];
 /// Snapshot rates to try. Each period is a whole number of 60 Hz ticks.
 const RATES_HZ: [f64; 8] = [60.0, 30.0, 20.0, 15.0, 12.0, 10.0, 7.5, 5.0];
+/// The snapshot netcode extrapolates, so it is also tried at lower rates.
+const LOW_RATES_HZ: [f64; 3] = [6.0, 4.0, 3.0];
+/// The snapshot netcode's grids: a cell as a multiple of the target error, and an angle step in degrees. The search
+/// then tunes the two apart.
+const GRIDS: [(f64, f64); 5] = [(0.1, 0.2), (0.6, 1.5), (1.5, 4.0), (4.0, 10.0), (10.0, 30.0)];
 const INTERVALS_MS: [u64; 6] = [33, 50, 67, 100, 200, 300];
 /// These predictors are swept over tolerances only. Any other is from a paper, and is also swept over fixed send
 /// intervals, because that is how it was published.
@@ -29,6 +34,11 @@ pub(super) struct Method {
 }
 
 impl Method {
+    /// Whether its angle grid is free of its other settings, so that only a goal for angles can choose it.
+    pub fn needs_angle_goal(&self) -> bool {
+        matches!(self.settings().next(), Some(Setting::Peer(Model::DeltaSnapshots(_))))
+    }
+
     pub fn settings(&self) -> impl Iterator<Item = &Setting> {
         self.setting_lists.iter().flatten()
     }
@@ -122,6 +132,19 @@ impl<'a> Catalogue<'a> {
         Method { name: name.to_owned(), is_peer: false, setting_lists }
     }
 
+    pub fn snapshot_netcode(&self, delay: Duration) -> Method {
+        let on_each_grid = |rate_hz| {
+            let on = |(share, angle_step_deg): (f64, f64)| DeltaSnapshots {
+                rate_hz,
+                cell_m: two_digits(share * self.target_m),
+                angle_step_deg,
+                delay_ms: delay.as_millis() as u64,
+            };
+            GRIDS.map(|grid| Setting::Peer(Model::DeltaSnapshots(on(grid)))).into()
+        };
+        peer_method(Peer::DeltaSnapshots.label(), RATES_HZ.into_iter().chain(LOW_RATES_HZ).map(on_each_grid).collect())
+    }
+
     fn snapshot_peers(&self, delay: Duration) -> impl Iterator<Item = Method> {
         let method = move |peer: Peer, scheme: Scheme| {
             let defaults = Snapshots::at_defaults(scheme, &self.options.link);
@@ -136,7 +159,8 @@ impl<'a> Catalogue<'a> {
         };
         Peer::ALL.into_iter().filter_map(move |peer| match peer {
             Peer::Snapshots(scheme) => Some(method(peer, scheme)),
-            Peer::Dis | Peer::DeltaSnapshots => None,
+            Peer::DeltaSnapshots => Some(self.snapshot_netcode(delay)),
+            Peer::Dis => None,
         })
     }
 

@@ -20,19 +20,20 @@ mod sample;
 pub(crate) mod scenes;
 mod search;
 mod setting;
-mod summary;
+pub(crate) mod summary;
 mod tables;
 pub(crate) mod units;
 
 use std::time::Duration;
 
 use forerun::{ConfigError, Delay, Profile};
-use forerun_lab::{Link, ReplayError};
+use forerun_lab::{Link, ReplayError, Score};
 use forerun_trace::Trace;
 
 use self::evaluator::{Evaluator, StageRunner};
 use self::methods::{Catalogue, Method};
 pub use self::results::{Against, Comparison, Forecast, HorizonCurve, Input, Match, Sweep, Trial, View};
+use self::search::Goal;
 pub use self::setting::{ForerunSetting, Setting};
 use crate::peers::{Peer, Scheme};
 
@@ -46,6 +47,8 @@ const GOALS_M: (f64, f64) = (0.05, 0.005);
 const MIN_GOAL_OVER_FLOOR: f64 = 2.0;
 /// The final scores use up to this many times as much play as the sweep does.
 const SCORED_PER_SWEPT: f64 = 8.0;
+/// No method has to match a mean angle error below this, in degrees. It is too small to see.
+const MIN_ANGLE_GOAL_DEG: f64 = 0.1;
 const MAX_LOSS: f64 = 0.5;
 
 /// What to compare, and how.
@@ -92,7 +95,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             link: Link::default(),
-            against: Peer::Snapshots(Scheme::Mirror),
+            against: Peer::DeltaSnapshots,
             error: None,
             angle_tolerance: None,
             learning: Learning::Fit { effort: Learning::USUAL_EFFORT, papers: false },
@@ -151,6 +154,7 @@ pub fn compare(traces: &[Trace], options: &Options, progress: Progress<'_>) -> R
     let tuner = Tuner {
         options,
         target_m,
+        has_orientation: input.has_orientation,
         stages,
         sweeping: &sweep_evaluator,
         scoring: score_evaluator.as_ref().unwrap_or(&sweep_evaluator),
@@ -163,11 +167,22 @@ pub fn compare(traces: &[Trace], options: &Options, progress: Progress<'_>) -> R
     };
     let delay = options.shared_delay();
     let delayed = tuner.view(&catalogue.delayed(&recommended.method, chosen, delay), Against::OwnDelay, delay)?;
-    let matches = stages.each("matching each peer's defaults", &Peer::ALL, |&peer| {
-        let goal = if peer == Peer::Dis { present.goal_m } else { delayed.goal_m };
-        let at_delay =
-            catalogue.forerun_method(&recommended.method, chosen.delayed(peer.at_defaults(&options.link).delay()));
-        tuner.matched(peer, &at_delay, goal)
+    let matches = stages.each("matching each peer", &Peer::ALL, |&peer| {
+        let defaults = peer.at_defaults(&options.link);
+        let theirs = match peer {
+            Peer::DeltaSnapshots => {
+                let goal = Goal { error_m: delayed.goal_m, angle_deg: delayed.angle_goal_deg };
+                search::cheapest(
+                    tuner.sweeping,
+                    &catalogue.snapshot_netcode(defaults.delay()),
+                    Against::OwnDelay,
+                    goal,
+                )?
+            }
+            _ => Setting::Peer(defaults),
+        };
+        let ours = catalogue.forerun_method(&recommended.method, chosen.delayed(defaults.delay()));
+        tuner.matched(peer, &theirs, &ours, if peer == Peer::Dis { present.goal_m } else { delayed.goal_m })
     })?;
     let blenders = stages.each("trying each blender", &catalogue.blenders(chosen), |(name, setting)| {
         tuner.scoring.trial(name, false, setting)
@@ -229,6 +244,7 @@ struct Tuner<'a> {
     options: &'a Options,
     /// The mean error to aim for, in metres.
     target_m: f64,
+    has_orientation: bool,
     stages: StageRunner<'a>,
     sweeping: &'a Evaluator<'a>,
     scoring: &'a Evaluator<'a>,
@@ -261,24 +277,38 @@ impl Tuner<'_> {
             Some(asked) if asked >= floor => asked,
             _ => self.target_m.max(units::two_digits(MIN_GOAL_OVER_FLOOR * floor)),
         };
+        let position_only = Goal { error_m: goal_m, angle_deg: None };
+        let ours = self.sweeping.measure(&search::cheapest(self.sweeping, &methods[0], against, position_only)?)?;
+        let angle_goal_deg = self.angle_goal(&against.pick(ours.at_present, ours.at_own_delay));
         let best = self.stages.each(&stage("scoring the best settings for"), methods, |method| {
-            let setting = search::cheapest(self.sweeping, method, against, goal_m)?;
+            let goal = Goal { angle_deg: angle_goal_deg.filter(|_| method.needs_angle_goal()), ..position_only };
+            let setting = search::cheapest(self.sweeping, method, against, goal)?;
             self.scoring.trial(&method.name, method.is_peer, &setting)
         })?;
-        Ok(View { against, delay_s: delay.as_secs_f64(), goal_m, best, sweeps })
+        Ok(View { against, delay_s: delay.as_secs_f64(), goal_m, angle_goal_deg, best, sweeps })
     }
 
-    /// Scores the peer at its defaults, and forerun at the cheapest setting that matches the peer's error. The error to
-    /// match is raised to a fifth of the target if it is lower, and is then capped at `goal`.
-    fn matched(&self, peer: Peer, forerun: &Method, goal: f64) -> Result<Match, CompareError> {
-        let defaults = Setting::Peer(peer.at_defaults(&self.options.link));
-        let peer_error = self.sweeping.measure(&defaults)?.at_own_delay.error_mean;
-        let setting =
-            search::cheapest(self.sweeping, forerun, Against::OwnDelay, peer_error.max(self.target_m / 5.0).min(goal))?;
+    /// Scores the peer at `theirs`, and forerun at the cheapest setting that matches its errors in position and angle.
+    /// The position error to match is raised to a fifth of the target if it is lower, and is then capped at `goal_m`.
+    fn matched(&self, peer: Peer, theirs: &Setting, forerun: &Method, goal_m: f64) -> Result<Match, CompareError> {
+        let score = self.sweeping.measure(theirs)?.at_own_delay;
+        let error_m = score.error_mean.max(self.target_m / 5.0).min(goal_m);
+        let goal = Goal { error_m, angle_deg: self.angle_goal(&score) };
+        let ours = search::cheapest(self.sweeping, forerun, Against::OwnDelay, goal)?;
         Ok(Match {
             id: peer.id(),
-            peer: self.scoring.trial(peer.label(), true, &defaults)?,
-            forerun: self.scoring.trial(&forerun.name, false, &setting)?,
+            basis: match peer {
+                Peer::DeltaSnapshots => "at its best setting",
+                Peer::Snapshots(Scheme::Lightyear) => "at its examples' rate",
+                _ => "at its defaults",
+            },
+            peer: self.scoring.trial(peer.label(), true, theirs)?,
+            forerun: self.scoring.trial(&forerun.name, false, &ours)?,
         })
+    }
+
+    /// The mean angle error that matches `score`, if there are angles.
+    fn angle_goal(&self, score: &Score) -> Option<f64> {
+        self.has_orientation.then(|| score.angle_mean_deg.max(MIN_ANGLE_GOAL_DEG))
     }
 }

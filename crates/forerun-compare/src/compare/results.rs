@@ -11,6 +11,7 @@ use super::scenes::Scenes;
 use super::search::TIE_RATIO;
 use super::units::{Unit, millis};
 use super::{Setting, sample};
+use crate::peers::{Peer, Scheme};
 
 /// What [`compare`](super::compare) found. It prints as a short summary.
 #[derive(Clone, Debug, Serialize)]
@@ -29,7 +30,7 @@ pub struct Comparison {
     pub present: View,
     /// The methods that can interpolate, all at one delay, scored against where things were that long ago.
     pub delayed: View,
-    /// Each peer at its defaults, beside forerun at the same delay.
+    /// Each peer, beside forerun at the same delay.
     pub matches: Vec<Match>,
     /// The recommended setting under each blender, whose name is the trial's method.
     pub blenders: Vec<Trial>,
@@ -116,6 +117,8 @@ pub struct View {
     pub delay_s: f64,
     /// The mean error that each was asked for.
     pub goal_m: f64,
+    /// The mean angle error that the snapshot netcode was also asked for: that of the first method, which is forerun.
+    pub angle_goal_deg: Option<f64>,
     /// Each method's cheapest setting that met the goal in the sweep, or else its most accurate.
     pub best: Vec<Trial>,
     /// Each method's sweep, in the same order.
@@ -134,12 +137,14 @@ pub struct Sweep {
     pub trials: Vec<Trial>,
 }
 
-/// A peer at its defaults, and forerun at the same delay, set to be as accurate where it can be.
+/// A peer, and forerun at the same delay, set to be as accurate in position and angle where it can be.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Match {
     /// The peer's name on the command line.
     pub id: &'static str,
+    /// Where the peer's setting comes from, as in "at its defaults".
+    pub basis: &'static str,
     /// The peer's model.
     pub peer: Trial,
     /// forerun at the peer's delay.
@@ -178,6 +183,13 @@ impl Comparison {
     /// The result against the peer that the user would otherwise use.
     pub fn likely(&self) -> &Match {
         self.matches.iter().find(|pair| pair.id == self.against).unwrap_or(&self.matches[0])
+    }
+
+    /// The result against that peer, and against Mirror. If that peer is Mirror, the second is the snapshot netcode.
+    pub(crate) fn leading_matches(&self) -> impl Iterator<Item = &Match> {
+        let mirror = Peer::Snapshots(Scheme::Mirror);
+        let second = if self.against == mirror.id() { Peer::DeltaSnapshots } else { mirror };
+        std::iter::once(self.likely()).chain(self.matches.iter().filter(move |pair| pair.id == second.id()))
     }
 
     pub(crate) fn unit(&self) -> Unit {
@@ -238,11 +250,11 @@ impl Sweep {
         self.trials.iter().map(|trial| trial.score(against).error_mean).fold(f64::NAN, f64::min)
     }
 
-    /// The Pareto frontier: the trials that no other beats in both payload and error, cheapest first.
+    /// The Pareto frontier: the trials that no other beats in both wire bytes and error, cheapest first.
     pub(crate) fn frontier(&self, against: Against) -> Vec<&Trial> {
         let mut trials: Vec<&Trial> =
-            self.trials.iter().filter(|trial| trial.at_present.bytes_per_entity_s > 0.0).collect();
-        trials.sort_by(|a, b| a.at_present.bytes_per_entity_s.total_cmp(&b.at_present.bytes_per_entity_s));
+            self.trials.iter().filter(|trial| trial.at_present.total_bytes_per_entity_s > 0.0).collect();
+        trials.sort_by(|a, b| a.at_present.total_bytes_per_entity_s.total_cmp(&b.at_present.total_bytes_per_entity_s));
         let mut least = f64::INFINITY;
         trials.retain(|trial| {
             let error = trial.score(against).error_mean;
@@ -263,7 +275,7 @@ impl View {
     /// The first of forerun's methods, which is the default, unless another is clearly cheaper and as accurate.
     pub(super) fn recommended(&self) -> &Trial {
         let (bytes, error) =
-            (|t: &Trial| t.at_present.bytes_per_entity_s, |t: &Trial| t.score(self.against).error_mean);
+            (|t: &Trial| t.at_present.total_bytes_per_entity_s, |t: &Trial| t.score(self.against).error_mean);
         let mut reaching = self.best.iter().filter(|trial| !trial.is_peer && self.is_reached_by(trial));
         let first = reaching.next().unwrap_or(&self.best[0]);
         let rivals = reaching

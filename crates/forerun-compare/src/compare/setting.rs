@@ -114,12 +114,15 @@ impl Setting {
         }
     }
 
-    /// The position and angle tolerances, if this setting sends by tolerance.
+    /// The position and angle tolerances, or grid steps, if this setting can be tuned by them.
     fn tolerances(&mut self) -> Option<[&mut f64; 2]> {
         match self {
             Self::Forerun(ForerunSetting { tolerance_m, angle_tolerance_deg, interval_ms: None, .. })
             | Self::Peer(Model::Dis(Dis { tolerance_m, angle_tolerance_deg, .. })) => {
                 Some([tolerance_m, angle_tolerance_deg])
+            }
+            Self::Peer(Model::DeltaSnapshots(DeltaSnapshots { cell_m, angle_step_deg, .. })) => {
+                Some([cell_m, angle_step_deg])
             }
             _ => None,
         }
@@ -133,6 +136,14 @@ impl Setting {
             }
         }
         Some(self)
+    }
+
+    /// This setting with `other`'s angle tolerance, if both have one.
+    pub(super) fn with_angle_of(mut self, mut other: Self) -> Self {
+        if let (Some([_, own]), Some([_, theirs])) = (self.tolerances(), other.tolerances()) {
+            *own = *theirs;
+        }
+        self
     }
 
     /// A short label of the values that a sweep varies. With `names_predictor`, the label also names the predictor.

@@ -10,25 +10,33 @@ use super::{Against, Comparison, Forecast, HorizonCurve, Match, Trial, View};
 /// With fewer rows a second than this, a trace gives the sender older states than a running game would.
 const SPARSE_ROWS_PER_S: f64 = 15.0;
 const MIN_COVERAGE: f64 = 0.95;
+pub(crate) const WIRE_BYTES_NOTE: &str =
+    "Wire B/s is for each entity: the payload both ways, and 28 bytes of UDP/IP on each of the sender's packets.";
+pub(crate) const FREE_ACKNOWLEDGEMENTS_NOTE: &str = "The models' acknowledgements count as free, except with our codec. forerun and the snapshot netcode pay for theirs.";
+pub(crate) const NO_LOSSES: &str = "No peer is more than 5% better in any of the measures compared.";
 
 impl Comparison {
-    /// One sentence that compares the recommended setting with the user's peer.
+    /// What forerun costs at the delay of the user's peer and of a second peer, in a sentence for each.
     pub fn headline(&self) -> String {
+        let sentence = |Match { peer, forerun, basis, .. }: &Match| {
+            let cost = relative_cost(&forerun.at_own_delay, &peer.at_own_delay);
+            format!("Against the {} {basis}, forerun sends {cost} at the same delay.", peer.method)
+        };
+        self.leading_matches().map(sentence).collect::<Vec<_>>().join(" ")
+    }
+
+    /// One sentence that compares the recommended setting, which draws the present, with the user's peer.
+    pub fn present_summary(&self) -> String {
         let (peer, unit) = (&self.likely().peer, self.unit());
         let (ours, theirs) = (&self.recommended.at_present, &peer.at_present);
-        let cost = match theirs.bytes_per_entity_s.is_nan() {
-            true => format!("{} updates", more_or_fewer(ours.updates_per_entity_s, theirs.updates_per_entity_s)),
-            false => format!(
-                "{} bytes ({} with UDP/IP headers)",
-                more_or_fewer(ours.bytes_per_entity_s, theirs.bytes_per_entity_s),
-                more_or_fewer(ours.wire_bytes_per_entity_s, theirs.wire_bytes_per_entity_s)
-            ),
-        };
-        let (our_error, their_error) = (unit.text(ours.error_mean), unit.text(theirs.error_mean));
         format!(
-            "Against the {}, forerun sends {cost}, and draws things {our_error} from where they are now instead of \
-             {their_error}.",
-            peer.method
+            "With no delay, forerun sends {} than the {} does {} behind, and draws things {} from where they are now \
+             instead of {}.",
+            relative_cost(ours, theirs),
+            peer.method,
+            millis(peer.delay_s),
+            unit.error_text(ours),
+            unit.error_text(theirs)
         )
     }
 
@@ -55,7 +63,8 @@ impl Comparison {
             ),
             format!("{scored}. {}", input.profile),
             format!(
-                "Link: {} ± {} each way, {}% loss{bursts}. forerun is run; the peers are models, not the real thing.",
+                "Link: {} ± {} each way, {}% loss{bursts}. forerun and the snapshot netcode are run; the other peers \
+                 are models, not the real thing.",
                 millis(link.latency_s),
                 millis(link.jitter_s),
                 (link.loss * 1e4).round() / 100.0
@@ -76,18 +85,14 @@ impl Comparison {
         if ours.kink_p99 > TIE_RATIO * theirs.at_present.kink_p99 {
             let (ours, their_kink) = (self.unit().text(ours.kink_p99), self.unit().text(theirs.at_present.kink_p99));
             losses.push(format!(
-                "Drawing the present is less smooth than the {} at its defaults: kinks of {ours} against {their_kink}.",
-                theirs.method
+                "Drawing the present is less smooth than the {} {}: kinks of {ours} against {their_kink}.",
+                theirs.method,
+                self.likely().basis
             ));
         }
         losses.extend(self.losses_in(&self.delayed, &self.delayed.best[0]));
-        losses.extend(self.matches.iter().filter_map(|pair| self.losses_to_defaults(pair)));
+        losses.extend(self.matches.iter().filter_map(|pair| self.losses_in_match(pair)));
         losses.extend(self.forecasting_loss());
-        losses.push(format!(
-            "Only the sender's bytes are compared. forerun's receiver sends back {} B/s of acknowledgements for each \
-             entity; the peers' are not modelled, and some peers need none.",
-            figure(ours.up_bytes_per_entity_s)
-        ));
         losses
     }
 
@@ -96,7 +101,7 @@ impl Comparison {
         let place = against.pick("Drawing the present".to_owned(), format!("Drawing {} behind", millis(view.delay_s)));
         let mut losses = Vec::new();
         for theirs in view.best.iter().filter(|trial| trial.is_peer && view.is_reached_by(trial)) {
-            let cheaper = self.advantages(theirs.score(against), ours.score(against), &METRICS[..2]);
+            let cheaper = self.advantages(theirs.score(against), ours.score(against), &METRICS[..1]);
             if !cheaper.is_empty() {
                 losses.push(format!("{place} within {}, the {} has {cheaper}.", length(view.goal_m), theirs.method));
             }
@@ -117,9 +122,9 @@ impl Comparison {
         losses
     }
 
-    fn losses_to_defaults(&self, Match { peer, forerun, .. }: &Match) -> Option<String> {
+    fn losses_in_match(&self, Match { peer, forerun, basis, .. }: &Match) -> Option<String> {
         let better = self.advantages(peer.score(Against::OwnDelay), forerun.score(Against::OwnDelay), &METRICS);
-        (!better.is_empty()).then(|| format!("At its defaults and the same delay, the {} has {better}.", peer.method))
+        (!better.is_empty()).then(|| format!("At the same delay, the {} {basis} has {better}.", peer.method))
     }
 
     fn forecasting_loss(&self) -> Option<String> {
@@ -187,15 +192,25 @@ struct Metric {
     unit: Option<&'static str>,
 }
 
-/// The first two are the byte counts, which `losses_in` uses alone.
+/// The first is the cost, which `losses_in` uses alone.
 const METRICS: [Metric; 6] = [
-    Metric { advantage: "less payload", of: |score| score.bytes_per_entity_s, unit: Some(" B/s") },
-    Metric { advantage: "fewer bytes with headers", of: |score| score.wire_bytes_per_entity_s, unit: Some(" B/s") },
+    Metric { advantage: "fewer wire bytes", of: |score| score.total_bytes_per_entity_s, unit: Some(" B/s") },
     Metric { advantage: "a lower mean error", of: |score| score.error_mean, unit: None },
     Metric { advantage: "a lower p99 error", of: |score| score.error_p99, unit: None },
-    Metric { advantage: "truer angles", of: |score| score.angle_mean_deg, unit: Some("°") },
+    Metric { advantage: "a lower mean angle", of: |score| score.angle_mean_deg, unit: Some("°") },
+    Metric { advantage: "a lower p99 angle", of: |score| score.angle_p99_deg, unit: Some("°") },
     Metric { advantage: "smaller kinks", of: |score| score.kink_p99, unit: None },
 ];
+
+/// As in "79% fewer wire bytes". It compares updates if the peer has no codec.
+fn relative_cost(ours: &Score, theirs: &Score) -> String {
+    match theirs.total_bytes_per_entity_s.is_nan() {
+        true => format!("{} updates", more_or_fewer(ours.updates_per_entity_s, theirs.updates_per_entity_s)),
+        false => {
+            format!("{} wire bytes", more_or_fewer(ours.total_bytes_per_entity_s, theirs.total_bytes_per_entity_s))
+        }
+    }
+}
 
 /// As in "79% fewer".
 fn more_or_fewer(ours: f64, theirs: f64) -> String {

@@ -2,40 +2,37 @@
 
 use std::fmt;
 
+use forerun_lab::Score;
+
 use super::methods::DIS_WITH_OUR_CODEC;
-use super::units::{length, millis};
+use super::summary::{FREE_ACKNOWLEDGEMENTS_NOTE, NO_LOSSES, WIRE_BYTES_NOTE};
+use super::units::{figure, length, millis};
 use super::{Comparison, Match, Trial, View};
 use crate::{Cell, Table};
 
 const ANGLE: &str = "angle (°)";
+const ANGLE_P99: &str = "p99 (°)";
 
 impl Comparison {
     /// Each method at its best setting for the view's goal.
     pub fn best_table(&self, view: &View) -> Table {
-        let (unit, goal) = (self.unit(), length(view.goal_m));
+        let goal = length(view.goal_m);
         let truth = view.against.pick("are now".to_owned(), format!("were {} ago", millis(view.delay_s)));
         let title = format!("Cheapest setting for a mean error of {goal}, against where things {truth}");
-        let lengths = ["error", "p99", "kink"].map(|what| unit.heading(what));
-        let headings = ["method", "B/s", "with UDP/IP", &lengths[0], &lengths[1], &lengths[2], ANGLE, "setting"];
-        let mut table = Table::new(title, &headings);
+        let mut table = self.score_table(title, &["method"]);
         for trial in &view.best {
-            let score = trial.score(view.against);
-            table.rows.push(vec![
-                format!("{}{}", trial.method, if view.is_reached_by(trial) { "" } else { " *" }).into(),
-                score.bytes_per_entity_s.into(),
-                score.wire_bytes_per_entity_s.into(),
-                unit.cell(score.error_mean),
-                unit.cell(score.error_p99),
-                unit.cell(score.kink_p99),
-                score.angle_mean_deg.into(),
-                trial.label.as_str().into(),
-            ]);
+            let name = format!("{}{}", trial.method, if view.is_reached_by(trial) { "" } else { " *" });
+            table.rows.push(self.score_row(vec![name.into()], trial.score(view.against), trial.label.clone()));
         }
         table.notes = vec![
-            "B/s is payload for each entity. A kink is a jump in the step between frames (p99).".into(),
-            "A setting's length and angle are its tolerances: how far off the prediction may be before an update."
+            WIRE_BYTES_NOTE.into(),
+            FREE_ACKNOWLEDGEMENTS_NOTE.into(),
+            "A kink is a jump in the step between frames (p99). A setting's length and angle are its tolerances or grid."
                 .into(),
         ];
+        table.notes.extend(view.angle_goal_deg.map(|degrees| {
+            format!("The snapshot netcode's angle grid is chosen to match forerun's mean of {}°.", figure(degrees))
+        }));
         if self.input.swept_entity_s < self.input.scored_entity_s {
             table
                 .notes
@@ -51,37 +48,51 @@ impl Comparison {
         self.without_unused_angles(table)
     }
 
-    /// Each peer at its defaults, beside forerun at the same delay.
-    pub fn defaults_table(&self) -> Table {
-        let unit = self.unit();
-        let error = unit.heading("error");
-        let headings =
-            ["peer", "delay (ms)", "B/s", &error, "forerun B/s", &format!("forerun {error}"), "forerun setting"];
-        let mut table = Table::new("Each peer at its defaults, and forerun at the same delay", &headings);
-        for Match { peer, forerun, .. } in &self.matches {
-            let figures = |trial: &Trial| {
-                [trial.at_own_delay.bytes_per_entity_s.into(), unit.cell(trial.at_own_delay.error_mean)]
-            };
-            let mut row = vec![peer.method.as_str().into(), Cell::Count((peer.delay_s * 1e3).round() as u64)];
-            row.extend(figures(peer));
-            row.extend(figures(forerun));
-            row.push(forerun.label.as_str().into());
-            table.rows.push(row);
+    /// Each peer above forerun at the same delay, starting with the user's.
+    pub fn match_table(&self) -> Table {
+        let title = "Each peer, and forerun at the same delay, set to match its mean errors";
+        let mut table = self.score_table(title.into(), &["method", "delay (ms)"]);
+        let others = self.matches.iter().filter(|pair| self.leading_matches().all(|leading| leading.id != pair.id));
+        for Match { peer, forerun, basis, .. } in self.leading_matches().chain(others) {
+            let delay = || Cell::Count((peer.delay_s * 1e3).round() as u64);
+            let setting = format!("{}, {basis}", peer.label);
+            table.rows.push(self.score_row(vec![peer.method.as_str().into(), delay()], &peer.at_own_delay, setting));
+            let name = format!("↳ {}", forerun.method);
+            table.rows.push(self.score_row(vec![name.into(), delay()], &forerun.at_own_delay, forerun.label.clone()));
         }
-        table
-            .notes
-            .push("Both errors are against where things were that long ago. geckos has no codec, so no bytes.".into());
-        table
+        table.notes = vec![
+            "Errors are against where things were that long ago. geckos has no codec, so no bytes.".into(),
+            "Lightyear itself sends in every tick, unless the game sets an interval as its examples do.".into(),
+        ];
+        self.without_unused_angles(table)
+    }
+
+    /// A table with no rows yet, whose columns are `first` and then those of `score_row`.
+    fn score_table(&self, title: String, first: &[&str]) -> Table {
+        let [error, p99, kink] = ["error", "p99", "kink"].map(|what| self.unit().heading(what));
+        Table::new(title, &[first, &["wire B/s", "payload", &error, &p99, ANGLE, ANGLE_P99, &kink, "setting"]].concat())
+    }
+
+    fn score_row(&self, mut cells: Vec<Cell>, score: &Score, setting: String) -> Vec<Cell> {
+        cells.extend([score.total_bytes_per_entity_s.into(), score.bytes_per_entity_s.into()]);
+        cells.extend(self.error_cells(score));
+        cells.push(setting.into());
+        cells
+    }
+
+    /// Position and angle, each as a mean and a p99, and then the kink.
+    fn error_cells(&self, score: &Score) -> [Cell; 5] {
+        let [error, p99, kink] = [score.error_mean, score.error_p99, score.kink_p99].map(|m| self.unit().cell(m));
+        [error, p99, score.angle_mean_deg.into(), score.angle_p99_deg.into(), kink]
     }
 
     /// The recommended setting under each blender.
     pub fn blender_table(&self) -> Table {
-        let unit = self.unit();
-        let headings = ["blender", &unit.heading("error"), &unit.heading("kink"), "jerk (m/s³)", ANGLE];
+        let [error, p99, kink] = ["error", "p99", "kink"].map(|what| self.unit().heading(what));
+        let headings = ["blender", &error, &p99, ANGLE, ANGLE_P99, &kink, "jerk (m/s³)"];
         let mut table = Table::new("The recommended setting under each blender, against the present", &headings);
         table.rows.extend(self.blenders.iter().map(|Trial { method, at_present: score, .. }| {
-            let (error, kink) = (unit.cell(score.error_mean), unit.cell(score.kink_p99));
-            vec![method.as_str().into(), error, kink, score.jerk_rms.into(), score.angle_mean_deg.into()]
+            [method.as_str().into()].into_iter().chain(self.error_cells(score)).chain([score.jerk_rms.into()]).collect()
         }));
         self.without_unused_angles(table)
     }
@@ -100,8 +111,9 @@ impl Comparison {
     }
 
     fn without_unused_angles(&self, mut table: Table) -> Table {
-        let column = table.headings.iter().position(|heading| heading == ANGLE);
-        if let Some(column) = column.filter(|_| !self.input.has_orientation) {
+        let is_unused =
+            |heading: &String| !self.input.has_orientation && [ANGLE, ANGLE_P99].contains(&heading.as_str());
+        while let Some(column) = table.headings.iter().position(is_unused) {
             table.headings.remove(column);
             table.rows.iter_mut().for_each(|row| _ = row.remove(column));
         }
@@ -112,10 +124,14 @@ impl Comparison {
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.method_notes().iter().try_for_each(|note| writeln!(f, "{note}"))?;
-        let tables = [Some(self.best_table(&self.present)), Some(self.defaults_table()), self.forecast_table()];
+        let tables = [Some(self.best_table(&self.present)), Some(self.match_table()), self.forecast_table()];
         tables.iter().flatten().try_for_each(|table| write!(f, "\n{table}"))?;
         writeln!(f, "\nWhere forerun loses")?;
         self.losses.iter().try_for_each(|loss| writeln!(f, "  {loss}"))?;
-        writeln!(f, "\n{}\nRecommended, on both ends:\n\n{}", self.headline(), self.code)
+        if self.losses.is_empty() {
+            writeln!(f, "  {NO_LOSSES}")?;
+        }
+        writeln!(f, "\n{}\n{}", self.headline(), self.present_summary())?;
+        writeln!(f, "Recommended for drawing the present, on both ends:\n\n{}", self.code)
     }
 }

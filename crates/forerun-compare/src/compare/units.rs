@@ -1,5 +1,7 @@
 //! Formats lengths, times and other figures for people.
 
+use forerun_lab::Score;
+
 use crate::Cell;
 
 /// The unit that a comparison's errors are shown in.
@@ -23,9 +25,19 @@ impl Unit {
         format!("{} {}", self.cell(metres), self.name)
     }
 
+    /// The mean position error, with its 99th percentile.
+    pub fn error_text(self, score: &Score) -> String {
+        format!("{} (p99 {})", self.text(score.error_mean), self.cell(score.error_p99))
+    }
+
     pub fn heading(self, what: &str) -> String {
         format!("{what} ({})", self.name)
     }
+}
+
+/// The mean angle error, with its 99th percentile.
+pub(crate) fn angle_text(score: &Score) -> String {
+    format!("{}° (p99 {})", figure(score.angle_mean_deg), figure(score.angle_p99_deg))
 }
 
 /// To three significant digits.

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::html::Html;
-use crate::compare::units::{length, millis};
+use crate::compare::units::{angle_text, length, millis};
 use crate::compare::{Against, Comparison, Trial, View};
 use crate::{Chart, Series};
 
@@ -77,7 +77,12 @@ impl Plot {
         let (unit, against) = (comparison.unit(), view.against);
         let point = |trial: &&Trial| {
             let score = trial.score(against);
-            [score.bytes_per_entity_s, score.error_mean * unit.per_metre]
+            [score.total_bytes_per_entity_s, score.error_mean * unit.per_metre]
+        };
+        let label = |trial: &&Trial| {
+            let score = trial.score(against);
+            let angles = comparison.input.has_orientation.then(|| format!(", angle {}", angle_text(score)));
+            format!("{} (p99 error {}{})", trial.label, unit.text(score.error_p99), angles.unwrap_or_default())
         };
         let mut lines: Vec<Line> = Vec::new();
         for sweep in &view.sweeps {
@@ -86,7 +91,7 @@ impl Plot {
                 name: sweep.method.clone(),
                 style: Style::of(sweep.is_peer, sweep.method == comparison.recommended.method),
                 points: frontier.iter().map(point).collect(),
-                labels: frontier.iter().map(|trial| trial.label.clone()).collect(),
+                labels: frontier.iter().map(label).collect(),
             }));
         }
         let bytes = || lines.iter().flat_map(|line| &line.points).map(|point| point[0]);
@@ -103,7 +108,7 @@ impl Plot {
                 format!("Error against the past, with every method drawn {} behind", millis(view.delay_s))
             }
         };
-        let x = Axis { label: "payload (bytes a second for each entity)".into(), is_log: true };
+        let x = Axis { label: "wire bytes a second for each entity, both ways".into(), is_log: true };
         Self { title, x, y: Axis { label: unit.heading("mean error"), is_log: true }, lines }
     }
 

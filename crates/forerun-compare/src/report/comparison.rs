@@ -5,7 +5,8 @@ use serde::Serialize;
 use super::charts::Plot;
 use super::html::Html;
 use crate::compare::scenes::Clip;
-use crate::compare::units::{figure, length, millis};
+use crate::compare::summary::{FREE_ACKNOWLEDGEMENTS_NOTE, NO_LOSSES, WIRE_BYTES_NOTE};
+use crate::compare::units::{angle_text, figure, length, millis};
 use crate::compare::{Comparison, Match, Setting, Trial};
 use crate::{Cell, Table};
 
@@ -26,6 +27,7 @@ pub(super) fn write(about: &str, comparison: &Comparison) -> Html {
     let mut html = Html::default();
     html.within("section", "answer", |html| {
         html.classed("h2", "headline", &comparison.headline());
+        html.text("p", &comparison.present_summary());
         html.classed("p", "note", &format!("{about} {}", comparison.method_notes()[2]));
         comparison.warnings.iter().for_each(|warning| html.classed("p", "warning", &format!("Warning: {warning}.")));
         cards(html, comparison);
@@ -40,30 +42,36 @@ pub(super) fn write(about: &str, comparison: &Comparison) -> Html {
 }
 
 fn cards(html: &mut Html, comparison: &Comparison) {
-    let (Match { peer, forerun, .. }, unit) = (comparison.likely(), comparison.unit());
-    let mut cards = vec![
-        ("card", peer.method.as_str(), "at its defaults", peer),
-        ("card lead", "forerun", "drawing the present (recommended)", &comparison.recommended),
-    ];
+    let (Match { peer, forerun, basis, .. }, unit) = (comparison.likely(), comparison.unit());
+    let mut cards = vec![("card", peer.method.as_str(), *basis, peer)];
     cards.extend((peer.delay_s > 0.0).then_some(("card own", "forerun", "drawing equally late", forerun)));
+    cards.push(("card lead", "forerun", "drawing the present (recommended)", &comparison.recommended));
     let bytes = |value: f64| if value.is_nan() { "no codec".to_owned() } else { format!("{} B/s", figure(value)) };
-    let acknowledgements = |value: f64| if value.is_nan() { "not modelled".to_owned() } else { bytes(value) };
+    let acknowledgements = |value: f64| if value.is_nan() { "counted as free".to_owned() } else { bytes(value) };
     let most = |of: fn(&Trial) -> f64| cards.iter().map(|card| of(card.3)).fold(0.0, f64::max);
-    let most_bytes = most(|trial| trial.at_present.wire_bytes_per_entity_s);
+    let most_bytes = most(|trial| trial.at_present.total_bytes_per_entity_s);
     let most_error = most(|trial| trial.at_present.error_mean.max(trial.at_own_delay.error_mean));
 
     html.within("div", "cards", |html| {
         for &(class, name, role, trial) in &cards {
             let (now, then) = (&trial.at_present, &trial.at_own_delay);
-            let figures = [
-                ("Payload", bytes(now.bytes_per_entity_s), now.bytes_per_entity_s / most_bytes),
-                ("With UDP/IP headers", bytes(now.wire_bytes_per_entity_s), now.wire_bytes_per_entity_s / most_bytes),
-                ("Error against the present", unit.text(now.error_mean), now.error_mean / most_error),
-                ("Error against its own delay", unit.text(then.error_mean), then.error_mean / most_error),
-                ("Delay", millis(trial.delay_s), f64::NAN),
+            let mut figures = vec![
+                (
+                    "Wire bytes, both ways",
+                    bytes(now.total_bytes_per_entity_s),
+                    now.total_bytes_per_entity_s / most_bytes,
+                ),
+                ("Sender's payload", bytes(now.bytes_per_entity_s), f64::NAN),
                 ("Acknowledgements", acknowledgements(now.up_bytes_per_entity_s), f64::NAN),
-                (if trial.is_peer { "Setting" } else { "Tolerance" }, trial.label.clone(), f64::NAN),
+                ("Error now", unit.error_text(now), now.error_mean / most_error),
+                ("Error at its delay", unit.error_text(then), then.error_mean / most_error),
             ];
+            figures
+                .extend(comparison.input.has_orientation.then(|| ("Angle at its delay", angle_text(then), f64::NAN)));
+            figures.extend([
+                ("Delay", millis(trial.delay_s), f64::NAN),
+                (if trial.is_peer { "Setting" } else { "Tolerance" }, trial.label.clone(), f64::NAN),
+            ]);
             html.within("div", class, |html| {
                 html.text("h3", name);
                 html.classed("p", "note", role);
@@ -79,8 +87,8 @@ fn cards(html: &mut Html, comparison: &Comparison) {
     });
     let entity = if comparison.input.has_points { "tracked point" } else { "entity" };
     let note = format!(
-        "Bytes are for one {entity} and one viewer, and errors are means. Error against the present is how far from the \
-         truth a player sees it. Error against its own delay forgives the lag, and measures only how true the path is."
+        "Bytes are for one {entity} and one viewer. Errors are means, with the 99th percentile beside each. Error now is \
+         how far from the truth a player sees it. Error at its delay forgives the lag, and measures only the path."
     );
     html.classed("p", "note", &note);
 }
@@ -104,20 +112,20 @@ fn settings(html: &mut Html, comparison: &Comparison) {
 }
 
 fn losses(html: &mut Html, comparison: &Comparison) {
-    html.list("", &comparison.losses);
+    if comparison.losses.is_empty() { html.text("p", NO_LOSSES) } else { html.list("", &comparison.losses) }
 }
 
 fn error_against_bytes(html: &mut Html, comparison: &Comparison) {
     html.text(
         "p",
         "Each line is one method, swept over its settings: lower and further left is better. Solid lines are forerun \
-         with different predictors, and dashed lines are models of other netcode.",
+         with different predictors, and dashed lines are other netcode.",
     );
     for view in [&comparison.present, &comparison.delayed] {
         Plot::error_against_bytes(comparison, view).write(html);
         html.table(&comparison.best_table(view));
     }
-    html.table(&comparison.defaults_table());
+    html.table(&comparison.match_table());
 }
 
 fn error_against_horizon(html: &mut Html, comparison: &Comparison) {
@@ -182,7 +190,7 @@ fn player(html: &mut Html, comparison: &Comparison) {
         vec![entity, trace, time, unit.cell(moment.miss.distance), moment.packets_lost.into()]
     }));
     let screen = |trial: &Trial| {
-        let bytes = trial.at_present.bytes_per_entity_s;
+        let bytes = trial.at_present.total_bytes_per_entity_s;
         let cost = if bytes.is_nan() { String::new() } else { format!("{} B/s, ", figure(bytes)) };
         [trial.method.clone(), format!("{cost}{} behind", millis(trial.delay_s))]
     };
@@ -210,10 +218,11 @@ fn player(html: &mut Html, comparison: &Comparison) {
 fn method(html: &mut Html, comparison: &Comparison) {
     let mut notes = comparison.method_notes();
     notes.extend([
-        "The peers' sizes are worked out from their sources. Their models have perfect clocks, and pay nothing for \
-         spawns or for their transports' own headers."
+        "The models' sizes are worked out from their sources, and they pay nothing for spawns or for their transports' \
+         own headers. The snapshot netcode is really encoded and decoded. Every peer has perfect clocks."
             .to_owned(),
-        "Bytes are from the sender, and UDP/IP headers add 28 to each packet.".to_owned(),
+        WIRE_BYTES_NOTE.to_owned(),
+        FREE_ACKNOWLEDGEMENTS_NOTE.to_owned(),
         "The line charts of error use the swept part; the kinks and the map use the largest scored piece.".to_owned(),
     ]);
     html.list("", &notes);

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use forerun::{State, Time};
-use forerun_compare::compare::{Against, CompareError, Comparison, Learning, Options, Setting, compare};
+use forerun_compare::compare::{Against, CompareError, Comparison, Learning, Match, Options, Setting, compare};
 use forerun_compare::peers::Peer;
 use forerun_compare::report::Report;
 use forerun_compare::{Chart, Series, Study};
@@ -37,6 +37,10 @@ fn weaving(names: impl IntoIterator<Item = String>, seconds: i64, size: f64) -> 
     Trace::new(Columns::default(), names.into_iter().enumerate().map(track).collect())
 }
 
+fn against(peer: &str) -> &'static Match {
+    ON_CARS.matches.iter().find(|pair| pair.id == peer).unwrap()
+}
+
 fn html(comparison: &Comparison) -> String {
     Report::new("title").comparison("name", "about", comparison).to_html()
 }
@@ -55,10 +59,11 @@ fn no_swept_setting_meets_the_goal_in_fewer_bytes_than_the_chosen_one() {
     for view in [&ON_CARS.present, &ON_CARS.delayed] {
         for (best, sweep) in view.best.iter().zip(&view.sweeps) {
             let scores = sweep.trials.iter().map(|trial| trial.score(view.against));
-            let within = scores.filter(|score| score.error_mean <= view.goal_m);
-            let cheapest = within.map(|score| score.bytes_per_entity_s).fold(f64::INFINITY, f64::min);
+            let angle_goal = view.angle_goal_deg.filter(|_| best.method == "snapshot netcode").unwrap_or(f64::INFINITY);
+            let within = scores.filter(|score| score.error_mean <= view.goal_m && score.angle_mean_deg <= angle_goal);
+            let cheapest = within.map(|score| score.total_bytes_per_entity_s).fold(f64::INFINITY, f64::min);
             let chosen = best.score(view.against);
-            assert!(chosen.bytes_per_entity_s <= 1.05 * cheapest || best.method == "geckos model", "{best:?}");
+            assert!(chosen.total_bytes_per_entity_s <= 1.05 * cheapest || best.method == "geckos model", "{best:?}");
             assert_eq!(view.is_reached_by(best), chosen.error_mean <= view.goal_m, "{best:?}");
         }
     }
@@ -70,15 +75,50 @@ fn errors_against_a_delay_are_compared_at_the_same_delay() {
     assert!(ON_CARS.matches.iter().all(|pair| pair.peer.delay_s == pair.forerun.delay_s));
     assert_eq!(ON_CARS.delayed.against, Against::OwnDelay);
     assert!(ON_CARS.delayed.best.iter().all(|trial| trial.delay_s == ON_CARS.likely().peer.delay_s));
-    let mirror = &ON_CARS.likely().peer;
+    let mirror = &against("mirror").peer;
     assert!(mirror.at_present.error_mean > 10.0 * mirror.at_own_delay.error_mean);
 }
 
 #[test]
 fn a_peer_that_is_truer_is_listed_as_a_loss() {
-    let fiedler = ON_CARS.matches.iter().find(|pair| pair.id == "fiedler").unwrap();
+    let fiedler = against("fiedler");
     assert!(fiedler.peer.at_own_delay.error_mean < 0.9 * fiedler.forerun.at_own_delay.error_mean);
     assert!(ON_CARS.losses.iter().any(|loss| loss.contains("Fiedler model") && loss.contains("mean error")));
+}
+
+#[test]
+fn the_headline_gives_wire_bytes_against_the_snapshot_netcode_and_mirror() {
+    let headline = ON_CARS.headline();
+    assert!(headline.starts_with("Against the snapshot netcode"), "{headline}");
+    for Match { peer, forerun, basis, .. } in [against("snapshots"), against("mirror")] {
+        let ratio = forerun.at_own_delay.total_bytes_per_entity_s / peer.at_own_delay.total_bytes_per_entity_s;
+        let (percent, way) = (100.0 * (ratio - 1.0).abs(), if ratio > 1.0 { "more" } else { "fewer" });
+        let claim = format!("{} {basis}, forerun sends {percent:.0}% {way} wire bytes", peer.method);
+        assert!(headline.contains(&claim), "{headline}");
+        let loss = format!("{} {basis} has fewer wire bytes", peer.method);
+        assert_eq!(ON_CARS.losses.iter().any(|text| text.contains(&loss)), ratio > 1.05);
+    }
+}
+
+#[test]
+fn forerun_is_held_to_a_peers_angles_as_well_as_its_positions() {
+    for Match { peer, forerun, .. } in ["snapshots", "lightyear", "dis"].map(against) {
+        let (theirs, ours) = (peer.at_own_delay, forerun.at_own_delay);
+        assert!(ours.angle_mean_deg <= theirs.angle_mean_deg.max(0.1), "{peer:?} {forerun:?}");
+        assert!(ours.error_mean <= theirs.error_mean.max(0.01), "{peer:?} {forerun:?}");
+    }
+    let snapshots = against("snapshots").peer.at_own_delay;
+    assert!(snapshots.angle_mean_deg <= ON_CARS.delayed.angle_goal_deg.unwrap());
+}
+
+#[test]
+fn acknowledgements_are_counted_where_they_are_real_and_said_to_be_free_elsewhere() {
+    let (snapshots, mirror) = (against("snapshots").peer.at_own_delay, against("mirror").peer.at_own_delay);
+    assert!(snapshots.total_bytes_per_entity_s > snapshots.wire_bytes_per_entity_s);
+    assert_eq!(mirror.total_bytes_per_entity_s, mirror.wire_bytes_per_entity_s);
+    for output in [ON_CARS.to_string(), html(&ON_CARS)] {
+        assert!(output.contains("acknowledgements count as free") && output.contains("10 Hz, at its examples' rate"));
+    }
 }
 
 #[test]
@@ -86,6 +126,7 @@ fn a_model_with_no_codec_has_no_bytes() {
     let json = serde_json::to_value(&*ON_CARS).unwrap();
     let geckos = json["matches"].as_array().unwrap().iter().find(|pair| pair["id"] == "geckos").unwrap();
     assert!(geckos["peer"]["at_own_delay"]["bytes_per_entity_s"].is_null());
+    assert!(geckos["peer"]["at_own_delay"]["total_bytes_per_entity_s"].is_null());
     assert!(geckos["peer"]["at_own_delay"]["error_mean"].is_number());
 }
 

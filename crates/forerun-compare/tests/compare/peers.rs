@@ -8,11 +8,11 @@ use forerun_lab::{Link, Score, Scorer};
 use forerun_trace::{Columns, OrientationColumns, Row, Trace, Track};
 use glam::Quat;
 
-const CLEAN: Link = Link::new(Duration::from_millis(50), Duration::ZERO, 0.0);
-const LOSSY: Link = Link::new(Duration::from_millis(50), Duration::from_millis(10), 0.1);
+pub const CLEAN: Link = Link::new(Duration::from_millis(50), Duration::ZERO, 0.0);
+pub const LOSSY: Link = Link::new(Duration::from_millis(50), Duration::from_millis(10), 0.1);
 
 /// 20 s at 60 Hz of entities that follow `path`, which gives a position and a yaw.
-fn trace(entities: usize, path: impl Fn(f64) -> ([f64; 3], f64)) -> Trace {
+pub fn trace(entities: usize, path: impl Fn(f64) -> ([f64; 3], f64)) -> Trace {
     let row = |frame: i32| {
         let seconds = f64::from(frame) / 60.0;
         let (position, yaw) = path(seconds);
@@ -25,14 +25,15 @@ fn trace(entities: usize, path: impl Fn(f64) -> ([f64; 3], f64)) -> Trace {
 }
 
 /// At `speed` metres a second, on a circle of 10 m.
-fn circling(entities: usize, speed: f64) -> Trace {
+pub fn circling(entities: usize, speed: f64) -> Trace {
     trace(entities, |t| ([10.0 * (t * speed / 10.0).cos(), 0.0, -10.0 * (t * speed / 10.0).sin()], t * speed / 10.0))
 }
 
-fn score(truth: &Trace, playout: &Playout, delay: Duration) -> Score {
+pub fn score(truth: &Trace, playout: &Playout, delay: Duration) -> Score {
     let mut scorer = Scorer::default();
     scorer.add_shown(truth, &playout.shown, delay);
     playout.packets.iter().for_each(|&bytes| scorer.add_packet(bytes, true));
+    playout.acknowledgements.iter().for_each(|&bytes| scorer.add_packet(bytes, false));
     scorer.add_updates(playout.updates.len() as u64);
     scorer.score()
 }
