@@ -4,13 +4,17 @@ use forerun_lab::Score;
 
 use super::evaluator::Evaluator;
 use super::methods::Method;
-use super::{Against, CompareError, Setting};
+use super::{Against, CompareError, MIN_ANGLE_GOAL_DEG, Setting};
 
 /// How many times to interpolate between the two settings on either side of the goal (the method of false position).
 /// Without this, the spacing of the swept settings could decide which method wins.
 const REFINEMENTS: usize = 2;
-/// The same when there is also a goal for angles. It takes more steps, because each tolerance affects both errors.
-const REFINEMENTS_WITH_ANGLE: usize = 4;
+/// How many further steps tune the position and angle tolerances apart, if there is a goal for angles.
+const SEPARATE_REFINEMENTS: usize = 4;
+/// Aiming a little under a goal makes a step more likely to land within it.
+const AIM: f64 = 0.99;
+/// The angle error grows about as the angle tolerance to this power, or faster.
+const ANGLE_ERROR_POWER: f64 = 0.6;
 /// Two figures count as equal if their ratio is within this.
 pub(super) const TIE_RATIO: f64 = 1.05;
 
@@ -30,41 +34,77 @@ pub(super) fn cheapest(
     against: Against,
     goal: Goal,
 ) -> Result<Setting, CompareError> {
-    let angle_goal = goal.angle_deg.unwrap_or(f64::INFINITY);
-    let mut tried: Vec<(Setting, Score)> = Vec::new();
-    let mut score_of = |setting: Setting| -> Result<Score, CompareError> {
-        let scores = evaluator.measure(&setting)?;
-        let score = against.pick(scores.at_present, scores.at_own_delay);
-        tried.push((setting, score));
-        Ok(score)
-    };
+    let mut search = Search { evaluator, against, goal, tried: Vec::new() };
     for settings in &method.setting_lists {
-        let (mut position, mut angle) = (Bracket::new(goal.error_m), Bracket::new(angle_goal));
+        search.walk(settings)?;
+    }
+    let (fallback, mut tried) = (search.tried[0].0, search.tried);
+    keep_those_meeting(&mut tried, goal.error_m, |score| score.error_mean);
+    keep_those_meeting(&mut tried, goal.angle_deg.unwrap_or(f64::INFINITY), |score| score.angle_mean_deg);
+    Ok(tried.iter().min_by(|a, b| cost(&a.1).total_cmp(&cost(&b.1))).map_or(fallback, |best| best.0))
+}
+
+struct Search<'a> {
+    evaluator: &'a Evaluator<'a>,
+    against: Against,
+    goal: Goal,
+    tried: Vec<(Setting, Score)>,
+}
+
+impl Search<'_> {
+    /// Tries a setting. Returns its position and angle errors, each as a share of its goal.
+    fn shares(&mut self, setting: Setting) -> Result<[f64; 2], CompareError> {
+        let scores = self.evaluator.measure(&setting)?;
+        let score = self.against.pick(scores.at_present, scores.at_own_delay);
+        self.tried.push((setting, score));
+        Ok([score.error_mean / self.goal.error_m, self.goal.angle_deg.map_or(0.0, |goal| score.angle_mean_deg / goal)])
+    }
+
+    /// Goes from the rough end of `settings` to the first that meets the goal, and then refines that.
+    fn walk(&mut self, settings: &[Setting]) -> Result<(), CompareError> {
+        let [mut both, mut position, mut angle] = [Bracket::default(); 3];
+        // Unlike `max`, this keeps a NaN, which is not within the goal.
+        let worse = |[position, angle]: [f64; 2]| if angle > position { angle } else { position };
         for &setting in settings.iter().rev() {
-            let score = score_of(setting)?;
-            for (bracket, error) in [(&mut position, score.error_mean), (&mut angle, score.angle_mean_deg)] {
+            let shares = self.shares(setting)?;
+            for (bracket, share) in [(&mut both, worse(shares)), (&mut position, shares[0]), (&mut angle, shares[1])] {
                 if bracket.within.is_none() {
-                    bracket.record(setting, error);
+                    bracket.record(setting, share);
                 }
             }
-            if score.error_mean <= goal.error_m && score.angle_mean_deg <= angle_goal {
+            if both.within.is_some() {
                 break;
             }
         }
-        for _ in 0..if goal.angle_deg.is_some() { REFINEMENTS_WITH_ANGLE } else { REFINEMENTS } {
-            let Some(mut between) = position.estimate().filter(|_| position.within.is_some()) else { break };
-            if let Some(for_angle) = goal.angle_deg.and(angle.estimate()) {
-                between = between.with_angle_of(for_angle);
-            }
-            let score = score_of(between)?;
-            position.record(between, score.error_mean);
-            angle.record(between, score.angle_mean_deg);
+        for _ in 0..REFINEMENTS {
+            let Some(between) = both.between() else { break };
+            both.record(between, worse(self.shares(between)?));
         }
+        // The user may have fixed the angle tolerance.
+        let varies_angle = settings.iter().any(|setting| setting.angle_deg() != settings[0].angle_deg());
+        if self.goal.angle_deg.is_some() && varies_angle { self.refine_apart(position, angle) } else { Ok(()) }
     }
-    let fallback = tried[0].0;
-    keep_those_meeting(&mut tried, goal.error_m, |score| score.error_mean);
-    keep_those_meeting(&mut tried, angle_goal, |score| score.angle_mean_deg);
-    Ok(tried.iter().min_by(|a, b| cost(&a.1).total_cmp(&cost(&b.1))).map_or(fallback, |best| best.0))
+
+    fn refine_apart(&mut self, mut position: Bracket, mut angle: Bracket) -> Result<(), CompareError> {
+        let mut has_missed = angle.within.is_none();
+        for _ in 0..SEPARATE_REFINEMENTS {
+            let Some(for_position) = position.between().or(position.within.map(|within| within.0)) else { break };
+            let bracketed = angle.between().or(angle.within.map(|within| within.0)).and_then(Setting::angle_deg);
+            // A looser position tolerance sends fewer updates, so an angle tolerance that met the goal may no longer
+            // do so. This step does not rely on it.
+            let scaled = angle
+                .beyond
+                .filter(|_| has_missed)
+                .and_then(|(rough, share)| Some(rough.angle_deg()? * (AIM / share).powf(1.0 / ANGLE_ERROR_POWER)));
+            let Some(degrees) = bracketed.into_iter().chain(scaled).reduce(f64::min) else { break };
+            let setting = for_position.with_angle_deg(degrees.max(MIN_ANGLE_GOAL_DEG));
+            let shares = self.shares(setting)?;
+            position.record(setting, shares[0]);
+            angle.record(setting, shares[1]);
+            has_missed = shares[1] > 1.0;
+        }
+        Ok(())
+    }
 }
 
 fn keep_those_meeting(tried: &mut Vec<(Setting, Score)>, goal: f64, error_of: fn(&Score) -> f64) {
@@ -78,30 +118,21 @@ fn cost(score: &Score) -> f64 {
     if score.total_bytes_per_entity_s.is_nan() { score.updates_per_entity_s } else { score.total_bytes_per_entity_s }
 }
 
-/// The latest setting on each side of a goal, with its error.
+/// The latest setting on each side of a goal, with its error as a share of that goal.
+#[derive(Clone, Copy, Default)]
 struct Bracket {
-    goal: f64,
     within: Option<(Setting, f64)>,
     beyond: Option<(Setting, f64)>,
 }
 
 impl Bracket {
-    fn new(goal: f64) -> Self {
-        Self { goal, within: None, beyond: None }
+    fn record(&mut self, setting: Setting, share: f64) {
+        *(if share <= 1.0 { &mut self.within } else { &mut self.beyond }) = Some((setting, share));
     }
 
-    fn record(&mut self, setting: Setting, error: f64) {
-        *(if error <= self.goal { &mut self.within } else { &mut self.beyond }) = Some((setting, error));
-    }
-
-    /// The setting that should just meet the goal, or else the nearest one tried.
-    fn estimate(&self) -> Option<Setting> {
-        let between =
-            self.within.zip(self.beyond).filter(|(fine, rough)| rough.1 > fine.1).and_then(|(fine, rough)| {
-                // Aiming a little under the goal makes a step more likely to land within it.
-                let share = (0.99 * self.goal - fine.1) / (rough.1 - fine.1);
-                fine.0.towards(rough.0, share.clamp(0.0, 1.0))
-            });
-        between.or(self.within.or(self.beyond).map(|nearest| nearest.0))
+    /// The setting between the two that should just meet the goal.
+    fn between(&self) -> Option<Setting> {
+        let (fine, rough) = self.within.zip(self.beyond).filter(|(fine, rough)| rough.1 > fine.1)?;
+        fine.0.towards(rough.0, ((AIM - fine.1) / (rough.1 - fine.1)).clamp(0.0, 1.0))
     }
 }

@@ -138,10 +138,14 @@ impl Setting {
         Some(self)
     }
 
-    /// This setting with `other`'s angle tolerance, if both have one.
-    pub(super) fn with_angle_of(mut self, mut other: Self) -> Self {
-        if let (Some([_, own]), Some([_, theirs])) = (self.tolerances(), other.tolerances()) {
-            *own = *theirs;
+    /// The angle tolerance or step, if this setting can be tuned by one.
+    pub(super) fn angle_deg(mut self) -> Option<f64> {
+        self.tolerances().map(|[_, degrees]| *degrees)
+    }
+
+    pub(super) fn with_angle_deg(mut self, degrees: f64) -> Self {
+        if let Some([_, own]) = self.tolerances() {
+            *own = two_digits(degrees);
         }
         self
     }

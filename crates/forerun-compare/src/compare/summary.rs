@@ -197,8 +197,8 @@ const METRICS: [Metric; 6] = [
     Metric { advantage: "fewer wire bytes", of: |score| score.total_bytes_per_entity_s, unit: Some(" B/s") },
     Metric { advantage: "a lower mean error", of: |score| score.error_mean, unit: None },
     Metric { advantage: "a lower p99 error", of: |score| score.error_p99, unit: None },
-    Metric { advantage: "a lower mean angle", of: |score| score.angle_mean_deg, unit: Some("°") },
-    Metric { advantage: "a lower p99 angle", of: |score| score.angle_p99_deg, unit: Some("°") },
+    Metric { advantage: "a lower mean angle error", of: |score| score.angle_mean_deg, unit: Some("°") },
+    Metric { advantage: "a lower p99 angle error", of: |score| score.angle_p99_deg, unit: Some("°") },
     Metric { advantage: "smaller kinks", of: |score| score.kink_p99, unit: None },
 ];
 

@@ -112,6 +112,12 @@ fn forerun_is_held_to_a_peers_angles_as_well_as_its_positions() {
 }
 
 #[test]
+fn a_tight_limit_on_angles_does_not_make_forerun_pay_for_needless_precision_in_position() {
+    let Setting::Forerun(own) = against("lightyear").forerun.setting else { panic!("a peer was matched") };
+    assert!(100.0 * own.tolerance_m > 2.0 * own.angle_tolerance_deg, "{own:?}");
+}
+
+#[test]
 fn acknowledgements_are_counted_where_they_are_real_and_said_to_be_free_elsewhere() {
     let (snapshots, mirror) = (against("snapshots").peer.at_own_delay, against("mirror").peer.at_own_delay);
     assert!(snapshots.total_bytes_per_entity_s > snapshots.wire_bytes_per_entity_s);
