@@ -9,10 +9,11 @@ use super::{Against, CompareError, MIN_ANGLE_GOAL_DEG, Setting};
 /// How many times to interpolate between the two settings on either side of the goal (the method of false position).
 /// Without this, the spacing of the swept settings could decide which method wins.
 const REFINEMENTS: usize = 2;
-/// How many further steps tune the position and angle tolerances apart, if there is a goal for angles.
-const SEPARATE_REFINEMENTS: usize = 4;
 /// Aiming a little under a goal makes a step more likely to land within it.
 const AIM: f64 = 0.99;
+/// With a goal for angles, further steps tune the two tolerances apart. Both errors must land within their goals at
+/// once, so each step aims lower than the last.
+const SEPARATE_AIMS: [f64; 5] = [AIM, 0.98, 0.96, 0.93, 0.85];
 /// The angle error grows about as the angle tolerance to this power, or faster.
 const ANGLE_ERROR_POWER: f64 = 0.6;
 /// Two figures count as equal if their ratio is within this.
@@ -77,7 +78,7 @@ impl Search<'_> {
             }
         }
         for _ in 0..REFINEMENTS {
-            let Some(between) = both.between() else { break };
+            let Some(between) = both.between(AIM) else { break };
             both.record(between, worse(self.shares(between)?));
         }
         // The user may have fixed the angle tolerance.
@@ -87,15 +88,15 @@ impl Search<'_> {
 
     fn refine_apart(&mut self, mut position: Bracket, mut angle: Bracket) -> Result<(), CompareError> {
         let mut has_missed = angle.within.is_none();
-        for _ in 0..SEPARATE_REFINEMENTS {
-            let Some(for_position) = position.between().or(position.within.map(|within| within.0)) else { break };
-            let bracketed = angle.between().or(angle.within.map(|within| within.0)).and_then(Setting::angle_deg);
+        for aim in SEPARATE_AIMS {
+            let Some(for_position) = position.between(aim).or(position.within.map(|within| within.0)) else { break };
+            let bracketed = angle.between(aim).or(angle.within.map(|within| within.0)).and_then(Setting::angle_deg);
             // A looser position tolerance sends fewer updates, so an angle tolerance that met the goal may no longer
             // do so. This step does not rely on it.
             let scaled = angle
                 .beyond
                 .filter(|_| has_missed)
-                .and_then(|(rough, share)| Some(rough.angle_deg()? * (AIM / share).powf(1.0 / ANGLE_ERROR_POWER)));
+                .and_then(|(rough, share)| Some(rough.angle_deg()? * (aim / share).powf(1.0 / ANGLE_ERROR_POWER)));
             let Some(degrees) = bracketed.into_iter().chain(scaled).reduce(f64::min) else { break };
             let setting = for_position.with_angle_deg(degrees.max(MIN_ANGLE_GOAL_DEG));
             let shares = self.shares(setting)?;
@@ -130,9 +131,9 @@ impl Bracket {
         *(if share <= 1.0 { &mut self.within } else { &mut self.beyond }) = Some((setting, share));
     }
 
-    /// The setting between the two that should just meet the goal.
-    fn between(&self) -> Option<Setting> {
+    /// The setting between the two whose error should be `aim` of the goal.
+    fn between(&self, aim: f64) -> Option<Setting> {
         let (fine, rough) = self.within.zip(self.beyond).filter(|(fine, rough)| rough.1 > fine.1)?;
-        fine.0.towards(rough.0, ((AIM - fine.1) / (rough.1 - fine.1)).clamp(0.0, 1.0))
+        fine.0.towards(rough.0, ((aim - fine.1) / (rough.1 - fine.1)).clamp(0.0, 1.0))
     }
 }
