@@ -12,7 +12,8 @@ const SPARSE_ROWS_PER_S: f64 = 15.0;
 const MIN_COVERAGE: f64 = 0.95;
 pub(crate) const WIRE_BYTES_NOTE: &str =
     "Wire B/s is for each entity: the payload both ways, and 28 bytes of UDP/IP on each of the sender's packets.";
-pub(crate) const FREE_ACKNOWLEDGEMENTS_NOTE: &str = "The models' acknowledgements count as free, except with our codec. forerun and the snapshot netcode pay for theirs.";
+pub(crate) const FREE_ACKNOWLEDGEMENTS_NOTE: &str = "The models' acknowledgements count as free, except with our codec. \
+     forerun and the snapshot netcode pay for theirs.";
 pub(crate) const NO_LOSSES: &str = "No peer is more than 5% better in any of the measures compared.";
 
 impl Comparison {

@@ -27,8 +27,7 @@ impl Comparison {
         table.notes = vec![
             WIRE_BYTES_NOTE.into(),
             FREE_ACKNOWLEDGEMENTS_NOTE.into(),
-            "A kink is a jump in the step between frames (p99). A setting's length and angle are its tolerances or grid."
-                .into(),
+            "A kink is a jump in the step between frames (p99). A setting gives its tolerances or grid steps.".into(),
         ];
         table.notes.extend(view.angle_goal_deg.map(|degrees| {
             format!("The snapshot netcode's angle grid is chosen to match forerun's mean of {}°.", figure(degrees))

@@ -87,8 +87,8 @@ fn cards(html: &mut Html, comparison: &Comparison) {
     });
     let entity = if comparison.input.has_points { "tracked point" } else { "entity" };
     let note = format!(
-        "Bytes are for one {entity} and one viewer. Errors are means, with the 99th percentile beside each. Error now is \
-         how far from the truth a player sees it. Error at its delay forgives the lag, and measures only the path."
+        "Bytes are for one {entity} and one viewer. Errors are means, with the 99th percentile beside each. Error now \
+         is how far from the truth a player sees it. Error at its delay forgives the lag, and measures only the path."
     );
     html.classed("p", "note", &note);
 }

@@ -138,8 +138,8 @@ fn a_crowd_is_cut_into_packets_that_fit_a_path() {
 fn orientations_stay_true_through_the_vertical() {
     let tumbling = |t: f32| Quat::from_rotation_x(2.0 * t) * Quat::from_rotation_y(0.3 * t);
     let looking = |t: f32| Quat::from_rotation_y(2.0 * t) * Quat::from_rotation_x(90_f32.to_radians() * t.sin());
-    let cases: [(_, fn(f32) -> Quat); 2] =
-        [(OrientationColumns::Quaternion, tumbling), (OrientationColumns::YawPitch, looking)];
+    let cases =
+        [(OrientationColumns::Quaternion, tumbling as fn(f32) -> Quat), (OrientationColumns::YawPitch, looking)];
     for (columns, orientation) in cases {
         let mut truth = circling(1, 0.0);
         truth.columns.orientation = columns;
