@@ -8,7 +8,7 @@ use forerun_trace::Trace;
 use serde::Serialize;
 
 use super::units::{length, two_digits};
-use crate::peers::{Dis, Model};
+use crate::peers::{DeltaSnapshots, Dis, Model};
 
 const LOAD_PROFILE: &str = "\
 // Write game.profile with: forerun fit TRACE... --out game.profile
@@ -114,12 +114,15 @@ impl Setting {
         }
     }
 
-    /// The position and angle tolerances, if this setting sends by tolerance.
+    /// The position and angle tolerances, or grid steps, if this setting can be tuned by them.
     fn tolerances(&mut self) -> Option<[&mut f64; 2]> {
         match self {
             Self::Forerun(ForerunSetting { tolerance_m, angle_tolerance_deg, interval_ms: None, .. })
             | Self::Peer(Model::Dis(Dis { tolerance_m, angle_tolerance_deg, .. })) => {
                 Some([tolerance_m, angle_tolerance_deg])
+            }
+            Self::Peer(Model::DeltaSnapshots(DeltaSnapshots { cell_m, angle_step_deg, .. })) => {
+                Some([cell_m, angle_step_deg])
             }
             _ => None,
         }
@@ -133,6 +136,18 @@ impl Setting {
             }
         }
         Some(self)
+    }
+
+    /// The angle tolerance or step, if this setting can be tuned by one.
+    pub(super) fn angle_deg(mut self) -> Option<f64> {
+        self.tolerances().map(|[_, degrees]| *degrees)
+    }
+
+    pub(super) fn with_angle_deg(mut self, degrees: f64) -> Self {
+        if let Some([_, own]) = self.tolerances() {
+            *own = two_digits(degrees);
+        }
+        self
     }
 
     /// A short label of the values that a sweep varies. With `names_predictor`, the label also names the predictor.
@@ -159,6 +174,9 @@ impl Setting {
                 format!("{} Hz, {} cells", snapshots.rate_hz, length(snapshots.cell_m))
             }
             Self::Peer(Model::Snapshots(snapshots)) => format!("{} Hz", snapshots.rate_hz),
+            Self::Peer(Model::DeltaSnapshots(DeltaSnapshots { rate_hz, cell_m, angle_step_deg, .. })) => {
+                format!("{rate_hz} Hz, {}", tolerances(*cell_m, *angle_step_deg))
+            }
         }
     }
 }
