@@ -17,7 +17,7 @@ pub use self::contents::{Contents, KindProfile};
 pub use self::mirror::Mirror;
 pub use self::preview::Preview;
 pub use self::symbols::{LOGIT_UNIT, Symbol, receive_symbols};
-pub use crate::protocol::wire::coder::zigzag;
+pub use crate::protocol::wire::coder::{unzigzag, zigzag};
 pub use crate::protocol::wire::entropy::{CONTEXTS, EntropyModel, TABLE};
 pub use crate::protocol::wire::quantiser::{Grid, StepRatios, level};
 pub use crate::protocol::wire::tuning::{Coding, Tuning};

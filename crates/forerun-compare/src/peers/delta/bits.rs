@@ -47,8 +47,3 @@ impl<'a> BitReader<'a> {
         Some(shifted - (1 << order))
     }
 }
-
-/// Maps 0, 1, 2, 3… to 0, -1, 1, -2…
-pub(super) fn unzigzag(folded: u64) -> i64 {
-    (folded >> 1) as i64 ^ -((folded & 1) as i64)
-}

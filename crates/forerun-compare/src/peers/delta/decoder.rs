@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use forerun::Time;
+use forerun::fitting::unzigzag;
 
-use super::bits::{BitReader, unzigzag};
+use super::bits::BitReader;
 use super::grid::{MAX_VALUE, Values};
 use super::header::{HISTORY_TICKS, Header, acknowledgement};
 use super::snapshot::{AGE_ORDER, COUNT_ORDER, Guess, TRACK_ORDER, WHOLE_VALUE_ORDER};

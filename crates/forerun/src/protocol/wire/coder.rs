@@ -53,7 +53,8 @@ pub fn zigzag(value: i64) -> u64 {
     (value << 1 ^ value >> 63) as u64
 }
 
-pub(crate) fn unzigzag(count: u64) -> i64 {
+/// The inverse of [`zigzag`].
+pub fn unzigzag(count: u64) -> i64 {
     (count >> 1) as i64 ^ -((count & 1) as i64)
 }
 
