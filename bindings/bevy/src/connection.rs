@@ -46,6 +46,8 @@ pub(crate) enum Purpose {
     Ack,
     /// Tracked points on the way up, and their echo on the way down.
     Tracking,
+    /// The game's own bytes, on the way up.
+    Input,
 }
 
 impl Purpose {
@@ -55,6 +57,7 @@ impl Purpose {
         match packet {
             [MARK, purpose, body @ ..] if *purpose == Self::Ack as u8 => (Self::Ack, body),
             [MARK, purpose, body @ ..] if *purpose == Self::Tracking as u8 => (Self::Tracking, body),
+            [MARK, purpose, body @ ..] if *purpose == Self::Input as u8 => (Self::Input, body),
             _ => (Self::Updates, packet),
         }
     }

@@ -18,6 +18,7 @@ mod clock;
 mod connection;
 mod diagnostics;
 mod ids;
+mod input;
 mod plugin;
 #[cfg(feature = "record")]
 mod record;
@@ -38,6 +39,7 @@ pub use self::client::{DrawnPose, ForerunClient, OutOfView, Owned, Replica, Serv
 pub use self::connection::{Connection, PacketRefused};
 pub use self::diagnostics::ForerunDiagnosticsPlugin;
 pub use self::ids::{entity_id, viewer_id};
+pub use self::input::InputReceived;
 pub use self::plugin::{ForerunPlugin, ForerunSystems};
 #[cfg(feature = "record")]
 pub use self::record::Recording;
@@ -54,10 +56,9 @@ pub mod prelude {
     #[cfg(feature = "replicon")]
     pub use crate::ForerunRepliconPlugin;
     #[cfg(feature = "record")]
-    pub use crate::Recording;
     pub use crate::{
         DrawnPose, Dynamics, FixedStep, Focus, ForecastPoint, ForerunClient, ForerunPlugin, ForerunServer,
-        ForerunSystems, OutOfView, Owned, OwnedBy, Owns, Replica, ReplicateTransform, Teleport, Teleported,
+        ForerunSystems, OutOfView, Owned, OwnedBy, Owns, Recording, Replica, ReplicateTransform, Teleport, Teleported,
         TrackedPoint, Viewer,
     };
     #[cfg(feature = "renet")]

@@ -187,6 +187,12 @@ pub extern "C" fn forerun_config_set_one_way(config: Option<&mut forerun_config>
     })
 }
 
+/// Leaves out the checksum, for a transport that authenticates its datagrams. Both ends must set it.
+#[unsafe(no_mangle)]
+pub extern "C" fn forerun_config_set_without_checksum(config: Option<&mut forerun_config>) -> forerun_status {
+    call(config, |config| config.change(|builder| builder.without_checksum()))
+}
+
 /// Checks the settings' ranges and names, which the setters do not. Making a sender or a receiver does the same.
 #[unsafe(no_mangle)]
 pub extern "C" fn forerun_config_check(config: Option<&mut forerun_config>) -> forerun_status {

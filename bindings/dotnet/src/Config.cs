@@ -60,6 +60,9 @@ namespace Forerun
 
         /// <summary>For a link with no way back: its latency, taken on trust. Both ends must set it.</summary>
         public double? OneWayLatency { get; set; }
+
+        /// <summary>Leaves out the checksum, for a transport that authenticates. Both ends must set it.</summary>
+        public bool WithoutChecksum { get; set; }
     }
 
     /// <summary>Checked settings. What is made from it takes a copy. Use each object on one thread at a time.</summary>
@@ -124,6 +127,7 @@ namespace Forerun
             if (options.RewindWindow is double window) to.Check(Native.forerun_config_set_rewind_window(to, window));
             if (options.KeepHidden is double kept) to.Check(Native.forerun_config_set_keep_hidden(to, kept));
             if (options.OneWayLatency is double latency) to.Check(Native.forerun_config_set_one_way(to, latency));
+            if (options.WithoutChecksum) to.Check(Native.forerun_config_set_without_checksum(to));
             to.Check(Native.forerun_config_check(to));
         }
     }

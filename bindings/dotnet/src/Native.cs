@@ -61,6 +61,9 @@ namespace Forerun
         public static extern Status forerun_config_set_one_way(Handle config, double latency);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_config_set_without_checksum(Handle config);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern Status forerun_config_check(Handle config);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]

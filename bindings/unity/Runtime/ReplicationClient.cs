@@ -10,8 +10,12 @@ namespace Forerun
     {
         public ReplicationSettings settings;
 
+        // Acknowledgements wait for the next input, unless the game has sent none for this many seconds.
+        private const double InputWait = 0.1;
+
         private readonly Dictionary<ulong, ReplicatedTransform> entities = new Dictionary<ulong, ReplicatedTransform>();
         private Receiver receiver;
+        private double lastFlush = double.NegativeInfinity;
 
         /// <summary>Send these bytes to the server, unreliably. They last until the handler returns.</summary>
         public event Action<ArraySegment<byte>> PacketReady;
@@ -47,6 +51,22 @@ namespace Forerun
         /// <summary>Takes bytes that came from the <see cref="ReplicationServer"/>.</summary>
         public Status Receive(ReadOnlySpan<byte> packet) => Receiver.Receive(Time.unscaledTimeAsDouble, packet);
 
+        /// <summary>
+        /// Raises <see cref="PacketReady"/> now, if an acknowledgement is due. Call it whenever the game sends its
+        /// inputs, so that the transport puts both in one datagram. Acknowledgements then wait for the next call, and
+        /// go by themselves again if the calls stop.
+        /// </summary>
+        public void Flush()
+        {
+            lastFlush = Time.unscaledTimeAsDouble;
+            Acknowledge(lastFlush);
+        }
+
+        private void Acknowledge(double now)
+        {
+            if (receiver != null && receiver.TryGetPacket(now, out ArraySegment<byte> ack)) PacketReady?.Invoke(ack);
+        }
+
         private void Update()
         {
             double now = Time.unscaledTimeAsDouble;
@@ -59,7 +79,7 @@ namespace Forerun
                     entity.Draw(pose);
                 }
             }
-            if (receiver.TryGetPacket(now, out ArraySegment<byte> ack)) PacketReady?.Invoke(ack);
+            if (now > lastFlush + InputWait) Acknowledge(now);
         }
 
         private void OnDestroy() => receiver?.Dispose();

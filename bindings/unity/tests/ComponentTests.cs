@@ -43,6 +43,22 @@ internal sealed class ComponentTests
         That(events is [ReceiverEventType.Spawned, ReceiverEventType.Despawned]);
     }
 
+    public void AcknowledgementsWaitForTheInputsWhileThereAreAny()
+    {
+        int acknowledgements = 0;
+        client.PacketReady += _ => acknowledgements++;
+        for (int frame = 0; frame < 60; frame++)
+        {
+            if (frame % 3 == 0) client.Flush();
+            int flushed = acknowledgements;
+            Frame();
+            Equal(flushed, acknowledgements);
+        }
+        int last = acknowledgements;
+        for (int frame = 0; frame < 60; frame++) Frame();
+        That(last > 0 && acknowledgements > last);
+    }
+
     public void OneBadTransformDoesNotStopTheRest()
     {
         var flung = new ReplicatedTransform();

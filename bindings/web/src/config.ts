@@ -34,7 +34,10 @@ export interface ReplicationOptions {
   blender?: string;
 }
 
-/** Both ends must agree on `profile`, `predictor`, `extras` and `oneWayLatency`. Sharing one object is simplest. */
+/**
+ * Both ends must agree on `profile`, `predictor`, `extras`, `oneWayLatency` and `withoutChecksum`. Sharing one object
+ * is simplest.
+ */
 export interface ConfigOptions extends ReplicationOptions {
   /** A file that `forerun fit` wrote. */
   profile?: Bytes;
@@ -61,6 +64,8 @@ export interface ConfigOptions extends ReplicationOptions {
   keepHidden?: number;
   /** For a link with no way back: its latency in milliseconds, which a receiver takes on trust. */
   oneWayLatency?: number;
+  /** Leaves out the checksum, for a transport that authenticates, as WebRTC and WebTransport do. */
+  withoutChecksum?: boolean;
 }
 
 const AXES = new Map([
@@ -109,7 +114,7 @@ export class Config extends Handle {
 
   #set(options: ConfigOptions): void {
     const { profile, kinds = {}, tiers = [], packetSize, maxEntities, ...rest } = options;
-    const { staleAfter, rewindWindow, keepHidden, oneWayLatency, ...usual } = rest;
+    const { staleAfter, rewindWindow, keepHidden, oneWayLatency, withoutChecksum, ...usual } = rest;
     ifGiven(this, profile, (config, file) => {
       const contents = bytes(file, "profile");
       return wasm.forerun_config_set_profile(config, input.hold(contents), contents.length);
@@ -126,6 +131,7 @@ export class Config extends Handle {
     ifGiven(this, oneWayLatency, (config, ms) =>
       wasm.forerun_config_set_one_way(config, duration(ms, "oneWayLatency")),
     );
+    if (withoutChecksum) this.check(wasm.forerun_config_set_without_checksum(this.pointer));
     for (const { distance, factor } of tiers) this.check(wasm.forerun_config_add_tier(this.pointer, distance, factor));
 
     withReplication(usual, (settings) => this.check(wasm.forerun_config_set_replication(this.pointer, settings)));

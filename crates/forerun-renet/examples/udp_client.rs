@@ -1,4 +1,4 @@
-//! Joins `udp_server`, walks the player that it is given to a spot, and leaves when the server's dog has caught up.
+//! Joins `udp_server`, walks the player that it is given to a spot, and whistles until the server's dog has caught up.
 //!
 //! `cargo run -p forerun-renet --example udp_client -- [SERVER_ADDRESS]`
 
@@ -65,10 +65,12 @@ pub fn main() -> Result<(), Box<dyn Error>> {
             }
         }
         if is_tick {
+            client.send_input(now, &mut renet, game::WHISTLE);
             client.tick(now, &mut renet);
-        }
-        if renet.is_connected() {
-            transport.send_packets(&mut renet)?;
+            // Each flush also sends a datagram of renet's own, so flushing in every frame would cost more than forerun.
+            if renet.is_connected() {
+                transport.send_packets(&mut renet)?;
+            }
         }
     };
 

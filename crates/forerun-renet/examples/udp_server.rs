@@ -23,6 +23,7 @@ struct Walk {
     player_state: State,
     dog: EntityId,
     dog_position: [f64; 3],
+    is_dog_called: bool,
 }
 
 impl Walk {
@@ -30,7 +31,7 @@ impl Walk {
         let (player, dog, start) = (EntityId(first_id), EntityId(first_id + 1), State::at([0.0; 3]));
         sender.spawn(now, player, PLAYER, &start)?;
         sender.spawn(now, dog, game::DOG, &start)?;
-        Ok(Self { player, player_state: start, dog, dog_position: start.position })
+        Ok(Self { player, player_state: start, dog, dog_position: start.position, is_dog_called: false })
     }
 }
 
@@ -91,6 +92,9 @@ pub fn main() -> Result<(), Box<dyn Error>> {
         for (client, error) in server.receive(now, &mut renet) {
             eprintln!("client {client}: {error}");
         }
+        for (client, input) in server.inputs() {
+            walks.entry(client).and_modify(|walk| walk.is_dog_called |= input == game::WHISTLE);
+        }
 
         for (client, receiver) in server.receivers_mut() {
             receiver.advance(now);
@@ -98,7 +102,7 @@ pub fn main() -> Result<(), Box<dyn Error>> {
             // Only the entity that this client owns is read, whatever else it sends. A game checks its speed here too.
             let claimed = receiver.state(walk.player).filter(|state| state.validate().is_ok());
             walk.player_state = claimed.unwrap_or(walk.player_state);
-            let stride = DOG_METRES_PER_S * elapsed.as_secs_f64();
+            let stride = if walk.is_dog_called { DOG_METRES_PER_S * elapsed.as_secs_f64() } else { 0.0 };
             game::approach(&mut walk.dog_position, walk.player_state.position, stride);
         }
         if is_tick {
@@ -111,8 +115,8 @@ pub fn main() -> Result<(), Box<dyn Error>> {
                 sender.update(now, walk.dog, &State::at(walk.dog_position))?;
             }
             server.tick(now, &mut renet);
+            transport.send_packets(&mut renet);
         }
-        transport.send_packets(&mut renet);
     }
     Ok(())
 }

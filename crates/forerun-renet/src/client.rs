@@ -1,17 +1,22 @@
 //! A client's end.
 
+use std::time::Duration;
+
 use forerun::{Config, PacketError, Receiver, Sender, Time, ViewerId};
 use renet::RenetClient;
 
 use crate::message::Message;
+
+/// Acknowledgements wait for the next input, unless the game has sent none for this long.
+const INPUT_WAIT: Duration = Duration::from_millis(100);
 
 /// A receiver for the server's entities, and a sender for those that this client owns.
 ///
 /// In each frame, after renet's transport has been updated:
 /// 1. [`receive`](Self::receive);
 /// 2. `advance` the [receiver](Self::receiver_mut), and draw its poses;
-/// 3. if the client owns anything: at the network's rate, update the [sender](Self::sender_mut) and
-///    [`tick`](Self::tick).
+/// 3. at the network's rate: [`send_input`](Self::send_input); update the [sender](Self::sender_mut) and
+///    [`tick`](Self::tick), if the client owns anything; and flush the transport.
 ///
 /// It outlives a connection. While there is none the poses go stale, and on the next both directions start afresh.
 #[derive(Debug)]
@@ -20,6 +25,7 @@ pub struct Client {
     sender: Sender,
     receiver: Receiver,
     is_connected: bool,
+    last_input: Option<Time>,
     refused: Vec<PacketError>,
 }
 
@@ -32,10 +38,19 @@ impl Client {
     pub fn new(channel: u8, down: &Config, up: &Config) -> Self {
         let mut sender = Sender::new(up);
         sender.add_viewer(Self::SERVER);
-        Self { channel, sender, receiver: Receiver::new(down), is_connected: false, refused: Vec::new() }
+        Self {
+            channel,
+            sender,
+            receiver: Receiver::new(down),
+            is_connected: false,
+            last_input: None,
+            refused: Vec::new(),
+        }
     }
 
-    /// Takes every message on the channel, queues an acknowledgement if one is due, and lists why packets were refused.
+    /// Takes every message on the channel, and lists why packets were refused.
+    ///
+    /// It also queues an acknowledgement if one is due, unless the game is [sending inputs](Self::send_input).
     ///
     /// Only [`PacketError::ConfigMismatch`] and [`PacketError::UnknownVersion`] call for a disconnect.
     pub fn receive(&mut self, now: Time, renet: &mut RenetClient) -> &[PacketError] {
@@ -45,14 +60,26 @@ impl Client {
                 let outcome = match Message::read(&bytes) {
                     Message::Updates(packet) => self.receiver.receive(now, packet),
                     Message::Ack(packet) => self.sender.receive(now, Self::SERVER, packet),
+                    Message::Input { .. } => Err(PacketError::Damaged),
                 };
                 self.refused.extend(outcome.err());
             }
-            if let Some(packet) = self.receiver.packet(now) {
+            let expects_input = self.last_input.is_some_and(|last| now <= last + INPUT_WAIT);
+            if !expects_input && let Some(packet) = self.receiver.packet(now) {
                 renet.send_message(self.channel, Message::Ack(packet).write());
             }
         }
         &self.refused
+    }
+
+    /// Queues the game's input for [`Server::inputs`](crate::Server::inputs), unreliably, if there is a connection.
+    ///
+    /// The acknowledgement goes in the same message. That saves a datagram, because renet gives each channel its own.
+    pub fn send_input(&mut self, now: Time, renet: &mut RenetClient, input: &[u8]) {
+        if self.follow_connection(renet) {
+            self.last_input = Some(now);
+            renet.send_message(self.channel, Message::Input { ack: self.receiver.packet(now), input }.write());
+        }
     }
 
     /// [Ticks](Sender::tick) the sender, and queues its packets if there is a connection.

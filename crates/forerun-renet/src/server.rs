@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use forerun::{Config, PacketError, Receiver, Sender, Time, ViewerId};
-use renet::{ClientId, RenetServer, ServerEvent};
+use renet::{Bytes, ClientId, RenetServer, ServerEvent};
 
 use crate::message::Message;
 
@@ -11,15 +11,16 @@ use crate::message::Message;
 ///
 /// In each frame, after renet's transport has been updated:
 /// 1. give renet's events to [`handle_event`](Self::handle_event);
-/// 2. [`receive`](Self::receive);
+/// 2. [`receive`](Self::receive), and apply the [`inputs`](Self::inputs);
 /// 3. `advance` the [receivers](Self::receivers_mut), and take the states that clients own;
-/// 4. at the network's rate, update the [sender](Self::sender_mut) and [`tick`](Self::tick).
+/// 4. at the network's rate, update the [sender](Self::sender_mut), [`tick`](Self::tick), and flush the transport.
 #[derive(Debug)]
 pub struct Server {
     channel: u8,
     up: Config,
     sender: Sender,
     receivers: BTreeMap<ClientId, Receiver>,
+    inputs: Vec<(ClientId, Bytes)>,
     refused: Vec<(ClientId, PacketError)>,
 }
 
@@ -30,7 +31,14 @@ impl Server {
     /// A client decides how many entities its receiver on the server holds, so give `up` a small
     /// [`max_entities`](forerun::ConfigBuilder::max_entities).
     pub fn new(channel: u8, down: &Config, up: &Config) -> Self {
-        Self { channel, up: up.clone(), sender: Sender::new(down), receivers: BTreeMap::new(), refused: Vec::new() }
+        Self {
+            channel,
+            up: up.clone(),
+            sender: Sender::new(down),
+            receivers: BTreeMap::new(),
+            inputs: Vec::new(),
+            refused: Vec::new(),
+        }
     }
 
     /// Adds or removes a client's viewer and receiver. The game must still despawn or take back the entities that a
@@ -54,11 +62,16 @@ impl Server {
     /// Only [`PacketError::ConfigMismatch`] and [`PacketError::UnknownVersion`] call for a disconnect.
     pub fn receive(&mut self, now: Time, renet: &mut RenetServer) -> &[(ClientId, PacketError)] {
         self.refused.clear();
+        self.inputs.clear();
         for (&client, receiver) in &mut self.receivers {
             while let Some(bytes) = renet.receive_message(client, self.channel) {
                 let outcome = match Message::read(&bytes) {
                     Message::Updates(packet) => receiver.receive(now, packet),
                     Message::Ack(packet) => self.sender.receive(now, ViewerId(client), packet),
+                    Message::Input { ack, input } => {
+                        self.inputs.push((client, bytes.slice_ref(input)));
+                        ack.map_or(Ok(()), |ack| self.sender.receive(now, ViewerId(client), ack))
+                    }
                 };
                 self.refused.extend(outcome.err().map(|error| (client, error)));
             }
@@ -67,6 +80,13 @@ impl Server {
             }
         }
         &self.refused
+    }
+
+    /// What the last [`receive`](Self::receive) took from each [`Client::send_input`](crate::Client::send_input).
+    ///
+    /// Inputs can be lost or come out of order, and a client can put anything in them.
+    pub fn inputs(&self) -> impl Iterator<Item = (ClientId, &[u8])> {
+        self.inputs.iter().map(|(client, input)| (*client, &input[..]))
     }
 
     /// [Ticks](Sender::tick) the sender, and queues every client's packets.

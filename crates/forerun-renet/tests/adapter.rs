@@ -82,6 +82,45 @@ fn updates_and_acknowledgements_share_one_channel_in_both_directions() {
 }
 
 #[test]
+fn an_input_and_the_acknowledgement_make_one_message() {
+    let mut game = Game::under_way();
+    let mut acknowledgements = 0;
+    for step in 0..100_u8 {
+        // It needs an update in every frame, and the client sends an input in every third.
+        let state = State::at([5.0 + f64::from(step % 2), 5.0, 5.0]);
+        game.now += FRAME;
+        game.server.sender_mut().update(game.now, EntityId(1), &state).unwrap();
+        game.server.tick(game.now, &mut game.renet_server);
+        game.renet_server.process_local_client(ID, &mut game.renet_client).unwrap();
+        let is_sent = step.is_multiple_of(3);
+        if is_sent {
+            game.client.send_input(game.now, &mut game.renet_client, &[step]);
+        }
+        assert_eq!(game.client.receive(game.now, &mut game.renet_client), []);
+        game.renet_server.process_local_client(ID, &mut game.renet_client).unwrap();
+
+        let ack_bytes = |game: &Game| game.server.sender().stats(ViewerId(ID)).unwrap().ack_bytes;
+        let before = ack_bytes(&game);
+        assert_eq!(game.server.receive(game.now, &mut game.renet_server), []);
+        assert!(game.server.inputs().eq(is_sent.then_some((ID, &[step][..]))));
+        assert!(is_sent || ack_bytes(&game) == before, "an acknowledgement went without an input");
+        acknowledgements += usize::from(ack_bytes(&game) > before);
+    }
+    assert!(acknowledgements > 30);
+}
+
+#[test]
+fn acknowledgements_go_alone_once_the_inputs_stop() {
+    let mut game = Game::under_way();
+    game.client.send_input(game.now, &mut game.renet_client, &[]);
+    game.run(2);
+    assert!(game.server.inputs().eq([(ID, &[][..])]));
+    let before = game.client.receiver().stats().ack_bytes;
+    game.run(25);
+    assert!(game.client.receiver().stats().ack_bytes > before);
+}
+
+#[test]
 fn a_disconnect_frees_the_client_and_a_reconnect_starts_afresh() {
     let mut game = Game::under_way();
     game.renet_server.disconnect_local_client(ID, &mut game.renet_client);
@@ -118,7 +157,7 @@ fn a_crowd_goes_in_full_packets() {
 #[test]
 fn stray_messages_are_reported_and_do_no_harm() {
     let mut game = Game::under_way();
-    for message in [vec![], vec![0x80], vec![0x80, 1, 2, 3], vec![7; 20], vec![7; 5000]] {
+    for message in [vec![], vec![0x80], vec![0x80, 9, 2, 3], vec![7; 20], vec![7; 5000]] {
         game.renet_client.send_message(CHANNEL, message.clone());
         game.renet_server.send_message(ID, CHANNEL, message);
     }

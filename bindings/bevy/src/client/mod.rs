@@ -15,6 +15,7 @@ pub use self::replicas::{DrawnPose, OutOfView, Replica, Teleported};
 use self::roster::Roster;
 use crate::clock::Clock;
 use crate::connection::{Purpose, Refusals};
+use crate::input::{self, Inputs};
 use crate::{Connection, ForerunPlugin, ForerunSystems, entity_id};
 
 /// The one viewer of a client's sender.
@@ -35,8 +36,9 @@ pub struct ForerunClient {
     sender: Sender,
     pub(crate) points: Option<InputSender>,
     pub(crate) roster: Roster,
+    pub(crate) inputs: Inputs,
     settings: ForerunPlugin,
-    now: forerun::Time,
+    pub(crate) now: forerun::Time,
 }
 
 impl ForerunClient {
@@ -48,6 +50,7 @@ impl ForerunClient {
             sender,
             points: settings.forecaster.as_ref().and_then(|forecaster| InputSender::new(forecaster.points()).ok()),
             roster: default(),
+            inputs: default(),
             settings: settings.clone(),
             now: default(),
         }
@@ -56,6 +59,13 @@ impl ForerunClient {
     /// The replica of one of the server's entities, such as one that a message of the game's names.
     pub fn replica(&self, server_entity: Entity) -> Option<Entity> {
         self.roster.entity(entity_id(server_entity))
+    }
+
+    /// Sends the player's input in this frame, unreliably. The server gets an [`InputReceived`](crate::InputReceived).
+    ///
+    /// Acknowledgements then share its datagram, which they cannot do with a message on another channel.
+    pub fn send_input(&mut self, bytes: impl Into<Vec<u8>>) {
+        self.inputs.queued.push(bytes.into());
     }
 
     /// Names where this frame drew a replica. Send it with a shot, for [`rewind`](crate::ForerunServer::rewind).
@@ -92,7 +102,7 @@ impl ForerunClient {
 pub(crate) fn plugin(app: &mut App) {
     app.add_systems(PreUpdate, receive.in_set(ForerunSystems::Receive))
         .add_systems(PreUpdate, (replicas::draw, replicas::report_poses).in_set(ForerunSystems::Draw))
-        .add_systems(PostUpdate, owned::send.in_set(ForerunSystems::Send));
+        .add_systems(PostUpdate, (owned::send, input::send).in_set(ForerunSystems::Send));
 }
 
 fn close(mut world: DeferredWorld, _: HookContext) {
@@ -117,6 +127,7 @@ fn receive(
         let outcome = match Purpose::of(&packet) {
             (Purpose::Updates, body) => receiver.receive(*now, body),
             (Purpose::Ack, body) => sender.receive(*now, SERVER, body),
+            (Purpose::Input, _) => Err(PacketError::Damaged),
             (Purpose::Tracking, body) => points
                 .as_mut()
                 .zip(body.try_into().ok())
@@ -124,9 +135,6 @@ fn receive(
                 .ok_or(PacketError::Damaged),
         };
         refusals.check(entity, &mut connection, outcome);
-    }
-    if let Some(ack) = receiver.packet(*now) {
-        connection.send(Purpose::Ack, ack);
     }
     receiver.advance(*now).iter().for_each(|event| roster.note(*event));
     if roster.has_news() {

@@ -13,7 +13,7 @@ use crate::clock::Clock;
 use crate::connection::{Purpose, Refusals};
 use crate::ids::entity_of;
 use crate::sample::Sampler;
-use crate::{Connection, viewer_id};
+use crate::{Connection, InputReceived, viewer_id};
 
 /// With fewer viewers, starting a task would cost more than packing their packets.
 const VIEWERS_PER_TASK: usize = 16;
@@ -59,6 +59,7 @@ pub(super) fn receive(
     mut viewers: Query<(Entity, &mut Connection), With<Viewer>>,
     clock: Res<Clock>,
     mut refusals: Refusals,
+    mut inputs: MessageWriter<InputReceived>,
 ) {
     let ForerunServer { sender, peers, settings, now } = &mut *server;
     *now = clock.now;
@@ -68,6 +69,10 @@ pub(super) fn receive(
             let outcome = match Purpose::of(&packet) {
                 (Purpose::Updates, body) => peer.receiver.receive(*now, body),
                 (Purpose::Ack, body) => sender.receive(*now, viewer_id(viewer), body),
+                (Purpose::Input, body) => {
+                    inputs.write(InputReceived { viewer, bytes: body.to_vec() });
+                    Ok(())
+                }
                 (Purpose::Tracking, body) => match &settings.forecaster {
                     Some(forecaster) => {
                         let points = peer.points.get_or_insert_with(|| InputReceiver::new(forecaster.clone()));

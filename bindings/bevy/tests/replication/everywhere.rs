@@ -1,6 +1,7 @@
 //! What must hold over every transport.
 
 use bevy::prelude::*;
+use bevy_forerun::InputReceived;
 use bevy_forerun::prelude::*;
 use forerun::Kind;
 use forerun::forecast::Forecaster;
@@ -165,4 +166,26 @@ pub fn a_hand_is_forecast_one_round_trip_ahead<T: Transport>() {
     assert!((0.04..0.08).contains(&lead), "{lead} m");
     let is_forecast = |entity| rig.server.world().get::<ForecastPoint>(entity).unwrap().forecast().is_some();
     assert_eq!([unseen, forecast, others].map(is_forecast), [false, true, false]);
+}
+
+pub fn acknowledgements_leave_only_with_inputs<T: Transport>() {
+    let mut rig = Rig::<T>::new();
+    let car = rig.spawn(Path(circle));
+    rig.run(1.0);
+    let ack_bytes = |rig: &Rig<T>| rig.clients[0].app.world().resource::<ForerunClient>().stats().ack_bytes;
+    let (first, mut arrived) = (ack_bytes(&rig), Vec::new());
+    for frame in 0..120_u8 {
+        let (before, has_input) = (ack_bytes(&rig), frame.is_multiple_of(3));
+        if has_input {
+            rig.clients[0].app.world_mut().resource_mut::<ForerunClient>().send_input([frame]);
+        }
+        rig.frame();
+        assert!(has_input || ack_bytes(&rig) == before);
+        arrived.extend(rig.server.world_mut().resource_mut::<Messages<InputReceived>>().drain());
+    }
+    assert!(arrived.len() > 30 && arrived.iter().all(|input| input.viewer == rig.viewer(0) && input.bytes[0] % 3 == 0));
+    let last = ack_bytes(&rig);
+    rig.run(1.0);
+    assert!(first < last && last < ack_bytes(&rig), "they go on alone once the inputs stop");
+    assert!(rig.error(0, car) < 0.3);
 }

@@ -17,6 +17,7 @@ macro_rules! over {
             replicas_end_with_their_entities_and_late_joiners_see_the_rest,
             a_disconnect_ends_every_replica_and_a_reconnect_brings_them_back,
             a_teleport_is_a_cut,
+            acknowledgements_leave_only_with_inputs,
             an_owner_drives_and_the_others_see_it,
             the_server_can_overrule_an_owner,
             an_entity_is_handed_on_and_returns_to_the_server_when_its_owner_leaves,

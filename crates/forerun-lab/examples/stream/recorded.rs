@@ -19,14 +19,14 @@ pub struct Recorded {
 }
 
 pub const WITH_PROFILE: Recorded = Recorded {
-    name: "wire-v1-profile.stream",
-    text: include_str!("../../../forerun/tests/fixtures/wire-v1-profile.stream"),
+    name: "wire-v2-profile.stream",
+    text: include_str!("../../../forerun/tests/fixtures/wire-v2-profile.stream"),
     config: || Ok(Config::builder().profile(&profile()?).build()?),
 };
 
 pub const WITHOUT_PROFILE: Recorded = Recorded {
-    name: "wire-v1-plain.stream",
-    text: include_str!("../../../forerun/tests/fixtures/wire-v1-plain.stream"),
+    name: "wire-v2-plain.stream",
+    text: include_str!("../../../forerun/tests/fixtures/wire-v2-plain.stream"),
     config: || {
         let replication = Replication::default().extra(Extra::Smooth(0.05)).extra(Extra::Stepped);
         Ok(Config::builder().replication(replication).build()?)

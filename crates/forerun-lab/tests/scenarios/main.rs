@@ -9,6 +9,7 @@ mod delay;
 mod games;
 mod lives;
 mod order;
+mod overhead;
 mod ownership;
 mod parents;
 mod rewind;

@@ -10,6 +10,8 @@ pub const DEFAULT_ADDRESS: &str = "127.0.0.1:5000";
 
 pub const CAR: Kind = Kind::named("car");
 pub const DOG: Kind = Kind::named("dog");
+/// The one input that a client has. A dog follows its player only after hearing it.
+pub const WHISTLE: &[u8] = &[1];
 
 const FRAME: Duration = Duration::from_micros(16_667);
 const TICK: Duration = Duration::from_millis(33);
@@ -21,9 +23,11 @@ pub fn channels() -> renet::ConnectionConfig {
     channels
 }
 
-/// From the server, and from a client. A game would give both its profile.
+/// From the server, and from a client. A game would give both its profile. renet's netcode authenticates each datagram,
+/// so forerun needs no checksum.
 pub fn configs() -> Result<(Config, Config), ConfigError> {
-    Ok((Config::default(), Config::builder().max_entities(16).build()?))
+    let builder = Config::builder().without_checksum();
+    Ok((builder.clone().build()?, builder.max_entities(16).build()?))
 }
 
 pub fn unix_time() -> Duration {

@@ -20,6 +20,7 @@ pub struct ConfigBuilder {
     /// Sorted by kind.
     kinds: Vec<(Kind, Replication)>,
     limits: Limits,
+    has_checksum: bool,
 }
 
 impl Default for ConfigBuilder {
@@ -33,7 +34,7 @@ impl Default for ConfigBuilder {
             keep_hidden: Duration::from_secs(2),
             one_way_latency: None,
         };
-        Self { profile: None, replication: Replication::default(), kinds: Vec::new(), limits }
+        Self { profile: None, replication: Replication::default(), kinds: Vec::new(), limits, has_checksum: true }
     }
 }
 
@@ -77,6 +78,8 @@ impl ConfigBuilder {
     }
 
     /// How long a receiver extrapolates with no packet before it stops and reports entities stale. The default is 1 s.
+    ///
+    /// While everything that it sees is at rest, packets come only every 2 s, and it waits 1.75 s longer than this.
     pub fn stale_after(mut self, silence: Duration) -> Self {
         self.limits.stale_after = silence;
         self
@@ -101,6 +104,15 @@ impl ConfigBuilder {
     /// A receiver cannot measure the latency of such a link, so it takes `latency` on trust.
     pub fn one_way(mut self, latency: Duration) -> Self {
         self.limits.one_way_latency = Some(latency);
+        self
+    }
+
+    /// Leaves the two bytes of checksum out of packets and acknowledgements, once a connection is open.
+    ///
+    /// Use it only on a transport that authenticates its datagrams. Both ends must set it. It saves nothing on a
+    /// [one-way](Self::one_way) link, so [`build`](Self::build) refuses the two together.
+    pub fn without_checksum(mut self) -> Self {
+        self.has_checksum = false;
         self
     }
 
@@ -129,7 +141,8 @@ impl ConfigBuilder {
         let rules: Vec<KindRules> = std::iter::once(fallback).chain(listed).collect::<Result<_, _>>()?;
         let kinds: Vec<Kind> = self.kinds.iter().map(|listed| listed.0).collect();
         let codec = Codec {
-            fingerprint: fingerprint(profile, &kinds, &rules),
+            fingerprint: fingerprint(profile, &kinds, &rules, self.has_checksum),
+            has_checksum: self.has_checksum,
             header_entropy: profile
                 .and_then(|profile| profile.shared.get(&HEADER_ENTROPY))
                 .cloned()
@@ -143,6 +156,9 @@ impl ConfigBuilder {
 
     fn check(&self) -> Result<(), ConfigError> {
         let limits = &self.limits;
+        if limits.one_way_latency.is_some() && !self.has_checksum {
+            return Err(ConfigError::Conflict("a one-way link always has a checksum"));
+        }
         within("packet size in bytes", limits.packet_size as f64, 300.0..=65_000.0)?;
         within("limit on entities", limits.max_entities as f64, 1.0..=65_536.0)?;
         within("time until stale in seconds", limits.stale_after.as_secs_f64(), MIN_STALE_AFTER.as_secs_f64()..=60.0)?;
@@ -173,7 +189,7 @@ fn check_replication(settings: &Replication) -> Result<(), ConfigError> {
 }
 
 /// A hash of everything that decoding depends on.
-fn fingerprint(profile: Option<&Profile>, kinds: &[Kind], rules: &[KindRules]) -> u32 {
+fn fingerprint(profile: Option<&Profile>, kinds: &[Kind], rules: &[KindRules], has_checksum: bool) -> u32 {
     let describe = |rules: &KindRules| {
         let name = rules.prediction.name();
         let steps = rules.settings.extras.iter().map(|extra| extra.step().to_le_bytes());
@@ -183,5 +199,6 @@ fn fingerprint(profile: Option<&Profile>, kinds: &[Kind], rules: &[KindRules]) -
     let start = fnv(profile.map_or(FNV_START, Profile::fingerprint), &usual.to_le_bytes());
     // A kind that differs from the default only in its tolerance or delay need not be listed on both ends.
     let unusual = kinds.iter().zip(rules[1..].iter().map(describe)).filter(|(_, hash)| *hash != usual);
-    fold(unusual.fold(start, |hash, (kind, own)| fnv(fnv(hash, &kind.0.to_le_bytes()), &own.to_le_bytes())))
+    let hash = unusual.fold(start, |hash, (kind, own)| fnv(fnv(hash, &kind.0.to_le_bytes()), &own.to_le_bytes()));
+    fold(if has_checksum { hash } else { fnv(hash, &[0]) })
 }

@@ -35,6 +35,9 @@ pub enum ConfigError {
     /// The named predictor needs a model that the profile does not hold.
     #[error("the `{0}` predictor needs a profile that holds its model (the papers' models come from `fit --papers`)")]
     MissingModel(String),
+    /// Two settings cannot be used together.
+    #[error("two settings conflict: {0}")]
+    Conflict(&'static str),
 }
 
 pub(crate) fn within(setting: &'static str, value: f64, range: RangeInclusive<f64>) -> Result<(), ConfigError> {

@@ -24,7 +24,8 @@ pub(crate) const MAX_TIERS: usize = 4;
 
 /// Checked settings, cheap to clone. Build the same one on both ends.
 ///
-/// Only the profile, the predictors and the extra numbers must agree; a receiver refuses packets if they do not.
+/// Only the profile, the predictors, the extra numbers and the checksum setting must agree. A receiver refuses
+/// packets if they do not.
 #[derive(Clone, Debug)]
 pub struct Config(Arc<Resolved>);
 

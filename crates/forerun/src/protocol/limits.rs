@@ -7,6 +7,16 @@ pub(crate) const MAX_BASE_DISTANCE: u64 = 63;
 /// How many headers a receiver keeps. A late packet may be [`MAX_BASE_DISTANCE`] old, and build on one as old again.
 pub(crate) const HEADERS_KEPT: u64 = 2 * (MAX_BASE_DISTANCE + 1);
 
+/// A sender takes a packet to be lost once this many later ones are in flight.
+pub(crate) const MAX_IN_FLIGHT: usize = 512;
+/// How many low bits of a sequence number the usual acknowledgement carries.
+pub(crate) const SHORT_ACK_BITS: u32 = 10;
+const _: () = assert!(MAX_IN_FLIGHT < 1 << SHORT_ACK_BITS, "an acknowledgement names only one packet in flight");
+/// While the clocks first agree, for this many packets, a sender sends often and a receiver times every answer.
+pub(crate) const FIRST_PACKETS: u64 = 30;
+/// After those, the least time between acknowledgements that carry timing.
+pub(crate) const TIMING_INTERVAL: Duration = Duration::from_millis(200);
+
 /// The least time between a receiver's acknowledgements.
 pub(crate) const ACK_INTERVAL: Duration = Duration::from_millis(50);
 /// The most packets that a sender sends in that time, so that either of two acknowledgements can report them all.
@@ -20,6 +30,8 @@ const _: () = assert!(BASELINES_KEPT > MAX_UPDATES_SINCE_BASELINE as usize, "a r
 
 /// A sender sends a packet at least this often, so that a receiver can tell silence from loss.
 pub(crate) const HEARTBEAT: Duration = Duration::from_millis(250);
+/// The same while the connection is idle: everything in view is at rest, and the receiver is known to hold that.
+pub(crate) const IDLE_HEARTBEAT: Duration = Duration::from_secs(2);
 /// The least silence after which a receiver may be set to report its entities stale.
 pub(crate) const MIN_STALE_AFTER: Duration = Duration::from_millis(600);
 const _: () = assert!(MIN_STALE_AFTER.as_millis() > 2 * HEARTBEAT.as_millis(), "one lost heartbeat is not an outage");

@@ -3,8 +3,11 @@
 use super::Silence;
 use crate::config::Config;
 use crate::protocol::clock::TransitEstimator;
-use crate::protocol::limits::{ACK_INTERVAL, HEADERS_KEPT, MAX_BASE_DISTANCE, ONE_WAY_REFRESH_MS};
-use crate::protocol::wire::ack::Ack;
+use crate::protocol::limits::{
+    ACK_INTERVAL, FIRST_PACKETS, HEADERS_KEPT, MAX_BASE_DISTANCE, ONE_WAY_REFRESH_MS, TIMING_INTERVAL,
+};
+use crate::protocol::wire::ack::{Ack, Timing};
+use crate::protocol::wire::codec::Codec;
 use crate::protocol::wire::header::Header;
 use crate::values::Time;
 use crate::values::time_scale::TimeScaleHistory;
@@ -23,8 +26,9 @@ pub(super) struct Connection {
     /// The sender has resent everything that was lost before this packet.
     repaired: u64,
     acknowledged: Option<Time>,
-    /// An acknowledgement of entries is sent twice, since losing it would make the sender resend them.
-    acks_owed: u8,
+    is_ack_owed: bool,
+    /// When an acknowledgement last carried timing.
+    timed: Option<Time>,
     least_transit_us: Option<i64>,
 }
 
@@ -40,7 +44,8 @@ impl Connection {
             after_gap: *first,
             repaired: 0,
             acknowledged: None,
-            acks_owed: 0,
+            is_ack_owed: false,
+            timed: None,
             least_transit_us: None,
         }
     }
@@ -54,14 +59,14 @@ impl Connection {
         header.sequence + MAX_BASE_DISTANCE >= self.newest.sequence && self.header(header.sequence).is_none()
     }
 
-    pub fn arrive(&mut self, now: Time, header: &Header, has_entries: bool, is_one_way: bool) {
+    pub fn arrive(&mut self, now: Time, header: &Header, is_one_way: bool) {
         let is_newest = header.sequence >= self.newest.sequence;
         self.transit.arrive(now, header, is_newest);
         let trip = self.transit.since_stamp_us(now, header);
         let least = self.least_transit_us.map_or(trip, |least| least.min(trip));
         self.least_transit_us = (!self.transit.is_backlog(header)).then_some(least);
         self.headers[(header.sequence % HEADERS_KEPT) as usize] = Some(*header);
-        self.acks_owed = self.acks_owed.max(1 + u8::from(has_entries));
+        self.is_ack_owed = true;
         self.heard = now;
         if is_newest {
             self.count_losses(header);
@@ -94,7 +99,9 @@ impl Connection {
         }
         if header.complete {
             let is_refreshed = is_one_way && header.stamp_ms - self.after_gap.stamp_ms > ONE_WAY_REFRESH_MS;
-            self.repaired = self.repaired.max(if is_refreshed { header.sequence } else { header.base.unwrap_or(0) });
+            // An idle sender knows that nothing is missing.
+            let is_whole = is_refreshed || header.idle;
+            self.repaired = self.repaired.max(if is_whole { header.sequence } else { header.base.unwrap_or(0) });
         }
     }
 
@@ -109,24 +116,31 @@ impl Connection {
     }
 
     /// Writes an acknowledgement to `bytes`, if one is due.
-    pub fn acknowledge(&mut self, now: Time, bytes: &mut Vec<u8>) -> Option<()> {
-        if self.acks_owed == 0 || self.acknowledged.is_some_and(|last| last <= now && now < last + ACK_INTERVAL) {
+    pub fn acknowledge(&mut self, now: Time, codec: &Codec, bytes: &mut Vec<u8>) -> Option<()> {
+        let is_within = |last: Option<Time>, interval| last.is_some_and(|last| (last..last + interval).contains(&now));
+        if !self.is_ack_owed || is_within(self.acknowledged, ACK_INTERVAL) {
             return None;
         }
-        (self.acks_owed, self.acknowledged) = (self.acks_owed - 1, Some(now));
+        (self.is_ack_owed, self.acknowledged) = (false, Some(now));
         let newest = self.newest;
+        let is_timed = newest.sequence < FIRST_PACKETS || !is_within(self.timed, TIMING_INTERVAL);
+        let millis = |micros| Time::from_micros(micros).nearest_millis();
+        let timing = self.least_transit_us.take().filter(|_| is_timed).map(|transit_us| Timing {
+            transit_ms: millis(transit_us),
+            hold_ms: millis(self.transit.since_stamp_us(now, &newest)),
+        });
+        self.timed = timing.map(|_| now).or(self.timed);
+
         // The sender has already heard about its own base, and all before it.
         let unreported = newest.sequence - newest.base.map_or(0, |base| base + 1).min(newest.sequence);
-        let depth = unreported.min(MAX_BASE_DISTANCE);
+        let is_missing = |back: &u64| self.header(newest.sequence - 1 - back).is_none();
         let ack = Ack {
-            joined: self.joined as u16,
-            newest: newest.sequence as u16,
-            depth: depth as u32,
-            earlier: (0..depth).map(|back| u64::from(self.header(newest.sequence - 1 - back).is_some()) << back).sum(),
-            hold_us: self.transit.since_stamp_us(now, &newest),
-            transit_us: self.least_transit_us.take(),
+            joined: newest.base.is_none().then_some(self.joined as u16),
+            newest: newest.sequence,
+            missing: (0..unreported.min(MAX_BASE_DISTANCE)).filter(is_missing).map(|back| 1 << back).sum(),
+            timing,
         };
-        ack.write(bytes, newest.session);
+        ack.write(bytes, codec, newest.session);
         Some(())
     }
 }

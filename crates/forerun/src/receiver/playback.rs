@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::connection::Connection;
 use crate::config::Config;
 use crate::protocol::clock::PlaybackClock;
+use crate::protocol::limits::{HEARTBEAT, IDLE_HEARTBEAT};
 use crate::values::stats::seconds;
 use crate::values::{Delay, Kind, Time};
 
@@ -74,7 +75,8 @@ impl Playback {
         let elapsed_us = self.last_frame.replace(now).map_or(0, |last| now.micros_since(last).max(0));
         let stale_after = config.limits().stale_after;
         let present = transit.sender_time(now);
-        let limit = Time::from_millis(newest.stamp_ms) + seconds(transit.latency()) + stale_after;
+        let idle_wait = if newest.idle { IDLE_HEARTBEAT - HEARTBEAT } else { Duration::ZERO };
+        let limit = Time::from_millis(newest.stamp_ms) + seconds(transit.latency()) + stale_after + idle_wait;
         let was_stale = std::mem::replace(&mut self.is_stale, present > limit);
         self.present = Some(time_scales.game_time(present.min(limit)));
 

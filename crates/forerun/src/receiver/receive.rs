@@ -106,7 +106,7 @@ impl Receiver {
             self.playback.reset();
         }
         if let Some(connection) = &mut self.connection {
-            connection.arrive(now, &header, !decoded.is_empty(), config.is_one_way());
+            connection.arrive(now, &header, config.is_one_way());
         }
         self.stats.bytes += packet.len() as u64;
         self.stats.packets += 1;

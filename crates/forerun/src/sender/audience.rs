@@ -95,7 +95,7 @@ impl Sender {
     /// that lies here harms only its own picture.
     pub fn receive(&mut self, now: Time, viewer: ViewerId, packet: &[u8]) -> Result<(), PacketError> {
         let viewer = self.viewers.get_mut(viewer).ok_or(PacketError::UnknownViewer(viewer))?;
-        let ack = Ack::read(packet, viewer.session.ok_or(PacketError::MissingBaseline)?)?;
+        let ack = Ack::read(packet, self.world.config.codec(), viewer.session.ok_or(PacketError::MissingBaseline)?)?;
         viewer.stats.ack_bytes += packet.len() as u64;
         viewer.acknowledge(now, &ack, &mut self.world);
         Ok(())

@@ -6,16 +6,15 @@ use std::time::Duration;
 use super::stream::Serial;
 use super::viewer::InitialCapacity;
 use crate::protocol::clock::ClockSync;
-use crate::protocol::limits::{ACK_INTERVAL, MAX_BASE_DISTANCE, MAX_BURST};
-use crate::protocol::wire::ack::Ack;
+use crate::protocol::limits::{ACK_INTERVAL, HEARTBEAT, IDLE_HEARTBEAT, MAX_BASE_DISTANCE, MAX_BURST, MAX_IN_FLIGHT};
+use crate::protocol::wire::ack::{Ack, Timing};
 use crate::protocol::wire::header::Header;
 use crate::values::Time;
 use crate::values::stats::{Average, seconds};
 use crate::values::time_scale::TimeScale;
 
-/// A packet that is this old, or this many packets back, is taken to be lost. It bounds a silent viewer's memory.
+/// A packet that is this old is taken to be lost. It bounds a silent viewer's memory.
 const LOSS_TIMEOUT: Duration = Duration::from_secs(4);
-const MOST_IN_FLIGHT: usize = 512;
 /// With no acknowledgement for this long, packets stand alone, in case the receiver is a new one.
 const STANDALONE_AFTER: Duration = Duration::from_millis(1500);
 
@@ -54,6 +53,8 @@ pub(super) struct Delivery {
     /// When the last acknowledgement came, or else the first packet left.
     heard: Option<Time>,
     joined: Option<u16>,
+    /// The first of the run of idle packets that ends with the last one sent.
+    idle_since: Option<u64>,
     pub clock: ClockSync,
     pub round_trip: Average<16>,
     pub round_trip_spread: Average<32>,
@@ -72,6 +73,7 @@ impl Delivery {
             base: None,
             heard: None,
             joined: None,
+            idle_since: None,
             clock: ClockSync::default(),
             round_trip: Average::default(),
             round_trip_spread: Average::default(),
@@ -79,8 +81,20 @@ impl Delivery {
         }
     }
 
+    /// Whether an acknowledgement has been awaited for this long.
     pub fn is_silent_for(&self, now: Time, duration: Duration) -> bool {
-        self.heard.is_some_and(|heard| heard + duration < now)
+        !self.is_all_acknowledged() && self.heard.is_some_and(|heard| heard + duration < now)
+    }
+
+    /// Whether the receiver is known to expect no packet yet, because it holds one that said the connection is idle.
+    pub fn may_stay_idle(&self, now: Time) -> bool {
+        self.base.zip(self.idle_since).is_some_and(|((sequence, base), idle_since)| {
+            sequence >= idle_since && now < Time::from_millis(base.stamp_ms) + IDLE_HEARTBEAT
+        })
+    }
+
+    fn is_all_acknowledged(&self) -> bool {
+        self.base.is_some_and(|(sequence, _)| sequence + 1 == self.next_sequence)
     }
 
     /// Whether another packet now would be more than acknowledgements can keep up with.
@@ -119,6 +133,11 @@ impl Delivery {
 
     /// Its `entries` are to follow, by [`Self::note_entry`].
     pub fn note_sent(&mut self, now: Time, header: &Header, entries: usize, expects_ack: bool) {
+        // A pause in which nothing awaited an answer says nothing about the receiver.
+        if self.is_all_acknowledged() {
+            self.heard = self.heard.max(Some(now - HEARTBEAT));
+        }
+        self.idle_since = header.idle.then(|| self.idle_since.unwrap_or(header.sequence));
         self.next_sequence += 1;
         if expects_ack {
             self.heard.get_or_insert(now);
@@ -152,7 +171,7 @@ impl Delivery {
     /// Gives up on old packets.
     pub fn expire(&mut self, now: Time, mut lost: impl FnMut(SentEntry)) {
         while let Some(oldest) = self.in_flight.front() {
-            if self.in_flight.len() < MOST_IN_FLIGHT && Time::from_millis(oldest.stamp_ms) + LOSS_TIMEOUT > now {
+            if self.in_flight.len() < MAX_IN_FLIGHT && Time::from_millis(oldest.stamp_ms) + LOSS_TIMEOUT > now {
                 break;
             }
             self.resolve_oldest(false, &mut |sent_entry, _| lost(sent_entry));
@@ -170,9 +189,12 @@ impl Delivery {
         let in_flight =
             (1..).zip(self.in_flight.iter().rev()).map(|(back, flight)| (self.next_sequence - back, *flight));
         let mut known = in_flight.chain(self.base);
-        let Some((sequence, newest)) = known.find(|known| known.0 as u16 == ack.newest) else { return Ok(()) };
-        if *self.joined.get_or_insert(ack.joined) != ack.joined {
-            return Err(Replaced);
+        let Some((sequence, newest)) = known.find(|known| ack.names(known.0)) else { return Ok(()) };
+        match (ack.joined, self.joined) {
+            (Some(joined), Some(known)) if joined != known => return Err(Replaced),
+            // No compact packet has been sent yet, so this answers an earlier session.
+            (None, None) => return Ok(()),
+            (joined, known) => self.joined = known.or(joined),
         }
         if self.base.is_some_and(|base| base.0 == sequence) {
             return Ok(());
@@ -182,8 +204,9 @@ impl Delivery {
         }
         (self.base, self.heard) = (Some((sequence, newest)), Some(now));
 
-        if let Some(down_us) = ack.transit_us {
-            let up_us = now.micros_since(Time::from_millis(newest.stamp_ms)) - ack.hold_us;
+        if let Some(Timing { transit_ms, hold_ms }) = ack.timing {
+            let down_us = 1000 * transit_ms;
+            let up_us = now.micros_since(Time::from_millis(newest.stamp_ms)) - 1000 * hold_ms;
             self.clock.sample(now, up_us, down_us);
             let trip = (up_us + down_us) as f64 / 1e6;
             if (-0.01..LOSS_TIMEOUT.as_secs_f64()).contains(&trip) {

@@ -10,6 +10,7 @@ use super::world::Index;
 use super::wrapping_millis::WrappingMillis;
 use crate::protocol::limits::MAX_UPDATES_SINCE_BASELINE;
 use crate::protocol::wire::entry::Basis;
+use crate::seams::predict::batch::CurveKind;
 use crate::values::stats::CompactCounters;
 use crate::values::{Time, ViewerId};
 
@@ -102,6 +103,13 @@ impl Link {
     /// Whether the viewer is known to hold all that there is to say.
     pub fn is_settled(&self) -> bool {
         self.sends > 0 && !self.timer.is_unanswered()
+    }
+
+    /// Whether the viewer was last told that the entity is at rest, or does not draw it.
+    pub fn is_still(&self, entity: &Entity) -> bool {
+        let sent = self.ledger.newest_sent().and_then(|serial| entity.stream.get(serial));
+        self.visibility != Visibility::Shown
+            || sent.is_some_and(|sent| sent.predicted.update.choice.curve == CurveKind::Rest)
     }
 
     pub fn was_sent_times(&self, times: u8) -> bool {

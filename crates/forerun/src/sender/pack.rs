@@ -8,7 +8,7 @@ use super::stream::Serial;
 use super::viewer::Viewer;
 use super::world::World;
 use super::wrapping_millis::WrappingMillis;
-use crate::protocol::limits::{HEARTBEAT, ONE_WAY_WAITS_MS};
+use crate::protocol::limits::{FIRST_PACKETS, HEARTBEAT, ONE_WAY_WAITS_MS};
 use crate::protocol::wire::coder::Coder;
 use crate::protocol::wire::entry::{Entry, EntryList, Presence};
 use crate::protocol::wire::header::Header;
@@ -19,7 +19,6 @@ use crate::values::{Time, ViewerId};
 
 /// Packets go more often while the clocks have yet to agree, and when heartbeats seem to be getting lost.
 const QUICK_HEARTBEAT: Duration = Duration::from_millis(60);
-const FIRST_PACKETS: u64 = 30;
 const UNANSWERED: Duration = Duration::from_millis(550);
 /// Under a short budget, smaller packets than this would spend a third of it on their headers.
 const WORTH_A_HEADER: usize = 40;
@@ -92,6 +91,7 @@ impl Packer {
             base: None,
             stamp_ms: world.now.nearest_millis(),
             complete: true,
+            idle: false,
             time_scale: world.time_scale,
             offset_us: viewer.delivery.clock.offset_us(),
         };
@@ -148,12 +148,21 @@ impl PacketBuilder<'_> {
         let is_unsure = delivery.clock.is_settling() || delivery.is_silent_for(now, UNANSWERED);
         let is_urgent = header.sequence < FIRST_PACKETS
             || self.base.is_some_and(|base| is_unsure || base.time_scale != header.time_scale);
+        if !is_urgent && self.due.is_empty() && delivery.may_stay_idle(now) {
+            return false;
+        }
         // Quick heartbeats must not use up the budget that a waiting update needs.
         let heartbeat = if is_urgent && self.due.is_empty() { QUICK_HEARTBEAT } else { HEARTBEAT };
         self.viewer
             .progress
             .last_sent
             .is_none_or(|(sent, time_scale)| sent + heartbeat <= now || time_scale != header.time_scale)
+    }
+
+    /// Whether the viewer is known to hold everything that it sees, and all of that is at rest.
+    fn is_idle(&self) -> bool {
+        let mut links = self.viewer.links.iter().flatten();
+        self.base.is_some() && links.all(|link| link.is_settled() && link.is_still(self.world.get(link.entity)))
     }
 
     /// Codes as many of the most urgent candidates as fit, and says how many, unless no packet should go.
@@ -164,6 +173,7 @@ impl PacketBuilder<'_> {
         if may_wait && count == 0 {
             return None;
         }
+        self.header.idle = count == 0 && self.is_idle();
         self.bytes.clear();
         self.bytes.reserve(2 * packet_size);
         let room = self.viewer.budget.as_mut().map_or(packet_size, |budget| budget.allowance(now).min(packet_size));
@@ -218,19 +228,19 @@ impl PacketBuilder<'_> {
             candidate.bits = encoder.position().saturating_sub(start) as u32;
             candidate.update = update.map(|stored| stored.serial);
             candidate.correction = update.map_or(0.0, |stored| stored.correction);
-            if encoder.length() + Header::TRAILER > room {
+            if encoder.length() + self.header.trailer(codec) > room {
                 return Err(fitted);
             }
         }
         _ = list.code(&mut encoder, codec, &packet, None);
-        let fits = encoder.length() + Header::TRAILER <= room;
+        let fits = encoder.length() + self.header.trailer(codec) <= room;
         encoder.finish();
         if fits { Ok(()) } else { Err(count) }
     }
 
     /// Ends the packet, and notes that it and its first `count` candidates have gone.
     fn send(&mut self, count: usize) {
-        self.header.seal(self.bytes);
+        self.header.seal(self.bytes, self.world.config.codec());
         let (viewer, now, is_one_way) = (&mut *self.viewer, self.world.now, self.world.config.is_one_way());
         viewer.progress.last_sent = Some((now, self.header.time_scale));
         viewer.budget.iter_mut().for_each(|budget| budget.spend(now, self.bytes.len()));

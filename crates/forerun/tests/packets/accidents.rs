@@ -7,8 +7,9 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::forge::{self, sealed};
-use crate::session::{SETUPS, Session, VIEWER};
+use crate::forge;
+use crate::forge::sealed;
+use crate::session::{SETUPS, Session, UNCHECKED, VIEWER};
 use crate::spec::Ack;
 
 /// Long enough for sequence numbers to wrap in a compact header.
@@ -164,14 +165,11 @@ fn a_packet_sent_the_wrong_way_is_refused() {
 fn acknowledgements_for_packets_never_sent_do_no_harm() {
     assert_harmless(&[Way::Up], |moment| {
         let sent = moment.session.checker.newest();
-        for ahead in [1, 2, 64, 128, moment.random.random_range(1..60_000)] {
-            let ack = Ack {
-                joined: moment.random.random(),
-                newest: sent.sequence + ahead,
-                arrived: vec![true; 63],
-                hold: moment.random.random(),
-                transit: Some(moment.random.random()),
-            };
+        let (far, joined) = (moment.random.random_range(1..60_000), Some(moment.random.random()));
+        let long = [1, 2, 64, 128, far].map(|ahead| (joined, ahead));
+        for (joined, ahead) in long.into_iter().chain([1, 2, 64, 128, 900].map(|ahead| (None, ahead))) {
+            let (newest, timing) = (sent.sequence + ahead, Some(moment.random.random()));
+            let ack = Ack { joined, newest, missing: Vec::new(), timing };
             assert_eq!(moment.deliver(&forge::ack(&ack, sent.session)), Ok(()));
         }
     });
@@ -179,8 +177,8 @@ fn acknowledgements_for_packets_never_sent_do_no_harm() {
 
 #[test]
 fn packets_of_an_earlier_session_are_ignored_in_both_directions() {
-    let run = |replays: bool| {
-        let (mut session, mut old) = (Session::new(&SETUPS[0]), Vec::new());
+    let run = |setup, replays: bool| {
+        let (mut session, mut old) = (Session::new(setup), Vec::new());
         for _ in 0..10 {
             let packets = session.tick();
             packets.iter().for_each(|packet| session.screen.receive(session.now, packet).unwrap());
@@ -195,7 +193,9 @@ fn packets_of_an_earlier_session_are_ignored_in_both_directions() {
         };
         (0..20).map(round).collect::<Vec<_>>()
     };
-    assert_eq!(run(true), run(false));
+    for setup in [&SETUPS[0], &UNCHECKED] {
+        assert_eq!(run(setup, true), run(setup, false));
+    }
 }
 
 #[test]
@@ -210,13 +210,13 @@ fn each_disagreement_between_the_ends_has_its_own_error() {
     };
     assert_eq!(offer(&SETUPS[0].config, &first), Ok(()));
     let linear = Config::builder().replication(Replication::default().predictor_named("linear")).build().unwrap();
-    for other in [&SETUPS[1].config, &SETUPS[2].config, &linear] {
+    for other in [&SETUPS[1].config, &SETUPS[2].config, &linear, &UNCHECKED.config] {
         assert_eq!(offer(other, &first), Err(PacketError::ConfigMismatch));
     }
     let small = Config::builder().max_entities(3).build().unwrap();
     assert_eq!(offer(&small, &first), Err(PacketError::TooManyEntities(3)));
-    let later = sealed(&[], &[&[0x82], &first[1..first.len() - 2]].concat());
-    assert_eq!(offer(&SETUPS[0].config, &later), Err(PacketError::UnknownVersion(2)));
+    let later = sealed(&[], &[&[0x83], &first[1..first.len() - 2]].concat());
+    assert_eq!(offer(&SETUPS[0].config, &later), Err(PacketError::UnknownVersion(3)));
 
     (0..5).for_each(|_| _ = session.round());
     assert!(session.screen.receiver.pose(EntityId(0)).is_some());

@@ -5,7 +5,7 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 use forerun::{Config, EntityId, Interest, Kind, Sender, State, Time, ViewerId};
 
 use crate::profile_file::{FIXTURE, fnv, fnv_from};
-use crate::session::{SETUPS, START, Session, TICK, VIEWER, truth};
+use crate::session::{SETUPS, START, Session, TICK, UNCHECKED, VIEWER, truth};
 use crate::spec::{Agreed, Checker, Entry, fold, read_ack};
 
 #[test]
@@ -33,6 +33,9 @@ fn the_fingerprint_covers_the_profile_the_predictor_and_the_extra_numbers() {
     };
     assert_eq!(fingerprint(0), fold(fnv(&rules("adaptive", &[]))));
     assert_eq!(fingerprint(2), fold(fnv(&rules("adaptive", &[0.05, 1.0]))));
+    let mut unchecked = Session::new(&UNCHECKED);
+    unchecked.tick();
+    assert_eq!(unchecked.checker.newest().fingerprint, fold(fnv_from(fnv(&rules("adaptive", &[])), &[0])));
     let listed = match SETUPS[1].agreed.kind {
         0 => rules("learned", &[]).to_vec(),
         kind => [&rules("adaptive", &[])[..], &kind.to_le_bytes(), &rules("learned", &[])].concat(),
@@ -42,9 +45,10 @@ fn the_fingerprint_covers_the_profile_the_predictor_and_the_extra_numbers() {
 
 #[test]
 fn headers_and_acknowledgements_say_what_happened() {
-    for setup in &SETUPS[..3] {
+    for setup in SETUPS[..3].iter().chain([&*UNCHECKED]) {
         let (mut session, mut arrived, mut acknowledged) = (Session::new(setup), Vec::new(), None);
-        let (mut compact, mut reported_lost) = (0, 0);
+        let (mut compact, mut reported_lost, mut timed) = (0, 0, 0);
+        let mut bases = Vec::new();
         for round in 0..300 {
             if round == 200 {
                 session.sender.set_speed(session.now, 0.5).unwrap();
@@ -56,22 +60,26 @@ fn headers_and_acknowledgements_say_what_happened() {
                 assert_eq!(Time::from_millis(header.game_ms()), session.sender.game_time(session.now));
                 assert!(header.complete && header.offset_us.unwrap_or(0) == 0);
                 compact += usize::from(header.base.is_some());
+                bases.push(header.base);
                 let arrives = round % 7 != 3;
                 arrived.push((arrives && session.screen.receive(session.now, &packet).is_ok(), session.now));
             }
             let Some(bytes) = session.frame().ack else { continue };
-            let ack = read_ack(&bytes, session.checker.newest().session);
+            let ack = read_ack(&bytes, &setup.agreed, session.checker.newest().session);
             let newest = arrived.iter().rposition(|packet| packet.0).unwrap();
-            assert_eq!((ack.joined, ack.newest), (0, newest as u64));
-            assert_eq!(ack.hold * 50, session.now.as_micros() - arrived[newest].1.as_micros());
-            assert_eq!(ack.transit.unwrap_or(0), 0);
-            for (back, &reported) in ack.arrived.iter().enumerate() {
-                assert_eq!(reported, arrived[newest - 1 - back].0);
-                reported_lost += usize::from(!reported);
+            let newest_base = bases[newest];
+            assert_eq!((ack.joined, ack.newest), (newest_base.is_none().then_some(0), newest as u64));
+            let wait_ms = (session.now.as_micros() - arrived[newest].1.as_micros()) as u64 / 1000;
+            assert!(ack.timing.is_none_or(|timing| timing == (0, wait_ms)));
+            timed += usize::from(ack.timing.is_some());
+            for earlier in newest_base.map_or(0, |base| base as usize + 1)..newest {
+                let is_missing = ack.missing.get(newest - 1 - earlier) == Some(&true);
+                assert_eq!(is_missing, !arrived[earlier].0);
+                reported_lost += usize::from(is_missing);
             }
             acknowledged = Some(newest as u64);
         }
-        assert!(compact > 128 && reported_lost > 10, "{compact} {reported_lost}");
+        assert!(compact > 128 && reported_lost > 10 && timed > 30, "{compact} {reported_lost} {timed}");
         assert_eq!(session.checker.newest().offset_us, Some(0));
     }
 }

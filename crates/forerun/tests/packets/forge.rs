@@ -107,13 +107,15 @@ impl Writer {
 
 pub fn ack(ack: &Ack, session: u32) -> Vec<u8> {
     let mut writer = Writer::after(&[]);
-    writer.bits(16, ack.joined);
-    writer.bits(16, ack.newest);
-    writer.bits(6, ack.arrived.len() as u64);
-    ack.arrived.iter().for_each(|&arrived| _ = writer.bit(59_000, arrived));
-    writer.signed(ack.hold);
-    if writer.flag(ack.transit.is_some()) {
-        writer.signed(ack.transit.unwrap_or(0));
+    writer.flag(ack.joined.is_some());
+    ack.joined.iter().for_each(|&joined| writer.bits(16, joined));
+    writer.bits(if ack.joined.is_some() { 16 } else { 10 }, ack.newest);
+    writer.number(ack.missing.len() as u64);
+    ack.missing.iter().take(ack.missing.len().saturating_sub(1)).for_each(|&missing| _ = writer.bit(13_000, missing));
+    writer.flag(ack.timing.is_some());
+    if let Some((transit, wait)) = ack.timing {
+        writer.signed(transit);
+        writer.number(wait);
     }
     writer.seal(&session.to_be_bytes())
 }
@@ -141,7 +143,7 @@ pub fn packet(agreed: &Agreed, last: &Header, dice: &mut Dice<'_>) -> Vec<u8> {
 }
 
 fn begin(agreed: &Agreed, last: &Header, dice: &mut Dice<'_>) -> (Writer, Header) {
-    let (elapsed_ms, flags) = (dice.mostly_below(80, 47), if dice.one_in(4) { dice.below(8) } else { 0 });
+    let (elapsed_ms, flags) = (dice.mostly_below(80, 47), if dice.one_in(4) { dice.below(16) } else { 0 });
     let mut header = Header { base: dice.one_in(2).then_some(last.sequence), ..*last };
     let mut writer;
     if header.base.is_some() {
@@ -152,7 +154,7 @@ fn begin(agreed: &Agreed, last: &Header, dice: &mut Dice<'_>) -> (Writer, Header
         writer.unsigned(&Model::new(tables, 1, &[15, class(distance)]), elapsed_ms as u64);
         writer.unsigned(&Model::new(tables, 2, &[0]), flags);
     } else {
-        writer = Writer::after(&[0x81]);
+        writer = Writer::after(&[0x82]);
         writer.bits(32, header.fingerprint.into());
         writer.bits(32, u64::from(header.session) + u64::from(dice.one_in(16)));
         writer.number(header.viewer + u64::from(dice.one_in(16)));

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use forerun::{Delay, EntityId, Interest, Token, ViewerId};
 
-use crate::forge::{self, Dice};
+use crate::forge;
+use crate::forge::Dice;
 use crate::session::{ENTITIES, SETUPS, Screen, Session, VIEWER, assert_drawable, truth};
 use crate::spec::{Ack, read_ack};
 
@@ -73,7 +74,7 @@ pub fn deceive_sender(script: &[u8], taken: &mut Taken) {
         let frame = session.screen.frame(now);
         // Only a packet that was taken shows that the receiver is in the sender's session.
         if let Some(ack) = frame.ack.as_ref().filter(|_| arrived > 0) {
-            honest = read_ack(ack, newest.session);
+            honest = read_ack(ack, &setup.agreed, newest.session);
         }
         let drawn = frame.drawn.get(dice.below(ENTITIES) as usize);
         token = drawn.and_then(|drawn| drawn.2).map_or(token, Token::to_bytes);
@@ -113,10 +114,9 @@ pub fn deceive_sender(script: &[u8], taken: &mut Taken) {
 fn falsify(honest: &Ack, sent: u64, dice: &mut Dice<'_>) -> Ack {
     let pattern = dice.byte();
     Ack {
-        joined: honest.joined + u64::from(dice.one_in(16)),
+        joined: if dice.one_in(16) { Some(honest.joined.map_or(1, |joined| joined + 1)) } else { honest.joined },
         newest: sent.wrapping_sub(dice.mostly_below(4, 16) as u64),
-        arrived: (0..dice.below(64)).map(|back| pattern >> (back % 8) & 1 == 1).collect(),
-        hold: if dice.one_in(2) { dice.extreme(63) } else { honest.hold },
-        transit: if dice.one_in(2) { Some(dice.extreme(63)) } else { honest.transit },
+        missing: (0..dice.below(64)).map(|back| pattern >> (back % 8) & 1 == 1).collect(),
+        timing: if dice.one_in(2) { Some((dice.extreme(63), dice.extreme(63) as u64)) } else { honest.timing },
     }
 }

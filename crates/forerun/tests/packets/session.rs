@@ -48,6 +48,13 @@ pub static SETUPS: LazyLock<Vec<Setup>> = LazyLock::new(|| {
     setups
 });
 
+/// The first of those, with no checksum.
+pub static UNCHECKED: LazyLock<Setup> = LazyLock::new(|| Setup {
+    config: Config::builder().max_entities(MAX_ENTITIES).without_checksum().build().unwrap(),
+    agreed: Agreed { omits_checksum: true, ..SETUPS[0].agreed.clone() },
+    kind: SETUPS[0].kind,
+});
+
 fn learned(config: forerun::ConfigBuilder) -> Setup {
     let document = ProfileFile::parse(FIXTURE).unwrap().lowered();
     let (kind, features) = (&document["kinds"][0], &document["kinds"][0]["learned"]["features"]);
@@ -61,7 +68,7 @@ fn learned(config: forerun::ConfigBuilder) -> Setup {
     let header_tables = serde_json::from_value(document["header_odds"].clone()).unwrap();
     Setup {
         config: config.profile(&Profile::from_bytes(FIXTURE).unwrap()).build().unwrap(),
-        agreed: Agreed { header_tables, own, extras: 0, kind: hash(name) },
+        agreed: Agreed { header_tables, own, extras: 0, kind: hash(name), omits_checksum: false },
         kind: Kind::named(name),
     }
 }

@@ -1,66 +1,92 @@
-//! The packet from a receiver: what has arrived, and when.
+//! The packet from a receiver: which packets have arrived, and now and then when.
 
+use super::codec::Codec;
 use super::coder::{Coder, Decoder, Encoder};
 use super::{PacketError, checksum};
+use crate::protocol::limits::{MAX_BASE_DISTANCE, SHORT_ACK_BITS};
 
 /// No acknowledgement is longer.
 pub(crate) const LONGEST: usize = 48;
-/// Times go in units of this many microseconds.
-const TICK_US: i64 = 50;
-/// Each earlier packet is taken to have arrived nine times in ten.
-const ARRIVED: u16 = 59_000;
+const LONG_ACK_BITS: u32 = 16;
+/// Before the oldest loss that it reports, a packet is taken to be missing one time in five.
+const MISSING: u16 = 13_000;
+/// Times past this many milliseconds are clamped, so that sums of them cannot overflow.
+const TIME_LIMIT_MS: i64 = 1 << 46;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Ack {
-    /// The low bits of the first sequence number that this receiver took. If it changes, the receiver is a new one.
-    pub joined: u16,
-    /// The low bits of the newest sequence number.
-    pub newest: u16,
-    /// How many packets before the newest it reports on, below 64.
-    pub depth: u32,
-    /// Bit `n` says that the packet `n + 1` before the newest arrived.
-    pub earlier: u64,
-    /// The receiver's link clock now, less the newest packet's stamp.
-    pub hold_us: i64,
+    /// The low bits of the first sequence number that this receiver took. If they change, the receiver is a new one.
+    ///
+    /// A new receiver can read only standalone packets, so this is sent only in answer to those: a *long* ack.
+    pub joined: Option<u16>,
+    /// The newest sequence number. Only its low bits are sent.
+    pub newest: u64,
+    /// Bit `n` says that the packet `n + 1` before the newest is missing.
+    pub missing: u64,
+    pub timing: Option<Timing>,
+}
+
+/// A sample for the sender's estimates of the round trip and the clock offset.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Timing {
     /// The least arrival time less stamp, of the packets since the last acknowledgement.
-    pub transit_us: Option<i64>,
+    pub transit_ms: i64,
+    /// The receiver's link clock now, less the newest packet's stamp. It is at least the transit.
+    pub hold_ms: i64,
 }
 
 impl Ack {
-    pub fn write(mut self, bytes: &mut Vec<u8>, session: u32) {
+    pub fn write(mut self, bytes: &mut Vec<u8>, codec: &Codec, session: u32) {
         bytes.clear();
         let mut encoder = Encoder::new(bytes);
         self.code(&mut encoder);
         encoder.finish();
-        checksum::seal(&session.to_be_bytes(), bytes);
+        if codec.has_checksum || self.joined.is_some() {
+            checksum::seal(&session.to_be_bytes(), bytes);
+        }
     }
 
-    pub fn read(packet: &[u8], session: u32) -> Result<Self, PacketError> {
+    pub fn read(packet: &[u8], codec: &Codec, session: u32) -> Result<Self, PacketError> {
         if packet.len() > LONGEST {
             return Err(PacketError::Oversized { size: packet.len(), limit: LONGEST });
         }
-        let (mut decoder, mut ack) = (Decoder::new(checksum::open(&session.to_be_bytes(), packet)?), Self::default());
+        let has_checksum = codec.has_checksum || Decoder::new(packet).flag(false);
+        let body = if has_checksum { checksum::open(&session.to_be_bytes(), packet)? } else { packet };
+        let (mut decoder, mut ack) = (Decoder::new(body), Self::default());
         ack.code(&mut decoder);
         if decoder.is_finished() { Ok(ack) } else { Err(PacketError::Damaged) }
     }
 
+    /// Whether its newest packet can be the one with this sequence number.
+    pub fn names(&self, sequence: u64) -> bool {
+        (self.newest ^ sequence).trailing_zeros() >= self.sequence_bits()
+    }
+
     /// Whether the packet `back` before the newest is known to have arrived.
     pub fn covers(&self, back: u64) -> bool {
-        back == 0 || back <= self.depth.into() && self.earlier >> (back - 1) & 1 == 1
+        back == 0 || back <= MAX_BASE_DISTANCE && self.missing >> (back - 1) & 1 == 0
+    }
+
+    fn sequence_bits(&self) -> u32 {
+        if self.joined.is_some() { LONG_ACK_BITS } else { SHORT_ACK_BITS }
     }
 
     fn code(&mut self, coder: &mut impl Coder) {
-        self.joined = coder.bits(16, self.joined.into()) as u16;
-        self.newest = coder.bits(16, self.newest.into()) as u16;
-        self.depth = coder.bits(6, self.depth.into()) as u32;
-        let earlier = self.earlier;
-        self.earlier = (0..self.depth).map(|n| u64::from(coder.bit(ARRIVED, earlier >> n & 1 == 1)) << n).sum();
-        self.hold_us = micros(coder, self.hold_us);
-        self.transit_us = coder.flag(self.transit_us.is_some()).then(|| micros(coder, self.transit_us.unwrap_or(0)));
-    }
-}
+        let joined = self.joined.unwrap_or(0).into();
+        self.joined = coder.flag(self.joined.is_some()).then(|| coder.bits(16, joined) as u16);
+        self.newest = coder.bits(self.sequence_bits(), self.newest);
 
-fn micros(coder: &mut impl Coder, value: i64) -> i64 {
-    const LIMIT: i64 = 1 << 50;
-    coder.signed((value / TICK_US).clamp(-LIMIT, LIMIT)).clamp(-LIMIT, LIMIT) * TICK_US
+        // How far back the oldest loss is, and then each packet after it. With no loss this takes one bit.
+        let missing = self.missing;
+        let depth = coder.number((u64::BITS - missing.leading_zeros()).into()).min(MAX_BASE_DISTANCE);
+        let is_missing = |n: &u64| n + 1 == depth || coder.bit(MISSING, missing >> n & 1 == 1);
+        self.missing = (0..depth).filter(is_missing).map(|n| 1 << n).sum();
+
+        let Timing { transit_ms, hold_ms } = self.timing.unwrap_or_default();
+        self.timing = coder.flag(self.timing.is_some()).then(|| {
+            let wait_ms = (hold_ms - transit_ms).clamp(0, TIME_LIMIT_MS) as u64;
+            let transit_ms = coder.signed(transit_ms).clamp(-TIME_LIMIT_MS, TIME_LIMIT_MS);
+            Timing { transit_ms, hold_ms: transit_ms + coder.number(wait_ms).min(TIME_LIMIT_MS as u64) as i64 }
+        });
+    }
 }

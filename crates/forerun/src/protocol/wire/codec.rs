@@ -11,6 +11,8 @@ pub(crate) struct Codec {
     /// A hash of these settings. Packets carry it, so that a mismatch is refused.
     pub fingerprint: u32,
     pub header_entropy: EntropyModel,
+    /// If not, only standalone packets and their acknowledgements have one.
+    pub has_checksum: bool,
     pub max_entities: usize,
     /// The kinds that have settings of their own, in order.
     pub kinds: Vec<Kind>,

@@ -8,12 +8,15 @@ use crate::protocol::limits::MAX_BASE_DISTANCE;
 use crate::values::time_scale::TimeScale;
 use crate::values::{Time, ViewerId};
 
-const VERSION: u8 = 1;
+const VERSION: u8 = 2;
 /// Set in the first byte of a packet that stands alone, where the rest is the version. Otherwise the rest is the low
 /// bits of the sequence number.
 pub(crate) const STANDALONE: u8 = 0x80;
 /// Sequence numbers stay below this, so that sums of them cannot overflow.
 const SEQUENCE_LIMIT: u64 = 1 << 62;
+
+/// With no checksum, a compact packet carries this many bits of its session, so that an earlier one's are refused.
+const SESSION_TAG_BITS: u32 = 4;
 
 /// The header's coding tables. The rest belong to entries.
 pub(super) mod field {
@@ -36,6 +39,8 @@ pub(crate) struct Header {
     pub stamp_ms: i64,
     /// Nothing that was due had to be left out.
     pub complete: bool,
+    /// Everything in view is at rest, and the next packet may not come for a long time. Only in a compact packet.
+    pub idle: bool,
     pub time_scale: TimeScale,
     /// The sender's clock less the receiver's link clock, once it is known.
     pub offset_us: Option<i64>,
@@ -51,7 +56,9 @@ fn implied(session: u32, sequence: u64) -> [u8; 12] {
 
 impl Header {
     /// Bytes that [`Self::seal`] adds.
-    pub const TRAILER: usize = checksum::LENGTH;
+    pub fn trailer(&self, codec: &Codec) -> usize {
+        if codec.has_checksum || self.base.is_none() { checksum::LENGTH } else { 0 }
+    }
 
     /// Starts a packet in `bytes`. `base` is the header of the packet that this one builds on.
     pub fn write<'a>(&self, bytes: &'a mut Vec<u8>, codec: &Codec, base: Option<&Self>) -> Encoder<'a> {
@@ -60,6 +67,7 @@ impl Header {
         let (mut encoder, mut header) = (Encoder::new(bytes), *self);
         match base {
             Some(base) => {
+                code_session_tag(&mut encoder, codec, self.session);
                 code_base(&mut encoder, codec, self.sequence - base.sequence);
                 header.code_compact(&mut encoder, codec, base);
             }
@@ -72,9 +80,11 @@ impl Header {
     }
 
     /// Ends a packet whose encoder is finished.
-    pub fn seal(&self, bytes: &mut Vec<u8>) {
-        let implied = implied(self.session, self.sequence);
-        checksum::seal(if self.base.is_some() { &implied } else { &[] }, bytes);
+    pub fn seal(&self, bytes: &mut Vec<u8>, codec: &Codec) {
+        if self.trailer(codec) > 0 {
+            let implied = implied(self.session, self.sequence);
+            checksum::seal(if self.base.is_some() { &implied } else { &[] }, bytes);
+        }
     }
 
     /// Checks a packet and reads its header. `newest` and `find` give the headers that the receiver holds.
@@ -86,14 +96,18 @@ impl Header {
         find: impl FnOnce(u64) -> Option<&'held Self>,
     ) -> Result<(Self, Decoder<'a, O>), PacketError> {
         let body = |implied: &[u8]| checksum::open(implied, packet)?.get(1..).ok_or(PacketError::Damaged);
-        let &first = packet.first().ok_or(PacketError::Damaged)?;
+        let (&first, unchecked) = packet.split_first().ok_or(PacketError::Damaged)?;
         let mut header = Self::default();
         let mut decoder;
         if first & STANDALONE == 0 {
             let newest = newest.ok_or(PacketError::MissingBaseline)?;
             let earliest = newest.sequence.wrapping_sub(MAX_BASE_DISTANCE + 1);
             header.sequence = earliest.wrapping_add(u64::from(first).wrapping_sub(earliest) % 128);
-            decoder = Decoder::observed(body(&implied(newest.session, header.sequence))?, observer);
+            let body = if codec.has_checksum { body(&implied(newest.session, header.sequence))? } else { unchecked };
+            decoder = Decoder::observed(body, observer);
+            if !code_session_tag(&mut decoder, codec, newest.session) {
+                return Err(PacketError::MissingBaseline);
+            }
             let base = header.sequence.checked_sub(code_base(&mut decoder, codec, 1));
             let base = base.and_then(find).ok_or(PacketError::MissingBaseline)?;
             header.code_compact(&mut decoder, codec, base);
@@ -144,10 +158,11 @@ impl Header {
         u64::from(!self.complete)
             | u64::from(self.offset_us != base.offset_us) << 1
             | u64::from(self.time_scale != base.time_scale) << 2
+            | u64::from(self.idle) << 3
     }
 
     fn code_flagged(&mut self, coder: &mut impl Coder, flags: u64, base: &Self) {
-        self.complete = flags & 1 == 0;
+        (self.complete, self.idle) = (flags & 1 == 0, flags & 8 != 0);
         self.offset_us = if flags & 2 == 0 {
             base.offset_us
         } else {
@@ -160,6 +175,12 @@ impl Header {
             code_time_scale(coder, &mut self.time_scale);
         }
     }
+}
+
+/// Returns whether the packet belongs to `session`, as far as its tag shows.
+fn code_session_tag(coder: &mut impl Coder, codec: &Codec, session: u32) -> bool {
+    let tag = u64::from(session) % (1 << SESSION_TAG_BITS);
+    codec.has_checksum || coder.bits(SESSION_TAG_BITS, tag) == tag
 }
 
 /// Codes how many packets back the base is, from 1 up.

@@ -36,7 +36,7 @@ pub enum PacketError {
     #[error("the packet has wire format {0}, which this forerun does not read")]
     UnknownVersion(u8),
     /// The two ends cannot understand each other.
-    #[error("the two ends have different profiles, predictors or extra numbers")]
+    #[error("the two ends have different profiles, predictors, extra numbers or checksum settings")]
     ConfigMismatch,
     /// It builds on a packet that this receiver does not have. The sender recovers by itself.
     #[error("the packet builds on one that this receiver does not hold")]

@@ -17,6 +17,7 @@ pub struct Agreed {
     pub extras: usize,
     /// The hash of the one kind in play.
     pub kind: u32,
+    pub omits_checksum: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -51,6 +52,7 @@ pub struct Header {
     pub base: Option<u64>,
     pub stamp_ms: i64,
     pub complete: bool,
+    pub idle: bool,
     pub offset_us: Option<i64>,
     /// Since, origin and scale, unless it has never been sent.
     pub pace: Option<(i64, i64, u64)>,
@@ -128,10 +130,11 @@ impl Checker {
     }
 
     pub fn read(&mut self, packet: &[u8]) -> Packet {
-        let (bytes, checksum) = packet.split_last_chunk().unwrap();
+        let has_checksum = packet[0] >= 0x80 || !self.agreed.omits_checksum;
+        let (bytes, checksum) = packet.split_at(packet.len() - 2 * usize::from(has_checksum));
         let mut reader = Reader::new(&bytes[1..]);
         let header = self.header(bytes[0], &mut reader);
-        assert_eq!(crc(&header.implied(), bytes), *checksum);
+        assert!(!has_checksum || crc(&header.implied(), bytes) == checksum);
         if header.session != self.newest().session {
             self.headers.clear();
         }
@@ -163,7 +166,7 @@ impl Checker {
     fn header(&self, first: u8, reader: &mut Reader<'_>) -> Header {
         let (mut header, flags);
         if first >= 0x80 {
-            assert_eq!(first, 0x81);
+            assert_eq!(first, 0x82);
             header = Header {
                 fingerprint: reader.bits(32) as u32,
                 session: reader.bits(32) as u32,
@@ -176,13 +179,14 @@ impl Checker {
         } else {
             let (newest, tables) = (self.newest().sequence, &self.agreed.header_tables);
             let sequence = (newest.saturating_sub(64)..newest + 64).find(|n| n % 128 == u64::from(first)).unwrap();
+            assert!(!self.agreed.omits_checksum || reader.bits(4) == u64::from(self.newest().session % 16));
             let distance = 1 + reader.unsigned(&Model::new(tables, 0, &[5]));
             assert!(distance <= 63);
             header = Header { sequence, base: Some(sequence - distance), ..self.headers[&(sequence - distance)] };
             header.stamp_ms += reader.unsigned(&Model::new(tables, 1, &[15, class(distance)])) as i64;
             flags = reader.unsigned(&Model::new(tables, 2, &[0]));
         }
-        header.complete = flags & 1 == 0;
+        (header.complete, header.idle) = (flags & 1 == 0, flags & 8 != 0);
         if flags & 2 != 0 {
             header.offset_us = Some(header.offset_us.unwrap_or(0) + reader.signed());
         }
@@ -228,26 +232,24 @@ impl Checker {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ack {
-    pub joined: u64,
+    pub joined: Option<u64>,
     pub newest: u64,
-    /// For each packet before the newest, going back.
-    pub arrived: Vec<bool>,
-    /// Both in units of 50 µs.
-    pub hold: i64,
-    pub transit: Option<i64>,
+    /// For each packet before the newest, going back as far as the oldest that is missing.
+    pub missing: Vec<bool>,
+    /// The transit and the wait, in milliseconds.
+    pub timing: Option<(i64, u64)>,
 }
 
-pub fn read_ack(packet: &[u8], session: u32) -> Ack {
-    let (bytes, checksum) = packet.split_last_chunk().unwrap();
-    assert!(packet.len() <= 48 && crc(&session.to_be_bytes(), bytes) == *checksum);
+pub fn read_ack(packet: &[u8], agreed: &Agreed, session: u32) -> Ack {
+    let has_checksum = packet[0] < 0x80 || !agreed.omits_checksum;
+    let (bytes, checksum) = packet.split_at(packet.len() - 2 * usize::from(has_checksum));
+    assert!(packet.len() <= 48 && (!has_checksum || crc(&session.to_be_bytes(), bytes) == checksum));
     let mut reader = Reader::new(bytes);
-    let ack = Ack {
-        joined: reader.bits(16),
-        newest: reader.bits(16),
-        arrived: (0..reader.bits(6)).map(|_| reader.bit(59_000)).collect(),
-        hold: reader.signed(),
-        transit: reader.flag().then(|| reader.signed()),
-    };
-    assert!(reader.is_at_end());
-    ack
+    let joined = reader.flag().then(|| reader.bits(16));
+    let newest = reader.bits(if joined.is_some() { 16 } else { 10 });
+    let depth = reader.number();
+    let missing = (1..=depth).map(|back| back == depth || reader.bit(13_000)).collect();
+    let timing = reader.flag().then(|| (reader.signed(), reader.number()));
+    assert!(depth <= 63 && reader.is_at_end());
+    Ack { joined, newest, missing, timing }
 }
