@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Write;
 use std::time::Duration;
 
-use forerun::fitting::{Symbol, receive_symbols};
+use forerun::fitting::Intake;
 use forerun::{Config, ConnectionStats, Kind, PacketError, Receiver, SendError, Sender, State, Time, ViewerId};
 use forerun_trace::{Row, Trace};
 
@@ -26,7 +26,8 @@ pub struct Replay<'a> {
     link: Link,
     tick: Duration,
     viewpoint: Option<[f64; 3]>,
-    keeps_symbols: bool,
+    keeps_intake: bool,
+    frame_rate: f64,
 }
 
 /// What a run produced.
@@ -47,8 +48,8 @@ pub struct Outcome {
     drawn_times: Vec<Time>,
     /// The sender's figures.
     pub stats: ConnectionStats,
-    /// What the entropy coder decoded, if [`Replay::keep_symbols`] asked for it.
-    pub symbols: Vec<Symbol>,
+    /// What the receiver decoded, if [`Replay::keep_intake`] asked for it.
+    pub intake: Option<Intake>,
 }
 
 /// One packet, with times on the trace's clock.
@@ -80,7 +81,7 @@ impl<'a> Replay<'a> {
     /// A run over the default link, at up to 30 packets a second.
     pub fn new(trace: &'a Trace, config: &'a Config) -> Self {
         let tick = Duration::from_micros(33_334);
-        Self { trace, config, link: Link::default(), tick, viewpoint: None, keeps_symbols: false }
+        Self { trace, config, link: Link::default(), tick, viewpoint: None, keeps_intake: false, frame_rate: FRAME_RATE }
     }
 
     /// Sets the link.
@@ -98,9 +99,15 @@ impl<'a> Replay<'a> {
         Self { viewpoint: Some(position), ..self }
     }
 
-    /// Keeps what the entropy coder coded, for `fit`.
-    pub fn keep_symbols(self) -> Self {
-        Self { keeps_symbols: true, ..self }
+    /// Keeps what the receiver decodes, for `fit`.
+    pub fn keep_intake(self) -> Self {
+        Self { keeps_intake: true, ..self }
+    }
+
+    /// Only what the receiver decodes, which takes few frames and so less time.
+    pub fn intake(self) -> Result<Intake, ReplayError> {
+        let outcome = Self { keeps_intake: true, frame_rate: 2.0, ..self }.run()?;
+        Ok(outcome.intake.expect("it was asked for"))
     }
 
     /// Runs it, with both ends on the same config.
@@ -112,12 +119,12 @@ impl<'a> Replay<'a> {
     pub fn run_against(&self, receiver_config: &Config) -> Result<Outcome, ReplayError> {
         let (start, end) = self.trace.span().unwrap_or_default();
         let mut run = Run::new(self, receiver_config, start)?;
-        let first_frame = (start.as_secs() * FRAME_RATE).ceil();
+        let first_frame = (start.as_secs() * self.frame_rate).ceil();
         let mut frames = 0.0;
         // The sender sends as soon as it has a new row and its rate allows, and looks again each tick when it has none.
         let (mut earliest_send, mut idle_tick) = (start, start);
         loop {
-            let next_frame = Time::from_secs((first_frame + frames) / FRAME_RATE);
+            let next_frame = Time::from_secs((first_frame + frames) / self.frame_rate);
             let next_send = run.feed.next_time().map_or(idle_tick, |row| row.min(idle_tick)).max(earliest_send);
             let arrivals = [run.down.next_arrival(), run.up.next_arrival()].into_iter().flatten();
             let now = arrivals.fold(next_frame.min(next_send), Time::min);
@@ -139,6 +146,7 @@ impl<'a> Replay<'a> {
             }
         }
         let mut outcome = run.outcome;
+        if std::env::var("K_CLOCK").is_ok() { eprintln!("{:?}", outcome.delays.iter().zip(&outcome.drawn_times).map(|(d, t)| t.as_micros() - (d.0 - d.1).as_micros()).collect::<Vec<_>>()); } // KNOB
         let total: Duration = outcome.delays.iter().map(|frame| frame.1).sum();
         outcome.delay = total.checked_div(outcome.delays.len() as u32).unwrap_or_default();
         outcome.stats = run.sender.stats(VIEWER)?;
@@ -156,7 +164,6 @@ struct Run<'a> {
     kind: Kind,
     /// For each track, how many updates had been sent by the last packet.
     update_counts: Vec<u64>,
-    keeps_symbols: bool,
     outcome: Outcome,
 }
 
@@ -176,7 +183,7 @@ impl<'a> Run<'a> {
             delays: Vec::new(),
             drawn_times: Vec::new(),
             stats: ConnectionStats::default(),
-            symbols: Vec::new(),
+            intake: replay.keeps_intake.then(|| Intake::new(receiver_config)),
         };
         Ok(Self {
             feed: Feed::new(replay.trace),
@@ -187,7 +194,6 @@ impl<'a> Run<'a> {
             start,
             kind: replay.trace.tracks.first().map_or(Kind::UNNAMED, |track| Kind::named(&track.kind)),
             update_counts: vec![0; replay.trace.tracks.len()],
-            keeps_symbols: replay.keeps_symbols,
             outcome,
         })
     }
@@ -216,9 +222,9 @@ impl<'a> Run<'a> {
     fn deliver(&mut self, now: Time) -> Result<(), PacketError> {
         let local = self.receiver_clock(now);
         while let Some(packet) = self.down.receive(now) {
-            let received = match self.keeps_symbols {
-                true => receive_symbols(&mut self.receiver, local, &packet, &mut self.outcome.symbols),
-                false => self.receiver.receive(local, &packet),
+            let received = match &mut self.outcome.intake {
+                Some(intake) => intake.receive(&mut self.receiver, local, &packet),
+                None => self.receiver.receive(local, &packet),
             };
             // A packet that is very late cannot be decoded, and is as good as lost.
             match received {

@@ -10,7 +10,7 @@ use forerun_trace::Trace;
 use crate::coding::CodecTuner;
 use crate::motion::DataSummary;
 use crate::report::{FitReport, KindReport};
-use crate::{coding, forecast, motion, recordings, validate, vehicles};
+use crate::{coding, forecast, motion, recordings, sampled, validate, vehicles};
 
 /// The share of the recordings that is held out for validation.
 const VALIDATION_SHARE: f64 = 0.12;
@@ -83,6 +83,9 @@ pub enum FitError {
     /// The avatar paper's models cannot be trained with these options.
     #[error(transparent)]
     Avatars(#[from] crate::avatars::AvatarError),
+    /// Training gave a network that cannot be stored.
+    #[error("training diverged: {0}")]
+    Diverged(String),
     /// What was fitted does not make a profile.
     #[error(transparent)]
     Profile(#[from] ProfileError),
@@ -155,6 +158,12 @@ fn fit_kind(
     profile.firmness = summary.firmness;
     profile.codings = vec![Coding { predictor: "adaptive".to_owned(), tuning, ..Coding::default() }];
 
+    if knob!("ONLY", 0.0) > 0.0 {
+        let learned = sampled::learn(&training, &summary, tuning, options)?.unwrap();
+        (profile.samples, profile.codings) = (Some(learned.model), vec![learned.coding]);
+        header_symbols.extend(learned.header_symbols);
+        return Ok((profile, KindReport::default()));
+    }
     let learned =
         motion::learn(&training, &held_out, &summary, options, &|along| progress("training", 0.03 + 0.77 * along));
     let (model, importance) = learned.unzip();

@@ -33,6 +33,13 @@ fn time_of_share(trace: &Trace, share: f64) -> Option<Time> {
     Some(*times.select_nth_unstable(index).1)
 }
 
+/// This `share` of a recording's rows. They are its first if `along` is 0, and its last if it is 1.
+pub(crate) fn part(trace: &Trace, share: f64, along: f64) -> Trace {
+    let first = (1.0 - share) * along;
+    let [start, end] = [first, first + share].map(|share| time_of_share(trace, share).unwrap_or_default());
+    trace.between(start, end)
+}
+
 pub(crate) fn row_count(traces: &[Trace]) -> usize {
     traces.iter().flat_map(|trace| &trace.tracks).map(|track| track.rows.len()).sum()
 }

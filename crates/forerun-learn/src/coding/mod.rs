@@ -49,12 +49,12 @@ pub(crate) fn replication(options: &Options) -> Replication {
     Replication::default().tolerance(options.tolerance).angle_tolerance(options.angle_tolerance)
 }
 
-/// Like `replication`, with both tolerances multiplied by `factor` and kept within what a config accepts.
-fn scaled_replication(options: &Options, factor: f32) -> Replication {
-    let widest = if factor > 1.0 { 3.0 } else { f32::INFINITY };
+/// Like `replication`, with the two tolerances multiplied by these factors and kept within what a config accepts.
+pub(crate) fn scaled_replication(options: &Options, [factor, angle_factor]: [f32; 2]) -> Replication {
+    let widest = if angle_factor > 1.0 { 3.0 } else { f32::INFINITY };
     Replication::default()
         .tolerance((options.tolerance * factor).clamp(0.0001, 1000.0))
-        .angle_tolerance((options.angle_tolerance * factor).clamp(0.0001, widest))
+        .angle_tolerance((options.angle_tolerance * angle_factor).clamp(0.0001, widest))
 }
 
 /// Tunes one kind's sender and codec, on excerpts of its recordings.
@@ -112,7 +112,7 @@ impl<'a> CodecTuner<'a> {
 
         let at = |&(factor, delay_ms): &(f32, u64)| {
             let settings =
-                scaled_replication(self.options, factor).delay(Delay::Fixed(Duration::from_millis(delay_ms)));
+                scaled_replication(self.options, [factor; 2]).delay(Delay::Fixed(Duration::from_millis(delay_ms)));
             Ok(replay(kind, &coding, settings, &self.for_tables)?.symbols)
         };
         let symbols: Vec<Vec<Symbol>> = SETTINGS.par_iter().map(at).collect::<Result<_, FitError>>()?;
@@ -179,9 +179,9 @@ fn replay(kind: &KindProfile, coding: &Coding, settings: Replication, traces: &[
     let config = config_for(&kind, settings.predictor_named(&coding.predictor))?;
     let (mut scorer, mut symbols, mut packets) = (Scorer::default(), Vec::new(), 0);
     for trace in traces {
-        let mut outcome = Replay::new(trace, &config).keep_symbols().run()?;
+        let outcome = Replay::new(trace, &config).keep_intake().run()?;
         scorer.add(trace, &outcome);
-        symbols.append(&mut outcome.symbols);
+        symbols.extend(outcome.intake.into_iter().flat_map(|intake| intake.symbols));
         packets += outcome.stats.packets as usize;
     }
     Ok(Trial { score: scorer.score(), packets, symbols })

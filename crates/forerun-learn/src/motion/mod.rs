@@ -91,11 +91,8 @@ fn network_and_schedule(samples: usize, options: &Options) -> (Vec<usize>, Sched
     (vec![width; 3], schedule)
 }
 
-/// Scales the network's inputs and outputs to about size one.
-fn set_scales(model: &mut LearnedModel, augmented: &[Sample]) {
-    let mut features = Vec::new();
-    augmented.iter().for_each(|sample| model.features.describe(&sample.motion, &mut features));
-    let width = model.features.width();
+/// The mean of each column of `features`, and the inverse of its deviation.
+pub(crate) fn standardiser(features: &[f32], width: usize) -> Vec<[f32; 2]> {
     let standardise = |column: usize| {
         let values = || {
             features.iter().skip(column).step_by(width).filter(|value| value.is_finite()).map(|&value| f64::from(value))
@@ -105,7 +102,14 @@ fn set_scales(model: &mut LearnedModel, augmented: &[Sample]) {
         let deviation = (values().map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt();
         [mean as f32, if deviation > 1e-4 { (1.0 / deviation) as f32 } else { 0.0 }]
     };
-    model.standardiser = (0..width).map(standardise).collect();
+    (0..width).map(standardise).collect()
+}
+
+/// Scales the network's inputs and outputs to about size one.
+fn set_scales(model: &mut LearnedModel, augmented: &[Sample]) {
+    let mut features = Vec::new();
+    augmented.iter().for_each(|sample| model.features.describe(&sample.motion, &mut features));
+    model.standardiser = standardiser(&features, model.features.width());
 
     let residuals: Vec<Residual> = augmented.iter().map(|sample| Residual::of(model, sample)).collect();
     // All axes share one scale, so that the loss is a distance. An axis that never moves, as in a flat world, gets a

@@ -22,12 +22,12 @@ pub(crate) struct DataSummary {
     pub windows: Windows,
     pub steps: StepRatios,
     pub firmness: f32,
-    pub(super) features: Features,
+    pub features: Features,
     pub(super) top_speed: f32,
     /// Inputs that change sign in a mirror, as steering does.
     pub(super) flips_in_mirror: [bool; MAX_INPUTS],
     /// The mirrors under which the play area is symmetric, starting with the identity.
-    pub(super) symmetries: Vec<Mirror>,
+    pub symmetries: Vec<Mirror>,
 }
 
 impl DataSummary {

@@ -129,15 +129,16 @@ impl ConfigBuilder {
         }
 
         let learned = |kind| profile.and_then(|profile| profile.for_kind(kind));
-        let fallback = match KindRules::new(0, &self.replication, learned(Kind::UNNAMED)) {
+        let is_one_way = self.limits.one_way_latency.is_some();
+        let fallback = match KindRules::new(0, &self.replication, learned(Kind::UNNAMED), is_one_way) {
             // A profile of named kinds has no model for the others, which get the classical default.
             Err(ConfigError::MissingModel(_)) if profile.is_some_and(|profile| profile.has_only_named_kinds()) => {
-                KindRules::new(0, &self.replication.clone().predictor_named("adaptive"), None)
+                KindRules::new(0, &self.replication.clone().predictor_named("adaptive"), None, is_one_way)
             }
             rules => rules,
         };
         let listed =
-            (1..).zip(&self.kinds).map(|(index, (kind, settings))| KindRules::new(index, settings, learned(*kind)));
+            (1..).zip(&self.kinds).map(|(index, (kind, settings))| KindRules::new(index, settings, learned(*kind), is_one_way));
         let rules: Vec<KindRules> = std::iter::once(fallback).chain(listed).collect::<Result<_, _>>()?;
         let kinds: Vec<Kind> = self.kinds.iter().map(|listed| listed.0).collect();
         let codec = Codec {
@@ -191,7 +192,7 @@ fn check_replication(settings: &Replication) -> Result<(), ConfigError> {
 /// A hash of everything that decoding depends on.
 fn fingerprint(profile: Option<&Profile>, kinds: &[Kind], rules: &[KindRules], has_checksum: bool) -> u32 {
     let describe = |rules: &KindRules| {
-        let name = rules.prediction.name();
+        let name = rules.name();
         let steps = rules.settings.extras.iter().map(|extra| extra.step().to_le_bytes());
         steps.fold(fnv(FNV_START, name.as_bytes()), |hash, step| fnv(hash, &step))
     };

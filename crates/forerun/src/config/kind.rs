@@ -1,10 +1,11 @@
 //! One kind's settings, joined with what the profile learned for it.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::replication::Selection;
-use super::sections::{CODINGS, PREDICTOR};
-use super::table::{self, Inputs};
+use super::sections::{CODINGS, PREDICTOR, SAMPLES};
+use super::table::{self, Inputs, SAMPLED};
 use super::{ConfigError, Replication};
 use crate::profile::Sections;
 use crate::protocol::wire::codec::KindCodec;
@@ -13,6 +14,7 @@ use crate::seams::blend::Blender;
 use crate::seams::obstacles::clearance::Clearance;
 use crate::seams::predict::{Parts, Prediction, Predictor};
 use crate::values::Delay;
+use crate::seams::predict::batch::Sample;
 
 /// About how long an update takes to arrive and be blended in.
 const ARRIVAL_S: f32 = 0.1;
@@ -22,6 +24,7 @@ pub(crate) struct KindRules {
     /// Its index in the config.
     pub index: usize,
     pub settings: Replication,
+    /// For updates that carry a curve. A kind that is sent as samples has one only for `forerun predict`.
     pub prediction: Prediction,
     pub blender: Arc<dyn Blender>,
     /// Whether the blender may ask for the update before the one drawn. The default one does not.
@@ -29,11 +32,13 @@ pub(crate) struct KindRules {
     pub codec: KindCodec,
     /// The share of an update's travel time that the receivers' delay hides, from 0 to 1.
     pub hidden_latency: f32,
+    /// How long samples may wait for each other, so that they leave in one packet.
+    pub beat: Duration,
 }
 
 impl KindRules {
     /// `sections` is what the profile holds for this kind, if anything.
-    pub fn new(index: usize, settings: &Replication, sections: Option<&Sections>) -> Result<Self, ConfigError> {
+    pub fn new(index: usize, settings: &Replication, sections: Option<&Sections>, is_one_way: bool) -> Result<Self, ConfigError> {
         let empty = Sections::default();
         let sections = sections.unwrap_or(&empty);
         let inputs = Inputs { sections, obstacles: settings.obstacles.clone() };
@@ -50,20 +55,38 @@ impl KindRules {
         if let Some((hull, obstacles)) = table::hull(sections).zip(inputs.obstacles) {
             blender = Arc::new(Clearance { blender, hull, obstacles });
         }
-        let coding = sections.get(&CODINGS).and_then(|codings| Coding::for_predictor(codings, prediction.name()));
+        let model = sections.get(&SAMPLES).cloned().flatten();
+        let is_sampled = match &settings.predictor {
+            Selection::Named(name) if name == SAMPLED && is_one_way => {
+                return Err(ConfigError::Conflict("samples need acknowledgements, which a one-way link lacks"));
+            }
+            Selection::Named(name) => name == SAMPLED,
+            Selection::Default => !is_one_way && (model.is_some() || sections.get(&PREDICTOR).is_none()),
+            Selection::Given(_) => false,
+        };
+        let sample = is_sampled.then_some(if model.is_some() { Sample::Trained } else { Sample::Plain });
+        let name = if is_sampled { SAMPLED } else { prediction.name() };
+        let coding = sections.get(&CODINGS).and_then(|codings| Coding::for_predictor(codings, name));
         let Coding { tuning, entropy, .. } = coding.cloned().unwrap_or_default();
         let own_parts = prediction.own().map_or(Parts::VELOCITIES, Predictor::parts);
+        let delay_s = match settings.delay {
+            Delay::Fixed(delay) => delay.as_secs_f32(),
+            Delay::Automatic => ARRIVAL_S,
+        };
         Ok(Self {
             index,
             settings: settings.clone(),
             prediction,
             blender,
             looks_back,
-            codec: KindCodec { tuning, entropy, extras: settings.extras.clone(), own_parts },
-            hidden_latency: match settings.delay {
-                Delay::Fixed(delay) => (delay.as_secs_f32() / ARRIVAL_S).min(1.0),
-                Delay::Automatic => 1.0,
-            },
+            codec: KindCodec { tuning, entropy, extras: settings.extras.clone(), own_parts, sample, model },
+            hidden_latency: (delay_s / ARRIVAL_S).min(1.0),
+            beat: Duration::from_secs_f32(if is_sampled { (knob!("BEAT", 0.55) * delay_s).min(0.125) } else { 0.0 }),
         })
+    }
+
+    /// The name of its predictor, on which both ends must agree.
+    pub fn name(&self) -> &str {
+        if self.codec.sample.is_some() { SAMPLED } else { self.prediction.name() }
     }
 }

@@ -5,7 +5,7 @@ mod error;
 mod kind;
 mod replication;
 pub(crate) mod sections;
-mod table;
+pub(crate) mod table;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -7,6 +7,8 @@ use crate::profile::{Key, Profile, ProfileError, SectionReader};
 use crate::protocol::wire::entropy::EntropyModel;
 use crate::protocol::wire::tuning::Coding;
 use crate::seams::predict::learned::LearnedModel;
+use crate::seams::predict::sampled::SampleModel;
+use crate::protocol::wire::pose;
 
 /// The coding tables for packet headers.
 pub(crate) const HEADER_ENTROPY: Key<EntropyModel> = Key::new("header_odds");
@@ -16,6 +18,8 @@ pub(crate) const RECORDINGS: Key<Vec<String>> = Key::new("recordings");
 /// The name of the predictor that a kind uses unless the game chooses another.
 pub(crate) const PREDICTOR: Key<String> = Key::new("predictor");
 pub(crate) const LEARNED: Key<Option<Arc<LearnedModel>>> = Key::checked("learned", |model| model.as_ref()?.fault());
+/// A kind that has this section is sent as samples, unless the game chooses a predictor. Format 1 lacks it.
+pub(crate) const SAMPLES: Key<Option<Arc<SampleModel>>> = Key::checked("samples", |model| pose::fault(model.as_ref()?));
 /// For the default blender, in m/s².
 pub(crate) const FIRMNESS: Key<f32> = Key::new("firmness");
 pub(crate) const CODINGS: Key<Vec<Coding>> = Key::checked("codings", |codings| {
@@ -38,6 +42,7 @@ fn read_shared(reader: &mut SectionReader<'_>) -> Result<(), ProfileError> {
 fn read_kind(reader: &mut SectionReader<'_>) -> Result<(), ProfileError> {
     reader.read(&PREDICTOR)?;
     reader.read(&LEARNED)?;
+    reader.read_if_present(&SAMPLES)?;
     reader.read(&FIRMNESS)?;
     reader.read(&CODINGS)?;
     table::KIND_SECTIONS.iter().try_for_each(|read| read(reader))

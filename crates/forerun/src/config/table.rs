@@ -5,13 +5,16 @@ use std::sync::Arc;
 use super::ConfigError;
 use super::sections::{FIRMNESS, LEARNED};
 #[cfg(feature = "avatars")]
-use crate::methods::avatars::{model::Learner, models::SECTION as AVATARS};
+use crate::methods::avatars::model::Learner;
+use crate::methods::avatars::models::SECTION as AVATARS;
 #[cfg(feature = "forecast")]
 use crate::methods::forecast::model::SECTION as FORECAST;
 #[cfg(feature = "vehicles")]
-use crate::methods::vehicles::{LinearBlending, models::SECTION as VEHICLES};
+use crate::methods::vehicles::LinearBlending;
+use crate::methods::vehicles::models::SECTION as VEHICLES;
 #[cfg(feature = "vehicle-networks")]
-use crate::methods::vehicles::{collisions::Collisions, framework::Framework};
+use crate::methods::vehicles::collisions::Collisions;
+use crate::methods::vehicles::framework::Framework;
 use crate::profile::{ReadSections, Sections};
 use crate::seams::blend::{Blender, ProjectiveVelocity, Smooth, Snapshot};
 use crate::seams::obstacles::Obstacles;
@@ -29,12 +32,16 @@ pub(super) struct Inputs<'a> {
 type NewPredictor = fn(&Inputs<'_>) -> Option<Prediction>;
 type NewBlender = fn(&Sections) -> Arc<dyn Blender>;
 
+/// The default, whose updates are poses alone.
+pub const SAMPLED: &str = "sampled";
+
 const PREDICTORS: &[(&str, NewPredictor)] = &[
     ("hold", |_| fixed(Classical::Hold)),
     ("linear", |_| fixed(Classical::Linear)),
     ("accelerating", |_| fixed(Classical::Accelerating)),
     ("turning", |_| fixed(Classical::Turning)),
     ("adaptive", |_| Some(Prediction::Adaptive)),
+    (SAMPLED, |_| Some(Prediction::Adaptive)),
     ("learned", |from| from.sections.get(&LEARNED)?.clone().map(Prediction::Learned)),
     #[cfg(feature = "vehicle-networks")]
     ("fc", |from| fixed(Framework::fc(from.sections.get(&VEHICLES)?)?)),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::file;
-use crate::config::sections::{CODINGS, FIRMNESS, HEADER_ENTROPY, LEARNED, PREDICTOR, RECORDINGS};
+use crate::config::sections::{CODINGS, FIRMNESS, HEADER_ENTROPY, LEARNED, PREDICTOR, RECORDINGS, SAMPLES};
 use crate::methods::avatars::models::{AvatarModels, SECTION as AVATARS};
 use crate::methods::forecast::model::{ForecastModel, SECTION as FORECAST};
 use crate::methods::vehicles::models::{SECTION as VEHICLES, VehicleModels};
@@ -14,6 +14,7 @@ use crate::protocol::wire::entropy::EntropyModel;
 use crate::protocol::wire::tuning::Coding;
 use crate::seams::blend::Smooth;
 use crate::seams::predict::learned::LearnedModel;
+use crate::seams::predict::sampled::SampleModel;
 
 /// Everything in a profile.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -38,6 +39,8 @@ pub struct KindProfile {
     pub predictor: String,
     /// None if no learned model was kept.
     pub learned: Option<Arc<LearnedModel>>,
+    /// With this, the kind is sent as samples by default.
+    pub samples: Option<Arc<SampleModel>>,
     /// For the default blender, in m/s².
     pub firmness: f32,
     /// The first serves any predictor that has none of its own.
@@ -55,6 +58,7 @@ impl KindProfile {
             name: name.to_owned(),
             predictor: "adaptive".to_owned(),
             learned: None,
+            samples: None,
             firmness: Smooth::DEFAULT_FIRMNESS,
             codings: Vec::new(),
             vehicles: VehicleModels::default(),
@@ -72,6 +76,7 @@ impl KindProfile {
             name: name.to_owned(),
             predictor: cloned(sections, &PREDICTOR),
             learned: cloned(sections, &LEARNED),
+            samples: cloned(sections, &SAMPLES),
             firmness: cloned(sections, &FIRMNESS),
             codings: cloned(sections, &CODINGS),
             vehicles: cloned(sections, &VEHICLES),
@@ -83,6 +88,7 @@ impl KindProfile {
         let mut sections = Sections::default();
         sections.insert(&PREDICTOR, self.predictor);
         sections.insert(&LEARNED, self.learned);
+        sections.insert(&SAMPLES, self.samples);
         sections.insert(&FIRMNESS, self.firmness);
         sections.insert(&CODINGS, self.codings);
         sections.insert(&VEHICLES, self.vehicles);

@@ -7,7 +7,7 @@ use safetensors::tensor::TensorView;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::profile::store::{KEY, envelope};
+use crate::profile::store::{KEY, VERSION, envelope};
 use crate::profile::{ProfileError, damaged};
 
 const SHORTEST_TENSOR: usize = 32;
@@ -23,7 +23,7 @@ pub(super) fn write(contents: &impl Serialize) -> Result<Vec<u8>, ProfileError> 
     let mut document = serde_json::to_value(contents).map_err(damaged)?;
     let mut tensors = Vec::new();
     extract_tensors(&mut document, "profile", &mut tensors);
-    let metadata = envelope(&document.to_string(), tensors.iter().map(|tensor| tensor.bytes.as_slice()));
+    let metadata = envelope(&document.to_string(), VERSION, tensors.iter().map(|tensor| tensor.bytes.as_slice()));
     let views = tensors.iter().map(|tensor| {
         TensorView::new(tensor.dtype, vec![tensor.length], &tensor.bytes).map(|view| (tensor.name.as_str(), view))
     });

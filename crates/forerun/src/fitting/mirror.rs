@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Quat, Vec3};
 
-use crate::values::{Freedom, MAX_INPUTS, Motion};
+use crate::values::{Freedom, MAX_INPUTS, Motion, State};
 
 /// A reflection of the world in upright planes through `centre`. Two together make a half turn.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -36,17 +36,30 @@ impl Mirror {
         self.centre + (point - self.centre) * self.vector(Vec3::ONE).as_dvec3()
     }
 
+    /// The image of a state's pose and rates.
+    pub fn state(&self, state: &State) -> State {
+        let mut image = *state;
+        image.position = self.point(state.position.into()).into();
+        image.orientation = state.orientation.map(|q| self.orientation(Quat::from_array(q)).into());
+        image.velocity = state.velocity.map(|velocity| self.vector(velocity.into()).into());
+        image.angular_velocity = state.angular_velocity.map(|spin| self.spin(spin.into()).into());
+        image
+    }
+
+    fn orientation(&self, q: Quat) -> Quat {
+        let q = if self.swaps_hands() { Quat::from_xyzw(q.x, -q.y, -q.z, q.w) } else { q };
+        if self.z { Quat::from_xyzw(0.0, 1.0, 0.0, 0.0) * q } else { q }
+    }
+
     /// The image of a motion. The body is its own mirror image, and the `sided` inputs change sign with the hands.
     pub fn motion(&self, motion: &Motion, sided: &[bool; MAX_INPUTS]) -> Motion {
         let mut image = *motion;
         let placement = &mut image.placement;
         if self.swaps_hands() {
-            let q = placement.orientation;
-            placement.orientation = Quat::from_xyzw(q.x, -q.y, -q.z, q.w);
             image.inputs.iter_mut().zip(sided).filter(|input| *input.1).for_each(|(input, _)| *input = -*input);
         }
-        if self.z && image.freedom != Freedom::None {
-            placement.orientation = Quat::from_xyzw(0.0, 1.0, 0.0, 0.0) * placement.orientation;
+        if image.freedom != Freedom::None {
+            placement.orientation = self.orientation(placement.orientation);
         }
         (placement.position, placement.velocity) = (self.point(placement.position), self.vector(placement.velocity));
         placement.angular_velocity = self.spin(placement.angular_velocity);

@@ -6,17 +6,24 @@ pub mod avatars;
 mod contents;
 mod file;
 pub mod forecast;
+mod intake;
 mod mirror;
 mod preview;
+mod samples;
 mod symbols;
 pub mod vehicles;
 
 use glam::{Quat, Vec3};
 
 pub use self::contents::{Contents, KindProfile};
+pub use self::intake::Intake;
 pub use self::mirror::Mirror;
+pub use self::samples::{PlainCurve, ReceivedSample, weights_after, weights_before};
+pub use crate::config::table::SAMPLED;
+pub use crate::protocol::wire::mixture::{COMPONENTS, Component, FLOOR, PARAMETERS, Prior, sigmoid};
+pub use crate::seams::predict::sampled::{CONTEXT, SampleFeatures, SampleModel, TERMS as CURVE_TERMS};
 pub use self::preview::Preview;
-pub use self::symbols::{LOGIT_UNIT, Symbol, receive_symbols};
+pub use self::symbols::{LOGIT_UNIT, Symbol};
 pub use crate::protocol::wire::coder::{unzigzag, zigzag};
 pub use crate::protocol::wire::entropy::{CONTEXTS, EntropyModel, TABLE};
 pub use crate::protocol::wire::quantiser::{Grid, StepRatios, level};

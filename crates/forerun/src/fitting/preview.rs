@@ -11,7 +11,7 @@ pub struct Preview(Batch);
 impl Preview {
     /// As [`Sender::tick`], but runs the predictor of every entity, seen or not.
     pub fn tick(&self, sender: &mut Sender, now: Time) {
-        sender.tick_for(now, |_| true);
+        sender.tick_for(now, true);
     }
 
     /// The curve that an update made in the last tick would give, before quantising.

@@ -1,11 +1,8 @@
-//! Collects what the entropy coder decodes, so that its tables can be fitted.
+//! An integer that the entropy coder decoded, as its tables are fitted to it.
 
-use crate::protocol::PacketError;
-use crate::protocol::wire::coder::{Coder, Observer};
+use crate::protocol::wire::coder::Coder;
 use crate::protocol::wire::entropy::{CONTEXTS, Context, DECISIONS, SIZES, binarise};
-use crate::protocol::wire::header::STANDALONE;
-use crate::receiver::Receiver;
-use crate::values::{Kind, Time};
+use crate::values::Kind;
 
 /// Weights count this many to one unit of log-odds.
 pub const LOGIT_UNIT: i32 = 16;
@@ -19,27 +16,11 @@ pub struct Symbol {
     pub kind: Option<Kind>,
 }
 
-/// As [`Receiver::receive`], and appends what it decodes to `symbols`, even if the packet is then refused.
-pub fn receive_symbols(
-    receiver: &mut Receiver,
-    now: Time,
-    packet: &[u8],
-    symbols: &mut Vec<Symbol>,
-) -> Result<(), PacketError> {
-    // Standalone packets only open a connection, so they would skew tables that are meant for steady play.
-    if packet.first().is_some_and(|first| first & STANDALONE != 0) {
-        return receiver.receive(now, packet);
-    }
-    receiver.receive_observed(now, packet, symbols)
-}
-
-impl Observer for &mut Vec<Symbol> {
-    fn observe(&mut self, kind: Option<Kind>, context: &Context, value: i64) {
-        self.push(Symbol { context: *context, value: value.clamp(-1 << 20, 1 << 20) as i32, kind });
-    }
-}
-
 impl Symbol {
+    pub(super) fn new(kind: Option<Kind>, context: &Context, value: i64) -> Self {
+        Self { context: *context, value: value.clamp(-1 << 20, 1 << 20) as i32, kind }
+    }
+
     /// Which table it uses.
     pub fn field(&self) -> usize {
         self.context.field.into()

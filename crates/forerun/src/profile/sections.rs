@@ -73,6 +73,10 @@ impl<'a> SectionReader<'a> {
         key.parse(self.object).map(|value| self.sections.insert(key, value))
     }
 
+    pub fn read_if_present<T: Section + DeserializeOwned>(&mut self, key: &Key<T>) -> Result<(), ProfileError> {
+        if self.object.get(key.name).is_some() { self.read(key) } else { Ok(()) }
+    }
+
     pub(super) fn finish(self) -> Sections {
         self.sections
     }

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::{Profile, ProfileError, damaged};
 use crate::values::hash::{FNV_START, fnv};
 
-const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
 /// The one metadata key. With a second, the file's bytes would depend on a hash map's order.
 pub(crate) const KEY: &str = "forerun";
 
@@ -23,16 +23,16 @@ pub(super) fn read(bytes: &[u8]) -> Result<Value, ProfileError> {
     let (_, header) = SafeTensors::read_metadata(bytes).map_err(|error| unreadable(bytes, &error))?;
     let text = header.metadata().as_ref().and_then(|metadata| metadata.get(KEY)).ok_or(ProfileError::Foreign)?;
     let mut metadata: Value = serde_json::from_str(text).map_err(damaged)?;
-    match metadata["version"].as_u64().and_then(|version| u32::try_from(version).ok()) {
+    let version = match metadata["version"].as_u64().and_then(|version| u32::try_from(version).ok()) {
         Some(found) if found > VERSION => return Err(ProfileError::TooNew { found, supported: VERSION }),
-        Some(VERSION) => {}
+        Some(found @ 1..) => found,
         _ => return Err(damaged("it has no format version")),
-    }
+    };
     let file = SafeTensors::deserialize(bytes).map_err(damaged)?;
     let mut tensors: HashMap<&str, TensorView<'_>> = file.iter().collect();
     // The text as written is what is checked: JSON libraries differ in how they would write it again.
     let written = text.split_once(r#""profile":"#).and_then(|(_, rest)| rest.rsplit_once(r#","version":"#));
-    if written.is_none_or(|(document, _)| envelope(document, tensors.values().map(TensorView::data)) != *text) {
+    if written.is_none_or(|(document, _)| envelope(document, version, tensors.values().map(TensorView::data)) != *text) {
         return Err(damaged("its checksum does not match"));
     }
     let mut document = metadata["profile"].take();
@@ -59,10 +59,10 @@ fn is_overlong(bytes: &[u8]) -> Option<bool> {
 }
 
 /// The document with its version, and a hash of it and of the tensors in any order.
-pub(crate) fn envelope<'a>(document: &str, tensors: impl Iterator<Item = &'a [u8]>) -> String {
+pub(crate) fn envelope<'a>(document: &str, version: u32, tensors: impl Iterator<Item = &'a [u8]>) -> String {
     let start = fnv(FNV_START, document.as_bytes());
     let check = tensors.fold(start, |sum, bytes| sum.wrapping_add(fnv(FNV_START, bytes)));
-    format!(r#"{{"check":"{check:016x}","profile":{document},"version":{VERSION}}}"#)
+    format!(r#"{{"check":"{check:016x}","profile":{document},"version":{version}}}"#)
 }
 
 /// Each tensor is used once, so that a small file cannot unfold into a large one.

@@ -23,10 +23,15 @@ pub(crate) const ACK_INTERVAL: Duration = Duration::from_millis(50);
 pub(crate) const MAX_BURST: usize = MAX_BASE_DISTANCE as usize / 2;
 
 /// A sender codes an update whole once it has sent this many of that entity's since the baseline.
-pub(crate) const MAX_UPDATES_SINCE_BASELINE: u8 = 20;
+pub(crate) const MAX_UPDATES_SINCE_BASELINE: u8 = 30;
+/// A baseline's earlier updates are at most this many of the entity's before its newest.
+pub(crate) const MAX_BASELINE_REACH: u32 = 16;
 /// How many of an entity's updates a receiver keeps to decode against.
-pub(crate) const BASELINES_KEPT: usize = 24;
-const _: () = assert!(BASELINES_KEPT > MAX_UPDATES_SINCE_BASELINE as usize, "a receiver holds every baseline");
+pub(crate) const BASELINES_KEPT: usize = 50;
+const _: () = assert!(
+    BASELINES_KEPT > MAX_UPDATES_SINCE_BASELINE as usize + MAX_BASELINE_REACH as usize,
+    "a receiver holds every baseline"
+);
 
 /// A sender sends a packet at least this often, so that a receiver can tell silence from loss.
 pub(crate) const HEARTBEAT: Duration = Duration::from_millis(250);

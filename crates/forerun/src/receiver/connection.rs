@@ -3,9 +3,7 @@
 use super::Silence;
 use crate::config::Config;
 use crate::protocol::clock::TransitEstimator;
-use crate::protocol::limits::{
-    ACK_INTERVAL, FIRST_PACKETS, HEADERS_KEPT, MAX_BASE_DISTANCE, ONE_WAY_REFRESH_MS, TIMING_INTERVAL,
-};
+use crate::protocol::limits::{ACK_INTERVAL, FIRST_PACKETS, HEADERS_KEPT, MAX_BASE_DISTANCE, ONE_WAY_REFRESH_MS, TIMING_INTERVAL};
 use crate::protocol::wire::ack::{Ack, Timing};
 use crate::protocol::wire::codec::Codec;
 use crate::protocol::wire::header::Header;
@@ -21,6 +19,10 @@ pub(super) struct Connection {
     pub time_scales: TimeScaleHistory,
     joined: u64,
     headers: Vec<Option<Header>>,
+    /// The newest packet that an acknowledgement has named.
+    reported: u64,
+    /// A bit for each of `headers`, set if its packet came after it had been reported lost.
+    late: u128,
     /// The first packet after the latest gap.
     after_gap: Header,
     /// The sender has resent everything that was lost before this packet.
@@ -41,6 +43,8 @@ impl Connection {
             time_scales: TimeScaleHistory::new(),
             joined: first.sequence,
             headers: vec![None; HEADERS_KEPT as usize],
+            reported: 0,
+            late: 0,
             after_gap: *first,
             repaired: 0,
             acknowledged: None,
@@ -59,13 +63,20 @@ impl Connection {
         header.sequence + MAX_BASE_DISTANCE >= self.newest.sequence && self.header(header.sequence).is_none()
     }
 
+    /// Whether a packet that has arrived stays lost as far as the sender knows.
+    pub fn is_late(&self, sequence: u64) -> bool {
+        self.late >> (sequence % HEADERS_KEPT) & 1 == 1
+    }
+
     pub fn arrive(&mut self, now: Time, header: &Header, is_one_way: bool) {
         let is_newest = header.sequence >= self.newest.sequence;
         self.transit.arrive(now, header, is_newest);
         let trip = self.transit.since_stamp_us(now, header);
         let least = self.least_transit_us.map_or(trip, |least| least.min(trip));
         self.least_transit_us = (!self.transit.is_backlog(header)).then_some(least);
-        self.headers[(header.sequence % HEADERS_KEPT) as usize] = Some(*header);
+        let place = header.sequence % HEADERS_KEPT;
+        self.headers[place as usize] = Some(*header);
+        self.late = self.late & !(1 << place) | u128::from(header.sequence < self.reported) << place;
         self.is_ack_owed = true;
         self.heard = now;
         if is_newest {
@@ -133,13 +144,15 @@ impl Connection {
 
         // The sender has already heard about its own base, and all before it.
         let unreported = newest.sequence - newest.base.map_or(0, |base| base + 1).min(newest.sequence);
-        let is_missing = |back: &u64| self.header(newest.sequence - 1 - back).is_none();
+        let is_lost = |sequence: u64| self.header(sequence).is_none() || self.is_late(sequence);
+        let is_missing = |back: &u64| is_lost(newest.sequence - 1 - back);
         let ack = Ack {
             joined: newest.base.is_none().then_some(self.joined as u16),
             newest: newest.sequence,
             missing: (0..unreported.min(MAX_BASE_DISTANCE)).filter(is_missing).map(|back| 1 << back).sum(),
             timing,
         };
+        self.reported = newest.sequence;
         ack.write(bytes, codec, newest.session);
         Some(())
     }

@@ -120,8 +120,8 @@ impl DrawState {
         self.optional.as_ref().map_or([0.0; MAX_EXTRAS], |optional| optional.extras.shown)
     }
 
-    /// The time of the update being drawn, and its curve, if that is the one that both ends share.
-    pub fn shared_curve(&self) -> Option<(i64, &Curve)> {
+    /// The time of the update being drawn, and its curve, unless a predictor has refined that.
+    pub fn unrefined_curve(&self) -> Option<(i64, &Curve)> {
         (!self.segment.is_refined).then_some((self.source[0], &self.segment.path.curve))
     }
 
@@ -135,7 +135,7 @@ impl DrawState {
         let (rules, old_extras) = (context.rules, self.optional.as_ref().map(|optional| optional.extras));
         let mut optional = self.optional.take();
         let new = PathSegment::new(
-            &TimelineCurves { timeline, known: self.shared_curve(), rules },
+            &TimelineCurves { timeline, known: self.unrefined_curve(), rules },
             index,
             context,
             optional.as_deref_mut(),

@@ -70,7 +70,7 @@ impl FramePass<'_> {
             return Some(Some(drawing.world));
         }
         // One that is hidden, or whose time has not come, still carries its children.
-        let parent_update = parent.parent_update(time, self.config, self.batch);
+        let parent_update = parent.predicted(parent.index_for_children(time), self.config, self.batch);
         let (local, grandparent) = (parent_update.curve.at(time), parent_update.update.identity.parent);
         Some(Some(
             self.parent_frame(grandparent, time, depth + 1)?.map_or(local, |parent_frame| local.on(&parent_frame)),

@@ -93,7 +93,7 @@ fn any_update_comes_back() {
         let (inputs, extras) = (std::array::from_fn(|_| number() as i32), std::array::from_fn(|_| number() as i32));
         let (position, hints) = (std::array::from_fn(|_| number()), std::array::from_fn(|_| number() as i16));
         let codes = Codes { position, angles, spin, velocity, acceleration, trend, inputs, hints, extras };
-        let choice = CurveChoice { curve: CurveKind::ALL[round / 4 % 6], fine: round % 7 == 0 };
+        let choice = CurveChoice { curve: CurveKind::ALL[round / 4 % CurveKind::ALL.len()], fine: round % 7 == 0 };
         let update = Update { time_ms: number(), identity, choice, codes };
         let mut bytes = Vec::new();
         pack(&update, &mut bytes);

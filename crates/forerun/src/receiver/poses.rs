@@ -4,7 +4,6 @@ use super::Receiver;
 use super::replica::{Phase, Replica};
 use crate::protocol::limits::MAX_ANCESTORS;
 use crate::protocol::token::{Token, TokenFields};
-use crate::protocol::wire::update::Predicted;
 use crate::seams::blend::path::Path;
 use crate::seams::predict::batch::Batch;
 use crate::values::{EntityId, Freedom, Placement, Pose, State};
@@ -53,12 +52,16 @@ impl Receiver {
         let drawing = self.pose_of(replica).and(replica.drawing.as_ref())?;
         let (time, current_ms, next_ms) =
             (drawing.time, drawing.source[0], drawing.segment.path.next.map(|_| drawing.source[1]));
-        // It stays empty unless a network's curve has to be made again, which is for a refined path or a hidden parent.
+        // It stays empty unless a network's curve has to be made again.
         let mut batch = Batch::default();
         let mut reference = drawing.segment.path.at(time);
-        if drawing.segment.is_refined {
-            let mut curve =
-                |time_ms| Some(replica.predicted(replica.timeline.at(time_ms)?, &self.config, &mut batch).curve);
+        let codec = &self.config.rules(replica.rules).codec;
+        if drawing.segment.is_refined || codec.sample.is_some() {
+            let mut curve = |time_ms| {
+                let index = replica.timeline.at(time_ms)?;
+                let update = replica.timeline.update(index);
+                Some(update.shared_curve(codec, || replica.predicted(index, &self.config, &mut batch).curve))
+            };
             reference = Path::new(curve(current_ms)?, next_ms.and_then(curve).as_ref()).at(time);
         }
         let (current, next) = (current_ms as u16, next_ms.unwrap_or(current_ms) as u16);
@@ -66,8 +69,10 @@ impl Receiver {
         let mut parent = drawing.segment.meta.parent;
         for name in &mut fields.ancestors {
             let Some(life) = parent else { break };
-            let Predicted { update, curve } =
-                self.replicas.with_life(life)?.parent_update(time, &self.config, &mut batch);
+            let carrier = self.replicas.with_life(life)?;
+            let index = carrier.index_for_children(time);
+            let (update, codec) = (carrier.timeline.update(index), &self.config.rules(carrier.rules).codec);
+            let curve = update.shared_curve(codec, || carrier.predicted(index, &self.config, &mut batch).curve);
             (*name, reference, parent) = (update.time_ms as u16, reference.on(&curve.at(time)), update.identity.parent);
         }
         fields.set_offset(&reference, drawing.world.position, drawing.world.orientation);

@@ -10,10 +10,11 @@ use crate::protocol::PacketError;
 use crate::protocol::wire::coder::{Coder, Decoder, Observer};
 use crate::protocol::wire::entry::{Basis, Entry, EntryList, Presence};
 use crate::protocol::wire::header::Header;
-use crate::protocol::wire::update::{Identity, PacketContext, Predicted, Update};
+use crate::protocol::wire::update::{Identity, PacketContext, Predicted, Update, Reference};
 use crate::seams::predict::batch::Batch;
 use crate::values::stats::Counters;
-use crate::values::{EntityId, Kind, Time};
+use crate::values::{EntityId, Kind, Time, Curve};
+use crate::protocol::wire::baseline::Baseline;
 
 /// Curves are made this many at a time, which keeps the buffers small.
 pub(super) const CHUNK: usize = 16;
@@ -29,7 +30,7 @@ pub(super) struct ReceiveBuffers {
 struct Decoded {
     entry: Entry,
     update: Option<PackedUpdate>,
-    /// The time of the update that it was coded against.
+    /// The time of the oldest update that it was coded against.
     baseline_ms: Option<i64>,
     bits: usize,
 }
@@ -122,12 +123,14 @@ impl Receiver {
         let (config, batch, decoded) = (&self.config, &mut self.batch, &self.buffers.decoded[first..]);
         let updates: [Option<Update>; CHUNK] =
             std::array::from_fn(|index| Some(self.buffers.unpack(&decoded.get(index)?.update?)));
+        let packet = (header.sequence, self.connection.as_ref().is_some_and(|open| open.is_late(header.sequence)));
         batch.clear();
         for update in updates.iter().flatten() {
             let rules = config.rules_for(update.identity.kind);
             batch.push(rules.index, update.choice.curve, &update.motion(&rules.codec));
         }
-        let mut curves = batch.run(|index| config.prediction(index)).iter();
+        let (curves, workspace) = batch.run_with_workspace(|index| config.prediction(index));
+        let mut curves = curves.iter();
         for (decoded, update) in decoded.iter().zip(&updates) {
             let predicted = update.and_then(|update| Some(Predicted { update, curve: *curves.next()? }));
             let packed = decoded.update.map_or(&[][..], |update| self.buffers.packed(&update));
@@ -139,7 +142,12 @@ impl Receiver {
                 let drawn = self.playback.clock(predicted.update.identity.kind, config).time();
                 let baseline_ms =
                     if config.is_one_way() { Some(predicted.update.time_ms) } else { decoded.baseline_ms };
-                replica.timeline.insert(predicted, packed, header.sequence, baseline_ms, drawn);
+                let timeline = &mut replica.timeline;
+                timeline.insert(predicted, packed, packet, baseline_ms, drawn);
+                // A late sample changes the newest one's history too.
+                if timeline.curve.is_inferred() || predicted.update.choice.curve.is_inferred() && timeline.time_ms(timeline.newest()) == Some(predicted.update.time_ms) {
+                    timeline.curve = timeline.infer(timeline.newest(), &config.rules(replica.rules).codec, workspace);
+                }
             }
             replica.note_presence(header, decoded.entry.presence, decoded.update.map(|update| update.time_ms));
             let counters = Counters::entry(decoded.bits, predicted.is_some());
@@ -189,7 +197,7 @@ fn decode_entries(
     decoded: &mut Vec<Decoded>,
     bytes: &mut Vec<u8>,
 ) -> Result<(), PacketError> {
-    let mut packet = PacketContext { time_ms: header.game_ms(), last_age_ms: None };
+    let mut packet = PacketContext::new(header.game_ms());
     let (mut list, mut start) = (EntryList::default(), decoder.position());
     decoded.clear();
     bytes.clear();
@@ -199,10 +207,14 @@ fn decode_entries(
             _ => Some(baseline(replicas, header, &entry, config, batch).ok_or(PacketError::MissingBaseline)?),
         };
         let mut update = None;
+        let (mut dbg, mid) = (None, decoder.position()); // KNOB
         if entry.basis != Basis::Nothing {
             let mut read = Update::default();
-            read.code(decoder, config.codec(), &mut packet, baseline.as_ref())?;
+            let reference = baseline.as_ref().map(|(baseline, curve)| Reference { baseline, curve: curve.as_ref() });
+            read.code(decoder, config.codec(), &mut packet, reference, &mut batch.workspace)?;
+            decoder.observer.observe_update(&read, reference.map(|reference| reference.baseline));
             let Identity { entity, life, kind, .. } = read.identity;
+            dbg = Some(read.choice); // KNOB
             let start = bytes.len() as u32;
             pack(&read, bytes);
             update = Some(PackedUpdate { time_ms: read.time_ms, entity, life, kind, start, end: bytes.len() as u32 });
@@ -211,24 +223,26 @@ fn decode_entries(
             return Err(PacketError::Damaged);
         }
         let bits = decoder.position().saturating_sub(start);
-        decoded.push(Decoded { entry, update, baseline_ms: baseline.map(|baseline| baseline.update.time_ms), bits });
+        if knob!("BITS", 0.0) > 0.0 { eprintln!("{:?} {:?}|{}|{}", entry.basis, dbg.map(|c| (c.curve, c.fine)), bits, mid - start); } // KNOB
+        decoded.push(Decoded { entry, update, baseline_ms: baseline.map(|(baseline, _)| baseline.oldest().time_ms), bits });
         start = decoder.position();
     }
     if decoder.is_finished() { Ok(()) } else { Err(PacketError::Damaged) }
 }
 
-/// The update that an entry's difference is coded against.
+/// The updates that an entry's difference is coded against, and the newest one's curve if it carries one.
 fn baseline(
     replicas: &ReplicaTable,
     header: &Header,
     entry: &Entry,
     config: &Config,
     batch: &mut Batch,
-) -> Option<Predicted> {
-    let (replica, base) = (replicas.get(entry.slot)?, header.base?);
-    let index = match entry.basis {
-        Basis::At(time_ms) => replica.timeline.at(time_ms),
-        _ => replica.timeline.newest_by_packet(base),
-    };
-    Some(replica.predicted(index?, config, batch))
+) -> Option<(Baseline, Option<Curve>)> {
+    let replica = replicas.get(entry.slot)?;
+    let (timeline, depth) = (&replica.timeline, if let Basis::Fewer(depth) = entry.basis { depth } else { usize::MAX });
+    let mut indices = timeline.acknowledged_by(header.base?).take(depth);
+    let newest = indices.next()?;
+    let baseline = Baseline::new(&timeline.update(newest), &mut indices.map(|index| timeline.update(index)));
+    let curve = (!baseline.newest().choice.curve.is_inferred()).then(|| replica.predicted(newest, config, batch).curve);
+    (baseline.is_full() || baseline.len() == depth).then_some((baseline, curve))
 }

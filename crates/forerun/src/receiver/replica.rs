@@ -53,7 +53,7 @@ pub(super) struct Replica {
 impl Replica {
     pub fn new(header: &Header, entry: &Entry, predicted: &Predicted, packed: &[u8], rules: usize) -> Self {
         Self {
-            timeline: Timeline::new(predicted, packed, header.sequence, entry.slot),
+            timeline: Timeline::new(predicted, packed, entry.slot),
             rules,
             // A despawn can be resent after the entity has come back in another slot, so it always ranks lowest.
             rank: if matches!(entry.presence, Presence::Ended(_)) { 0 } else { header.sequence + 1 },
@@ -131,16 +131,16 @@ impl Replica {
         }
     }
 
-    /// Update `index`, with the curve that both ends share.
+    /// Update `index`, with its curve before any predictor refines that.
     pub fn predicted(&self, index: usize, config: &Config, batch: &mut Batch) -> Predicted {
-        let known = self.drawing.as_ref().and_then(DrawState::shared_curve);
+        let known = self.drawing.as_ref().and_then(DrawState::unrefined_curve);
         TimelineCurves { timeline: &self.timeline, known, rules: config.rules(self.rules) }.predicted(index, batch)
     }
 
-    /// The update that places this replica's children at `time`.
-    pub fn parent_update(&self, time: Time, config: &Config, batch: &mut Batch) -> Predicted {
+    /// The index of the update that places this replica's children at `time`.
+    pub fn index_for_children(&self, time: Time) -> usize {
         let drawn = self.drawing.as_ref().and_then(|drawing| self.timeline.at(drawing.source[0]));
-        self.predicted(drawn.unwrap_or_else(|| self.timeline.count_by(time).max(1) - 1), config, batch)
+        drawn.unwrap_or_else(|| self.timeline.count_by(time).max(1) - 1)
     }
 
     pub fn stop_drawing(&mut self) {

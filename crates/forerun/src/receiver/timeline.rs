@@ -8,14 +8,21 @@ use crate::protocol::limits::BASELINES_KEPT;
 use crate::protocol::wire::update::{Identity, Predicted, Update};
 use crate::seams::predict::batch::Batch;
 use crate::values::{Curve, Time};
+use crate::protocol::wire::baseline::Baseline;
+use crate::seams::predict::sampled::HISTORY;
+use crate::seams::predict::Workspace;
+use crate::protocol::wire::codec::KindCodec;
 
-/// Kept before the drawn update, for blenders and predictors that look back, and before the baseline, for late packets.
-const LOOK_BACK: usize = 2;
+/// Kept before the drawn update, for its history and for blenders and predictors that look back.
+const LOOK_BACK: usize = HISTORY - 1;
+/// Kept before the oldest update of the newest baseline, for late packets.
+const LATE_BASELINES: usize = 2;
 /// A late packet may build on a baseline this much older than the newest.
 const LATENESS_MS: i64 = 200;
+/// Even at their largest, so many fit in 64 kB.
 const MOST_KEPT: usize = 64;
-/// Enough for a few updates a second on a poor link.
-const USUAL_KEPT: usize = 10;
+/// Enough for ten updates a second on a poor link.
+const USUAL_KEPT: usize = 14;
 /// A small game has memory to spare, so the first few slots get buffers that will never grow.
 const PREALLOCATED_SLOTS: usize = 48;
 const PREALLOCATED_BYTES: usize = 32 * BASELINES_KEPT;
@@ -23,10 +30,12 @@ const PREALLOCATED_BYTES: usize = 32 * BASELINES_KEPT;
 #[derive(Clone, Copy, Debug)]
 struct Arrival {
     time_ms: i64,
-    /// The low bits of the earliest packet that brought it.
+    /// The low bits of the earliest packet that brought it and is acknowledged.
     packet: u32,
+    /// It came only in packets that had been reported lost, so it is for drawing alone.
+    is_late: bool,
     /// Where its bytes end.
-    end: u32,
+    end: u16,
 }
 
 #[derive(Debug)]
@@ -38,7 +47,7 @@ pub(super) struct Timeline {
     newest_ms: i64,
     pub identity: Identity,
     pub curve: Curve,
-    /// The newest baseline that the sender has used. It does not go back to an older one.
+    /// The oldest update of the newest baseline. The sender does not go back to an older one.
     baseline_ms: i64,
     /// The newest update that has been dropped.
     dropped_ms: i64,
@@ -58,6 +67,7 @@ impl TimelineCurves<'_> {
         let curve = match self.known {
             _ if index == self.timeline.newest() => self.timeline.curve,
             Some((time_ms, curve)) if time_ms == update.time_ms => *curve,
+            _ if update.choice.curve.is_inferred() => self.timeline.infer(index, &self.rules.codec, &mut batch.workspace),
             _ => batch.run_alone(&self.rules.prediction, update.choice.curve, &update.motion(&self.rules.codec)),
         };
         Predicted { update, curve }
@@ -65,7 +75,7 @@ impl TimelineCurves<'_> {
 }
 
 impl Timeline {
-    pub fn new(Predicted { update, curve }: &Predicted, packed: &[u8], packet: u64, slot: usize) -> Self {
+    pub fn new(Predicted { update, curve }: &Predicted, packed: &[u8], slot: usize) -> Self {
         let (kept, bytes) =
             if slot < PREALLOCATED_SLOTS { (BASELINES_KEPT, PREALLOCATED_BYTES) } else { (USUAL_KEPT, 0) };
         let mut timeline = Self {
@@ -77,7 +87,8 @@ impl Timeline {
             baseline_ms: i64::MIN,
             dropped_ms: i64::MIN,
         };
-        timeline.store(0, update.time_ms, packed, packet);
+        // It is inserted again with its packet.
+        timeline.store(0, Arrival { time_ms: update.time_ms, packet: 0, is_late: true, end: 0 }, packed);
         timeline
     }
 
@@ -98,8 +109,16 @@ impl Timeline {
         self.find(time_ms).ok()
     }
 
-    pub fn newest_by_packet(&self, packet: u64) -> Option<usize> {
-        self.arrivals.iter().rposition(|arrival| is_by(arrival.packet, packet))
+    /// The indices of the updates that were acknowledged in `packet` or before it, newest first.
+    pub fn acknowledged_by(&self, packet: u64) -> impl Iterator<Item = usize> {
+        let is_shared = move |arrival: &Arrival| !arrival.is_late && is_by(arrival.packet, packet);
+        (0..self.arrivals.len()).rev().filter(move |&index| is_shared(&self.arrivals[index]))
+    }
+
+    /// The curve of update `index`, which is a sample, given the updates that have arrived before it.
+    pub fn infer(&self, index: usize, codec: &KindCodec, workspace: &mut Workspace) -> Curve {
+        let mut earlier = (0..index).rev().map(|index| self.update(index));
+        Baseline::new(&self.update(index), &mut earlier).curve(codec, workspace)
     }
 
     /// How many updates are at or before `time`.
@@ -115,7 +134,7 @@ impl Timeline {
         &mut self,
         predicted: &Predicted,
         packed: &[u8],
-        packet: u64,
+        (packet, is_late): (u64, bool),
         baseline_ms: Option<i64>,
         drawn: Option<Time>,
     ) {
@@ -124,17 +143,22 @@ impl Timeline {
         let for_drawing = drawn.map_or(0, |drawn| self.count_by(drawn)).saturating_sub(1 + LOOK_BACK);
         let baseline = self.find(self.baseline_ms).unwrap_or_else(|later| later);
         let for_late = self.count_by(Time::from_millis(self.baseline_ms.saturating_sub(LATENESS_MS))).saturating_sub(1);
-        let for_decoding = baseline.saturating_sub(LOOK_BACK).min(for_late).max(count.saturating_sub(BASELINES_KEPT));
+        let for_decoding = baseline.saturating_sub(LATE_BASELINES).min(for_late).max(count.saturating_sub(BASELINES_KEPT));
         self.drop_oldest(for_drawing.min(for_decoding).max((count + 1).saturating_sub(MOST_KEPT)));
 
         let Predicted { update, curve } = predicted;
+        let arrival = Arrival { time_ms: update.time_ms, packet: packet as u32, is_late, end: 0 };
         match self.find(update.time_ms) {
-            Ok(index) if is_by(self.arrivals[index].packet, packet) => {}
-            Ok(index) => self.arrivals[index].packet = packet as u32,
+            Ok(index) => {
+                let known = &mut self.arrivals[index];
+                if known.is_late || !is_late && !is_by(known.packet, packet) {
+                    *known = Arrival { end: known.end, ..arrival };
+                }
+            }
             // Later updates have been dropped already, so a late packet could mistake this one for its baseline.
             Err(_) if update.time_ms <= self.dropped_ms => {}
             Err(index) => {
-                self.store(index, update.time_ms, packed, packet);
+                self.store(index, arrival, packed);
                 if index == self.newest() {
                     (self.newest_ms, self.identity, self.curve) = (update.time_ms, update.identity, *curve);
                 }
@@ -157,10 +181,10 @@ impl Timeline {
         self.arrivals.iter_mut().for_each(|arrival| arrival.end -= last.end);
     }
 
-    fn store(&mut self, index: usize, time_ms: i64, packed: &[u8], packet: u64) {
+    fn store(&mut self, index: usize, arrival: Arrival, packed: &[u8]) {
         let (start, old_length) = (self.start(index), self.bytes.len());
-        self.arrivals.insert(index, Arrival { time_ms, packet: packet as u32, end: start as u32 });
-        self.arrivals[index..].iter_mut().for_each(|arrival| arrival.end += packed.len() as u32);
+        self.arrivals.insert(index, Arrival { end: start as u16, ..arrival });
+        self.arrivals[index..].iter_mut().for_each(|arrival| arrival.end += packed.len() as u16);
         if old_length + packed.len() > self.bytes.capacity() {
             let each = (old_length + packed.len()) / self.arrivals.len() + 2;
             self.bytes.reserve_exact(each * self.arrivals.capacity() - old_length);

@@ -13,6 +13,13 @@ use crate::seams::predict::batch::{Batch, CurveKind};
 use crate::seams::predict::selector::CurveSelector;
 use crate::seams::predict::{Neighbour, NeighbourIndex};
 use crate::values::{Extra, Motion, Time};
+use super::sample::{self, SampleClock};
+use crate::seams::predict::batch::Sample;
+use crate::seams::predict::selector::CurveChoice;
+use crate::seams::predict::{Classical, Workspace};
+use crate::values::Curve;
+use crate::protocol::wire::quantiser::Codes;
+use crate::protocol::wire::tuning::Tuning;
 
 /// A thing that has stopped for this long is put exactly in its place, though it is within tolerance.
 const SETTLE_AFTER_S: f32 = 0.25;
@@ -32,6 +39,7 @@ const CHUNK: usize = 64;
 pub(super) struct Decider {
     /// Entities whose streams must start again before the next run.
     pub exhausted: Vec<Index>,
+    clock: SampleClock,
     batch: Batch,
     neighbours: NeighbourIndex,
     are_neighbours_current: bool,
@@ -46,6 +54,8 @@ struct Due {
     tier: usize,
     update: Update,
     correction: f32,
+    /// A sample's. Other curves come from the batch.
+    curve: Option<Curve>,
 }
 
 impl Default for Decider {
@@ -53,6 +63,7 @@ impl Default for Decider {
         let (starting_round, due) = (Vec::with_capacity(CHUNK), Vec::with_capacity(CHUNK));
         Self {
             exhausted: Vec::new(),
+            clock: SampleClock::default(),
             batch: Batch::with_capacity(CHUNK),
             neighbours: NeighbourIndex::default(),
             are_neighbours_current: false,
@@ -64,14 +75,15 @@ impl Default for Decider {
 }
 
 impl Decider {
-    pub fn run(&mut self, world: &mut World, is_wanted: impl Fn(&Entity) -> bool) {
+    pub fn run(&mut self, world: &mut World, is_preview: bool) {
         let config = world.config.clone();
+        self.clock = SampleClock { ticks: [self.clock.ticks[1], world.now], time: world.observed };
         self.are_neighbours_current = false;
         for first in (0..world.entities.len()).step_by(CHUNK) {
-            self.gather(world, &config, first..world.entities.len().min(first + CHUNK), &is_wanted);
+            self.gather(world, &config, first..world.entities.len().min(first + CHUNK), is_preview);
             if !self.active.is_empty() {
                 self.summarise(world, &config);
-                self.run_selectors(world, &config);
+                self.run_selectors(world, &config, is_preview);
                 self.issue(world, &config);
             }
         }
@@ -83,6 +95,8 @@ impl Decider {
         for &index in &self.active {
             let entity = world.get_mut(index);
             let rules = config.rules(entity.rules);
+            // What does not leave now is looked at again on the beat, even if it gets no new state.
+            entity.is_dirty |= !self.clock.is_on_beat(rules) && !entity.tracker().is_still();
             for tier in 0..MAX_TIERS {
                 let overdue = std::mem::take(&mut entity.overdue[tier]);
                 if entity.audience[tier] == 0 {
@@ -92,16 +106,20 @@ impl Decider {
                 let (is_due, correction) = entity
                     .stream
                     .latest(tier)
-                    .map_or((true, 0.0), |latest| check(entity, latest.predicted, rules, factor));
+                    .map_or((true, 0.0), |latest| check(entity, latest.predicted, rules, factor, &self.clock));
                 if is_due || overdue {
-                    let update = make_update(entity, rules, factor);
-                    self.batch.push(rules.index, update.choice.curve, &update.motion(&rules.codec));
-                    self.due.push(Due { entity: index, tier, update, correction });
+                    let (update, curve) = make_update(entity, tier, rules, factor, &self.clock, &mut self.batch.workspace);
+                    if curve.is_none() {
+                        self.batch.push(rules.index, update.choice.curve, &update.motion(&rules.codec));
+                    }
+                    self.due.push(Due { entity: index, tier, update, correction, curve });
                 }
             }
         }
         let (now, keep) = (world.now, config.limits().rewind_window.max(KEEP_MARGIN) + KEEP_MARGIN);
-        for (due, &curve) in self.due.iter().zip(self.batch.run(|index| config.prediction(index))) {
+        let mut curves = self.batch.run(|index| config.prediction(index)).iter();
+        for due in &self.due {
+            let Some(curve) = due.curve.or_else(|| curves.next().copied()) else { break };
             let predicted = Predicted { update: due.update, curve };
             let stream = &mut world.get_mut(due.entity).stream;
             stream.push(now, keep, due.tier, predicted, due.correction);
@@ -113,7 +131,7 @@ impl Decider {
     }
 
     /// Lists the entities that have something new and are wanted.
-    fn gather(&mut self, world: &mut World, config: &Config, among: Range<usize>, is_wanted: impl Fn(&Entity) -> bool) {
+    fn gather(&mut self, world: &mut World, config: &Config, among: Range<usize>, is_preview: bool) {
         let time = world.game_time();
         self.active.clear();
         for index in among.start as Index..among.end as Index {
@@ -124,7 +142,7 @@ impl Decider {
             if !std::mem::take(&mut entity.is_dirty) {
                 continue;
             }
-            if is_wanted(entity) {
+            if is_preview || entity.has_audience() {
                 self.active.push(index);
             }
             if let Some(parent) = entity.parent {
@@ -158,13 +176,13 @@ impl Decider {
         }
     }
 
-    fn run_selectors(&mut self, world: &mut World, config: &Config) {
+    fn run_selectors(&mut self, world: &mut World, config: &Config, is_preview: bool) {
         self.batch.clear();
         self.starting_round.clear();
         for &index in &self.active {
             let entity = world.get_mut(index);
             let (rules, (selector, tracker)) = (config.rules(entity.rules), entity.selector_and_tracker());
-            if selector.score_round(tracker, &rules.prediction) {
+            if (is_preview || rules.codec.sample.is_none()) && selector.score_round(tracker, &rules.prediction) {
                 CurveSelector::request_curves(tracker, &rules.prediction, rules.index, &mut self.batch);
                 self.starting_round.push(index);
             }
@@ -179,7 +197,7 @@ impl Decider {
 }
 
 /// Whether `latest` must be replaced, and by how many metres its curve is off.
-fn check(entity: &Entity, latest: &Predicted, rules: &KindRules, factor: f32) -> (bool, f32) {
+fn check(entity: &Entity, latest: &Predicted, rules: &KindRules, factor: f32, clock: &SampleClock) -> (bool, f32) {
     let Predicted { update, curve } = latest;
     let (tracker, settings) = (entity.tracker(), &rules.settings);
     let Motion { time, placement, freedom, .. } = *tracker.motion();
@@ -188,51 +206,84 @@ fn check(entity: &Entity, latest: &Predicted, rules: &KindRules, factor: f32) ->
 
     let identity = Identity { freedom: update.identity.freedom, levels: update.identity.levels, ..entity.identity };
     let gained_orientation = (freedom > update.identity.freedom) && update.identity.freedom == Default::default();
+    let is_sample = matches!(update.choice.curve, CurveKind::Sample(_));
+    let may_wait = is_sample && !clock.is_on_beat(rules);
     let mut extras = settings.extras.iter().zip(entity.state.extras()).zip(update.extras(&rules.codec));
     let extra_is_off = extras.any(|((extra, &value), sent)| match extra {
-        Extra::Smooth(tolerance) => (value - sent).abs() > tolerance * factor,
+        Extra::Smooth(tolerance) => !may_wait && (value - sent).abs() > tolerance * factor,
         Extra::Stepped => value.round() != sent,
     });
     let must_stop = tracker.still_for().is_some_and(|still_s| {
         let grid = update.grid(&rules.codec);
         let moved_since = time.secs_since(update.time()) as f32 > still_s + 0.002;
         let is_off_grid = distance > grid.position || miss.rotation.length() > grid.angle();
-        update.choice.curve != CurveKind::Rest || still_s >= SETTLE_AFTER_S && moved_since && is_off_grid
+        match update.choice.curve {
+            CurveKind::Rest => still_s >= SETTLE_AFTER_S && moved_since && is_off_grid,
+            CurveKind::Sample(Sample::Stopped) => !may_wait && still_s >= knob!("SETTLE", 0.25),
+            _ => !may_wait,
+        }
     });
     if identity != update.identity || gained_orientation || extra_is_off || must_stop {
         return (true, if update.leads_to(&Update { identity, ..*update }) { distance } else { 0.0 });
     }
 
     let lookahead_scale = 1.0 - DELAYED_LOOKAHEAD_CUT * rules.hidden_latency;
-    let ahead = miss.position + miss.velocity * (rules.codec.tuning.lookahead * lookahead_scale);
-    let angle_ahead = miss.rotation + miss.angular_velocity * (rules.codec.tuning.angle_lookahead * lookahead_scale);
+    let Tuning { lookahead, angle_lookahead, .. } = rules.codec.tuning;
+    let (mut seconds, mut gain) = ([lookahead, angle_lookahead].map(|seconds| seconds * lookahead_scale), [1.0; 2]);
+    if rules.codec.sample.is_some() {
+        seconds = seconds.map(|seconds| seconds * knob!("LOOK", 1.0) + knob!("WAIT", 0.5) * clock.wait(rules));
+        gain = [knob!("GAIN", 1.0), knob!("GAINA", 1.0)].map(|gain| gain * (1.0 + knob!("GAIND", 0.0) * rules.hidden_latency) / if may_wait { knob!("URGENT", 6.0) } else { 1.0 });
+    }
+    let ahead = miss.position + miss.velocity * seconds[0];
+    let angle_ahead = miss.rotation + miss.angular_velocity * seconds[1];
+    // A viewer that lost one of the samples before has a curve of its own, whose error cannot be measured here.
+    let unseen = if curve.is_inferred() && !may_wait { time.secs_since(update.time()) as f32 / knob!("LIFE", 0.45) } else { 0.0 };
     let drift = Drift {
         time,
         updated: update.time(),
-        distance: distance.max(ahead.length()) / (settings.tolerance * factor),
-        angle: miss.rotation.length().max(angle_ahead.length()) / (settings.angle_tolerance * factor),
+        distance: (gain[0] * distance.max(ahead.length()) / (settings.tolerance * factor)).max(unseen),
+        angle: gain[1] * miss.rotation.length().max(angle_ahead.length()) / (settings.angle_tolerance * factor),
     };
     (settings.policy.is_due(&drift), distance)
 }
 
-fn make_update(entity: &mut Entity, rules: &KindRules, factor: f32) -> Update {
+/// The next update of `tier`, with its curve if that is inferred.
+fn make_update(
+    entity: &mut Entity,
+    tier: usize,
+    rules: &KindRules,
+    factor: f32,
+    clock: &SampleClock,
+    workspace: &mut Workspace,
+) -> (Update, Option<Curve>) {
+    let is_sampled = rules.codec.sample.is_some();
+    let choice = match is_sampled {
+        true => sample::choose(entity, entity.stream.latest(tier).map(|latest| &latest.predicted.update), rules),
+        false => entity.selector.choose(entity.tracker(), &rules.prediction),
+    };
     let mut motion = entity.motion_to_send(rules);
+    if matches!(choice.curve, CurveKind::Sample(_)) {
+        motion = clock.align(motion);
+    }
     let time_ms = entity.stream.claim_time(motion.time.nearest_millis());
     let nudge = Time::from_millis(time_ms).secs_since(motion.time) as f32;
-    motion.placement = motion.placement.coasted(nudge.min(0.01));
+    (motion.time, motion.placement) = (Time::from_millis(time_ms), motion.placement.coasted(nudge.min(0.01)));
 
     let settings = &rules.settings;
-    let fineness = factor * (1.0 + (DELAYED_STEP_SCALE - 1.0) * rules.hidden_latency);
-    let levels = [settings.tolerance, settings.angle_tolerance].map(|tolerance| level(tolerance * fineness));
-    let mut update = Update {
-        time_ms,
-        identity: Identity { freedom: motion.freedom, levels, ..entity.identity },
-        choice: entity.selector.choose(entity.tracker(), &rules.prediction),
-        codes: Default::default(),
-    };
-    update.codes = update.grid(&rules.codec).quantise(&motion, rules.codec.parts(update.choice.curve));
+    let (scales, delayed) = if is_sampled { ([knob!("STEP", 1.0), knob!("STEPA", 1.0)], knob!("STEPD", 1.0)) } else { ([1.0; 2], DELAYED_STEP_SCALE) };
+    let fineness = factor * (1.0 + (delayed - 1.0) * rules.hidden_latency);
+    let levels = [settings.tolerance * scales[0], settings.angle_tolerance * scales[1]].map(|tolerance| level(tolerance * fineness));
+    let identity = Identity { freedom: motion.freedom, levels, ..entity.identity };
+    let mut update = Update { time_ms, identity, choice, codes: Default::default() };
     for ((code, extra), value) in update.codes.extras.iter_mut().zip(&settings.extras).zip(entity.state.extras()) {
         *code = (value / extra.step()).round() as i32;
     }
-    update
+    if choice.curve.is_inferred() {
+        if let Some(Predicted { update, curve }) = sample::infer(entity, tier, update, &motion, rules, factor, workspace) {
+            return (update, Some(curve));
+        }
+        update.choice = CurveChoice { curve: CurveKind::Classical(Classical::Linear), fine: false };
+    }
+    let codes = update.grid(&rules.codec).quantise(&motion, rules.codec.parts(update.choice.curve));
+    (Update { codes: Codes { extras: update.codes.extras, ..codes }, ..update }, None)
 }

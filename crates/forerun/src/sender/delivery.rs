@@ -32,6 +32,16 @@ impl SentEntry {
     const FORGOTTEN: Option<Serial> = Some(Serial::MAX);
 }
 
+/// What became of a packet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Fate {
+    Arrived,
+    /// The receiver said so. If the packet comes late, it will not count it as a baseline.
+    Lost,
+    /// No acknowledgement said.
+    Unknown,
+}
+
 /// What is kept of a packet in flight: the parts of its header that vary, and how many entries it has.
 #[derive(Clone, Copy, Debug)]
 struct SentPacket {
@@ -174,16 +184,16 @@ impl Delivery {
             if self.in_flight.len() < MAX_IN_FLIGHT && Time::from_millis(oldest.stamp_ms) + LOSS_TIMEOUT > now {
                 break;
             }
-            self.resolve_oldest(false, &mut |sent_entry, _| lost(sent_entry));
+            self.resolve_oldest(Fate::Unknown, &mut |sent_entry, _| lost(sent_entry));
         }
     }
 
-    /// Calls `resolved` for each entry whose fate is now known, oldest first, with whether it arrived.
+    /// Calls `resolved` for each entry whose fate is now known, oldest first.
     pub fn acknowledge(
         &mut self,
         now: Time,
         ack: &Ack,
-        mut resolved: impl FnMut(SentEntry, bool),
+        mut resolved: impl FnMut(SentEntry, Fate),
     ) -> Result<(), Replaced> {
         // Acknowledgements that are old, repeated or for packets never sent match nothing here.
         let in_flight =
@@ -200,7 +210,8 @@ impl Delivery {
             return Ok(());
         }
         while let Some(back) = sequence.checked_sub(self.next_sequence - self.in_flight.len() as u64) {
-            self.resolve_oldest(ack.covers(back), &mut resolved);
+            let lost = if back <= MAX_BASE_DISTANCE { Fate::Lost } else { Fate::Unknown };
+            self.resolve_oldest(if ack.covers(back) { Fate::Arrived } else { lost }, &mut resolved);
         }
         (self.base, self.heard) = (Some((sequence, newest)), Some(now));
 
@@ -217,12 +228,12 @@ impl Delivery {
         Ok(())
     }
 
-    fn resolve_oldest(&mut self, arrived: bool, resolved: &mut impl FnMut(SentEntry, bool)) {
+    fn resolve_oldest(&mut self, fate: Fate, resolved: &mut impl FnMut(SentEntry, Fate)) {
         let Some(flight) = self.in_flight.pop_front() else { return };
-        self.loss.add(f64::from(!arrived));
+        self.loss.add(f64::from(fate != Fate::Arrived));
         let entries = self.sent_entry.drain(..flight.entries as usize);
         entries
             .filter(|sent_entry| sent_entry.update != SentEntry::FORGOTTEN)
-            .for_each(|sent_entry| resolved(sent_entry, arrived));
+            .for_each(|sent_entry| resolved(sent_entry, fate));
     }
 }

@@ -1,11 +1,13 @@
 //! Which of an entity's updates one viewer was sent, and when it acknowledged them.
 
-use super::stream::Serial;
+use super::stream::{Acknowledged, Serial};
 use super::wrapping_millis::WrappingMillis;
 use crate::values::Time;
 
 /// The mask's last bit stands for every update from there back.
 const OLDEST_BIT: u32 = u32::BITS - 1;
+/// After this many losses in a row the receiver may lack the baseline, so the history starts again with a whole update.
+pub(super) const MOST_LOSSES: u8 = 4;
 const GAP_UNIT_MS: i32 = 8;
 
 #[derive(Clone, Debug, Default)]
@@ -15,9 +17,11 @@ pub(super) struct Ledger {
     sent_mask: u32,
     /// The newest update acknowledged, and when that was learned, on the game clock.
     baseline: Option<(Serial, WrappingMillis)>,
+    /// Bit `n` says that the update `n + 1` before it was acknowledged too.
+    history: u16,
     /// The few baselines before it, newest first. With fewer, lag compensation would have to accept metres more of
     /// offset.
-    earlier: [Step; 5],
+    earlier: [Step; 4],
     /// At least the number of updates sent after the baseline.
     pub unanswered: u8,
     /// Updates after the baseline that were lost, or else came too late to be reported.
@@ -39,6 +43,10 @@ impl Ledger {
 
     pub fn held(&self) -> Option<Serial> {
         self.baseline.map(|(serial, _)| serial)
+    }
+
+    pub fn acknowledged(&self) -> Option<Acknowledged> {
+        self.held().map(|newest| Acknowledged { newest, earlier: self.history })
     }
 
     /// The newest update acknowledged, and when, on the game clock that now reads `game_time`.
@@ -76,8 +84,10 @@ impl Ledger {
             serials: (serial.get() - held.get()).try_into().unwrap_or(0),
             gap: (game_time.millis_since(acknowledged) / GAP_UNIT_MS).clamp(0, u8::MAX.into()) as u8,
         });
-        let [first, second, third, fourth, _] = self.earlier;
-        (self.baseline, self.earlier) = (Some((serial, game_time)), [step, first, second, third, fourth]);
+        let [first, second, third, _] = self.earlier;
+        let is_sure = self.losses < MOST_LOSSES && step.serials > 0;
+        self.history = if is_sure { (self.history << 1 | 1).unbounded_shl(u32::from(step.serials) - 1) } else { 0 };
+        (self.baseline, self.earlier) = (Some((serial, game_time)), [step, first, second, third]);
         self.losses = 0;
         if let Some(back) = self.back_to(serial).filter(|&back| back <= OLDEST_BIT) {
             self.unanswered = (self.sent_mask & ((1 << back) - 1)).count_ones() as u8;

@@ -1,10 +1,10 @@
 //! What one viewer has been told about one entity, and what it is due. A server has one for each pair, so it is small.
 
 use super::baseline_changes::BaselineChange;
-use super::delivery::SentEntry;
+use super::delivery::{Fate, SentEntry};
 use super::entity::Entity;
-use super::ledger::Ledger;
-use super::stream::{Serial, StoredUpdate};
+use super::ledger::{Ledger, MOST_LOSSES};
+use super::stream::{Acknowledged, Serial, StoredUpdate};
 use super::timer::Timer;
 use super::world::Index;
 use super::wrapping_millis::WrappingMillis;
@@ -14,8 +14,6 @@ use crate::seams::predict::batch::CurveKind;
 use crate::values::stats::CompactCounters;
 use crate::values::{Time, ViewerId};
 
-/// After this many losses in a row the receiver may lack the baseline, so the update is coded whole.
-const MOST_LOSSES: u8 = 4;
 const LAST_WAIT_UNIT_MS: u32 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +46,7 @@ const _: () = assert!(size_of::<Option<Link>>() <= 64, "a link fits in a cache l
 pub(super) struct PendingEntry<'a> {
     pub basis: Basis,
     pub update: Option<StoredUpdate<'a>>,
-    pub baseline: Option<StoredUpdate<'a>>,
+    pub baseline: Option<Acknowledged>,
 }
 
 impl Link {
@@ -160,14 +158,14 @@ impl Link {
         let update = self.target(entity, viewer).filter(|target| Some(target.serial) != held);
         let can_refer =
             can_refer && self.ledger.losses < MOST_LOSSES && self.ledger.unanswered < MAX_UPDATES_SINCE_BASELINE;
-        let baseline = held.filter(|_| can_refer).and_then(|held| entity.stream.get(held));
+        let baseline = self.ledger.acknowledged().filter(|_| can_refer).and_then(|held| entity.stream.usable(held));
         let basis = match (update, baseline) {
             (None, _) => Basis::Nothing,
             (_, None) => Basis::Whole,
-            (_, Some(baseline)) if self.has_losses() => Basis::At(baseline.time_ms),
+            (_, Some((usable, false))) => Basis::Fewer(1 + usable.earlier.count_ones() as usize),
             _ => Basis::Newest,
         };
-        PendingEntry { basis, update, baseline }
+        PendingEntry { basis, update, baseline: baseline.map(|(usable, _)| usable) }
     }
 
     /// Notes an entry, and returns its number. `repeats` says when to repeat a first, a second and a later sending.
@@ -193,9 +191,10 @@ impl Link {
         Some(BaselineChange { entity: self.entity, released, taken: Some(serial) })
     }
 
-    pub fn note_lost(&mut self, now: Time, entry: &SentEntry) {
+    pub fn note_lost(&mut self, now: Time, entry: &SentEntry, fate: Fate) {
         if entry.update > self.ledger.held() {
-            self.ledger.losses = self.ledger.losses.saturating_add(1);
+            // The ends agree on a baseline only if they agree on what was lost.
+            self.ledger.losses = self.ledger.losses.saturating_add(if fate == Fate::Unknown { MOST_LOSSES } else { 1 });
         }
         if entry.number == self.entries {
             self.timer.note_lost(WrappingMillis::of(now));

@@ -12,6 +12,7 @@ mod link;
 mod offset_bound;
 mod pack;
 mod rewind;
+mod sample;
 mod stream;
 mod timer;
 mod viewer;
@@ -22,7 +23,6 @@ mod wrapping_millis;
 use glam::DVec3;
 
 use self::decide::Decider;
-use self::entity::Entity;
 pub use self::interest::Interest;
 use self::interest::InterestPass;
 pub use self::pack::{Outbox, Packer};
@@ -189,11 +189,11 @@ impl Sender {
 
     /// Decides who sees what and which entities need an update, and predicts their curves in batches.
     pub fn tick(&mut self, now: Time) {
-        self.tick_for(now, Entity::has_audience);
+        self.tick_for(now, false);
     }
 
-    /// A tick that runs the predictors of the entities for which `is_wanted` holds.
-    pub(crate) fn tick_for(&mut self, now: Time, is_wanted: impl Fn(&Entity) -> bool) {
+    /// A tick. A preview runs the curve predictor of every entity, seen or not.
+    pub(crate) fn tick_for(&mut self, now: Time, is_preview: bool) {
         (self.world.now, self.world.ticks) = (now, self.world.ticks + 1);
         while let Some(index) = self.decider.exhausted.pop() {
             self.renew_stream(index);
@@ -208,7 +208,7 @@ impl Sender {
             });
         }
         self.world.apply_baseline_changes();
-        self.decider.run(&mut self.world, is_wanted);
+        self.decider.run(&mut self.world, is_preview);
         self.world.release_ended();
     }
 

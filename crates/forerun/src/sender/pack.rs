@@ -16,6 +16,7 @@ use crate::protocol::wire::update::PacketContext;
 use crate::values::stats::Counters;
 use crate::values::time_scale::TimeScale;
 use crate::values::{Time, ViewerId};
+use crate::seams::predict::Workspace;
 
 /// Packets go more often while the clocks have yet to agree, and when heartbeats seem to be getting lost.
 const QUICK_HEARTBEAT: Duration = Duration::from_millis(60);
@@ -53,6 +54,7 @@ impl<'a> Outbox<'a> {
 pub struct Packer {
     bytes: Vec<u8>,
     due: Vec<Candidate>,
+    workspace: Workspace,
 }
 
 /// How far a viewer's packing has got.
@@ -99,7 +101,8 @@ impl Packer {
         if let Some(base) = &base {
             (header.base, header.stamp_ms) = (Some(base.sequence), header.stamp_ms.max(base.stamp_ms));
         }
-        let mut builder = PacketBuilder { world, viewer, header, base, bytes: &mut self.bytes, due: &mut self.due };
+        let Self { bytes, due, workspace } = self;
+        let mut builder = PacketBuilder { world, viewer, header, base, bytes, due, workspace };
         builder.list_due();
         let count = builder.fill();
         if count.is_none() || builder.header.complete {
@@ -118,6 +121,7 @@ struct PacketBuilder<'a> {
     base: Option<Header>,
     bytes: &'a mut Vec<u8>,
     due: &'a mut Vec<Candidate>,
+    workspace: &'a mut Workspace,
 }
 
 impl PacketBuilder<'_> {
@@ -203,7 +207,7 @@ impl PacketBuilder<'_> {
     fn encode(&mut self, count: usize, room: usize) -> Result<(), usize> {
         let (world, codec) = (self.world, self.world.config.codec());
         let mut encoder = self.header.write(self.bytes, codec, self.base.as_ref());
-        let mut packet = PacketContext { time_ms: self.header.game_ms(), last_age_ms: None };
+        let mut packet = PacketContext::new(self.header.game_ms());
         let mut list = EntryList::default();
         for (fitted, candidate) in self.due[..count].iter_mut().enumerate() {
             let Some(link) = self.viewer.link(candidate.slot) else { continue };
@@ -220,9 +224,9 @@ impl PacketBuilder<'_> {
             _ = list.code(&mut encoder, codec, &packet, Some(Entry { slot: candidate.slot.into(), presence, basis }));
             match (update, baseline) {
                 (Some(stored), Some(baseline)) => {
-                    entity.stream.write_difference(&mut encoder, codec, &mut packet, [stored, baseline]);
+                    entity.stream.write_difference(&mut encoder, codec, &mut packet, (stored, baseline), self.workspace);
                 }
-                (Some(stored), None) => _ = { stored.predicted.update }.code(&mut encoder, codec, &mut packet, None),
+                (Some(stored), None) => _ = { stored.predicted.update }.code(&mut encoder, codec, &mut packet, None, self.workspace),
                 (None, _) => {}
             }
             candidate.bits = encoder.position().saturating_sub(start) as u32;

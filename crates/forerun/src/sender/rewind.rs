@@ -10,7 +10,7 @@ use super::world::World;
 use crate::protocol::limits::MAX_BLEND_TIME;
 use crate::protocol::token::{Token, TokenFields};
 use crate::seams::blend::path::Path;
-use crate::values::{Delay, EntityId, Pose, Time, ViewerId};
+use crate::values::{Delay, EntityId, Pose, Time, ViewerId, Placement};
 
 /// How far ahead of the sender a receiver's clock may honestly be.
 const CLOCK_SLACK: Duration = Duration::from_millis(100);
@@ -74,7 +74,11 @@ impl Sender {
         if next.is_some_and(|next| next.serial < current.serial || !update.leads_to(&next.predicted.update)) {
             return Err(TokenError::NotHeld);
         }
-        let mut reference = Path::new(current.predicted.curve, next.map(|next| &next.predicted.curve)).at(time);
+        // The token's offset is from curves that both ends share. It is judged against the sender's own.
+        let codec = &world.config.rules(entity.rules).codec;
+        let shared = |stored: StoredUpdate<'_>| stored.predicted.update.shared_curve(codec, || stored.predicted.curve);
+        let mut reference = Path::new(shared(current), next.map(shared).as_ref()).at(time);
+        let mut expected = Path::new(current.predicted.curve, next.map(|next| &next.predicted.curve)).at(time);
         let mut allowed = query.offset_bound(link, current, next.is_some(), Duration::ZERO);
 
         let mut parent = update.identity.parent;
@@ -86,15 +90,19 @@ impl Sender {
             let skew = if is_alike { Duration::ZERO } else { Delay::MAX };
             let stored = query.drawn_update(link, name, skew)?;
             allowed =
-                allowed.carried_by(query.offset_bound(link, stored, true, skew), reference.position.length() as f32);
-            reference = reference.on(&stored.predicted.curve.at(time));
+                allowed.carried_by(query.offset_bound(link, stored, true, skew), expected.position.length() as f32);
+            let codec = &world.config.rules(world.get(link.entity).rules).codec;
+            reference = reference.on(&stored.predicted.update.shared_curve(codec, || stored.predicted.curve).at(time));
+            expected = expected.on(&stored.predicted.curve.at(time));
             parent = stored.predicted.update.identity.parent;
         }
-        if !allowed.admits(fields.offset.length() as f32, fields.turn.length()) {
+        let Placement { position, orientation, .. } = fields.apply_offset(&reference);
+        let drawn = Placement { position, orientation, ..expected };
+        let offset = drawn.offset_from(&expected);
+        if !allowed.admits(offset.position.length(), offset.rotation.length()) {
             return Err(TokenError::ImpossibleOffset);
         }
-        let extras = update.extras(&world.config.rules(entity.rules).codec);
-        let pose = Pose::new(&fields.apply_offset(&reference), self.origin, update.identity.freedom, extras);
+        let pose = Pose::new(&drawn, self.origin, update.identity.freedom, update.extras(codec));
         Ok(Rewound { entity: entity.identity.entity, time, pose })
     }
 }

@@ -8,8 +8,12 @@ use crate::config::MAX_TIERS;
 use crate::protocol::wire::cached_delta::CachedDelta;
 use crate::protocol::wire::codec::Codec;
 use crate::protocol::wire::coder::Encoder;
-use crate::protocol::wire::update::{PacketContext, Predicted};
+use crate::protocol::wire::update::{PacketContext, Predicted, Reference};
 use crate::values::Time;
+use crate::protocol::wire::baseline::Baseline;
+use crate::seams::predict::Workspace;
+use crate::seams::predict::sampled::HISTORY;
+use crate::protocol::limits::MAX_BASELINE_REACH;
 
 /// Counts an entity's updates, across its tiers.
 pub(super) type Serial = NonZeroU32;
@@ -18,7 +22,7 @@ const MOST_KEPT: usize = 128;
 /// Enough for one tier that is updated 14 times a second.
 const USUAL_KEPT: usize = 24;
 /// Viewers are seldom spread over more baselines than this.
-const CACHED_DELTAS: usize = 3;
+const CACHED_DELTAS: usize = 6;
 
 /// One update of a stream.
 #[derive(Clone, Copy, Debug)]
@@ -27,7 +31,24 @@ pub(crate) struct StoredUpdate<'a> {
     pub time_ms: i64,
     /// Metres by which the curve before it had gone wrong.
     pub correction: f32,
+    pub is_inferred: bool,
     pub predicted: &'a Predicted,
+}
+
+/// The updates that a viewer has acknowledged: the newest, and in bit `n` whether the one `n + 1` before it was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Acknowledged {
+    pub newest: Serial,
+    pub earlier: u16,
+}
+
+const _: () = assert!(u16::BITS <= MAX_BASELINE_REACH);
+
+impl Acknowledged {
+    fn earlier(self) -> impl Iterator<Item = Serial> {
+        let set = (0..u16::BITS).filter(move |bit| self.earlier >> bit & 1 == 1);
+        set.filter_map(move |bit| Serial::new(self.newest.get() - bit - 1))
+    }
 }
 
 /// The parts of an update that packing reads. The update itself is twenty times the size, and stays out of the cache.
@@ -35,7 +56,9 @@ pub(crate) struct StoredUpdate<'a> {
 struct UpdateInfo {
     serial: Serial,
     /// Its index in [`Stream::updates`].
-    place: u32,
+    place: u16,
+    tier: u8,
+    is_inferred: bool,
     time_ms: i64,
     correction: f32,
     /// How many viewers hold it as their newest.
@@ -49,10 +72,10 @@ pub(crate) struct Stream {
     /// In rising order of serial and of time.
     infos: Vec<UpdateInfo>,
     updates: Vec<Predicted>,
-    vacant: Vec<u32>,
+    vacant: Vec<u16>,
     latest: [Option<Serial>; MAX_TIERS],
     /// For each tier, its latest update as coded against each baseline, by the first viewer that needed it.
-    cached_deltas: Vec<[OnceLock<(Serial, CachedDelta)>; CACHED_DELTAS]>,
+    cached_deltas: Vec<[OnceLock<(Acknowledged, CachedDelta)>; CACHED_DELTAS]>,
     /// The time of the newest update, which may not have been pushed yet.
     last_ms: Option<i64>,
 }
@@ -76,6 +99,24 @@ impl Stream {
 
     pub fn latest(&self, tier: usize) -> Option<StoredUpdate<'_>> {
         self.get(self.latest[tier]?)
+    }
+
+    /// The updates of `tier`, newest first.
+    pub fn of_tier(&self, tier: usize) -> impl Iterator<Item = StoredUpdate<'_>> {
+        self.infos.iter().rev().filter(move |info| usize::from(info.tier) == tier).map(|info| self.stored(info))
+    }
+
+    /// The part of `acknowledged` that a baseline takes and that is still kept, and whether that baseline is full.
+    pub fn usable(&self, acknowledged: Acknowledged) -> Option<(Acknowledged, bool)> {
+        let (mut usable, mut oldest) = (Acknowledged { earlier: 0, ..acknowledged }, self.get(acknowledged.newest)?);
+        for stored in acknowledged.earlier().take(HISTORY - 1).map_while(|serial| self.get(serial)) {
+            if !oldest.is_inferred {
+                break;
+            }
+            usable.earlier |= 1 << (usable.newest.get() - stored.serial.get() - 1);
+            oldest = stored;
+        }
+        Some((usable, !oldest.is_inferred || usable.earlier.count_ones() as usize == HISTORY - 1))
     }
 
     /// The update whose time has these low bits.
@@ -129,7 +170,7 @@ impl Stream {
         self.infos.reserve_exact(room.saturating_sub(self.infos.len()));
         self.updates.reserve_exact(room.saturating_sub(self.updates.len()));
         self.vacant.reserve_exact(self.updates.capacity() - self.vacant.len());
-        let place = self.vacant.pop().unwrap_or(self.updates.len() as u32);
+        let place = self.vacant.pop().unwrap_or(self.updates.len() as u16);
         match self.updates.get_mut(place as usize) {
             Some(vacant) => *vacant = predicted,
             None => self.updates.push(predicted),
@@ -137,6 +178,8 @@ impl Stream {
         self.infos.push(UpdateInfo {
             serial,
             place,
+            tier: tier as u8,
+            is_inferred: predicted.curve.is_inferred(),
             time_ms: predicted.update.time_ms,
             correction,
             holders: 0,
@@ -156,21 +199,23 @@ impl Stream {
         coder: &mut Encoder<'_>,
         codec: &Codec,
         packet: &mut PacketContext,
-        [stored, baseline]: [StoredUpdate<'_>; 2],
+        (stored, usable): (StoredUpdate<'_>, Acknowledged),
+        workspace: &mut Workspace,
     ) {
+        let newest = self.get(usable.newest).expect("a usable baseline is kept");
+        let baseline = || {
+            let mut earlier = usable.earlier().filter_map(|serial| Some(self.get(serial)?.predicted.update));
+            Baseline::new(&newest.predicted.update, &mut earlier)
+        };
+        let (update, curve) = (&stored.predicted.update, (!newest.is_inferred).then_some(&newest.predicted.curve));
         let tier = self.latest.iter().position(|&latest| latest == Some(stored.serial));
-        let record = || (baseline.serial, CachedDelta::record(codec, &stored.predicted.update, baseline.predicted));
-        let mut cached_deltas = tier
-            .into_iter()
-            .flat_map(|tier| &self.cached_deltas[tier])
-            .map(|cached_delta| cached_delta.get_or_init(record));
-        match cached_deltas
-            .find(|cached_delta| cached_delta.0 == baseline.serial)
-            .filter(|cached_delta| cached_delta.1.is_complete())
-        {
+        let mut record = || (usable, CachedDelta::record(codec, update, Reference { baseline: &baseline(), curve }, workspace));
+        let cells = tier.into_iter().flat_map(|tier| &self.cached_deltas[tier]);
+        let cached = cells.map(|cell| cell.get_or_init(&mut record)).find(|cached| cached.0 == usable);
+        match cached.filter(|cached| cached.1.is_complete()) {
             Some((_, cached_delta)) => cached_delta.write(coder, codec, packet, stored.time_ms),
             // Errors are for readers: the sender's own values are in range.
-            None => _ = { stored.predicted.update }.code(coder, codec, packet, Some(baseline.predicted)),
+            None => _ = { *update }.code(coder, codec, packet, Some(Reference { baseline: &baseline(), curve }), workspace),
         }
     }
 
@@ -188,8 +233,8 @@ impl Stream {
     }
 
     fn stored(&self, info: &UpdateInfo) -> StoredUpdate<'_> {
-        let UpdateInfo { serial, time_ms, correction, place, .. } = *info;
-        StoredUpdate { serial, time_ms, correction, predicted: &self.updates[place as usize] }
+        let UpdateInfo { serial, time_ms, correction, is_inferred, place, .. } = *info;
+        StoredUpdate { serial, time_ms, correction, is_inferred, predicted: &self.updates[place as usize] }
     }
 
     fn index_of(&self, serial: Serial) -> Option<usize> {

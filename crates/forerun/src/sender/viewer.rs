@@ -7,7 +7,7 @@ use glam::DVec3;
 
 use super::baseline_changes::BaselineChange;
 use super::budget::Budget;
-use super::delivery::{Delivery, Replaced, SentEntry};
+use super::delivery::{Delivery, Fate, Replaced, SentEntry};
 use super::interest::Interest;
 use super::link::{Link, Visibility};
 use super::pack::PackProgress;
@@ -175,9 +175,9 @@ impl Viewer {
 
     pub fn acknowledge(&mut self, now: Time, ack: &Ack, world: &mut World) {
         let (links, game_time) = (&mut self.links, WrappingMillis::of(world.time_scale.game_time(now)));
-        let resolved = |entry: SentEntry, arrived: bool| match &mut links[usize::from(entry.slot)] {
-            Some(link) if arrived => link.note_arrived(game_time, &entry).into_iter().for_each(|hold| world.hold(hold)),
-            Some(link) => link.note_lost(now, &entry),
+        let resolved = |entry: SentEntry, fate: Fate| match &mut links[usize::from(entry.slot)] {
+            Some(link) if fate == Fate::Arrived => link.note_arrived(game_time, &entry).into_iter().for_each(|hold| world.hold(hold)),
+            Some(link) => link.note_lost(now, &entry, fate),
             None => {}
         };
         if let Err(Replaced) = self.delivery.acknowledge(now, ack, resolved) {
@@ -188,7 +188,7 @@ impl Viewer {
     pub fn expire_packets(&mut self, now: Time) {
         let links = &mut self.links;
         self.delivery.expire(now, |entry| {
-            links[usize::from(entry.slot)].iter_mut().for_each(|link| link.note_lost(now, &entry));
+            links[usize::from(entry.slot)].iter_mut().for_each(|link| link.note_lost(now, &entry, Fate::Unknown));
         });
     }
 

@@ -18,6 +18,8 @@ pub(crate) struct World {
     /// The last tick, on the sender's clock.
     pub now: Time,
     pub ticks: u64,
+    /// The time of the last state that it was given, on the game clock.
+    pub observed: Time,
     pub time_scale: TimeScale,
     pub earlier_time_scale: Option<TimeScale>,
     pub entities: Vec<Option<Entity>>,
@@ -38,6 +40,7 @@ impl World {
             config: config.clone(),
             now: Time::ZERO,
             ticks: 0,
+            observed: Time::ZERO,
             time_scale: TimeScale::default(),
             earlier_time_scale: None,
             entities: Vec::new(),
@@ -124,6 +127,7 @@ impl World {
             self.needs_interest_pass = true;
         }
         entity.observe(time, state, rules);
+        self.observed = time;
         Ok(())
     }
 

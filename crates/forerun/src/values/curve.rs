@@ -3,6 +3,7 @@
 use glam::Vec3;
 
 use crate::values::{Freedom, Motion, Placement, Time};
+use crate::values::course::Course;
 
 /// How many knots a spline has.
 pub const KNOTS: usize = 11;
@@ -27,6 +28,7 @@ enum Shape {
     Parabola { acceleration: Vec3 },
     Arc,
     Knots { span: f32, offsets: [Vec3; KNOTS], turns: [Vec3; KNOTS] },
+    Inferred { lead_in_s: f32, span: f32, courses: [Course; 2] },
 }
 
 impl Curve {
@@ -70,6 +72,30 @@ impl Curve {
         }
     }
 
+    /// A curve from a pose and the courses of its position and rotation, which lead in from `lead_in_s` before.
+    pub(crate) fn inferred(
+        start: Time,
+        pose: Placement,
+        freedom: Freedom,
+        [lead_in_s, span]: [f32; 2],
+        courses: [Course; 2],
+    ) -> Self {
+        let angular_velocity = freedom.spin(courses[1].rates[0]);
+        let origin = Placement { velocity: courses[0].rates[0], angular_velocity, ..pose };
+        Self { start, origin, freedom, shape: Shape::Inferred { lead_in_s, span, courses } }
+    }
+
+    /// The lead-in of each course, if the curve was inferred with the one before starting at `previous`.
+    pub(crate) fn lead_in(&self, previous: Time) -> Option<(Freedom, [[Vec3; 2]; 2])> {
+        let Shape::Inferred { lead_in_s, courses, .. } = &self.shape else { return None };
+        let is_next = (self.start.secs_since(previous) as f32 - lead_in_s).abs() < 1e-4;
+        is_next.then(|| (self.freedom, courses.map(|course| course.lead_in)))
+    }
+
+    pub(crate) fn is_inferred(&self) -> bool {
+        matches!(self.shape, Shape::Inferred { .. })
+    }
+
     /// The time of the update that this curve came from.
     pub fn start(&self) -> Time {
         self.start
@@ -102,11 +128,11 @@ impl Curve {
                 let segment = Segment::at(t, *span);
                 let (offset, velocity) = segment.of(offsets);
                 let (turn, spin) = segment.of(turns);
-                // A blender integrates angular velocity, so any rate of pitch or roll would tilt an upright entity.
-                (
-                    (offset.as_dvec3(), velocity),
-                    (turn, if self.freedom > Freedom::Yaw { spin } else { Vec3::Y * spin.y }),
-                )
+                ((offset.as_dvec3(), velocity), (turn, self.freedom.spin(spin)))
+            }
+            Shape::Inferred { span, courses, .. } => {
+                let ((offset, velocity), (turn, spin)) = (courses[0].at(t, *span), courses[1].at(t, *span));
+                ((offset.as_dvec3(), velocity), (turn, self.freedom.spin(spin)))
             }
         };
         let orientation = self.freedom.turn(origin.orientation, turn);

@@ -104,6 +104,15 @@ impl Freedom {
         }
     }
 
+    /// A blender integrates angular velocity, so any rate of pitch or roll would tilt an upright entity.
+    pub(crate) fn spin(self, spin: Vec3) -> Vec3 {
+        match self {
+            Self::None => Vec3::ZERO,
+            Self::Yaw => Vec3::Y * spin.y,
+            _ => spin,
+        }
+    }
+
     /// The inverse of [`Self::turn`].
     pub(crate) fn turn_between(self, from: Quat, to: Quat) -> Vec3 {
         match self {

@@ -5,8 +5,9 @@
 
 use super::codec::Codec;
 use super::coder::{Coder, Encoder};
-use super::update::{PacketContext, Predicted, Update, code_age};
+use super::update::{PacketContext, Reference, Update, code_age};
 use crate::values::Kind;
+use crate::seams::predict::Workspace;
 
 /// Few differences have more decisions.
 const MOST_DECISIONS: usize = u128::BITS as usize;
@@ -23,14 +24,15 @@ pub(crate) struct CachedDelta {
 }
 
 impl CachedDelta {
-    pub fn record(codec: &Codec, update: &Update, baseline: &Predicted) -> Self {
-        let (mut update, kind) = (*update, baseline.update.identity.kind);
+    pub fn record(codec: &Codec, update: &Update, reference: Reference<'_>, workspace: &mut Workspace) -> Self {
+        let (mut update, before) = (*update, &reference.baseline.newest().identity);
+        let kind = before.kind;
         let mut cached_delta = Self { answers: 0, kind, count: 0, before_age: 0, probabilities: [0; MOST_DECISIONS] };
         let kind_codec = codec.for_kind(kind);
         // Errors are for readers: the sender's own values are in range.
-        _ = update.code_identity(&mut cached_delta, kind_codec, &baseline.update.identity);
+        _ = update.code_identity(&mut cached_delta, kind_codec, before);
         cached_delta.before_age = cached_delta.count;
-        _ = update.code_motion(&mut cached_delta, kind_codec, baseline);
+        _ = update.code_motion(&mut cached_delta, kind_codec, reference, workspace);
         cached_delta
     }
 

@@ -1,10 +1,13 @@
 //! The settings that coding depends on. The two ends must have the same.
 
+use std::sync::Arc;
+
 use super::entropy::EntropyModel;
 use super::tuning::Tuning;
-use crate::seams::predict::batch::CurveKind;
+use crate::seams::predict::batch::{CurveKind, Sample};
 use crate::seams::predict::{Parts, Predictor};
 use crate::values::{Extra, Kind};
+use crate::seams::predict::sampled::SampleModel;
 
 #[derive(Debug)]
 pub(crate) struct Codec {
@@ -38,13 +41,18 @@ pub(crate) struct KindCodec {
     pub extras: Vec<Extra>,
     /// What the kind's own predictor needs of an update.
     pub own_parts: Parts,
+    /// Its usual sample, if it is sent as samples.
+    pub sample: Option<Sample>,
+    /// What the profile learned about its samples.
+    pub model: Option<Arc<SampleModel>>,
 }
 
 impl KindCodec {
-    /// What an update with this kind of curve carries.
+    /// What an update with this kind of curve carries. A sample has its rates only when it is sent whole.
     pub fn parts(&self, curve: CurveKind) -> Parts {
         match curve {
-            CurveKind::Rest => Parts::POSE,
+            CurveKind::Rest | CurveKind::Sample(Sample::Stopped) => Parts::POSE,
+            CurveKind::Sample(_) => Parts::VELOCITIES,
             CurveKind::Classical(law) => law.parts(),
             CurveKind::Own(_) => self.own_parts,
         }

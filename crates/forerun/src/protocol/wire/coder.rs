@@ -2,6 +2,8 @@
 
 use super::entropy::Context;
 use crate::values::Kind;
+use super::baseline::Baseline;
+use super::update::Update;
 
 /// A probability of one half, in 65,536ths.
 const EVEN: u16 = 1 << 15;
@@ -153,6 +155,9 @@ impl Coder for Encoder<'_> {
 /// Sees each integer that a decoder reads with an entropy model: a kind's, or for `None` the header's.
 pub(crate) trait Observer {
     fn observe(&mut self, kind: Option<Kind>, context: &Context, value: i64);
+
+    /// Sees each update too, and what it was coded against.
+    fn observe_update(&mut self, _update: &Update, _baseline: Option<&Baseline>) {}
 }
 
 impl Observer for () {
@@ -165,7 +170,7 @@ pub(crate) struct Decoder<'a, O = ()> {
     /// The four bytes from `settled` on.
     window: u32,
     settled: usize,
-    observer: O,
+    pub observer: O,
 }
 
 impl<'a> Decoder<'a> {

@@ -3,9 +3,13 @@
 use super::PacketError;
 use super::codec::Codec;
 use super::coder::Coder;
-use super::entropy::{Context, size_class};
+use super::entropy::Context;
 use super::header::field;
 use super::update::PacketContext;
+use crate::seams::predict::sampled::HISTORY;
+
+/// A gap of this many slots or more is coded as a number.
+const LONG_GAP: u64 = 16;
 
 /// What a viewer should do with an entity.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,11 +25,11 @@ pub(crate) enum Presence {
 /// How an entry's update is coded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Basis {
-    /// Against the entity's newest update in the packet's base or before it.
+    /// Against the entity's newest updates that were acknowledged, in the packet's base or before it.
     #[default]
     Newest,
-    /// Against the update of this time. It is used after a loss, when the sender cannot be sure which is the newest.
-    At(i64),
+    /// Against only this many of those, because the sender has no more.
+    Fewer(usize),
     Whole,
     /// There is no update: only the presence has changed.
     Nothing,
@@ -44,8 +48,10 @@ pub(crate) struct Entry {
 #[derive(Default)]
 pub(crate) struct EntryList {
     next_slot: usize,
-    last_gap: i64,
-    count: i64,
+    count: u32,
+    last_form: u8,
+    /// How many slots were passed over one by one.
+    skipped: u32,
 }
 
 impl EntryList {
@@ -57,34 +63,41 @@ impl EntryList {
         packet: &PacketContext,
         entry: Option<Entry>,
     ) -> Result<Option<Entry>, PacketError> {
-        let entropy = &codec.header_entropy;
-        let expected =
-            if self.count == 0 { 4 } else { 2 + size_class(self.last_gap) / 2 + size_class(self.count / 4).min(2) };
-        let context =
-            Context::count(field::SLOT, [expected, size_class(self.next_slot as i64), size_class(self.count)]);
-        let gap =
-            entropy.code(coder, None, &context, entry.map_or(0, |entry| (entry.slot + 1 - self.next_slot) as i64));
-        if gap == 0 {
+        if coder.bit((65_536 / (self.count + 8)).max(16) as u16, entry.is_none()) {
             return Ok(None);
         }
+        // The share of slots that have had an entry so far gives the odds for the next few.
+        let (gap, mut passed) = (entry.map_or(0, |entry| entry.slot - self.next_slot) as u64, 0);
+        while passed < LONG_GAP {
+            let chance = (65_536 * u64::from(2 * self.count + 2) / u64::from(2 * (self.count + self.skipped) + 3)).max(16);
+            if coder.bit(chance.min(65_520) as u16, gap == passed) {
+                break;
+            }
+            (passed, self.skipped) = (passed + 1, self.skipped + 1);
+        }
+        if passed == LONG_GAP {
+            passed = coder.number(gap.wrapping_sub(LONG_GAP)).saturating_add(LONG_GAP);
+        }
         let limit = codec.max_entities;
-        let slot = usize::try_from(gap.wrapping_sub(1)).ok().and_then(|skipped| skipped.checked_add(self.next_slot));
+        let slot = usize::try_from(passed).ok().and_then(|passed| passed.checked_add(self.next_slot));
         let slot = slot.filter(|&slot| slot < limit).ok_or(PacketError::TooManyEntities(limit))?;
-        *self = Self { next_slot: slot + 1, last_gap: gap, count: self.count + 1 };
+        (self.next_slot, self.count) = (slot + 1, self.count + 1);
 
         let Entry { presence, basis, .. } = entry.unwrap_or_default();
-        let (basis_code, basis_ms) = match basis {
-            Basis::Newest => (0, 0),
-            Basis::At(time_ms) => (1, time_ms),
-            Basis::Whole => (2, 0),
-            Basis::Nothing => (3, 0),
+        let (basis_code, depth) = match basis {
+            Basis::Newest => (0, 1),
+            Basis::Fewer(depth) => (1, depth),
+            Basis::Whole => (2, 1),
+            Basis::Nothing => (3, 1),
         };
         let (presence_code, ended_ms) = match presence {
             Presence::Shown => (0, 0),
             Presence::Hidden => (1, 0),
             Presence::Ended(time_ms) => (2, time_ms),
         };
-        let form = entropy.code(coder, None, &Context::count(field::FORM, [0]), basis_code + 4 * presence_code);
+        let context = Context::count(field::FORM, [self.last_form.min(3)]);
+        let form = codec.header_entropy.code(coder, None, &context, basis_code + 4 * presence_code);
+        self.last_form = form as u8;
         let mut time = |time_ms: i64| packet.time_ms.wrapping_sub(coder.signed(packet.time_ms.wrapping_sub(time_ms)));
         let presence = match form >> 2 {
             0 => Presence::Shown,
@@ -94,7 +107,7 @@ impl EntryList {
         };
         let basis = match form & 3 {
             0 => Basis::Newest,
-            1 => Basis::At(time(basis_ms)),
+            1 => Basis::Fewer(1 + coder.number(depth as u64 - 1).min(HISTORY as u64) as usize),
             2 => Basis::Whole,
             _ => Basis::Nothing,
         };

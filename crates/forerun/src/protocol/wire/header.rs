@@ -23,7 +23,6 @@ pub(super) mod field {
     pub const BASE: u8 = 0;
     pub const STAMP: u8 = 1;
     pub const FLAGS: u8 = 2;
-    pub const SLOT: u8 = 3;
     pub const FORM: u8 = 4;
 }
 

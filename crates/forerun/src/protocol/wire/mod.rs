@@ -3,6 +3,7 @@
 //! Each structure has one `code` function that both writes and reads it, so the two cannot disagree.
 
 pub(crate) mod ack;
+pub(crate) mod baseline;
 pub(crate) mod cached_delta;
 pub(crate) mod checksum;
 pub(crate) mod codec;
@@ -10,6 +11,8 @@ pub(crate) mod coder;
 pub(crate) mod entropy;
 pub(crate) mod entry;
 pub(crate) mod header;
+pub(crate) mod mixture;
+pub(crate) mod pose;
 pub(crate) mod quantiser;
 mod residuals;
 pub(crate) mod tuning;

@@ -169,12 +169,16 @@ impl Grid {
             angles[0] = steps(pitch(orientation));
         }
         if freedom == Freedom::Full {
-            // Taken from what the rounded yaw and pitch leave, so that it makes up for them near the poles.
-            let rest = self.orientation(angles).conjugate() * orientation;
-            let rest = if rest.w < 0.0 { -rest } else { rest };
-            angles[2] = steps(2.0 * libm::atan2f(rest.z, rest.w));
+            angles[2] = steps(self.roll(angles, orientation));
         }
         angles
+    }
+
+    /// The roll that the pitch and yaw of `angles` leave of `orientation`. Near the poles it makes up for them.
+    pub(crate) fn roll(&self, angles: [i32; 3], orientation: Quat) -> f32 {
+        let rest = self.orientation([angles[0], angles[1], 0]).conjugate() * orientation;
+        let rest = if rest.w < 0.0 { -rest } else { rest };
+        2.0 * libm::atan2f(rest.z, rest.w)
     }
 
     pub(crate) fn orientation(&self, angles: [i32; 3]) -> Quat {

@@ -10,6 +10,10 @@ use crate::seams::predict::Parts;
 use crate::seams::predict::batch::CurveKind;
 use crate::seams::predict::selector::CurveChoice;
 use crate::values::{Curve, EntityId, Freedom, Kind, MAX_EXTRAS, Motion, Time, ViewerId};
+use super::baseline::Baseline;
+use super::pose::{self, Question};
+use crate::seams::predict::Workspace;
+use crate::seams::predict::batch::Sample;
 
 /// Position codes past this lose precision as `f64`.
 const POSITION_LIMIT: u64 = 1 << 53;
@@ -42,11 +46,19 @@ pub(crate) struct Update {
     pub codes: Codes,
 }
 
-/// An update with the curve that both ends make of it.
+/// An update with its curve.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Predicted {
     pub update: Update,
     pub curve: Curve,
+}
+
+/// What a difference is coded against.
+#[derive(Clone, Copy)]
+pub(crate) struct Reference<'a> {
+    pub baseline: &'a Baseline,
+    /// The curve of its newest update, unless that is inferred.
+    pub curve: Option<&'a Curve>,
 }
 
 /// What the entries of one packet share while they are coded.
@@ -55,6 +67,14 @@ pub(crate) struct PacketContext {
     pub time_ms: i64,
     /// How old the last update in it was. Updates of one tick are equally old.
     pub last_age_ms: Option<i64>,
+    /// Whether that was as old as the one before it.
+    pub is_age_steady: bool,
+}
+
+impl PacketContext {
+    pub fn new(time_ms: i64) -> Self {
+        Self { time_ms, last_age_ms: None, is_age_steady: false }
+    }
 }
 
 impl Update {
@@ -75,6 +95,21 @@ impl Update {
         std::array::from_fn(|index| self.codes.extras[index] as f32 * step(index))
     }
 
+    /// A curve for it that both ends make alike: its `own`, unless that depends on which samples arrived.
+    pub fn shared_curve(&self, kind_codec: &KindCodec, own: impl FnOnce() -> Curve) -> Curve {
+        if self.choice.curve.is_inferred() { Curve::still(&self.motion(kind_codec)) } else { own() }
+    }
+
+    pub fn set_pose(&mut self, kind_codec: &KindCodec, motion: &Motion) {
+        let Codes { position, angles, .. } = self.grid(kind_codec).quantise(motion, Parts::POSE);
+        (self.codes.position, self.codes.angles) = (position, angles);
+    }
+
+    pub fn set_rates(&mut self, kind_codec: &KindCodec, motion: &Motion) {
+        let Codes { velocity, spin, .. } = self.grid(kind_codec).quantise(motion, Parts::VELOCITIES);
+        (self.codes.velocity, self.codes.spin) = (velocity, spin);
+    }
+
     /// Whether the path from this update to `next` is unbroken and in one frame of reference.
     pub fn leads_to(&self, next: &Self) -> bool {
         (self.identity.teleport_count, self.identity.parent) == (next.identity.teleport_count, next.identity.parent)
@@ -86,10 +121,11 @@ impl Update {
         coder: &mut impl Coder,
         codec: &Codec,
         packet: &mut PacketContext,
-        baseline: Option<&Predicted>,
+        reference: Option<Reference<'_>>,
+        workspace: &mut Workspace,
     ) -> Result<(), PacketError> {
-        match baseline {
-            Some(baseline) => self.code_difference(coder, codec, packet, baseline)?,
+        match reference {
+            Some(reference) => self.code_difference(coder, codec, packet, reference, workspace)?,
             None => self.code_whole(coder, codec, packet)?,
         }
         let is_valid = self.codes.position.iter().all(|code| code.unsigned_abs() < POSITION_LIMIT)
@@ -106,7 +142,7 @@ impl Update {
         }
         identity.code_changes(coder, &Identity::default())?;
         self.time_ms = packet.time_ms.wrapping_sub(coder.signed(packet.time_ms.wrapping_sub(self.time_ms)));
-        self.choice.curve = curve_kind(coder.bits(3, curve_code(self.choice.curve) as u64) as i64)?;
+        self.choice.curve = curve_kind(coder.bits(4, curve_code(self.choice.curve) as u64) as i64)?;
         self.choice.fine = coder.flag(self.choice.fine);
 
         let kind_codec = codec.for_kind(self.identity.kind);
@@ -134,13 +170,14 @@ impl Update {
         coder: &mut impl Coder,
         codec: &Codec,
         packet: &mut PacketContext,
-        baseline: &Predicted,
+        reference: Reference<'_>,
+        workspace: &mut Workspace,
     ) -> Result<(), PacketError> {
-        let kind = baseline.update.identity.kind;
-        let kind_codec = codec.for_kind(kind);
-        self.code_identity(coder, kind_codec, &baseline.update.identity)?;
-        self.time_ms = code_age(coder, kind_codec, kind, packet, self.time_ms);
-        self.code_motion(coder, kind_codec, baseline)
+        let before = &reference.baseline.newest().identity;
+        let kind_codec = codec.for_kind(before.kind);
+        self.code_identity(coder, kind_codec, before)?;
+        self.time_ms = code_age(coder, kind_codec, before.kind, packet, self.time_ms);
+        self.code_motion(coder, kind_codec, reference, workspace)
     }
 
     /// The part of a difference before the age.
@@ -165,20 +202,37 @@ impl Update {
         &mut self,
         coder: &mut impl Coder,
         kind_codec: &KindCodec,
-        baseline: &Predicted,
+        Reference { baseline, curve }: Reference<'_>,
+        workspace: &mut Workspace,
     ) -> Result<(), PacketError> {
-        let before = &baseline.update;
+        let before = baseline.newest();
         let symbol =
             |coder: &mut _, context, value| kind_codec.entropy.code(coder, Some(before.identity.kind), &context, value);
-        let (old, count) = (curve_code(before.choice.curve), CurveKind::ALL.len() as i64);
-        let change = (curve_code(self.choice.curve) - old).rem_euclid(count);
-        let change = symbol(coder, Context::count(field::CURVE, [1, old as u8]), change);
-        self.choice.curve = curve_kind(old.wrapping_add(change).rem_euclid(count))?;
+        // A kind that is sent as samples nearly always goes on with one, or back to one.
+        let (old, new) = (curve_code(before.choice.curve), curve_code(self.choice.curve));
+        let usual = if before.choice.curve.is_inferred() { old } else { kind_codec.sample.map_or(old, |sample| curve_code(CurveKind::Sample(sample))) };
+        let count = if kind_codec.sample.is_some() { CurveKind::ALL.len() as i64 } else { CurveKind::CARRIED };
+        let context = Context::count(field::CURVE, [u8::from(!before.choice.curve.is_inferred()), old as u8]);
+        let change = symbol(coder, context, (new - usual).rem_euclid(count));
+        self.choice.curve = curve_kind(usual.wrapping_add(change).rem_euclid(count))?;
+
+        if let CurveKind::Sample(sample) = self.choice.curve {
+            self.choice.fine = false;
+            let is_plain = sample == Sample::Plain || sample == Sample::Stopped && before.choice.curve == CurveKind::Sample(Sample::Plain);
+            let (history, model) = (baseline.history(kind_codec, self), kind_codec.model.as_deref().filter(|_| !is_plain));
+            let question = Question::new(&history, self.grid(kind_codec), self.time(), model.map(|model| &model.features));
+            pose::code(coder, &question, model, &mut self.codes, workspace);
+            for (index, (code, old)) in self.codes.extras.iter_mut().zip(before.codes.extras).take(kind_codec.extras.len()).enumerate() {
+                let context = Context { unsigned: false, ..Context::count(field::EXTRAS + index as u8, [1]) };
+                *code = old.wrapping_add(symbol(coder, context, i64::from(*code) - i64::from(old)) as i32);
+            }
+            return Ok(());
+        }
         let sizes = [1, curve_code(self.choice.curve) as u8, before.choice.fine.into()];
         self.choice.fine = self.choice.curve == CurveKind::Rest
             || symbol(coder, Context::count(field::FINE, sizes), self.choice.fine.into()) != 0;
-
-        residuals::code(coder, kind_codec, self, baseline);
+        let predicted = curve.map_or_else(|| baseline.as_line(kind_codec), |&curve| Predicted { update: *before, curve });
+        residuals::code(coder, kind_codec, self, &predicted);
         Ok(())
     }
 }
@@ -193,14 +247,15 @@ pub(super) fn code_age(
 ) -> i64 {
     // Zero means "as old as the last one", and other ages make room for it.
     let (age, last) = (packet.time_ms.wrapping_sub(time_ms), packet.last_age_ms.unwrap_or(0));
-    let sizes = [1 + size_class(last) / 2, size_class(last), u8::from(packet.last_age_ms.is_some())];
+    let expected = if packet.is_age_steady { 0 } else { 1 + size_class(last) / 2 };
+    let sizes = [expected, size_class(last), u8::from(packet.last_age_ms.is_some())];
     let context = Context { unsigned: false, ..Context::count(field::AGE, sizes) };
     let shifted = if age == last { 0 } else { age.wrapping_add((age >= 0).into()) };
     let age = match kind_codec.entropy.code(coder, Some(kind), &context, shifted) {
         0 => last,
         shifted => shifted - i64::from(shifted > 0),
     };
-    packet.last_age_ms = Some(age);
+    (packet.last_age_ms, packet.is_age_steady) = (Some(age), age == last);
     packet.time_ms.wrapping_sub(age)
 }
 

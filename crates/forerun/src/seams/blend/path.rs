@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use crate::values::{Curve, Offset, Placement, Time};
+use crate::values::{Curve, Offset, Placement, Time, Freedom};
 
 /// A miss is spread over at most this long. A curve that lasted longer must have been right until near its end.
 const LONGEST_BEND_S: f32 = 0.6;
@@ -11,27 +11,57 @@ const LONGEST_BEND_S: f32 = 0.6;
 pub(crate) struct Path {
     pub curve: Curve,
     pub next: Option<(Time, Placement)>,
-    /// For position and rotation, if there is a next update.
-    bends: [Bend; 2],
+    approach: Approach,
+}
+
+/// How position and rotation arrive at the next update, if there is one.
+#[derive(Clone, Copy, Debug)]
+enum Approach {
+    Bent([Bend; 2]),
+    /// Cubics in the share of the way back from it, which its curve gave.
+    LeadIn(Freedom, [[Vec3; 3]; 2]),
 }
 
 impl Path {
     pub fn new(curve: Curve, next: Option<&Curve>) -> Self {
-        let bends = next.map_or_else(Default::default, |next| {
+        let approach = next.map_or(Approach::Bent(Default::default()), |next| {
+            if let Some((freedom, [position, rotation])) = next.lead_in(curve.start()) {
+                let (from, to) = (curve.origin(), next.origin());
+                let cubic = |[a, b]: [Vec3; 2], back: Vec3| [a, b, back - a - b];
+                let turn = freedom.turn_between(to.orientation, from.orientation);
+                return Approach::LeadIn(freedom, [cubic(position, to.arm(from.position)), cubic(rotation, turn)]);
+            }
             let miss = next.at(next.start()).offset_from(&curve.at(next.start()));
             let gap = (next.start().secs_since(curve.start()) as f32).clamp(1e-3, LONGEST_BEND_S);
-            [(miss.position, miss.velocity), (miss.rotation, miss.angular_velocity)]
-                .map(|(offset, rate)| Bend::new(offset, rate, gap, curve.is_still() || next.is_still()))
+            let bend = |(offset, rate)| Bend::new(offset, rate, gap, curve.is_still() || next.is_still());
+            Approach::Bent([(miss.position, miss.velocity), (miss.rotation, miss.angular_velocity)].map(bend))
         });
-        Self { curve, next: next.map(|next| (next.start(), next.origin())), bends }
+        Self { curve, next: next.map(|next| (next.start(), next.origin())), approach }
     }
 
     pub fn at(&self, time: Time) -> Placement {
-        let placement = self.curve.at(time);
-        let Some((end, _)) = self.next else { return placement };
+        let Some((end, next)) = &self.next else { return self.curve.at(time) };
         let early = end.secs_since(time) as f32;
-        let [(position, velocity), (rotation, angular_velocity)] = self.bends.map(|bend| bend.at(early));
-        placement.plus(&Offset { position, rotation, velocity, angular_velocity })
+        match &self.approach {
+            Approach::Bent(bends) => {
+                let [(position, velocity), (rotation, angular_velocity)] = bends.map(|bend| bend.at(early));
+                self.curve.at(time).plus(&Offset { position, rotation, velocity, angular_velocity })
+            }
+            Approach::LeadIn(..) if time < self.curve.start() => self.curve.at(time),
+            Approach::LeadIn(..) if early < 0.0 => next.coasted(-early),
+            Approach::LeadIn(freedom, cubics) => {
+                let gap = end.secs_since(self.curve.start()) as f32;
+                let u = early / gap;
+                let [(offset, velocity), (turn, spin)] =
+                    cubics.map(|[a, b, c]| (u * (a + u * (b + u * c)), (a + u * (2.0 * b + 3.0 * u * c)) / -gap));
+                Placement {
+                    position: next.position + offset.as_dvec3(),
+                    orientation: freedom.turn(next.orientation, turn),
+                    velocity,
+                    angular_velocity: freedom.spin(spin),
+                }
+            }
+        }
     }
 }
 

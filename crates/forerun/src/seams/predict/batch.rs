@@ -10,25 +10,49 @@ pub(crate) enum CurveKind {
     Classical(Classical),
     /// From the predictor of the entity's kind, in one of two variants.
     Own(u8),
+    /// The update is a pose alone.
+    Sample(Sample),
+}
+
+/// Where a sample gets its curve, and the odds that it is coded with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sample {
+    /// The built-in formulas.
+    Plain,
+    /// The profile's networks.
+    Trained,
+    /// It stays where it is, and is coded as the sample before was.
+    Stopped,
 }
 
 impl CurveKind {
     /// In the order of their codes on the wire.
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 9] = [
         Self::Own(0),
         Self::Own(1),
         Self::Classical(Classical::Linear),
         Self::Classical(Classical::Accelerating),
         Self::Classical(Classical::Turning),
         Self::Rest,
+        Self::Sample(Sample::Plain),
+        Self::Sample(Sample::Trained),
+        Self::Sample(Sample::Stopped),
     ];
 
-    /// The curve of this kind. For `Own`, it is the straight line to fall back on if the predictor gives no curve.
-    fn classical(self, motion: &Motion) -> Curve {
+    /// How many of those are not samples.
+    pub const CARRIED: i64 = 6;
+
+    /// Whether the curve depends on the updates before, of which each viewer may hold different ones.
+    pub fn is_inferred(self) -> bool {
+        matches!(self, Self::Sample(Sample::Plain | Sample::Trained))
+    }
+
+    /// The curve of this kind. For one that needs a predictor or a history, it is a straight line to fall back on.
+    pub fn classical(self, motion: &Motion) -> Curve {
         match self {
-            Self::Rest => Curve::still(motion),
+            Self::Rest | Self::Sample(Sample::Stopped) => Curve::still(motion),
             Self::Classical(law) => law.curve(motion),
-            Self::Own(_) => Curve::linear(motion),
+            Self::Own(_) | Self::Sample(_) => Curve::linear(motion),
         }
     }
 }
@@ -74,6 +98,12 @@ impl Batch {
             predictor.predict(&[Motion { variant, ..*motion }], &mut self.predicted, &mut self.workspace);
         }
         self.predicted.first().copied().unwrap_or_else(|| kind.classical(motion))
+    }
+
+    /// As [`Self::run`], and lends the workspace while the curves are in use.
+    pub fn run_with_workspace<'p>(&mut self, prediction: impl Fn(usize) -> &'p Prediction) -> (&[Curve], &mut Workspace) {
+        self.run(prediction);
+        (&self.curves, &mut self.workspace)
     }
 
     /// One curve for each motion pushed, in order. `prediction` looks up the `group` that each was pushed with.

@@ -8,6 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::play_area::PlayArea;
 use super::{Motion, Parts};
 use crate::values::math::{heading, rotation, yaw};
+use crate::values::Placement;
+
+/// Standardised features are clamped to this many deviations, so that an outlier cannot give a wild curve.
+const FEATURE_LIMIT: f32 = 6.0;
 
 /// The axes in which the network sees a motion and gives its answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,6 +22,17 @@ pub enum FeatureAxes {
     Heading,
     /// Upright and facing along the velocity, for things whose orientation says nothing.
     Travel,
+}
+
+impl FeatureAxes {
+    /// The rotation from these axes to the world's.
+    pub(crate) fn to_world(self, placement: &Placement) -> Quat {
+        match self {
+            Self::Body => placement.orientation,
+            Self::Heading => rotation(Vec3::Y * yaw(placement.orientation)),
+            Self::Travel => rotation(Vec3::Y * heading(placement.velocity)),
+        }
+    }
 }
 
 /// Which features a model has.
@@ -66,11 +81,7 @@ impl Features {
 
     /// The rotation from the network's axes to the world's.
     pub fn to_world(&self, motion: &Motion) -> Quat {
-        match self.frame {
-            FeatureAxes::Body => motion.placement.orientation,
-            FeatureAxes::Heading => rotation(Vec3::Y * yaw(motion.placement.orientation)),
-            FeatureAxes::Travel => rotation(Vec3::Y * heading(motion.placement.velocity)),
-        }
+        self.frame.to_world(&motion.placement)
     }
 
     /// Appends the features of `motion`. Those of the play area are NaN, for "unknown", in variant 1 and outside the
@@ -99,13 +110,16 @@ impl Features {
             out.extend([motion.trend.dot(direction)]);
         }
         out.extend(motion.inputs.iter().copied().take(self.inputs.len()));
-        match &self.place {
-            Some(place) if motion.variant == 0 && place.contains(placement.position) => {
-                place.describe(placement, to_frame, out);
-            }
-            Some(place) => out.extend(std::iter::once(0.0).chain(std::iter::repeat_n(f32::NAN, place.width() - 1))),
-            None => {}
+        if let Some(place) = &self.place {
+            place.describe_if(motion.variant == 0, placement, to_frame, out);
         }
+    }
+}
+
+/// Standardises features in place, by each one's mean and the inverse of its deviation. An unknown one takes its mean.
+pub(crate) fn standardise(standardiser: &[[f32; 2]], features: &mut [f32]) {
+    for (value, [mean, scale]) in features.iter_mut().zip(standardiser) {
+        *value = if value.is_nan() { 0.0 } else { ((*value - mean) * scale).clamp(-FEATURE_LIMIT, FEATURE_LIMIT) };
     }
 }
 

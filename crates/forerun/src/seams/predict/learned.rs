@@ -4,7 +4,7 @@ use forerun_infer::Mlp;
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use super::features::{Features, squash};
+use super::features::{Features, squash, standardise};
 use super::{Curve, Motion, Parts, Predictor, Workspace};
 use crate::values::curve::{KNOT_SHARES, KNOTS, arc};
 
@@ -12,8 +12,6 @@ use crate::values::curve::{KNOT_SHARES, KNOTS, arc};
 pub const OUTPUTS: usize = 6 * KNOTS;
 /// How many terms the mix has for the displacement.
 pub const TERMS: usize = 6;
-/// Standardised features are clamped to this many deviations, so that an outlier cannot give a wild curve.
-const FEATURE_LIMIT: f32 = 6.0;
 
 /// One kind's learned model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -70,9 +68,7 @@ impl KnotFit {
 impl LearnedModel {
     /// Standardises features in place. An unknown one takes its mean.
     pub fn standardise(&self, features: &mut [f32]) {
-        for (value, [mean, scale]) in features.iter_mut().zip(&self.standardiser) {
-            *value = if value.is_nan() { 0.0 } else { ((*value - mean) * scale).clamp(-FEATURE_LIMIT, FEATURE_LIMIT) };
-        }
+        standardise(&self.standardiser, features);
     }
 
     /// The curve for a motion, given the network's outputs for it.

@@ -9,6 +9,7 @@ pub(crate) mod features;
 pub(crate) mod learned;
 pub(crate) mod play_area;
 mod prediction;
+pub(crate) mod sampled;
 mod scene;
 pub(crate) mod selector;
 pub(crate) mod tracker;

@@ -41,19 +41,28 @@ pub struct PlayArea {
 }
 
 impl PlayArea {
-    /// How many numbers [`Self::describe`] gives.
+    /// How many numbers [`Self::describe_if`] gives.
     pub(crate) fn width(&self) -> usize {
         1 + 3 + 6 + 2 + 5 + 2 * 7 + 3 * OVERSHOOT_S.len() + 6 * usize::from(self.octaves)
     }
 
     /// Whether `position` is in or near the region.
-    pub(crate) fn contains(&self, position: DVec3) -> bool {
+    fn contains(&self, position: DVec3) -> bool {
         let offset = (position - DVec3::from(self.centre)).as_vec3();
         FACES.iter().zip(self.faces).all(|(normal, face)| normal.dot(offset) <= 1.3 * face.abs() + self.reach)
     }
 
+    /// Appends the features of a placement, or NaN for "unknown" unless they are wanted and it is in the area.
+    pub(crate) fn describe_if(&self, wanted: bool, placement: &Placement, to_frame: Quat, out: &mut impl Extend<f32>) {
+        if wanted && self.contains(placement.position) {
+            self.describe(placement, to_frame, out);
+        } else {
+            out.extend(std::iter::once(0.0).chain(std::iter::repeat_n(f32::NAN, self.width() - 1)));
+        }
+    }
+
     /// Appends the features of a position in the area, with directions rotated by `to_frame`.
-    pub(crate) fn describe(&self, placement: &Placement, to_frame: Quat, out: &mut impl Extend<f32>) {
+    fn describe(&self, placement: &Placement, to_frame: Quat, out: &mut impl Extend<f32>) {
         let offset = (placement.position - DVec3::from(self.centre)).as_vec3();
         let half_size = Vec3::new(self.faces[2], self.faces[1], self.faces[4]).max(Vec3::splat(self.reach));
         let across = offset / half_size;

@@ -90,7 +90,12 @@ impl Tracker {
 
     /// The classical predictor that the motion has matched exactly, for a while or since its first state.
     pub(crate) fn law(&self) -> Option<Classical> {
-        let holds = |index: &usize| self.law_held_for[*index] >= LAW_HOLDS_AFTER_S.max(2.5 * self.step);
+        self.law_held_for(LAW_HOLDS_AFTER_S)
+    }
+
+    /// The same, if the while is this many seconds.
+    pub(crate) fn law_held_for(&self, seconds: f32) -> Option<Classical> {
+        let holds = |index: &usize| self.law_held_for[*index] >= seconds.max(2.5 * self.step);
         (0..3).find(holds).map(|index| Classical::MOVING[index])
     }
 

@@ -1,0 +1,170 @@
+//! Codes a sample's pose, given the history before it: first the orientation, and then the position given that.
+
+use glam::{Mat3, Quat, Vec3};
+
+use super::coder::Coder;
+use super::mixture::{AxisCoder, COMPONENTS, PARAMETERS, Posterior, Prior};
+use super::quantiser::{Codes, Grid};
+use crate::seams::predict::Workspace;
+use crate::seams::predict::features::squash;
+use crate::seams::predict::sampled::{CONTEXT, History, SampleFeatures, SampleModel, TERMS};
+use crate::values::math::{heading, pitch, rotation, rotation_between, yaw};
+use crate::values::{Freedom, Time};
+
+pub(super) fn code(
+    coder: &mut dyn Coder,
+    question: &Question<'_>,
+    model: Option<&SampleModel>,
+    codes: &mut Codes,
+    workspace: &mut Workspace,
+) {
+    let Workspace { inputs, scratch, .. } = workspace;
+    model.into_iter().for_each(|model| model.features.describe(question.history, question.to_world, inputs));
+    let mut mixture = |stage: usize, (prior, context): (Prior, [f32; CONTEXT])| {
+        let mut outputs = [0.0; COMPONENTS * PARAMETERS];
+        let outputs = model.map(|model| {
+            inputs.truncate(model.features.width());
+            inputs.extend_from_slice(&context);
+            model.odds[stage].run(inputs, &mut outputs, scratch);
+            &outputs[..]
+        });
+        prior.mixture(outputs)
+    };
+    if question.history.freedom != Freedom::None {
+        question.code_angles(&mut Posterior { coder, mixture: mixture(0, question.angle_prior()), values: Vec3::ZERO }, codes);
+    }
+    question.code_position(&mut Posterior { coder, mixture: mixture(1, question.position_prior(codes)), values: Vec3::ZERO }, codes);
+}
+
+/// What is wrong with a model read from a file, if anything is.
+pub(crate) fn fault(SampleModel { features, span, curve, odds }: &SampleModel) -> Option<&'static str> {
+    let width = features.width();
+    let fits = (features.standardiser.len(), curve.inputs(), curve.outputs()) == (width, width, 6 * TERMS)
+        && odds.iter().all(|net| (net.inputs(), net.outputs()) == (width + CONTEXT, COMPONENTS * PARAMETERS));
+    if !fits {
+        Some("a sample model's networks do not fit its features")
+    } else if !(0.01..=100.0).contains(span) || !features.accelerations.iter().all(|unit| (1e-6..=1e6).contains(unit)) {
+        Some("a sample model's units are out of range")
+    } else {
+        None
+    }
+}
+
+/// What both ends know of a sample before its pose is coded.
+pub(crate) struct Question<'a> {
+    pub history: &'a History,
+    grid: Grid,
+    /// Seconds from the history's newest pose.
+    gap: f32,
+    /// The orientation that the built-in formulas expect.
+    expected: Quat,
+    /// From the networks' axes, and the accelerations that are their units.
+    pub to_world: Quat,
+    units: [f32; 2],
+}
+
+impl<'a> Question<'a> {
+    pub fn new(history: &'a History, grid: Grid, time: Time, features: Option<&SampleFeatures>) -> Self {
+        let gap = (time.secs_since(history.newest.time) as f32).clamp(0.001, 100.0);
+        let expected = history.freedom.turn(history.newest.orientation, history.trends[1].after(gap));
+        let (to_world, units) =
+            features.map_or((Quat::IDENTITY, [1.0; 2]), |features| (features.to_world(history), features.accelerations));
+        Self { history, grid, gap, expected, to_world, units }
+    }
+
+    /// The steps by which a unit of acceleration over the newest interval and the gap would move the sample.
+    fn reach(&self, channel: usize) -> f32 {
+        let gap = self.gap / (1.0 + self.gap * knob!("SAT", 1.0));
+        gap * (gap + self.history.gaps[0] * knob!("G0", 1.0)) / 2.0 / self.history.steps[channel]
+    }
+
+    /// The built-in estimate of the miss on three axes, which `to_axes` takes the world's to.
+    fn spread(&self, channel: usize, to_axes: Mat3) -> Vec3 {
+        let trend = &self.history.trends[channel];
+        let size = |vectors: &[Vec3]| vectors.iter().fold(Vec3::ZERO, |sum, &vector| sum + (to_axes * vector).abs());
+        let unrest = (size(&trend.changes[..1]) * knob!("NEW", 1.0) + size(&trend.changes)) * self.reach(channel);
+        // An axis that moves shares in the others' unrest, and in the rounding of the poses that it is predicted from.
+        let shared = knob!("SHARED", 0.04) * unrest.element_sum() + knob!("ROUND", 0.2) + knob!("ROUNDG", 0.1) * (self.gap / self.history.gaps[0]).min(8.0);
+        let travel = size(&trend.chords[..2]) * (self.history.gaps[0] / self.history.steps[channel]);
+        let moving = (travel * knob!("MOV", 1.0)).min(Vec3::ONE);
+        (unrest * knob!("OWN", 0.08) + moving * shared + knob!("STILL", 0.15)).min(Vec3::splat(1e9))
+    }
+
+    pub fn angle_prior(&self) -> (Prior, [f32; CONTEXT]) {
+        let lift = (self.expected * Vec3::NEG_Z).y;
+        let to_look = (rotation(Vec3::Y * yaw(self.expected)) * rotation(Vec3::X * pitch(self.expected))).conjugate();
+        let to_angles = match self.history.freedom {
+            // Near a pole, a small turn is a large change of yaw.
+            Freedom::Full => {
+                let stretch = 1.0 / (1.0 - lift * lift).max(0.04).sqrt();
+                Mat3::from_diagonal(Vec3::new(1.0, stretch, 1.0)) * Mat3::from_quat(to_look)
+            }
+            _ => Mat3::from_cols(self.history.newest.orientation * Vec3::X, Vec3::Y, Vec3::ZERO).transpose(),
+        };
+        let mean = to_angles * Mat3::from_quat(self.to_world) * (0.25 + self.units[1] * self.reach(1));
+        let (right, mut context) = (to_look * (self.expected * Vec3::X), [0.0; CONTEXT]);
+        context[..6].copy_from_slice(&[self.gap_feature(), lift, lift.abs(), right.x, right.y, 2.0 * right.x * right.y]);
+        (Prior { spread: self.spread(1, to_angles), maps: [mean, Mat3::IDENTITY, Mat3::IDENTITY] }, context)
+    }
+
+    /// `codes` holds the sample's angles.
+    pub fn position_prior(&self, codes: &Codes) -> (Prior, [f32; CONTEXT]) {
+        let unit = 0.25 + self.units[0] * self.reach(0);
+        // Misses along and across the way of travel differ in size, and both mix the grid's x and z.
+        let (sin, cos) = libm::sincosf(heading(self.history.trends[0].rate));
+        let (sin2, cos2) = (2.0 * sin * cos, cos * cos - sin * sin);
+        let scale = Mat3::from_cols(Vec3::X + Vec3::Z, Vec3::Y, (Vec3::X - Vec3::Z) * cos2);
+        let coupling = Mat3::from_cols(Vec3::new(cos, 0.0, -sin), Vec3::Y * sin2, Vec3::new(sin, 0.0, cos));
+        let maps = [Mat3::from_quat(self.to_world) * unit, scale, coupling];
+
+        let (orientation, to_frame) = (self.grid.orientation(codes.angles), self.to_world.conjugate());
+        let surprise = rotation_between(self.expected, orientation) / (self.grid.angle() * (0.25 + self.units[1] * self.reach(1)));
+        let surprise = to_frame * squash(surprise, 1.0);
+        let mut context = [self.gap_feature(); CONTEXT];
+        (context[1], context[2]) = (surprise.length(), (orientation * Vec3::Y).y);
+        surprise.write_to_slice(&mut context[3..]);
+        (to_frame * (orientation * Vec3::NEG_Z + self.to_world * Vec3::Z) * 2.0).write_to_slice(&mut context[6..]);
+        (to_frame * (orientation * Vec3::Y - self.to_world * Vec3::Y) * 2.0).write_to_slice(&mut context[9..]);
+        (Prior { spread: self.spread(0, Mat3::IDENTITY), maps }, context)
+    }
+
+    fn gap_feature(&self) -> f32 {
+        libm::log2f(self.gap / 0.15)
+    }
+
+    pub(crate) fn code_position(&self, coder: &mut dyn AxisCoder, codes: &mut Codes) {
+        let expected = self.history.newest.position + self.history.trends[0].after(self.gap).as_dvec3();
+        for axis in 0..3 {
+            let centre = expected[axis] / f64::from(self.grid.position);
+            codes.position[axis] = coder.code(axis, centre, codes.position[axis]);
+        }
+    }
+
+    pub(crate) fn code_angles(&self, coder: &mut dyn AxisCoder, codes: &mut Codes) {
+        let (grid, freedom) = (&self.grid, self.history.freedom);
+        let (step, half) = (grid.angle(), i64::from(grid.per_turn / 2));
+        let centres = [pitch(self.expected) / step, yaw(self.expected) / step];
+        let miss = |angle: i32, centre: f32| grid.wrap(i64::from(angle) - centre.round() as i64);
+        // A body that pitches over a pole keeps its yaw and roll, if its pitch may pass a right angle.
+        let over_the_pole = |angles: [i32; 3]| {
+            let [pitch, yaw, roll] = angles.map(i64::from);
+            [half - pitch, yaw + half, roll + half].map(|angle| grid.wrap(angle))
+        };
+        let distance = |angles: [i32; 3]| miss(angles[0], centres[0]).abs() + miss(angles[1], centres[1]).abs() / 2;
+        let is_steep = |angles: [i32; 3]| freedom == Freedom::Full && angles[0].abs() > grid.per_turn / 4;
+        let (mut angles, other) = (codes.angles, over_the_pole(codes.angles));
+        if is_steep(other) && distance(other) < distance(angles) {
+            angles = other;
+        }
+        for axis in 0..3 {
+            angles[axis] = if freedom.allows(axis) {
+                let centre = centres.get(axis).copied().unwrap_or_else(|| grid.roll(angles, self.expected) / step);
+                let nearest = centre.round() as i64 + i64::from(miss(angles[axis], centre));
+                grid.wrap(coder.code(axis, centre.into(), nearest))
+            } else {
+                0
+            };
+        }
+        codes.angles = if is_steep(angles) { over_the_pole(angles) } else { angles };
+    }
+}

@@ -1,0 +1,58 @@
+//! The sample networks' inputs. Training and play both use this code.
+
+use glam::{Quat, Vec3};
+use serde::{Deserialize, Serialize};
+
+use super::history::{HISTORY, History};
+use crate::seams::predict::features::{FeatureAxes, squash};
+use crate::seams::predict::play_area::PlayArea;
+
+/// How many inputs a coding network has besides the history's.
+pub const CONTEXT: usize = 12;
+
+/// How a model sees a history.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SampleFeatures {
+    /// The axes for every vector.
+    pub frame: FeatureAxes,
+    /// A typical acceleration, in m/s² and in rad/s². It is the unit of the networks' answers.
+    pub accelerations: [f32; 2],
+    /// The play area, if the model has learned one.
+    pub place: Option<PlayArea>,
+    /// Each feature's mean, and the inverse of its deviation.
+    pub standardiser: Vec<[f32; 2]>,
+}
+
+impl SampleFeatures {
+    /// How many numbers [`Self::describe`] gives.
+    pub fn width(&self) -> usize {
+        let channel = 6 * (HISTORY - 1) + 6 * (HISTORY - 2);
+        7 + (HISTORY - 1) + 2 * channel + self.place.as_ref().map_or(0, PlayArea::width)
+    }
+
+    /// The rotation from the networks' axes to the world's.
+    pub(crate) fn to_world(&self, history: &History) -> Quat {
+        self.frame.to_world(&history.placement())
+    }
+
+    /// Replaces `out` by the standardised features of `history`.
+    pub(crate) fn describe(&self, history: &History, to_world: Quat, out: &mut Vec<f32>) {
+        let (placement, to_frame) = (history.placement(), to_world.conjugate());
+        out.clear();
+        out.extend_from_slice(&history.steps.map(f32::sqrt));
+        out.extend_from_slice(&history.gaps.map(f32::sqrt));
+        out.extend_from_slice(&(to_frame * Vec3::Y).to_array());
+        out.extend_from_slice(&[history.samples as f32, (placement.orientation * Vec3::NEG_Z).y]);
+        for (trend, unit) in history.trends.iter().zip(self.accelerations) {
+            let changes = trend.changes.iter().map(|&change| squash(change / unit, 1.0));
+            for vector in trend.chords.iter().map(|&chord| squash(chord / unit, 1.0)).chain(changes) {
+                let [x, y, z] = (to_frame * vector).to_array();
+                out.extend_from_slice(&[x, y, z, vector.y, vector.length().sqrt(), f32::from(vector.y == 0.0)]);
+            }
+        }
+        if let Some(place) = &self.place {
+            place.describe_if(true, &placement, to_frame, out);
+        }
+        crate::seams::predict::features::standardise(&self.standardiser, out);
+    }
+}

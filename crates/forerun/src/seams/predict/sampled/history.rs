@@ -1,0 +1,81 @@
+//! An entity's last few poses.
+
+use glam::{DVec3, Quat, Vec3};
+
+use super::trend::Trend;
+use crate::values::{Curve, Freedom, Placement, Time};
+
+/// How many poses a history has.
+pub const HISTORY: usize = 4;
+/// Seconds between the poses that are read off a curve, where there are no samples.
+const SPACING_US: i64 = 100_000;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Point {
+    pub time: Time,
+    pub position: DVec3,
+    pub orientation: Quat,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct History {
+    pub newest: Point,
+    /// Seconds between the poses, newest first.
+    pub gaps: [f32; HISTORY - 1],
+    /// How many of the poses are samples.
+    pub samples: usize,
+    pub freedom: Freedom,
+    /// The grid's steps, in metres and radians.
+    pub steps: [f32; 2],
+    /// For position and for rotation.
+    pub trends: [Trend; 2],
+}
+
+impl History {
+    /// The history before `time`: `samples`, newest first, and then poses from the curve that came before them.
+    ///
+    /// With no such curve, the oldest two samples' line stands in. There must be a sample or a curve.
+    pub fn new(samples: &[Point], before: Option<&Curve>, time: Time, freedom: Freedom, steps: [f32; 2]) -> Self {
+        let mut points = [Point::default(); HISTORY];
+        points[..samples.len()].copy_from_slice(samples);
+        let mut known = samples.len();
+        if let Some(curve) = before {
+            let following = samples.last().map_or(time, |oldest| oldest.time);
+            // A recent update is itself a pose of the history. A long curve is read near its end.
+            let is_recent = (1..=2 * SPACING_US).contains(&following.micros_since(curve.start()));
+            let mut time = if is_recent { curve.start() } else { following.plus_micros(-SPACING_US) };
+            for point in &mut points[known..] {
+                let Placement { position, orientation, .. } = curve.at(time);
+                *point = Point { time, position, orientation };
+                time = time.plus_micros(-SPACING_US);
+            }
+            known = HISTORY;
+        }
+
+        let (mut gaps, mut rates) = ([SPACING_US as f32 / 1e6; HISTORY - 1], [[Vec3::ZERO; HISTORY - 1]; 2]);
+        for index in 0..HISTORY - 1 {
+            if index + 1 < known {
+                let (to, from) = (&points[index], &points[index + 1]);
+                gaps[index] = (to.time.secs_since(from.time) as f32).clamp(0.001, 100.0);
+                let mut turn = freedom.turn_between(from.orientation, to.orientation);
+                if freedom == Freedom::Look {
+                    // A view pitches about its right axis, so all its turns are taken about the newest one.
+                    let raised = turn.dot(from.orientation * Vec3::X);
+                    turn = Vec3::Y * turn.y + points[0].orientation * Vec3::X * raised;
+                }
+                rates[0][index] = (to.position - from.position).as_vec3() / gaps[index];
+                rates[1][index] = turn / gaps[index];
+            } else if index > 0 {
+                rates.iter_mut().for_each(|rates| rates[index] = rates[index - 1]);
+            }
+        }
+        let trends = [0, 1].map(|channel| Trend::new(rates[channel], &gaps, steps[channel]));
+        Self { newest: points[0], gaps, samples: samples.len(), freedom, steps, trends }
+    }
+
+    /// The newest pose, with the rates that the built-in formulas give it.
+    pub fn placement(&self) -> Placement {
+        let Point { position, orientation, .. } = self.newest;
+        Placement { position, orientation, velocity: self.trends[0].rate, angular_velocity: self.trends[1].rate }
+    }
+}

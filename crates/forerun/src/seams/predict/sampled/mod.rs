@@ -1,0 +1,14 @@
+//! The default way to replicate: updates carry only a pose, and the rest is inferred from the poses before.
+//!
+//! Built-in formulas give a curve through a history, and the odds of the next pose. A profile adds three small
+//! networks that correct them.
+
+mod features;
+mod history;
+mod model;
+mod trend;
+
+pub use self::features::{CONTEXT, SampleFeatures};
+pub use self::history::HISTORY;
+pub(crate) use self::history::{History, Point};
+pub use self::model::{SampleModel, TERMS};
