@@ -38,10 +38,12 @@ pub(crate) struct Timing {
 impl Ack {
     pub fn write(mut self, bytes: &mut Vec<u8>, codec: &Codec, session: u32) {
         bytes.clear();
+        let has_checksum = codec.has_checksum || self.joined.is_some();
+        self.newest ^= mask(has_checksum, session);
         let mut encoder = Encoder::new(bytes);
         self.code(&mut encoder);
         encoder.finish();
-        if codec.has_checksum || self.joined.is_some() {
+        if has_checksum {
             checksum::seal(&session.to_be_bytes(), bytes);
         }
     }
@@ -54,6 +56,7 @@ impl Ack {
         let body = if has_checksum { checksum::open(&session.to_be_bytes(), packet)? } else { packet };
         let (mut decoder, mut ack) = (Decoder::new(body), Self::default());
         ack.code(&mut decoder);
+        ack.newest ^= mask(has_checksum, session);
         if decoder.is_finished() { Ok(ack) } else { Err(PacketError::Damaged) }
     }
 
@@ -89,4 +92,9 @@ impl Ack {
             Timing { transit_ms, hold_ms: transit_ms + coder.number(wait_ms).min(TIME_LIMIT_MS as u64) as i64 }
         });
     }
+}
+
+/// Every session counts from 0, so with no checksum an earlier one's acknowledgements would name this one's packets.
+fn mask(has_checksum: bool, session: u32) -> u64 {
+    if has_checksum { 0 } else { u64::from(session) % (1 << SHORT_ACK_BITS) }
 }

@@ -246,7 +246,8 @@ pub fn read_ack(packet: &[u8], agreed: &Agreed, session: u32) -> Ack {
     assert!(packet.len() <= 48 && (!has_checksum || crc(&session.to_be_bytes(), bytes) == checksum));
     let mut reader = Reader::new(bytes);
     let joined = reader.flag().then(|| reader.bits(16));
-    let newest = reader.bits(if joined.is_some() { 16 } else { 10 });
+    let mask = if has_checksum { 0 } else { u64::from(session) % 1024 };
+    let newest = reader.bits(if joined.is_some() { 16 } else { 10 }) ^ mask;
     let depth = reader.number();
     let missing = (1..=depth).map(|back| back == depth || reader.bit(13_000)).collect();
     let timing = reader.flag().then(|| (reader.signed(), reader.number()));
