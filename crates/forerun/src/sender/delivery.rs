@@ -133,9 +133,9 @@ impl Delivery {
 
     /// Its `entries` are to follow, by [`Self::note_entry`].
     pub fn note_sent(&mut self, now: Time, header: &Header, entries: usize, expects_ack: bool) {
-        // A pause in which nothing awaited an answer says nothing about the receiver.
+        // A pause in which nothing awaited an answer says nothing about the receiver, and the next takes a round trip.
         if self.is_all_acknowledged() {
-            self.heard = self.heard.max(Some(now - HEARTBEAT));
+            self.heard = self.heard.max(Some(now + seconds(self.round_trip.get()) - HEARTBEAT));
         }
         self.idle_since = header.idle.then(|| self.idle_since.unwrap_or(header.sequence));
         self.next_sequence += 1;
