@@ -162,7 +162,9 @@ impl PacketBuilder<'_> {
     /// Whether the viewer is known to hold everything that it sees, and all of that is at rest.
     fn is_idle(&self) -> bool {
         let mut links = self.viewer.links.iter().flatten();
-        self.base.is_some() && links.all(|link| link.is_settled() && link.is_still(self.world.get(link.entity)))
+        self.base.is_some()
+            && self.header.sequence >= FIRST_PACKETS
+            && links.all(|link| link.is_settled() && link.is_still(self.world.get(link.entity)))
     }
 
     /// Codes as many of the most urgent candidates as fit, and says how many, unless no packet should go.
