@@ -56,9 +56,10 @@ pub mod prelude {
     #[cfg(feature = "replicon")]
     pub use crate::ForerunRepliconPlugin;
     #[cfg(feature = "record")]
+    pub use crate::Recording;
     pub use crate::{
         DrawnPose, Dynamics, FixedStep, Focus, ForecastPoint, ForerunClient, ForerunPlugin, ForerunServer,
-        ForerunSystems, OutOfView, Owned, OwnedBy, Owns, Recording, Replica, ReplicateTransform, Teleport, Teleported,
+        ForerunSystems, OutOfView, Owned, OwnedBy, Owns, Replica, ReplicateTransform, Teleport, Teleported,
         TrackedPoint, Viewer,
     };
     #[cfg(feature = "renet")]

@@ -6,9 +6,9 @@ use bevy::prelude::*;
 use forerun::Config;
 use forerun::forecast::Forecaster;
 
-use crate::clock::Clock;
+use crate::clock::{self, Clock};
 use crate::space::Units;
-use crate::{ForerunClient, ForerunServer, PacketRefused, client, clock, server, tracking};
+use crate::{ForerunClient, ForerunServer, InputReceived, PacketRefused, client, server, tracking};
 
 /// The default limit on the entities that one client may send. It is small, because the server stores whatever a client
 /// sends.
@@ -100,7 +100,7 @@ impl Plugin for ForerunPlugin {
             .insert_resource(ForerunServer::new(self))
             .insert_resource(ForerunClient::new(self))
             .add_message::<PacketRefused>()
-            .add_message::<crate::InputReceived>()
+            .add_message::<InputReceived>()
             .configure_sets(PreUpdate, (ReceivePackets, Receive, Draw).chain())
             .configure_sets(PostUpdate, (Send, SendPackets).chain())
             .add_plugins((clock::plugin, server::plugin, client::plugin));

@@ -183,7 +183,8 @@ pub fn acknowledgements_leave_only_with_inputs<T: Transport>() {
         assert!(has_input || ack_bytes(&rig) == before);
         arrived.extend(rig.server.world_mut().resource_mut::<Messages<InputReceived>>().drain());
     }
-    assert!(arrived.len() > 30 && arrived.iter().all(|input| input.viewer == rig.viewer(0) && input.bytes[0] % 3 == 0));
+    assert!(arrived.len() > 30);
+    assert!(arrived.iter().all(|input| input.viewer == rig.viewer(0) && input.bytes[0].is_multiple_of(3)));
     let last = ack_bytes(&rig);
     rig.run(1.0);
     assert!(first < last && last < ack_bytes(&rig), "they go on alone once the inputs stop");
