@@ -9,6 +9,9 @@ use crate::values::Time;
 const BUCKETS: usize = 12;
 /// A bucket closes after this long if it has enough samples, and after the longer time if it has any.
 const BUCKET_US: [i64; 2] = [500_000, 2_000_000];
+/// A sample after this long a pause closes its bucket. Otherwise an idle connection's window would be twice as long,
+/// and the clocks would drift twice as far within it.
+const PAUSE_US: i64 = 1_500_000;
 const ENOUGH_SAMPLES: u32 = 6;
 /// A smaller change is not worth its bytes.
 const WORTH_SENDING_US: i64 = 300;
@@ -20,6 +23,7 @@ pub(crate) struct ClockSync {
     closed: usize,
     opened: Time,
     samples: u32,
+    last_sample: Option<Time>,
     /// The last three estimates. Their median ignores the one in which a change of latency shows in only one direction.
     recent: [i64; 3],
     offset_us: Option<i64>,
@@ -56,7 +60,8 @@ impl ClockSync {
         if self.is_settling() {
             self.recent.fill(estimate);
         }
-        if now.micros_since(self.opened) >= BUCKET_US[usize::from(self.samples < ENOUGH_SAMPLES)] {
+        let has_paused = self.last_sample.replace(now).is_some_and(|last| now.micros_since(last) >= PAUSE_US);
+        if has_paused || now.micros_since(self.opened) >= BUCKET_US[usize::from(self.samples < ENOUGH_SAMPLES)] {
             self.recent[self.closed % 3] = estimate;
             (self.closed, self.samples) = (self.closed + 1, 0);
         }
