@@ -82,6 +82,13 @@ test("the playground's profile fits its car, and the page is accessible", (t) =>
     assert.ok(bytes.forerun < bytes.reckoning && bytes.reckoning < bytes.snapshots / 2);
     assert.ok(error.forerun < 15 && error.reckoning < 30 && error.snapshots > 100);
     assert.ok(pathError.snapshots < 5, "the snapshots are not being drawn between");
+    // Each of the 20 snapshots a second has 28 bytes of headers, which the 8 cars share. The rest is acknowledgements.
+    const acknowledgements = (await figures(page, "wireBytes")).snapshots - bytes.snapshots - (20 * 28) / 8;
+    assert.ok(acknowledgements > 1 && acknowledgements < 40, `${acknowledgements}`);
+    for (const name of ["error", "angle", "pathError"]) {
+      const [mean, p99] = await Promise.all([figures(page, name), figures(page, `${name}P99`)]);
+      for (const id of METHODS) assert.ok(mean[id] > 0 && p99[id] > mean[id], `${id}: ${name}`);
+    }
     await checkLooks(page, "playground.png");
   }));
 

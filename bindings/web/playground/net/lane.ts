@@ -9,6 +9,8 @@ import { Link, type LinkSettings } from "./link.js";
 import type { Method } from "./methods.js";
 
 const VIEWER = 1;
+/** UDP and IPv4. Acknowledgements are taken to share a datagram with the player's inputs, so they pay none. */
+const HEADER_BYTES = 28;
 /** The receiver's clock has nothing to do with the sender's. */
 const CLOCK_OFFSET = 86_400_000;
 
@@ -25,6 +27,7 @@ export class Lane {
   readonly #method: Method;
   readonly #down = new Link(seeded(1));
   readonly #up = new Link(seeded(2));
+  #wireBytes = 0;
 
   constructor(race: Race, method: Method, profile: ArrayBuffer, tolerance: number) {
     const config = new Config(method.options(profile, tolerance));
@@ -35,7 +38,12 @@ export class Lane {
     race.cars.forEach((car, entity) => this.#sender.spawn(race.now, entity, KIND, car.state));
   }
 
-  /** Bytes sent so far, for all cars. */
+  /** The payload so far in both directions, plus the headers of the sender's packets, for all cars. */
+  get wireBytes(): number {
+    return this.#wireBytes;
+  }
+
+  /** The sender's payload so far, for all cars. */
   get bytes(): number {
     return this.#sender.stats(VIEWER).bytes;
   }
@@ -66,7 +74,10 @@ export class Lane {
     cars.forEach((car, entity) => this.#sender.update(now, entity, car.state));
     if (steps % (STEPS_PER_SECOND / this.#method.ticksPerSecond) !== 0) return;
     this.#sender.tick(now);
-    for (const packet of this.#sender.packets(VIEWER)) this.#down.send(now, packet, link);
+    for (const packet of this.#sender.packets(VIEWER)) {
+      this.#wireBytes += HEADER_BYTES + packet.length;
+      this.#down.send(now, packet, link);
+    }
   }
 
   #receive(now: number, link: LinkSettings): void {
@@ -78,6 +89,8 @@ export class Lane {
       this.sprites.set(Number(entity), { x: position[0], z: position[2], yaw });
     }
     const ack = this.#receiver.packet(now + CLOCK_OFFSET);
-    if (ack) this.#up.send(now, ack, link);
+    if (!ack) return;
+    this.#wireBytes += ack.length;
+    this.#up.send(now, ack, link);
   }
 }

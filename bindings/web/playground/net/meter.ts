@@ -6,21 +6,30 @@ import type { Lane } from "./lane.js";
 
 export const WINDOW_STEPS = 10 * STEPS_PER_SECOND;
 
-export interface Reading {
-  /** For each car, in each second. */
+interface Figures {
+  /** In both directions, for each car, in each second. */
+  wireBytes: number;
+  /** The sender's payload, for each car, in each second. */
   bytes: number;
   /** For the watched car, in each second. */
   updates: number;
-  /** Mean metres from where the watched car is. */
+  /** Metres from where the watched car is. */
   error: number;
-  /** Mean metres from where it was, the lane's delay earlier. */
+  /** Radians from the way that it faces. */
+  angle: number;
+  /** Metres from where it was, the lane's delay earlier. */
   pathError: number;
   /** Milliseconds. */
   delay: number;
 }
 
-/** As a `Reading`, for one step. Its bytes and updates are running totals. */
-interface Sample extends Reading {
+type ErrorName = "error" | "angle" | "pathError";
+
+/** Each error is a mean, and has its 99th percentile beside it. */
+export type Reading = Figures & Record<`${ErrorName}P99`, number>;
+
+/** The figures of one step. Its bytes and updates are running totals. */
+interface Sample extends Figures {
   drawn: Point;
   truth: Point;
 }
@@ -42,9 +51,11 @@ export class Meter {
     keep(this.#past, truth);
     if (!drawn) return;
     keep(this.samples, {
+      wireBytes: lane.wireBytes / race.cars.length,
       bytes: lane.bytes / race.cars.length,
       updates: lane.updates(this.#entity),
       error: distance(drawn, truth),
+      angle: Math.acos(Math.cos(drawn.yaw - car.yaw)),
       pathError: distance(drawn, this.#earlier(lane.delay) ?? truth),
       delay: lane.delay,
       drawn,
@@ -57,12 +68,19 @@ export class Meter {
     const { samples } = this;
     const [first, last, seconds] = [samples[0], samples.at(-1), (samples.length - 1) / STEPS_PER_SECOND];
     if (!first || !last || seconds < 0.5) return undefined;
-    const mean = (key: keyof Reading): number => samples.reduce((sum, each) => sum + each[key], 0) / samples.length;
+    const mean = (key: ErrorName): number => samples.reduce((sum, each) => sum + each[key], 0) / samples.length;
+    const p99 = (key: ErrorName): number =>
+      Float64Array.from(samples, (each) => each[key]).sort()[Math.ceil(0.99 * samples.length) - 1] ?? NaN;
     return {
+      wireBytes: (last.wireBytes - first.wireBytes) / seconds,
       bytes: (last.bytes - first.bytes) / seconds,
       updates: (last.updates - first.updates) / seconds,
       error: mean("error"),
+      errorP99: p99("error"),
+      angle: mean("angle"),
+      angleP99: p99("angle"),
       pathError: mean("pathError"),
+      pathErrorP99: p99("pathError"),
       delay: last.delay,
     };
   }

@@ -13,11 +13,18 @@ import { drawScene } from "./scene.js";
 const CHART_DECADES = [-2, 1] as const;
 
 const length = (metres: number): string => (metres < 1 ? `${(100 * metres).toFixed(1)} cm` : `${metres.toFixed(2)} m`);
+const degrees = (radians: number): string => `${((180 * radians) / Math.PI).toFixed(1)}°`;
+const byteRate = (bytes: number): string => `${bytes.toFixed(0)} B/s`;
 
 const FORMATS: Record<keyof Reading, (value: number) => string> = {
-  bytes: (bytes) => `${bytes.toFixed(0)} B/s`,
+  wireBytes: byteRate,
+  bytes: byteRate,
   error: length,
+  errorP99: length,
+  angle: degrees,
+  angleP99: degrees,
   pathError: length,
+  pathErrorP99: length,
   delay: (delay) => `${delay.toFixed(0)} ms`,
   updates: (updates) => updates.toFixed(1),
 };
