@@ -39,6 +39,7 @@ struct SentPacket {
     time_scale: TimeScale,
     offset_us: i64,
     has_offset: bool,
+    idle: bool,
     entries: u32,
 }
 
@@ -105,7 +106,7 @@ impl Delivery {
 
     /// The packet that `next` may build on.
     pub fn base(&self, now: Time, next: &Header) -> Option<Header> {
-        let (sequence, SentPacket { stamp_ms, time_scale, offset_us, has_offset, .. }) = self.base?;
+        let (sequence, SentPacket { stamp_ms, time_scale, offset_us, has_offset, idle, .. }) = self.base?;
         let is_usable =
             self.next_sequence - sequence <= MAX_BASE_DISTANCE && !self.is_silent_for(now, STANDALONE_AFTER);
         is_usable.then_some(Header {
@@ -113,6 +114,7 @@ impl Delivery {
             stamp_ms,
             time_scale,
             offset_us: has_offset.then_some(offset_us),
+            idle,
             ..*next
         })
     }
@@ -148,6 +150,7 @@ impl Delivery {
                 time_scale,
                 offset_us,
                 has_offset,
+                idle: header.idle,
                 entries: entries as u32,
             });
         }

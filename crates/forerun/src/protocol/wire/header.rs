@@ -158,11 +158,11 @@ impl Header {
         u64::from(!self.complete)
             | u64::from(self.offset_us != base.offset_us) << 1
             | u64::from(self.time_scale != base.time_scale) << 2
-            | u64::from(self.idle) << 3
+            | u64::from(self.idle != base.idle) << 3
     }
 
     fn code_flagged(&mut self, coder: &mut impl Coder, flags: u64, base: &Self) {
-        (self.complete, self.idle) = (flags & 1 == 0, flags & 8 != 0);
+        (self.complete, self.idle) = (flags & 1 == 0, base.idle ^ (flags & 8 != 0));
         self.offset_us = if flags & 2 == 0 {
             base.offset_us
         } else {

@@ -186,7 +186,7 @@ impl Checker {
             header.stamp_ms += reader.unsigned(&Model::new(tables, 1, &[15, class(distance)])) as i64;
             flags = reader.unsigned(&Model::new(tables, 2, &[0]));
         }
-        (header.complete, header.idle) = (flags & 1 == 0, flags & 8 != 0);
+        (header.complete, header.idle) = (flags & 1 == 0, header.idle ^ (flags & 8 != 0));
         if flags & 2 != 0 {
             header.offset_us = Some(header.offset_us.unwrap_or(0) + reader.signed());
         }
