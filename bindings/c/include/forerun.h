@@ -341,6 +341,7 @@ forerun_status forerun_config_set_packet_size(forerun_config *config, uint32_t b
 forerun_status forerun_config_set_max_entities(forerun_config *config, uint32_t count);
 
 /// How long a receiver extrapolates with no packet before its poses are FORERUN_STALE. The default is 1 s.
+/// While everything that it sees is at rest, it waits 1.75 s longer.
 forerun_status forerun_config_set_stale_after(forerun_config *config, double seconds);
 
 /// The age of the oldest token that forerun_sender_rewind accepts, up to 5 s. The default is 1 s.
@@ -351,6 +352,9 @@ forerun_status forerun_config_set_keep_hidden(forerun_config *config, double sec
 
 /// For a link with no way back, whose `latency` a receiver takes on trust. Both ends must set it.
 forerun_status forerun_config_set_one_way(forerun_config *config, double latency);
+
+/// Leaves out the checksum, for a transport that authenticates its datagrams. Both ends must set it.
+forerun_status forerun_config_set_without_checksum(forerun_config *config);
 
 /// Checks the settings' ranges and names, which the setters do not. Making a sender or a receiver does the same.
 forerun_status forerun_config_check(forerun_config *config);

@@ -149,6 +149,7 @@ pub extern "C" fn forerun_config_set_max_entities(config: Option<&mut forerun_co
 }
 
 /// How long a receiver extrapolates with no packet before its poses are FORERUN_STALE. The default is 1 s.
+/// While everything that it sees is at rest, it waits 1.75 s longer.
 #[unsafe(no_mangle)]
 pub extern "C" fn forerun_config_set_stale_after(config: Option<&mut forerun_config>, seconds: f64) -> forerun_status {
     call(config, |config| {

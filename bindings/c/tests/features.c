@@ -106,6 +106,45 @@ static void a_shot_is_rewound_and_bytes_are_counted(void) {
     free_pair(ends);
 }
 
+static forerun_config *config_without_checksum(void) {
+    forerun_config *config = new_config(FORERUN_AXES_Y_UP, 1);
+    OK(forerun_config_set_without_checksum(config));
+    return config;
+}
+
+/* The sender's statistics after two seconds of a car at rest. It frees the pair. */
+static forerun_stats cost_of_a_parked_car(pair ends) {
+    forerun_pose pose;
+    forerun_stats stats;
+    OK(forerun_sender_spawn(ends.sender, 0, 0, &(forerun_state){.id = 7, .position = {5, 0, 0}}));
+    for (int tick = 0; tick < 60; tick++) step(&ends);
+    OK(forerun_receiver_pose(ends.receiver, 7, &pose));
+    NEAR(pose.position[0], 5, 0.1);
+    OK(forerun_sender_stats(ends.sender, VIEWER, &stats));
+    free_pair(ends);
+    return stats;
+}
+
+static void the_checksum_is_left_out_if_both_ends_agree(void) {
+    forerun_stats with = cost_of_a_parked_car(default_pair());
+    forerun_stats without = cost_of_a_parked_car(new_pair(config_without_checksum(), config_without_checksum()));
+    CHECK(without.packets == with.packets && without.bytes < with.bytes && without.ack_bytes < with.ack_bytes);
+
+    pair ends = new_pair(config_without_checksum(), new_config(FORERUN_AXES_Y_UP, 1));
+    uint8_t packet[1200];
+    size_t size;
+    OK(forerun_sender_tick(ends.sender, 0));
+    OK(forerun_sender_packet(ends.sender, VIEWER, packet, sizeof packet, &size));
+    CHECK(forerun_receiver_receive(ends.receiver, 0, packet, size) == FORERUN_ERROR_MISMATCH);
+    free_pair(ends);
+
+    forerun_config *config = config_without_checksum();
+    OK(forerun_config_set_one_way(config, 0.05));
+    CHECK(forerun_config_check(config) == FORERUN_ERROR_ARGUMENT);
+    SAYS(config, "checksum");
+    forerun_config_free(config);
+}
+
 static void a_hand_is_forecast_here_and_on_a_server(void) {
     forerun_config *config = new_config(FORERUN_AXES_UNREAL, 0.01);
     forerun_forecaster *forecaster;
@@ -183,6 +222,7 @@ int main(int argc, char **argv) {
     CHECK(argc == 2);
     an_entity_lives_and_changes_hands();
     a_shot_is_rewound_and_bytes_are_counted();
+    the_checksum_is_left_out_if_both_ends_agree();
     a_hand_is_forecast_here_and_on_a_server();
     a_recording_is_in_metres_and_y_up(argv[1]);
     return 0;

@@ -49,7 +49,10 @@ namespace Forerun
         /// <summary>The most entities, up to 65,536. The default is 16,384.</summary>
         public int? MaxEntities { get; set; }
 
-        /// <summary>How long a receiver extrapolates with no packet. The default is 1.</summary>
+        /// <summary>
+        /// How long a receiver extrapolates with no packet. The default is 1. While everything in view is at rest, it
+        /// waits 1.75 longer.
+        /// </summary>
         public double? StaleAfter { get; set; }
 
         /// <summary>The age of the oldest token that is accepted, up to 5. The default is 1.</summary>

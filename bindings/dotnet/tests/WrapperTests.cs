@@ -103,6 +103,33 @@ internal sealed class WrapperTests : IDisposable
         That(receiver.TryGetOwner(5, out ulong owner) && owner == Viewer && !receiver.TryGetPose(5, out _));
     }
 
+    public void TheChecksumIsLeftOutIfBothEndsAgree()
+    {
+        using var with = new Config(new ConfigOptions(Axes.Unity));
+        using var without = new Config(new ConfigOptions(Axes.Unity) { WithoutChecksum = true });
+        That(BytesOfASecond(without, without, Status.Ok) < BytesOfASecond(with, with, Status.Ok));
+        That(BytesOfASecond(without, with, Status.Mismatch) > 0);
+
+        static int BytesOfASecond(Config sending, Config receiving, Status expected)
+        {
+            using var from = new Sender(sending);
+            using var to = new Receiver(receiving);
+            from.AddViewer(Viewer);
+            int bytes = 0;
+            for (double time = 0; time < 1; time += 0.1)
+            {
+                from.Tick(time);
+                while (from.TryGetPacket(Viewer, out var packet))
+                {
+                    bytes += packet.Count;
+                    Equal(expected, to.Receive(time, packet));
+                }
+                if (to.TryGetPacket(time, out var ack)) Equal(Status.Ok, from.Receive(time, Viewer, ack));
+            }
+            return bytes;
+        }
+    }
+
     public void MistakesThrowWithTheirCause()
     {
         var options = new ConfigOptions(Axes.Unity) { Replication = { Blender = "blénder" } };

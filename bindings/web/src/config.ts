@@ -56,7 +56,10 @@ export interface ConfigOptions extends ReplicationOptions {
   packetSize?: number;
   /** Up to 65,536. The default is 16,384. A receiver's must be at least the sender's. */
   maxEntities?: number;
-  /** Milliseconds with no packet, after which poses stop and are `stale`. The default is 1,000. */
+  /**
+   * Milliseconds with no packet, after which poses stop and are `stale`. The default is 1,000. While everything in view
+   * is at rest, a receiver waits 1,750 longer.
+   */
   staleAfter?: number;
   /** The age in milliseconds of the oldest token that a sender accepts, up to 5,000. The default is 1,000. */
   rewindWindow?: number;

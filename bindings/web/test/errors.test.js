@@ -22,6 +22,7 @@ test("bad settings are refused by name", () => {
     [{ maxEntities: 0 }, /entities/],
     [{ keepHidden: NaN }, /keepHidden/],
     [{ oneWayLatency: 60_000 }, /one-way latency/],
+    [{ oneWayLatency: 50, withoutChecksum: true }, /checksum/],
     [{ tiers: [{ distance: 50, factor: 0.5 }] }, /factor/],
     [{ axes: "sideways" }, /one of y-up/],
     [{ metresPerUnit: 0 }, /metresPerUnit/],

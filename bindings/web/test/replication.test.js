@@ -153,6 +153,14 @@ test("statistics count what was sent, and an outage goes stale", () => {
   assert.ok(game.receiver.silence() === "stale" && game.receiver.entityStats(7).starved > 0);
 });
 
+test("the checksum is left out if both ends agree", () => {
+  const [usual, lean] = [false, true].map((withoutChecksum) => circlingGame({ withoutChecksum }));
+  assert.deepEqual([...lean.drive(3000)], [...usual.drive(3000)]);
+  const [more, fewer] = [usual, lean].map((game) => game.sender.stats(VIEWER));
+  assert.ok(fewer.bytes < more.bytes && fewer.ackBytes < more.ackBytes);
+  assertRefused("mismatch", /./, () => new Game({ withoutChecksum: true }, {}).run(100));
+});
+
 test("a budget holds the bytes down until it is lifted", () => {
   const game = new Game({ packetSize: 300 });
   for (let entity = 0; entity < 300; entity++) game.sender.spawn(0, entity, "", circling(0, entity));
