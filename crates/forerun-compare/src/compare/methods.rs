@@ -36,7 +36,11 @@ pub(super) struct Method {
 impl Method {
     /// Whether its angle grid is free of its other settings, so that only a goal for angles can choose it.
     pub fn needs_angle_goal(&self) -> bool {
-        matches!(self.settings().next(), Some(Setting::Peer(Model::DeltaSnapshots(_))))
+        match self.settings().next() {
+            Some(Setting::Peer(Model::DeltaSnapshots(_))) => true,
+            Some(Setting::Peer(Model::Snapshots(snapshots))) => snapshots.scheme.rotation_bits().len() > 1,
+            _ => false,
+        }
     }
 
     pub fn settings(&self) -> impl Iterator<Item = &Setting> {
@@ -148,13 +152,15 @@ impl<'a> Catalogue<'a> {
     fn snapshot_peers(&self, delay: Duration) -> impl Iterator<Item = Method> {
         let method = move |peer: Peer, scheme: Scheme| {
             let defaults = Snapshots::at_defaults(scheme, &self.options.link);
-            let coarser =
+            let cells =
                 CELL_SIZES.iter().map(|share| two_digits(share * self.target_m)).filter(|_| scheme.rounds_position());
-            let at_each_rate = |cell_m| {
-                let at = |rate_hz| Snapshots { scheme, rate_hz, cell_m, delay_ms: delay.as_millis() as u64 };
+            let coarser = cells.flat_map(|cell_m| scheme.rotation_bits().iter().map(move |&bits| (cell_m, bits)));
+            let at_each_rate = |(cell_m, rotation_bits)| {
+                let at =
+                    |rate_hz| Snapshots { scheme, rate_hz, cell_m, rotation_bits, delay_ms: delay.as_millis() as u64 };
                 RATES_HZ.map(|rate| Setting::Peer(Model::Snapshots(at(rate)))).into()
             };
-            let finest = defaults.cell_m.min(two_digits(self.target_m / 5.0));
+            let finest = (defaults.cell_m.min(two_digits(self.target_m / 5.0)), defaults.rotation_bits);
             peer_method(peer.label(), std::iter::once(finest).chain(coarser).map(at_each_rate).collect())
         };
         Peer::ALL.into_iter().filter_map(move |peer| match peer {

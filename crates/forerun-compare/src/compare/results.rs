@@ -117,7 +117,7 @@ pub struct View {
     pub delay_s: f64,
     /// The mean error that each was asked for.
     pub goal_m: f64,
-    /// The mean angle error that the snapshot netcode was also asked for: that of the first method, which is forerun.
+    /// The mean angle error that peers with an angle grid to tune were also asked for: forerun's, at the goal.
     pub angle_goal_deg: Option<f64>,
     /// Each method's cheapest setting that met the goal in the sweep, or else its most accurate.
     pub best: Vec<Trial>,

@@ -171,7 +171,10 @@ impl Setting {
                 )
             }
             Self::Peer(Model::Snapshots(snapshots)) if snapshots.scheme.rounds_position() => {
-                format!("{} Hz, {} cells", snapshots.rate_hz, length(snapshots.cell_m))
+                let is_swept = has_orientation && snapshots.scheme.rotation_bits().len() > 1;
+                let bits = snapshots.rotation_bits.filter(|_| is_swept);
+                let bits = bits.map_or_else(String::new, |bits| format!(", {bits} bits"));
+                format!("{} Hz, {} cells{bits}", snapshots.rate_hz, length(snapshots.cell_m))
             }
             Self::Peer(Model::Snapshots(snapshots)) => format!("{} Hz", snapshots.rate_hz),
             Self::Peer(Model::DeltaSnapshots(DeltaSnapshots { rate_hz, cell_m, angle_step_deg, .. })) => {

@@ -30,7 +30,10 @@ impl Comparison {
             "A kink is a jump in the step between frames (p99). A setting gives its tolerances or grid steps.".into(),
         ];
         table.notes.extend(view.angle_goal_deg.map(|degrees| {
-            format!("The snapshot netcode's angle grid is chosen to match forerun's mean of {}°.", figure(degrees))
+            let degrees = figure(degrees);
+            format!(
+                "The snapshot netcode's and Fiedler's angle grids are chosen to match forerun's mean of {degrees}°."
+            )
         }));
         if self.input.swept_entity_s < self.input.scored_entity_s {
             table

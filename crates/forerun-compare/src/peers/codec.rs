@@ -6,7 +6,14 @@ use forerun::State;
 use forerun::fitting::zigzag;
 use glam::{DVec3, Quat};
 
-use super::Scheme;
+use super::{Scheme, Snapshots};
+
+/// Rounding a quaternion's components to this many bits stands for sending them as floats.
+const FLOAT_BITS: u32 = 22;
+/// Mirror's size, message type, entity id, payload size, component mask and check byte.
+const MIRROR_STATE_BYTES: usize = 7;
+/// Mirror's size, message type, entity id, component, function hash and payload size.
+const MIRROR_RPC_BYTES: usize = 8;
 
 /// A pose rounded to the scheme's grid. The scheme sends an entity only when this changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,49 +52,68 @@ impl SmallestThree {
 }
 
 impl Scheme {
-    /// Quantises `state`. Also returns the position and orientation that a receiver would decode.
-    pub(super) fn round(self, state: &State, cell: f64) -> (QuantisedPose, DVec3, Option<Quat>) {
-        let bits = match self {
-            Self::Mirror | Self::MirrorUnreliable => 10,
-            Self::Fiedler => 9,
-            Self::Lightyear | Self::Geckos => 22,
-        };
-        let quantised = QuantisedPose {
-            position: state.position.map(|metres| (metres / cell).round() as i64),
-            orientation: state.orientation.map(|parts| SmallestThree::of(Quat::from_array(parts).normalize(), bits)),
-        };
-        let position =
-            if self.rounds_position() { quantised.position.map(|n| n as f64 * cell) } else { state.position };
-        (quantised, position.into(), quantised.orientation.map(|three| three.orientation(bits)))
-    }
-
     /// Whether the scheme rounds positions to a grid. The other schemes send floats.
     pub fn rounds_position(self) -> bool {
-        matches!(self, Self::Mirror | Self::Fiedler)
+        matches!(self, Self::Mirror | Self::MirrorHybrid | Self::Fiedler)
+    }
+
+    /// The values that [`Snapshots::rotation_bits`] is swept over, the default first. Only Fiedler's has a choice.
+    pub fn rotation_bits(self) -> &'static [Option<u32>] {
+        match self {
+            Self::Mirror | Self::MirrorUnreliable | Self::MirrorHybrid => &[Some(10)],
+            Self::Fiedler => &[Some(9), Some(7), Some(5)],
+            Self::Lightyear | Self::Geckos => &[None],
+        }
     }
 
     /// The bytes at the start of each packet: Mirror's timestamp, or Fiedler's sequence and baseline numbers.
     pub(super) fn header_bytes(self) -> usize {
         match self {
-            Self::Mirror | Self::MirrorUnreliable => 8,
+            Self::Mirror | Self::MirrorUnreliable | Self::MirrorHybrid => 8,
             Self::Fiedler => 4,
             Self::Lightyear | Self::Geckos => 0,
         }
     }
+}
+
+impl Snapshots {
+    /// Quantises `state`. Also returns the position and orientation that a receiver would decode.
+    pub(super) fn round(&self, state: &State) -> (QuantisedPose, DVec3, Option<Quat>) {
+        let (cell, bits) = (self.cell_m, self.component_bits());
+        let quantised = QuantisedPose {
+            position: state.position.map(|metres| (metres / cell).round() as i64),
+            orientation: state.orientation.map(|parts| SmallestThree::of(Quat::from_array(parts).normalize(), bits)),
+        };
+        let position =
+            if self.scheme.rounds_position() { quantised.position.map(|n| n as f64 * cell) } else { state.position };
+        (quantised, position.into(), quantised.orientation.map(|three| three.orientation(bits)))
+    }
 
     /// The size of one entity's update, framing included. Where the real size varies, this is the smallest.
-    pub(super) fn bits(self, quantised: &QuantisedPose, baseline: Option<&QuantisedPose>) -> usize {
+    pub(super) fn bits(&self, quantised: &QuantisedPose, baseline: Option<&QuantisedPose>) -> usize {
         let rotation_bytes = if quantised.orientation.is_some() { 4 } else { 0 };
-        match self {
-            Self::Mirror => {
-                let moved = difference(quantised.position, baseline.map_or([0; 3], |baseline| baseline.position));
-                8 * (7 + moved.into_iter().map(mirror_varint_bytes).sum::<usize>() + rotation_bytes)
+        let moved = difference(quantised.position, baseline.map_or([0; 3], |baseline| baseline.position));
+        let mirror_delta_bytes = moved.into_iter().map(mirror_varint_bytes).sum::<usize>() + rotation_bytes;
+        match (self.scheme, baseline) {
+            (Scheme::Mirror, _) => 8 * (MIRROR_STATE_BYTES + mirror_delta_bytes),
+            // One byte names the baseline. A baseline is a position and a quaternion, as floats.
+            (Scheme::MirrorHybrid, Some(_)) => 8 * (MIRROR_STATE_BYTES + 1 + mirror_delta_bytes),
+            (Scheme::MirrorHybrid, None) => 8 * (MIRROR_STATE_BYTES + 1 + 12 + 4 * rotation_bytes),
+            // One byte of flags says which axes follow, as floats, and whether the rotation does.
+            (Scheme::MirrorUnreliable, Some(baseline)) => {
+                let axes = moved.into_iter().filter(|&cells| cells != 0).count();
+                let has_turned = quantised.orientation != baseline.orientation;
+                8 * (MIRROR_RPC_BYTES + 1 + 4 * axes + if has_turned { rotation_bytes } else { 0 })
             }
-            Self::MirrorUnreliable => 8 * (21 + rotation_bytes),
-            Self::Lightyear => 8 * 43,
-            Self::Fiedler => fiedler_bits(quantised, baseline),
-            Self::Geckos => 0,
+            (Scheme::MirrorUnreliable, None) => 8 * (MIRROR_RPC_BYTES + 1 + 12 + rotation_bytes),
+            (Scheme::Lightyear, _) => 8 * 43,
+            (Scheme::Fiedler, _) => fiedler_bits(quantised, baseline, self.component_bits()),
+            (Scheme::Geckos, _) => 0,
         }
+    }
+
+    fn component_bits(&self) -> u32 {
+        self.rotation_bits.unwrap_or(FLOAT_BITS)
     }
 }
 
@@ -107,7 +133,7 @@ fn mirror_varint_bytes(value: i64) -> usize {
 
 /// One bit says that the entity changed. Then its position and its orientation are each sent as unchanged, as a
 /// difference from the baseline, or in full.
-fn fiedler_bits(quantised: &QuantisedPose, baseline: Option<&QuantisedPose>) -> usize {
+fn fiedler_bits(quantised: &QuantisedPose, baseline: Option<&QuantisedPose>, component_bits: u32) -> usize {
     let part = |change: Option<[i64; 3]>, whole_bits: usize| {
         let axis_bits = |change: i64| match change {
             -16..=15 => Some(1 + 5),
@@ -120,7 +146,7 @@ fn fiedler_bits(quantised: &QuantisedPose, baseline: Option<&QuantisedPose>) -> 
     let moved = baseline.map(|baseline| difference(quantised.position, baseline.position));
     let orientation_bits = quantised.orientation.map_or(0, |new| {
         let old = baseline.and_then(|baseline| baseline.orientation).filter(|old| old.largest == new.largest);
-        part(old.map(|old| difference(new.others, old.others)), 29)
+        part(old.map(|old| difference(new.others, old.others)), 2 + 3 * component_bits as usize)
     });
     1 + part(moved, 50) + orientation_bits
 }

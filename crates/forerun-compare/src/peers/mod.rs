@@ -9,6 +9,7 @@
 mod codec;
 pub mod delta;
 mod dis;
+mod hybrid;
 mod lifetimes;
 mod snapshots;
 mod transport;
@@ -69,9 +70,10 @@ pub struct UnknownPeer(String);
 
 impl Peer {
     /// Every peer.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Snapshots(Scheme::Mirror),
         Self::Snapshots(Scheme::MirrorUnreliable),
+        Self::Snapshots(Scheme::MirrorHybrid),
         Self::Snapshots(Scheme::Lightyear),
         Self::Snapshots(Scheme::Fiedler),
         Self::Snapshots(Scheme::Geckos),
@@ -84,6 +86,7 @@ impl Peer {
         match self {
             Self::Snapshots(Scheme::Mirror) => "mirror",
             Self::Snapshots(Scheme::MirrorUnreliable) => "mirror-unreliable",
+            Self::Snapshots(Scheme::MirrorHybrid) => "mirror-hybrid",
             Self::Snapshots(Scheme::Lightyear) => "lightyear",
             Self::Snapshots(Scheme::Fiedler) => "fiedler",
             Self::Snapshots(Scheme::Geckos) => "geckos",
@@ -97,6 +100,7 @@ impl Peer {
         match self {
             Self::Snapshots(Scheme::Mirror) => "Mirror model",
             Self::Snapshots(Scheme::MirrorUnreliable) => "Mirror unreliable model",
+            Self::Snapshots(Scheme::MirrorHybrid) => "Mirror hybrid model",
             Self::Snapshots(Scheme::Lightyear) => "Lightyear model",
             Self::Snapshots(Scheme::Fiedler) => "Fiedler model",
             Self::Snapshots(Scheme::Geckos) => "geckos model",

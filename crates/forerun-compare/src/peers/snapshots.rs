@@ -9,10 +9,10 @@ use forerun_trace::{Row, Trace};
 use glam::{DVec3, Quat};
 use serde::Serialize;
 
-use super::Playout;
 use super::codec::QuantisedPose;
 use super::lifetimes::{Lifetime, Lifetimes};
 use super::transport::Transport;
+use super::{Playout, hybrid};
 
 /// Seconds in a network tick of Mirror, and of Lightyear's examples.
 const TICK_S: f64 = 1.0 / 60.0;
@@ -23,8 +23,10 @@ const TICK_S: f64 = 1.0 / 60.0;
 pub enum Scheme {
     /// Mirror 96's `NetworkTransformReliable`: deltas on an ordered channel, where a loss stalls what follows.
     Mirror,
-    /// Mirror 96's `NetworkTransformUnreliable`.
+    /// Mirror 96's `NetworkTransformUnreliable`: the axes and the rotation that have changed.
     MirrorUnreliable,
+    /// Mirror 96's `NetworkTransformHybrid`: a reliable baseline each second, and unreliable deltas against it.
+    MirrorHybrid,
     /// Lightyear 0.30 with Bevy's `Transform`.
     Lightyear,
     /// Glenn Fiedler's "Snapshot Compression": deltas against the newest acknowledged snapshot.
@@ -42,6 +44,8 @@ pub struct Snapshots {
     pub rate_hz: f64,
     /// The least change in position that is sent, and the precision if the scheme rounds.
     pub cell_m: f64,
+    /// The bits for each of a quaternion's three smallest components. `None` if the scheme sends floats.
+    pub rotation_bits: Option<u32>,
     /// How far behind the sender's present it draws, latency included.
     pub delay_ms: u64,
 }
@@ -68,26 +72,25 @@ pub struct Inbox {
     pub arrivals: Vec<(Time, Row)>,
 }
 
-struct Sent {
+pub(super) struct Sent {
     /// For each lifetime: its snapshots, with their arrival times.
-    inboxes: Vec<Vec<(Time, Snapshot)>>,
-    packets: Vec<usize>,
-    updates: Vec<(Time, usize)>,
+    pub inboxes: Vec<Vec<(Time, Snapshot)>>,
+    pub packets: Vec<usize>,
+    pub updates: Vec<(Time, usize)>,
 }
 
 #[derive(Clone, Copy)]
-struct Snapshot {
-    timestamp: Time,
+pub(super) struct Snapshot {
+    pub timestamp: Time,
     /// The entity stayed at its previous snapshot's pose until this time, so interpolation starts from here.
-    still_until: Time,
-    position: DVec3,
-    orientation: Option<Quat>,
+    pub still_until: Option<Time>,
+    pub position: DVec3,
+    pub orientation: Option<Quat>,
 }
 
 /// What the sender keeps for one entity.
 #[derive(Clone, Default)]
-struct SenderState<'a> {
-    unsent: Option<&'a Row>,
+struct SenderState {
     still_until: Option<Time>,
     last: Option<QuantisedPose>,
     acknowledged: Option<QuantisedPose>,
@@ -106,13 +109,21 @@ impl Snapshots {
         let gap_deviation =
             (jitter * jitter * 2.0 / 3.0 + TICK_S * TICK_S * link.loss / (1.0 - link.loss).powi(2)).sqrt();
         let (rate_hz, cell_m, delay_s) = match scheme {
-            Scheme::Mirror | Scheme::MirrorUnreliable => (20.0, 0.01, latency + 7.0 * TICK_S + gap_deviation),
+            Scheme::Mirror | Scheme::MirrorUnreliable | Scheme::MirrorHybrid => {
+                (20.0, 0.01, latency + 7.0 * TICK_S + gap_deviation)
+            }
             // Lightyear's formula for the delay does not include the latency.
             Scheme::Lightyear => (10.0, 1e-6, 1.2 / 10.0 + 4.0 * jitter + TICK_S),
             Scheme::Fiedler => (60.0, 1.0 / 512.0, latency + 0.085),
             Scheme::Geckos => (20.0, 1e-6, latency + 3.0 / 20.0),
         };
-        Self { scheme, rate_hz, cell_m, delay_ms: (delay_s * 1e3).round() as u64 }
+        Self {
+            scheme,
+            rate_hz,
+            cell_m,
+            rotation_bits: scheme.rotation_bits()[0],
+            delay_ms: (delay_s * 1e3).round() as u64,
+        }
     }
 
     pub(super) fn run(&self, trace: &Trace, link: Link) -> Playout {
@@ -144,24 +155,33 @@ impl Snapshots {
         Delivered { inboxes: lifetimes.all.iter().zip(inboxes).map(inbox).collect(), updates: updates.len() }
     }
 
-    fn send(&self, lifetimes: &Lifetimes, link: Link) -> Sent {
-        let mut transport = Transport::new(link, self.scheme.header_bytes(), self.scheme == Scheme::Mirror);
-        let mut senders = vec![SenderState::default(); lifetimes.all.len()];
-        let (mut waiting, mut updates, mut last_period) = (Vec::new(), Vec::new(), None);
-        for (now, rows) in lifetimes.rows_by_time() {
+    /// The time of each snapshot, with the newest row of each lifetime that has had one since the last.
+    pub(super) fn ticks<'a>(&self, lifetimes: &'a Lifetimes) -> impl Iterator<Item = (Time, Vec<(usize, &'a Row)>)> {
+        let (mut unsent, mut waiting, mut last_period) = (vec![None; lifetimes.all.len()], Vec::new(), None);
+        lifetimes.rows_by_time().filter_map(move |(now, rows)| {
             for &(lifetime, row) in rows {
-                if senders[lifetime].unsent.replace(row).is_none() {
+                if unsent[lifetime].replace(row).is_none() {
                     waiting.push(lifetime);
                 }
             }
             // A snapshot leaves with the first row of its period, so it is as fresh as a running game's would be.
             // The 0.05 allows for rows whose times were rounded down.
             let period = (now.as_secs() * self.rate_hz + 0.05).floor();
-            if last_period.replace(period) == Some(period) {
-                continue;
-            }
-            for lifetime in waiting.drain(..) {
-                if self.send_if_changed(&mut senders[lifetime], &mut transport, now) {
+            let take = |lifetime: usize| Some((lifetime, unsent[lifetime].take()?));
+            (last_period.replace(period) != Some(period)).then(|| (now, waiting.drain(..).filter_map(take).collect()))
+        })
+    }
+
+    fn send(&self, lifetimes: &Lifetimes, link: Link) -> Sent {
+        if self.scheme == Scheme::MirrorHybrid {
+            return hybrid::send(self, lifetimes, link);
+        }
+        let mut transport = Transport::new(link, self.scheme.header_bytes(), self.scheme == Scheme::Mirror);
+        let mut senders = vec![SenderState::default(); lifetimes.all.len()];
+        let mut updates = Vec::new();
+        for (now, rows) in self.ticks(lifetimes) {
+            for (lifetime, row) in rows {
+                if self.send_if_changed(&mut senders[lifetime], row, &mut transport, now) {
                     updates.push((now, lifetimes.all[lifetime].track));
                 }
             }
@@ -172,15 +192,21 @@ impl Snapshots {
         Sent { inboxes, packets: deliveries.sent_bytes, updates }
     }
 
-    /// Sends the entity's newest row if the scheme would, and says whether it did.
-    fn send_if_changed(&self, sender: &mut SenderState, transport: &mut Transport, now: Time) -> bool {
-        let Some(row) = sender.unsent.take() else { return false };
-        let (quantised, position, orientation) = self.scheme.round(&row.state, self.cell_m);
+    /// Sends the row if the scheme would, and says whether it did.
+    fn send_if_changed(&self, sender: &mut SenderState, row: &Row, transport: &mut Transport, now: Time) -> bool {
+        let mut state = row.state;
+        if let (Scheme::MirrorUnreliable, Some((_, last))) = (self.scheme, sender.sent.last()) {
+            // Each axis keeps the value that was last sent, until it has moved by more than a cell.
+            let position = DVec3::from(state.position);
+            let has_moved = (position - last.position).abs().cmpgt(DVec3::splat(self.cell_m));
+            state.position = DVec3::select(has_moved, position, last.position).into();
+        }
+        let (quantised, position, orientation) = self.round(&state);
         if let Some(newest) = sender.in_flight.iter().rposition(|&(packet, _)| transport.is_acknowledged(packet, now)) {
             sender.acknowledged = sender.in_flight.drain(..=newest).next_back().map(|(_, quantised)| quantised);
         }
         let baseline = match self.scheme {
-            Scheme::Mirror | Scheme::MirrorUnreliable => sender.last,
+            Scheme::Mirror | Scheme::MirrorUnreliable | Scheme::MirrorHybrid => sender.last,
             Scheme::Lightyear | Scheme::Fiedler => sender.acknowledged,
             Scheme::Geckos => None,
         };
@@ -188,8 +214,8 @@ impl Snapshots {
             sender.still_until = Some(row.time);
             return false;
         }
-        let packet = transport.add(now, self.scheme.bits(&quantised, baseline.as_ref()));
-        let still_until = sender.still_until.take().unwrap_or(Time::from_micros(i64::MIN));
+        let packet = transport.add(now, self.bits(&quantised, baseline.as_ref()));
+        let still_until = sender.still_until.take();
         sender.sent.push((packet, Snapshot { timestamp: row.time, still_until, position, orientation }));
         sender.in_flight.push_back((packet, quantised));
         sender.last = Some(quantised);
@@ -201,7 +227,7 @@ impl Snapshots {
 fn interpolate(time: Time, held: &[Snapshot]) -> State {
     let next = held.partition_point(|snapshot| snapshot.timestamp <= time);
     let (from, to) = (&held[next.saturating_sub(1)], &held[next.min(held.len() - 1)]);
-    let start = from.timestamp.max(to.still_until);
+    let start = to.still_until.map_or(from.timestamp, |until| until.max(from.timestamp));
     let along = (time.secs_since(start) / to.timestamp.secs_since(start).max(1e-9)).clamp(0.0, 1.0);
     let mut state = State::at(from.position.lerp(to.position, along).into());
     state.orientation = from.orientation.zip(to.orientation).map(|(from, to)| from.slerp(to, along as f32).to_array());

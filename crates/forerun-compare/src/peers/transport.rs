@@ -103,6 +103,11 @@ impl Transport {
 }
 
 impl Deliveries {
+    /// `None` if the packet was lost.
+    pub fn arrival(&self, packet: usize) -> Option<Time> {
+        self.arrivals[packet]
+    }
+
     /// Drops the messages whose packets were lost, and pairs the rest with their arrival times.
     pub fn inbox<M>(&self, sent: Vec<(usize, M)>) -> Vec<(Time, M)> {
         sent.into_iter().filter_map(|(packet, message)| Some((self.arrivals[packet]?, message))).collect()

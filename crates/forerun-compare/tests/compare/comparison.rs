@@ -59,7 +59,8 @@ fn no_swept_setting_meets_the_goal_in_fewer_bytes_than_the_chosen_one() {
     for view in [&ON_CARS.present, &ON_CARS.delayed] {
         for (best, sweep) in view.best.iter().zip(&view.sweeps) {
             let scores = sweep.trials.iter().map(|trial| trial.score(view.against));
-            let angle_goal = view.angle_goal_deg.filter(|_| best.method == "snapshot netcode").unwrap_or(f64::INFINITY);
+            let sweeps_angles = ["snapshot netcode", "Fiedler model"].contains(&&*best.method);
+            let angle_goal = view.angle_goal_deg.filter(|_| sweeps_angles).unwrap_or(f64::INFINITY);
             let within = scores.filter(|score| score.error_mean <= view.goal_m && score.angle_mean_deg <= angle_goal);
             let cheapest = within.map(|score| score.total_bytes_per_entity_s).fold(f64::INFINITY, f64::min);
             let chosen = best.score(view.against);
@@ -67,6 +68,17 @@ fn no_swept_setting_meets_the_goal_in_fewer_bytes_than_the_chosen_one() {
             assert_eq!(view.is_reached_by(best), chosen.error_mean <= view.goal_m, "{best:?}");
         }
     }
+}
+
+#[test]
+fn fiedlers_rotation_precision_is_swept_within_the_goal_for_angles() {
+    let view = &ON_CARS.delayed;
+    let index = view.best.iter().position(|trial| trial.method == "Fiedler model").unwrap();
+    for bits in ["9 bits", "7 bits", "5 bits"] {
+        assert!(view.sweeps[index].trials.iter().any(|trial| trial.label.ends_with(bits)), "{bits}");
+    }
+    let best = &view.best[index];
+    assert!(best.at_own_delay.angle_mean_deg <= view.angle_goal_deg.unwrap(), "{best:?}");
 }
 
 #[test]

@@ -48,7 +48,7 @@ fn updates_have_the_sizes_and_rates_of_their_sources() {
     let truth = circling(20, 2.0);
     for (name, rate, sizes) in [
         ("mirror", 20.0, 14.0..15.0),
-        ("mirror-unreliable", 20.0, 25.0..26.0),
+        ("mirror-unreliable", 20.0, 21.0..21.5),
         ("lightyear", 10.0, 42.9..45.0),
         ("fiedler", 60.0, 6.0..8.0),
     ] {
@@ -58,6 +58,62 @@ fn updates_have_the_sizes_and_rates_of_their_sources() {
     }
     let dis = at_defaults("dis", &truth, CLEAN);
     assert!((dis.bytes_per_entity_s / dis.updates_per_entity_s - 144.0).abs() < 1e-9);
+}
+
+#[test]
+fn mirrors_unreliable_transform_sends_only_the_axes_and_rotation_that_changed() {
+    // Each has 8 bytes of timestamp, 8 of framing and 1 of flags.
+    let packets = |path: fn(f64) -> ([f64; 3], f64)| {
+        Peer::Snapshots(Scheme::MirrorUnreliable).at_defaults(&CLEAN).run(&trace(1, path), CLEAN).packets.split_off(1)
+    };
+    assert_eq!(packets(|t| ([t, t, t], t)), [17 + 12 + 4; 400]);
+    assert_eq!(packets(|t| ([t, 0.0, t], 0.5)), [17 + 8; 400]);
+    assert_eq!(packets(|t| ([1.0, 2.0, 3.0], t)), [17 + 4; 400]);
+    // This height crosses the edge of a cell, but never moves by a centimetre.
+    assert_eq!(packets(|t| ([t, 0.005 + 0.004 * (9.0 * t).sin(), 0.0], 0.0)), [17 + 4; 400]);
+}
+
+#[test]
+fn mirrors_hybrid_transform_sends_a_baseline_each_second_and_deltas_against_it() {
+    let truth = trace(1, |t| ([2.0 * t.min(10.5), 0.0, 0.0], 0.0));
+    let packets = Peer::Snapshots(Scheme::MirrorHybrid).at_defaults(&CLEAN).run(&truth, CLEAN).packets;
+    let count = |bytes: usize| packets.iter().filter(|&&size| size == bytes).count();
+    // Each has 8 bytes of timestamp and 8 of framing. A delta of over 120 cm takes a second byte, which happens in 8
+    // of each second's 20. The entity stops at 10.5 s, and is sent until the baseline at 11 s.
+    assert_eq!([count(16 + 28), count(16 + 3 + 4), count(16 + 4 + 4)], [12, 10 * 12 + 20, 10 * 8]);
+    assert_eq!(packets.len(), 12 + 220);
+}
+
+#[test]
+fn mirrors_hybrid_transform_resends_only_a_baseline_and_drops_its_deltas_until_then() {
+    let link = Link::new(CLEAN.latency, Duration::ZERO, 0.3);
+    let delivered = Snapshots::at_defaults(Scheme::MirrorHybrid, &link).deliver(&circling(1, 10.0), link);
+    let arrivals = &delivered.inboxes[0].arrivals;
+    let resent: Vec<_> = arrivals.iter().filter(|(arrived, row)| *arrived > row.time + link.latency).collect();
+    assert!(!resent.is_empty());
+    for (arrived, baseline) in resent {
+        assert_eq!(baseline.time.as_secs().fract(), 0.0);
+        assert!(arrivals.iter().all(|(other, row)| row.time <= baseline.time || other >= arrived), "{baseline:?}");
+    }
+    assert!((230..300).contains(&arrivals.len()), "most of the other deltas get through: {}", arrivals.len());
+}
+
+#[test]
+fn fiedlers_rotation_takes_two_bits_and_three_components_when_it_is_sent_whole() {
+    // Eight entities make a byte of each bit. The first snapshot has no baseline: 1 + (2 + 50) + 2 bits, and then these.
+    let truth = circling(8, 5.0);
+    let run = |bits| {
+        let model = Model::Snapshots(Snapshots {
+            rotation_bits: Some(bits),
+            ..Snapshots::at_defaults(Scheme::Fiedler, &CLEAN)
+        });
+        let playout = model.run(&truth, CLEAN);
+        (playout.packets[0], score(&truth, &playout, model.delay()).angle_mean_deg)
+    };
+    let (fine, coarse) = (run(9), run(5));
+    assert_eq!((fine.0, coarse.0), (4 + 55 + 29, 4 + 55 + 17));
+    // A component has 255 steps on each side of zero, or 15.
+    assert!((coarse.1 / fine.1 / (255.0 / 15.0) - 1.0).abs() < 0.15, "{fine:?} {coarse:?}");
 }
 
 #[test]
@@ -132,5 +188,5 @@ fn a_crowd_is_split_into_packets_that_fit_a_path() {
 
 #[test]
 fn an_unknown_name_lists_the_known_ones() {
-    assert!("photon".parse::<Peer>().unwrap_err().to_string().contains("mirror, mirror-unreliable, lightyear"));
+    assert!("photon".parse::<Peer>().unwrap_err().to_string().contains("mirror, mirror-unreliable, mirror-hybrid"));
 }

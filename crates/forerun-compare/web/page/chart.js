@@ -8,7 +8,7 @@
  * @typedef {{x: Axis, y: Axis, lines: Line[]}} Plot
  */
 
-const PALETTE_SIZE = 8;
+const PALETTE_SIZE = 9;
 /** A line with more points than this has no dots. */
 const MOST_DOTS = 40;
 const HINT = "Point at a dot for its figures. Click a name to hide its line.";
