@@ -100,7 +100,7 @@ fn mirrors_hybrid_transform_resends_only_a_baseline_and_drops_its_deltas_until_t
 
 #[test]
 fn fiedlers_rotation_takes_two_bits_and_three_components_when_it_is_sent_whole() {
-    // Eight entities make a byte of each bit. The first snapshot has no baseline: 1 + (2 + 50) + 2 bits, and then these.
+    // Eight entities make a byte of each bit. With no baseline, each also has 5 flags and 50 bits of position.
     let truth = circling(8, 5.0);
     let run = |bits| {
         let model = Model::Snapshots(Snapshots {
