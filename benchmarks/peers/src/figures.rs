@@ -5,33 +5,45 @@ use forerun_lab::Score;
 /// Bytes and updates are for one entity-second. A figure that the method does not have is NaN.
 #[derive(Clone, Copy, Debug)]
 pub struct Figures {
-    pub bytes: f64,
-    /// With UDP and IP headers.
+    /// The payload in both directions, plus UDP and IP headers on the sender's packets.
     pub wire_bytes: f64,
+    /// The sender's payload.
+    pub bytes: f64,
     /// From the receiver.
     pub up_bytes: f64,
     pub updates: f64,
     pub error_cm: f64,
     pub p99_cm: f64,
     pub angle_deg: f64,
+    pub p99_deg: f64,
     pub kink_cm: f64,
     pub delay_ms: f64,
+    /// The share of frames that were drawn.
+    pub coverage: f64,
 }
 
 impl Figures {
-    pub fn new(score: &Score, delay_ms: f64) -> Self {
+    /// Bytes and updates are from `traffic`, and the rest from `score`.
+    pub fn new(traffic: &Score, score: &Score, delay_ms: f64) -> Self {
         let if_any = |bytes: f64| if bytes > 0.0 { bytes } else { f64::NAN };
         Self {
-            bytes: if_any(score.bytes_per_entity_s),
-            wire_bytes: if_any(score.wire_bytes_per_entity_s),
-            up_bytes: if_any(score.up_bytes_per_entity_s),
-            updates: if_any(score.updates_per_entity_s),
+            bytes: if_any(traffic.bytes_per_entity_s),
+            wire_bytes: if_any(traffic.total_bytes_per_entity_s),
+            up_bytes: if_any(traffic.up_bytes_per_entity_s),
+            updates: if_any(traffic.updates_per_entity_s),
             error_cm: 100.0 * score.error_mean,
             p99_cm: 100.0 * score.error_p99,
             angle_deg: score.angle_mean_deg,
+            p99_deg: score.angle_p99_deg,
             kink_cm: 100.0 * score.kink_p99,
             delay_ms,
+            coverage: score.coverage,
         }
+    }
+
+    /// The mean and the 99th percentile of the error in position, and then of the error in angle.
+    pub fn errors(&self) -> [f64; 4] {
+        [self.error_cm, self.p99_cm, self.angle_deg, self.p99_deg]
     }
 
     /// Interpolates between this run and `other`, on logarithmic axes, to the point with this mean error.
@@ -46,6 +58,7 @@ impl Figures {
             error_cm,
             p99_cm: mix(|run| run.p99_cm),
             angle_deg: mix(|run| run.angle_deg),
+            p99_deg: mix(|run| run.p99_deg),
             kink_cm: mix(|run| run.kink_cm),
             ..*self
         }
@@ -63,6 +76,11 @@ impl Runs {
 
     pub fn mean(&self, pick: fn(&Figures) -> f64) -> f64 {
         self.per_seed(pick).mean()
+    }
+
+    /// The mean of each of [`Figures::errors`].
+    pub fn errors(&self) -> [f64; 4] {
+        std::array::from_fn(|index| PerSeed(self.0.iter().map(|run| run.errors()[index]).collect()).mean())
     }
 
     /// A figure as a share of `other`'s, seed by seed.
@@ -115,8 +133,16 @@ mod tests {
     }
 
     #[test]
+    fn wire_bytes_count_both_directions() {
+        let mut score = forerun_lab::Scorer::default().score();
+        (score.wire_bytes_per_entity_s, score.total_bytes_per_entity_s) = (10.0, 11.0);
+        assert_eq!(Figures::new(&score, &score, 0.0).wire_bytes, 11.0);
+    }
+
+    #[test]
     fn bytes_between_two_runs_follow_a_power_law() {
-        let nothing = Figures::new(&forerun_lab::Scorer::default().score(), 0.0);
+        let score = forerun_lab::Scorer::default().score();
+        let nothing = Figures::new(&score, &score, 0.0);
         let run = |bytes, error_cm| Figures { bytes, error_cm, ..nothing };
         assert!((run(100.0, 1.0).at_error(&run(25.0, 4.0), 2.0).bytes - 50.0).abs() < 1e-9);
     }

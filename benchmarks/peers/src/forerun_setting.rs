@@ -10,6 +10,10 @@ use forerun_lab::{Link, Replay};
 use forerun_trace::Trace;
 
 use crate::evaluator::{Method, RunOutput};
+use crate::search::{Goal, Tunable, three_digits};
+
+/// The tick rates to try with a delay, which hides the wait for a tick.
+pub const DELAYED_TICKS_HZ: [f64; 5] = [7.5, 10.0, 15.0, 20.0, 30.0];
 
 #[derive(Clone)]
 pub struct ForerunSetting {
@@ -49,16 +53,9 @@ impl ForerunSetting {
         }
     }
 
-    pub fn with_tolerances(&self, tolerance_cm: f64, angle_deg: f64) -> Self {
-        let three_digits = |value: f64| {
-            let scale = 10_f64.powi(2 - value.log10().floor() as i32);
-            (value * scale).round() / scale
-        };
-        Self {
-            tolerance_cm: three_digits(tolerance_cm.clamp(0.1, 500.0)),
-            angle_deg: three_digits(angle_deg.clamp(0.1, 60.0)),
-            ..self.clone()
-        }
+    /// Where a search for `goal` starts. A mean error is typically a third of its tolerance.
+    pub fn near(Goal([error_cm, _, angle_deg, _]): Goal, delay_ms: u64, profile: Option<&Profile>) -> Self {
+        Self { delay_ms, ..Self::new(profile) }.with_tolerances(3.0 * error_cm, 3.0 * angle_deg)
     }
 
     /// With both tolerances times `factor`.
@@ -77,6 +74,28 @@ impl ForerunSetting {
         }
         let builder = Config::builder().replication(replication).max_entities(65_536);
         Ok(self.profile.iter().fold(builder, |builder, profile| builder.profile(profile)).build()?)
+    }
+}
+
+impl Tunable for ForerunSetting {
+    fn tolerances(&self) -> [f64; 2] {
+        [self.tolerance_cm, self.angle_deg]
+    }
+
+    fn with_tolerances(&self, tolerance_cm: f64, angle_deg: f64) -> Self {
+        Self {
+            tolerance_cm: three_digits(tolerance_cm.clamp(0.1, 500.0)),
+            angle_deg: three_digits(angle_deg.clamp(0.1, 60.0)),
+            ..self.clone()
+        }
+    }
+
+    fn rate_hz(&self) -> f64 {
+        self.tick_hz
+    }
+
+    fn with_rate(&self, tick_hz: f64) -> Self {
+        Self { tick_hz, ..self.clone() }
     }
 }
 

@@ -11,6 +11,7 @@ mod models;
 mod plot;
 mod program;
 mod search;
+mod snapshot_setting;
 mod table;
 
 use std::io::Write;
@@ -23,6 +24,7 @@ use forerun_trace::OutputFile;
 use self::comparisons::{Findings, Setup};
 use self::data::Profiles;
 use self::evaluator::Evaluator;
+use self::search::Goal;
 use self::table::Table;
 
 /// Entity-seconds of the training traces that settings are chosen on.
@@ -55,6 +57,9 @@ struct Args {
     /// How many seeds of the link to run
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u64).range(1..=100))]
     seeds: u64,
+    /// For `links`: the most mean and p99 error in centimetres, and the most mean and p99 angle in degrees
+    #[arg(long, value_name = "CM,CM,DEG,DEG", default_value = "4,30,2,12", value_parser = limits)]
+    limits: Goal,
     /// Scales the fitting and the length of the simulated traces
     #[arg(long, default_value_t = 1.0)]
     effort: f32,
@@ -70,8 +75,10 @@ struct Args {
 enum Part {
     /// The strongest classical predictor, with forerun's codec and blender
     Classical,
-    /// The models of Mirror, Fiedler's scheme and DIS
+    /// The snapshot netcode, and the models of Mirror, Fiedler's scheme and DIS
     Models,
+    /// The snapshot netcode, on bursty links and at round trips of up to a second
+    Links,
     /// geckos snapshot-interpolation itself
     Geckos,
     /// Lightyear itself
@@ -82,6 +89,12 @@ fn plain_name(name: &str) -> Result<String> {
     let is_plain = !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || "-_".contains(letter));
     ensure!(is_plain, "a name is made of letters, digits, - and _");
     Ok(name.to_owned())
+}
+
+fn limits(text: &str) -> Result<Goal> {
+    let numbers: Vec<f64> = text.split(',').map(str::parse).collect::<Result<_, _>>()?;
+    ensure!(numbers.iter().all(|&limit| limit > 0.0 && limit.is_finite()), "a limit must be a number above 0");
+    Ok(Goal(numbers.try_into().ok().context("there must be four limits")?))
 }
 
 fn main() -> Result<()> {
@@ -101,6 +114,7 @@ fn main() -> Result<()> {
         let Findings { table, panels } = match part {
             Part::Classical => comparisons::classical::run(&setup)?,
             Part::Models => comparisons::codecs::models(&setup)?,
+            Part::Links => comparisons::links::run(&setup, args.limits)?,
             Part::Geckos => comparisons::geckos::run(&setup, &args.geckos)?,
             Part::Lightyear => comparisons::codecs::lightyear(&setup, &args.lightyear)?,
         };

@@ -1,4 +1,4 @@
-//! The models of Mirror, Fiedler's scheme and DIS, and the settings that each is swept over.
+//! The peers from `forerun-compare`, and the settings that each is swept over.
 
 use std::fmt;
 
@@ -30,8 +30,11 @@ impl Modelled {
                 let coarser = COARSER_CELLS_M
                     .into_iter()
                     .filter(|&cell| current.scheme.rounds_position() && cell > current.cell_m);
-                let with = |cell_m| Model::Snapshots(Snapshots { cell_m, ..current });
-                std::iter::once(current.cell_m).chain(coarser).map(with).collect()
+                let at_each_precision = |cell_m| {
+                    let with = move |&rotation_bits| Model::Snapshots(Snapshots { cell_m, rotation_bits, ..current });
+                    current.scheme.rotation_bits().iter().map(with)
+                };
+                std::iter::once(current.cell_m).chain(coarser).flat_map(at_each_precision).collect()
             }
             Model::Dis(current) => {
                 let with =
@@ -67,7 +70,9 @@ impl fmt::Display for Modelled {
         let cm = |metres: f64| (metres * 1e3).round() / 10.0;
         match self.0 {
             Model::Snapshots(current) if current.scheme.rounds_position() => {
-                write!(out, "{} Hz, {} cm cells", current.rate_hz, cm(current.cell_m))
+                write!(out, "{} Hz, {} cm cells", current.rate_hz, cm(current.cell_m))?;
+                let swept = current.rotation_bits.filter(|_| current.scheme.rotation_bits().len() > 1);
+                swept.iter().try_for_each(|bits| write!(out, ", {bits} bits"))
             }
             Model::Snapshots(current) => write!(out, "{} Hz", current.rate_hz),
             Model::Dis(current) => {

@@ -58,7 +58,7 @@ pub fn svg(panels: &[Panel]) -> String {
 
 fn draw(panel: &Panel, parts: &mut Vec<String>) {
     let runs = || panel.curves.iter().flat_map(|curve| &curve.1);
-    let bytes = Axis::around(runs().map(|run| run.bytes), X_PIXELS);
+    let bytes = Axis::around(runs().map(|run| run.wire_bytes), X_PIXELS);
     let error = Axis::around(runs().map(|run| run.error_cm), Y_PIXELS);
     let ([left, right], [bottom, top]) = (X_PIXELS, Y_PIXELS);
     let text = |x: f64, y: f64, style: &str, words: &str| format!(r#"<text x="{x}" y="{y}" {style}>{words}</text>"#);
@@ -66,7 +66,7 @@ fn draw(panel: &Panel, parts: &mut Vec<String>) {
     let centred = r#"text-anchor="middle""#;
 
     parts.push(text(left, 24.0, r#"font-size="15" font-weight="bold""#, &panel.title));
-    parts.push(text((left + right) / 2.0, bottom + 38.0, centred, "payload, bytes per entity-second"));
+    parts.push(text((left + right) / 2.0, bottom + 38.0, centred, "wire bytes per entity-second"));
     parts.push(text(-(top + bottom) / 2.0, 16.0, &format!(r#"{centred} transform="rotate(-90)""#), "mean error, cm"));
     for mark in bytes.marks() {
         let x = bytes.place(mark);
@@ -78,7 +78,7 @@ fn draw(panel: &Panel, parts: &mut Vec<String>) {
         parts.push(text(left - 6.0, y + 4.0, r#"text-anchor="end""#, &mark.to_string()));
     }
     for (index, ((name, runs), colour)) in panel.curves.iter().zip(COLOURS).enumerate() {
-        let points = || runs.iter().map(|run| (bytes.place(run.bytes), error.place(run.error_cm)));
+        let points = || runs.iter().map(|run| (bytes.place(run.wire_bytes), error.place(run.error_cm)));
         let line: Vec<String> = points().map(|(x, y)| format!("{x},{y}")).collect();
         parts
             .push(format!(r#"<polyline points="{}" fill="none" stroke="{colour}" stroke-width="2"/>"#, line.join(" ")));

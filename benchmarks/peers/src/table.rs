@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::figures::{PerSeed, Runs};
+use crate::figures::Runs;
 
 pub struct Table(Vec<Vec<String>>);
 
@@ -12,45 +12,34 @@ impl Table {
         Self(vec![row(|heading| heading), row(|_| "---")])
     }
 
-    /// An empty table of bytes and errors. Each peer's row is to be followed by forerun's.
-    pub fn of_bytes() -> Self {
-        Self::new(&[
-            "Method",
-            "Setting",
-            "Delay (ms)",
-            "B/s",
-            "With UDP/IP",
-            "Back",
-            "Error (cm)",
-            "p99 (cm)",
-            "Angle (°)",
-            "Kink (cm)",
-            "Share",
-            "Share with UDP/IP",
-        ])
+    /// An empty table of bytes and errors, after these first columns. Each peer's row is to be followed by forerun's.
+    pub fn of_bytes(first: &[&str]) -> Self {
+        let bytes = ["Setting", "Delay (ms)", "Wire B/s", "Share", "Payload", "Back"];
+        let errors = ["Error (cm)", "p99 (cm)", "Angle (°)", "p99 (°)", "Kink (cm)", "Drawn (%)"];
+        Self::new(&[first, &bytes, &errors].concat())
     }
 
     pub fn push(&mut self, cells: impl IntoIterator<Item = String>) {
         self.0.push(cells.into_iter().collect());
     }
 
-    /// Adds a row to a table [of bytes](Self::of_bytes), with its shares of `rival`'s if there is one.
-    pub fn push_bytes(&mut self, method: &str, setting: &dyn fmt::Display, runs: &Runs, rival: Option<&Runs>) {
-        let share = |pick, show: fn(&PerSeed) -> String| rival.map(|rival| show(&runs.share_of(rival, pick)));
-        self.push([
-            method.to_owned(),
+    /// Adds a row to a table [of bytes](Self::of_bytes), with its share of `rival`'s wire bytes if there is one.
+    pub fn push_bytes(&mut self, first: &[&str], setting: &dyn fmt::Display, runs: &Runs, rival: Option<&Runs>) {
+        let share = |rival| format!("**{}**", runs.share_of(rival, |run| run.wire_bytes).with_range());
+        self.push(first.iter().map(|&cell| cell.to_owned()).chain([
             setting.to_string(),
             format!("{:.0}", runs.mean(|run| run.delay_ms)),
-            runs.per_seed(|run| run.bytes).with_range(),
-            runs.per_seed(|run| run.wire_bytes).plain(),
+            runs.per_seed(|run| run.wire_bytes).with_range(),
+            rival.map(share).unwrap_or_default(),
+            runs.per_seed(|run| run.bytes).plain(),
             runs.per_seed(|run| run.up_bytes).plain(),
             runs.per_seed(|run| run.error_cm).with_range(),
             runs.per_seed(|run| run.p99_cm).plain(),
             runs.per_seed(|run| run.angle_deg).plain(),
+            runs.per_seed(|run| run.p99_deg).plain(),
             runs.per_seed(|run| run.kink_cm).plain(),
-            share(|run| run.bytes, |share| format!("**{}**", share.with_range())).unwrap_or_default(),
-            share(|run| run.wire_bytes, PerSeed::plain).unwrap_or_default(),
-        ]);
+            format!("{:.1}", 100.0 * runs.mean(|run| run.coverage)),
+        ]));
     }
 
     /// `page` with this in place of the table under the line `<!-- label -->`, if it has that line.

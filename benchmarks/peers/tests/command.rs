@@ -24,14 +24,39 @@ fn a_page_gets_pairs_of_rows_at_one_delay_and_within_the_allowed_error() {
 
     let page = std::fs::read_to_string(path).unwrap();
     let (models, classical) = (rows(&page, "tiny models"), rows(&page, "tiny classical"));
-    assert_eq!((models.len(), classical.len()), (16, 6));
+    assert_eq!((models.len(), classical.len()), (22, 6));
     for pair in models.chunks(2) {
         assert_eq!(pair[0][2], pair[1][2]);
-        assert!(pair[1][0].contains("over the limit") || number(pair[1][6]) <= number(pair[0][6]).max(5.0), "{pair:?}");
+        let is_within = |column: usize, least: f64| number(pair[1][column]) <= number(pair[0][column]).max(least);
+        assert!(pair[1][0].contains("over the limit") || is_within(7, 5.0) && is_within(9, 0.1), "{pair:?}");
     }
-    assert!(number(models[1][3]) < number(models[0][3]) / 3.0, "Mirror at its defaults is far dearer");
-    assert!(classical.chunks(2).any(|pair| pair[0][6] == pair[1][6]), "{classical:?}");
+    assert_eq!((models[0][0], models[1][0]), ("snapshot netcode, best", "forerun"));
+    assert!(number(models[1][7]) <= number(models[0][7]), "forerun is held to the snapshots' error");
+    assert!(number(models[3][5]) < number(models[2][5]) / 3.0, "Mirror at its defaults is far dearer");
+    assert!(classical.chunks(2).any(|pair| pair[0][7] == pair[1][7]), "{classical:?}");
     assert!(std::fs::read_to_string(folder.path().join("images/tiny-models.svg")).unwrap().contains("<polyline"));
+}
+
+#[test]
+fn each_link_has_three_methods_at_one_delay_and_within_the_same_limits() {
+    let (folder, number) = (tempfile::tempdir().unwrap(), |cell: &str| cell.trim_matches('*').parse::<f64>().unwrap());
+    let output = run(folder.path(), &["--only", "links", "--limits", "3,25,1.5,10"]);
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+
+    let page = String::from_utf8(output.stdout).unwrap().replace("\n\n", "\n");
+    let links = rows(&page, "tiny links");
+    assert_eq!(links.len(), 18);
+    for (group, delay_ms) in links.chunks(3).zip(["155", "190", "170", "245", "370", "620"]) {
+        for (row, method) in group.iter().zip(["snapshot netcode", "forerun", "forerun, no profile"]) {
+            assert!(row[1].starts_with(method) && row[3] == delay_ms, "{row:?}");
+            let mut errors = row[8..12].iter().zip([3.0, 25.0, 1.5, 10.0]);
+            assert!(row[1].contains("over the limit") || errors.all(|(cell, most)| number(cell) <= most), "{row:?}");
+            assert!(number(row[4]) > number(row[6]) + number(row[7]), "wire bytes have headers too: {row:?}");
+        }
+        let share = number(group[1][4]) / number(group[0][4]);
+        assert!((number(group[1][5]) / share - 1.0).abs() < 0.02, "{group:?}");
+    }
+    assert!(links[6..9].iter().all(|row| !row[1].contains("over the limit")), "{page}");
 }
 
 #[test]
@@ -42,6 +67,8 @@ fn mistakes_are_refused_before_anything_is_fitted() {
     for (args, cause) in [
         (&["--train", "a.csv", "--test", "a.csv"][..], "also a training trace"),
         (&["--train", "a.csv", "--test", "missing.csv"], "missing.csv"),
+        (&["--limits", "4,30,2"], "four limits"),
+        (&["--limits", "4,30,0,12"], "above 0"),
         (&["--page", "page.md"], "<!-- tiny models -->"),
     ] {
         let output = run(folder.path(), &[&["--only", "models"], args].concat());

@@ -8,8 +8,7 @@ use crate::evaluator::Evaluator;
 use crate::figures::{Figures, Runs};
 use crate::forerun_setting::ForerunSetting;
 use crate::plot::Panel;
-use crate::search;
-use crate::search::Goal;
+use crate::search::{self, Goal, Tunable};
 use crate::table::Table;
 
 const PREDICTORS: [&str; 4] = ["adaptive", "linear", "turning", "accelerating"];
@@ -24,13 +23,13 @@ pub fn run(setup: &Setup) -> Result<Findings> {
     let fitted = ForerunSetting::new(Some(&setup.profiles.fitted()?));
     let rivals = PREDICTORS.map(|name| Ok(ForerunSetting::new(Some(&setup.profiles.classical(name)?))));
     let rivals: Vec<ForerunSetting> = rivals.into_iter().collect::<Result<_>>()?;
-    let mut table = Table::of_bytes();
+    let mut table = Table::of_bytes(&["Method"]);
     let mut chosen = Vec::new();
     for tolerance in TOLERANCES {
         let own = fitted.with_tolerances(tolerance, tolerance);
         let Figures { error_cm, angle_deg, .. } = setup.train.measure(&own)?;
         let starts: Vec<ForerunSetting> = rivals.iter().map(|rival| rival.scaled(0.05 * tolerance)).collect();
-        let rival = search::tolerances(&setup.train, &starts, Goal { error_cm, angle_deg })?;
+        let rival = search::tolerances(&setup.train, &starts, Goal::of_means(error_cm, angle_deg))?;
         let profile = rival.profile.as_ref().and_then(|profile| profile.contents().kinds.into_iter().next());
         let name = profile.context("the traces have no entities")?.predictor.clone();
 
@@ -39,8 +38,8 @@ pub fn run(setup: &Setup) -> Result<Findings> {
         let theirs = Runs(ours.0.par_iter().enumerate().map(matched).collect::<Result<_>>()?);
         let is_matched = theirs.mean(|run| run.error_cm) <= ours.mean(|run| run.error_cm);
         let label = format!("`{name}`{}", if is_matched { "" } else { ", which cannot match it" });
-        table.push_bytes(&label, &rival, &theirs, None);
-        table.push_bytes("fitted", &own, &ours, Some(&theirs));
+        table.push_bytes(&[&label], &rival, &theirs, None);
+        table.push_bytes(&["fitted"], &own, &ours, Some(&theirs));
         chosen.push((name, own, rival));
     }
     let (name, own, rival) = &chosen[TOLERANCES.len() / 2];

@@ -10,18 +10,21 @@ use forerun_trace::Trace;
 use super::{Findings, Setup};
 use crate::evaluator::Evaluator;
 use crate::figures::{Figures, Runs};
-use crate::forerun_setting::ForerunSetting;
+use crate::forerun_setting::{DELAYED_TICKS_HZ, ForerunSetting};
 use crate::lightyear::Lightyear;
 use crate::models::Modelled;
 use crate::plot::Panel;
-use crate::search::{self, Goal};
+use crate::search::{self, Goal, Tunable};
+use crate::snapshot_setting::{self, SnapshotSetting};
 use crate::table::Table;
 
-/// forerun's limit on error is the peer's error or this, whichever is larger.
-const ALLOWED: Goal = Goal { error_cm: 5.0, angle_deg: 5.0 };
-/// The tick rates to try. With a delay to hide the wait, lower rates are tried, because fewer packets save headers.
-const TICKS_HZ: [f64; 2] = [60.0, 30.0];
-const DELAYED_TICKS_HZ: [f64; 3] = [30.0, 15.0, 10.0];
+/// A peer is tuned to stay within these.
+const ALLOWED_CM: f64 = 5.0;
+const ALLOWED: Goal = Goal::of_means(ALLOWED_CM, 5.0);
+/// forerun need not match a mean angle error below this, in degrees. It is too small to see.
+const MIN_ANGLE_DEG: f64 = 0.1;
+/// The tick rates to try with no delay.
+const TICKS_HZ: [f64; 3] = [20.0, 30.0, 60.0];
 /// If the test traces are harder than the training ones, the tolerances shrink by this until the goal is met.
 const TIGHTEN: f64 = 0.96;
 const MAX_TIGHTENINGS: usize = 15;
@@ -33,13 +36,18 @@ const LIGHTYEAR_RATES_HZ: [f64; 7] = [5.0, 6.0, 7.5, 10.0, 15.0, 20.0, 30.0];
 
 /// Those in one group draw at the same delay.
 const MODELS: [&[Peer]; 3] = [
-    &[Peer::Snapshots(Scheme::Mirror), Peer::Snapshots(Scheme::MirrorUnreliable)],
+    &[
+        Peer::Snapshots(Scheme::Mirror),
+        Peer::Snapshots(Scheme::MirrorUnreliable),
+        Peer::Snapshots(Scheme::MirrorHybrid),
+    ],
     &[Peer::Snapshots(Scheme::Fiedler)],
     &[Peer::Dis],
 ];
 
 pub fn models(setup: &Setup) -> Result<Findings> {
-    let (mut table, mut panels) = (Table::of_bytes(), Vec::new());
+    let mut table = Table::of_bytes(&["Method"]);
+    let mut panels = vec![snapshot_netcode(setup, &mut table)?];
     for peers in MODELS {
         let mut curves = Vec::new();
         let delay_ms = Modelled::at_defaults(peers[0]).0.delay().as_millis();
@@ -48,7 +56,8 @@ pub fn models(setup: &Setup) -> Result<Findings> {
             let best = search::cheapest(&setup.train, &defaults.sweep(), ALLOWED)?;
             let mut add_rows = |model: Modelled, how: &str| {
                 let (trained, tested) = (setup.train.measure(&model)?, setup.test.runs(&model, setup.seeds)?);
-                compare_with_peer(setup, &mut table, &format!("{}, {how}", peer.label()), &model, &trained, &tested)
+                let name = format!("{}, {how}", peer.label());
+                compare_with_peer(setup, &mut table, &name, &model, &trained, &tested, ALLOWED_CM)
             };
             add_rows(defaults, "defaults")?;
             let own = add_rows(best, "best")?;
@@ -62,6 +71,17 @@ pub fn models(setup: &Setup) -> Result<Findings> {
     Ok(Findings { table, panels })
 }
 
+/// Its grids can be tuned to any error, so forerun is held to its error in position too.
+fn snapshot_netcode(setup: &Setup, table: &mut Table) -> Result<Panel> {
+    let (name, delay) = (Peer::DeltaSnapshots.label(), Modelled::at_defaults(Peer::DeltaSnapshots).0.delay());
+    let start = SnapshotSetting::near(ALLOWED, delay.as_millis() as u64);
+    let best = search::rate_and_tolerances(&setup.train, &start, &snapshot_setting::RATES_HZ, ALLOWED)?;
+    let (trained, tested) = (setup.train.measure(&best)?, setup.test.runs(&best, setup.seeds)?);
+    let own = compare_with_peer(setup, table, &format!("{name}, best"), &best, &trained, &tested, 0.0)?;
+    let curves = vec![setup.forerun_curve("forerun", &own)?, setup.curve(name, &best.model().series())?];
+    Ok(Panel { title: format!("Snapshot netcode, at a delay of {} ms", own.delay_ms), curves })
+}
+
 pub fn lightyear(setup: &Setup, program: &Path) -> Result<Findings> {
     let with = |tuning| Lightyear { program: program.to_owned(), tuning };
     // Lightyear spends half a minute connecting for each recording, so it is tuned on the longest one only.
@@ -72,7 +92,7 @@ pub fn lightyear(setup: &Setup, program: &Path) -> Result<Findings> {
         let mut tried = Vec::new();
         for &encoding in encodings {
             for peer in LIGHTYEAR_RATES_HZ.map(|rate_hz| with(Some((encoding, rate_hz)))) {
-                let is_enough = ALLOWED.worst_ratio(&train.measure(&peer)?) <= 1.0;
+                let is_enough = ALLOWED.worst_ratio(train.measure(&peer)?.errors()) <= 1.0;
                 tried.push(peer);
                 if is_enough {
                     break;
@@ -81,10 +101,10 @@ pub fn lightyear(setup: &Setup, program: &Path) -> Result<Findings> {
         }
         search::cheapest(&train, &tried, ALLOWED)
     };
-    let mut table = Table::of_bytes();
+    let mut table = Table::of_bytes(&["Method"]);
     let mut add_rows = |peer: &Lightyear, how: &str| {
-        let tested = setup.test.runs(peer, setup.seeds)?;
-        compare_with_peer(setup, &mut table, &format!("Lightyear, {how}"), peer, &train.measure(peer)?, &tested)
+        let (trained, tested) = (train.measure(peer)?, setup.test.runs(peer, setup.seeds)?);
+        compare_with_peer(setup, &mut table, &format!("Lightyear, {how}"), peer, &trained, &tested, ALLOWED_CM)
     };
     add_rows(&with(None), "defaults")?;
     add_rows(&best_of(&["floats"])?, "tuned")?;
@@ -95,8 +115,8 @@ pub fn lightyear(setup: &Setup, program: &Path) -> Result<Findings> {
     Ok(Findings { table, panels: vec![Panel { title, curves }] })
 }
 
-/// Adds a row for the peer, and a row for forerun tuned to the same delay and limit on error. Returns forerun's
-/// setting.
+/// Adds a row for the peer, and a row for forerun tuned to the same delay and mean errors. forerun need not go under
+/// `min_error_cm`. Returns forerun's setting.
 fn compare_with_peer(
     setup: &Setup,
     table: &mut Table,
@@ -104,22 +124,18 @@ fn compare_with_peer(
     setting: &dyn Display,
     trained: &Figures,
     tested: &Runs,
+    min_error_cm: f64,
 ) -> Result<ForerunSetting> {
-    let goal = |error_cm: f64, angle_deg: f64| Goal {
-        error_cm: error_cm.max(ALLOWED.error_cm),
-        angle_deg: angle_deg.max(ALLOWED.angle_deg),
+    let matching = |[error_cm, _, angle_deg, _]: [f64; 4]| {
+        Goal::of_means(error_cm.max(min_error_cm), angle_deg.max(MIN_ANGLE_DEG))
     };
+    let (goal, limit) = (matching(trained.errors()), matching(tested.errors()));
     let delay_ms = tested.mean(|run| run.delay_ms).round() as u64;
-    let start = ForerunSetting { delay_ms, ..ForerunSetting::new(Some(&setup.profiles.fitted()?)) }.scaled(1.5);
+    let start = ForerunSetting::near(goal, delay_ms, Some(&setup.profiles.fitted()?));
     let ticks = if delay_ms == 0 { &TICKS_HZ[..] } else { &DELAYED_TICKS_HZ };
-    let starts: Vec<ForerunSetting> =
-        ticks.iter().map(|&tick_hz| ForerunSetting { tick_hz, ..start.clone() }).collect();
-    let mut own = search::tolerances(&setup.train, &starts, goal(trained.error_cm, trained.angle_deg))?;
+    let mut own = search::rate_and_tolerances(&setup.train, &start, ticks, goal)?;
 
-    let limit = goal(tested.mean(|run| run.error_cm), tested.mean(|run| run.angle_deg));
-    let overshoot = |runs: &Runs| {
-        [runs.mean(|run| run.error_cm) / limit.error_cm, runs.mean(|run| run.angle_deg) / limit.angle_deg]
-    };
+    let overshoot = |runs: &Runs| limit.ratios(runs.errors());
     let mut ours = setup.test.runs(&own, tested.0.len() as u64)?;
     for _ in 0..MAX_TIGHTENINGS {
         let [distance, angle] = overshoot(&ours).map(|over| if over > 1.0 { TIGHTEN.min(1.0 / over) } else { 1.0 });
@@ -130,7 +146,7 @@ fn compare_with_peer(
         ours = setup.test.runs(&own, tested.0.len() as u64)?;
     }
     let is_met = overshoot(&ours).iter().all(|&over| over <= 1.0);
-    table.push_bytes(name, setting, tested, None);
-    table.push_bytes(if is_met { "forerun" } else { "forerun, **over the limit**" }, &own, &ours, Some(tested));
+    table.push_bytes(&[name], setting, tested, None);
+    table.push_bytes(&[if is_met { "forerun" } else { "forerun, **over the limit**" }], &own, &ours, Some(tested));
     Ok(own)
 }

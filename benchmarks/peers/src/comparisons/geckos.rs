@@ -11,6 +11,7 @@ use crate::figures::Runs;
 use crate::forerun_setting::ForerunSetting;
 use crate::geckos::Geckos;
 use crate::models::Modelled;
+use crate::search::Tunable;
 use crate::table::Table;
 
 const RATES_HZ: [f64; 2] = [20.0, 10.0];
@@ -21,7 +22,8 @@ const HALVINGS: usize = 6;
 const MARGIN: f64 = 0.98;
 
 pub fn run(setup: &Setup, script: &Path) -> Result<Findings> {
-    let headings = ["Method", "Setting", "Delay (ms)", "Updates/s", "B/s", "Error (cm)", "p99 (cm)", "Angle (°)"];
+    let headings =
+        ["Method", "Setting", "Delay (ms)", "Updates/s", "Wire B/s", "Error (cm)", "p99 (cm)", "Angle (°)", "p99 (°)"];
     let mut table = Table::new(&headings);
     let mut push = |method: &str, setting: String, runs: &Runs| {
         table.push([
@@ -29,10 +31,11 @@ pub fn run(setup: &Setup, script: &Path) -> Result<Findings> {
             setting,
             format!("{:.0}", runs.mean(|run| run.delay_ms)),
             runs.per_seed(|run| run.updates).plain(),
-            runs.per_seed(|run| run.bytes).plain(),
+            runs.per_seed(|run| run.wire_bytes).plain(),
             runs.per_seed(|run| run.error_cm).with_range(),
             runs.per_seed(|run| run.p99_cm).plain(),
             runs.per_seed(|run| run.angle_deg).plain(),
+            runs.per_seed(|run| run.p99_deg).plain(),
         ]);
     };
     for rate_hz in RATES_HZ {

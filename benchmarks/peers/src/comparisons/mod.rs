@@ -3,6 +3,7 @@
 pub mod classical;
 pub mod codecs;
 pub mod geckos;
+pub mod links;
 
 use anyhow::Result;
 use rayon::prelude::*;

@@ -1,0 +1,110 @@
+//! Wire bytes against the snapshot netcode on other links, with every method held to the same limits on error.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use anyhow::Result;
+use forerun::Profile;
+use forerun_compare::peers::Peer;
+use forerun_lab::Link;
+use rayon::prelude::*;
+
+use super::{Findings, Setup};
+use crate::evaluator::Evaluator;
+use crate::figures::Runs;
+use crate::forerun_setting::{DELAYED_TICKS_HZ, ForerunSetting};
+use crate::search::{self, Goal, Tunable};
+use crate::snapshot_setting::{self, SnapshotSetting};
+use crate::table::Table;
+
+const PRESETS: [&str; 2] = ["wifi", "mobile"];
+/// Each has the test link's jitter and loss.
+const ROUND_TRIPS_MS: [u64; 4] = [100, 250, 500, 1000];
+/// Every method draws this far past the one-way latency.
+const BUFFER_MS: u64 = 120;
+/// Entity-seconds of the training traces that settings are chosen on, and of the test traces that are scored.
+const SEARCH_S: f64 = 1500.0;
+const SCORED_S: f64 = 2000.0;
+/// On a long round trip, forerun's clock takes seconds to settle. That would be the whole of a short excerpt's p99.
+const WARM_UP: Duration = Duration::from_secs(10);
+/// How many times a method may choose again after it misses a limit on the test traces.
+const RETRIES: usize = 5;
+/// A retry aims this far under each limit that was missed.
+const RETRY_AIM: f64 = 0.98;
+/// A p99 falls steeply as the rate rises, so one retry asks for no less than this share of the last error.
+const RETRY_FLOOR: f64 = 0.7;
+
+pub fn run(setup: &Setup, limits: Goal) -> Result<Findings> {
+    let (links, profile) = (links(), setup.profiles.fitted()?);
+    let results: Vec<[Scored; 3]> =
+        links.par_iter().map(|&(_, link)| on_link(setup, link, &profile, limits)).collect::<Result<_>>()?;
+    let mut table = Table::of_bytes(&["Link", "Method"]);
+    for ((link, _), [theirs, fitted, untrained]) in links.iter().zip(&results) {
+        for (method, Scored { setting, runs }, rival) in [
+            (Peer::DeltaSnapshots.label(), theirs, None),
+            ("forerun", fitted, Some(&theirs.runs)),
+            ("forerun, no profile", untrained, Some(&theirs.runs)),
+        ] {
+            let mark = if limits.worst_ratio(runs.errors()) <= 1.0 { "" } else { ", **over the limit**" };
+            table.push_bytes(&[link, &format!("{method}{mark}")], setting, runs, rival);
+        }
+    }
+    Ok(Findings { table, panels: Vec::new() })
+}
+
+fn links() -> Vec<(String, Link)> {
+    let presets = Link::PRESETS.into_iter().filter(|(name, _)| PRESETS.contains(name));
+    let with_round_trip = |ms: u64| {
+        let mut link = Link::default();
+        link.latency = Duration::from_millis(ms / 2);
+        (format!("{ms} ms round trip"), link)
+    };
+    presets.map(|(name, link)| (format!("`{name}`"), link)).chain(ROUND_TRIPS_MS.map(with_round_trip)).collect()
+}
+
+/// The snapshot netcode, then forerun with the profile and with none.
+fn on_link(setup: &Setup, link: Link, profile: &Profile, limits: Goal) -> Result<[Scored; 3]> {
+    let on = |traces, entity_s| Evaluator::after_warm_up(forerun_learn::excerpt(traces, entity_s), link, WARM_UP);
+    let (train, test) = (on(&setup.profiles.traces, SEARCH_S), on(setup.test.traces(), SCORED_S));
+    let tuner = Tuner { train, test, seeds: setup.seeds, limits };
+    let delay_ms = link.latency.as_millis() as u64 + BUFFER_MS;
+    let forerun = |profile| tuner.cheapest(ForerunSetting::near(limits, delay_ms, profile), &DELAYED_TICKS_HZ);
+    let theirs = tuner.cheapest(SnapshotSetting::near(limits, delay_ms), &snapshot_setting::RATES_HZ)?;
+    Ok([theirs, forerun(Some(profile))?, forerun(None)?])
+}
+
+struct Scored {
+    setting: String,
+    runs: Runs,
+}
+
+struct Tuner {
+    train: Evaluator,
+    test: Evaluator,
+    seeds: u64,
+    limits: Goal,
+}
+
+impl Tuner {
+    /// Chooses a setting on the training traces, and scores it on the test traces. If it misses a limit there, it is
+    /// chosen again with that limit tightened. Loss sets a floor under the 99th percentile, so the rate may rise too.
+    fn cheapest<M: Tunable + Display>(&self, start: M, rates_hz: &[f64]) -> Result<Scored> {
+        let mut goal = self.limits;
+        let mut own = search::rate_and_tolerances(&self.train, &start, rates_hz, goal)?;
+        let mut runs = self.test.runs(&own, self.seeds)?;
+        for _ in 0..RETRIES {
+            let (trained, tested) = (self.train.measure(&own)?.errors(), runs.errors());
+            if self.limits.worst_ratio(tested) <= 1.0 {
+                break;
+            }
+            for (index, limit) in self.limits.0.into_iter().enumerate().filter(|&(index, limit)| tested[index] > limit)
+            {
+                goal.0[index] = goal.0[index].min(trained[index] * RETRY_FLOOR.max(RETRY_AIM * limit / tested[index]));
+            }
+            let no_lower = &rates_hz[rates_hz.partition_point(|&rate_hz| rate_hz < own.rate_hz())..];
+            own = search::rate_and_tolerances(&self.train, &own, no_lower, goal)?;
+            runs = self.test.runs(&own, self.seeds)?;
+        }
+        Ok(Scored { setting: own.to_string(), runs })
+    }
+}
