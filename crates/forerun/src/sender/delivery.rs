@@ -49,6 +49,7 @@ struct SentPacket {
     time_scale: TimeScale,
     offset_us: i64,
     has_offset: bool,
+    idle: bool,
     entries: u32,
 }
 
@@ -115,7 +116,7 @@ impl Delivery {
 
     /// The packet that `next` may build on.
     pub fn base(&self, now: Time, next: &Header) -> Option<Header> {
-        let (sequence, SentPacket { stamp_ms, time_scale, offset_us, has_offset, .. }) = self.base?;
+        let (sequence, SentPacket { stamp_ms, time_scale, offset_us, has_offset, idle, .. }) = self.base?;
         let is_usable =
             self.next_sequence - sequence <= MAX_BASE_DISTANCE && !self.is_silent_for(now, STANDALONE_AFTER);
         is_usable.then_some(Header {
@@ -123,6 +124,7 @@ impl Delivery {
             stamp_ms,
             time_scale,
             offset_us: has_offset.then_some(offset_us),
+            idle,
             ..*next
         })
     }
@@ -143,9 +145,9 @@ impl Delivery {
 
     /// Its `entries` are to follow, by [`Self::note_entry`].
     pub fn note_sent(&mut self, now: Time, header: &Header, entries: usize, expects_ack: bool) {
-        // A pause in which nothing awaited an answer says nothing about the receiver.
+        // A pause in which nothing awaited an answer says nothing about the receiver, and the next takes a round trip.
         if self.is_all_acknowledged() {
-            self.heard = self.heard.max(Some(now - HEARTBEAT));
+            self.heard = self.heard.max(Some(now + seconds(self.round_trip.get()) - HEARTBEAT));
         }
         self.idle_since = header.idle.then(|| self.idle_since.unwrap_or(header.sequence));
         self.next_sequence += 1;
@@ -158,6 +160,7 @@ impl Delivery {
                 time_scale,
                 offset_us,
                 has_offset,
+                idle: header.idle,
                 entries: entries as u32,
             });
         }
