@@ -81,7 +81,15 @@ impl<'a> Replay<'a> {
     /// A run over the default link, at up to 30 packets a second.
     pub fn new(trace: &'a Trace, config: &'a Config) -> Self {
         let tick = Duration::from_micros(33_334);
-        Self { trace, config, link: Link::default(), tick, viewpoint: None, keeps_intake: false, frame_rate: FRAME_RATE }
+        Self {
+            trace,
+            config,
+            link: Link::default(),
+            tick,
+            viewpoint: None,
+            keeps_intake: false,
+            frame_rate: FRAME_RATE,
+        }
     }
 
     /// Sets the link.
@@ -146,7 +154,6 @@ impl<'a> Replay<'a> {
             }
         }
         let mut outcome = run.outcome;
-        if std::env::var("K_CLOCK").is_ok() { eprintln!("{:?}", outcome.delays.iter().zip(&outcome.drawn_times).map(|(d, t)| t.as_micros() - (d.0 - d.1).as_micros()).collect::<Vec<_>>()); } // KNOB
         let total: Duration = outcome.delays.iter().map(|frame| frame.1).sum();
         outcome.delay = total.checked_div(outcome.delays.len() as u32).unwrap_or_default();
         outcome.stats = run.sender.stats(VIEWER)?;

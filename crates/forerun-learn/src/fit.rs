@@ -158,28 +158,26 @@ fn fit_kind(
     profile.firmness = summary.firmness;
     profile.codings = vec![Coding { predictor: "adaptive".to_owned(), tuning, ..Coding::default() }];
 
-    if knob!("ONLY", 0.0) > 0.0 {
-        let learned = sampled::learn(&training, &summary, tuning, options)?.unwrap();
-        (profile.samples, profile.codings) = (Some(learned.model), vec![learned.coding]);
-        header_symbols.extend(learned.header_symbols);
-        return Ok((profile, KindReport::default()));
-    }
+    let clock = std::time::Instant::now(); // KNOB
     let learned =
-        motion::learn(&training, &held_out, &summary, options, &|along| progress("training", 0.03 + 0.77 * along));
+        motion::learn(&training, &held_out, &summary, options, &|along| progress("training", 0.03 + 0.6 * along));
     let (model, importance) = learned.unzip();
     profile.learned = model.map(Arc::new);
 
-    progress("validating", 0.8);
+    eprintln!("learned {:?}", clock.elapsed()); // KNOB
+    progress("validating", 0.63);
     let mut report = validate::rank(&profile, &held_out, summary.span)?;
     (report.name, report.entity_seconds) = (name.to_owned(), recordings::entity_seconds(traces));
     report.importance = importance.unwrap_or_default();
 
     // The best classical predictor is tuned as well, so that it also does well if a game chooses it by name.
-    progress("tuning the codec", 0.82);
+    eprintln!("ranked {:?}", clock.elapsed()); // KNOB
+    progress("tuning the codec", 0.65);
     let tuner = CodecTuner::new(&training, &held_out, options);
     let mut tuned = vec![tuner.tune(&profile, tuner.best_classical(&profile, tuning)?, tuning)?];
     if report.candidates.first().is_some_and(|best| best.predictor == "learned") {
-        progress("tuning the codec", 0.9);
+        eprintln!("classical {:?}", clock.elapsed()); // KNOB
+        progress("tuning the codec", 0.7);
         tuned.push(tuner.tune(&profile, "learned", tuning)?);
     }
     profile.codings = tuned.iter().map(|tuned| tuned.coding.clone()).collect();
@@ -191,7 +189,18 @@ fn fit_kind(
         matches!(&tuned[..], [classical, learned] if learned.cost > classical.cost + LEARNED_COST_MARGIN);
     let kept = tuned.swap_remove(if learned_costs_more { 0 } else { tuned.len() - 1 });
     profile.predictor = kept.coding.predictor;
-    header_symbols.extend(kept.header_symbols);
+    eprintln!("tuned {:?}", clock.elapsed()); // KNOB
+
+    let progress_of_samples = |along: f32| progress("training on samples", 0.75 + 0.25 * along);
+    match sampled::learn(&training, &summary, options, &progress_of_samples)? {
+        Some(learned) => {
+            profile.samples = Some(learned.model);
+            profile.codings.push(learned.coding);
+            header_symbols.extend(learned.header_symbols);
+        }
+        None => header_symbols.extend(kept.header_symbols),
+    }
+    eprintln!("sampled {:?}", clock.elapsed()); // KNOB
 
     profile.vehicles.path_tracking = vehicles::tune_path_tracking(&training, name);
     if options.papers {
@@ -199,6 +208,7 @@ fn fit_kind(
             progress("training the vehicle paper's networks", 1.0)
         });
     }
+    eprintln!("gains {:?}", clock.elapsed()); // KNOB
     report.kept = profile.predictor.clone();
     report.knows_place = profile.learned.as_ref().is_some_and(|model| model.features.place.is_some());
     Ok((profile, report))
@@ -217,7 +227,7 @@ pub fn retune(profile: &Profile, traces: &[Trace], predictor: &str, options: &Op
         let (training, held_out) = hold_out(&own);
         let start = initial_tuning(&DataSummary::of(&training, options));
         let tuned = CodecTuner::new(&training, &held_out, options).tune(kind, predictor, start)?;
-        (kind.predictor, kind.codings) = (predictor.to_owned(), vec![tuned.coding]);
+        (kind.predictor, kind.codings, kind.samples) = (predictor.to_owned(), vec![tuned.coding], None);
         header_symbols.extend(tuned.header_symbols);
     }
     if header_symbols.is_empty() {

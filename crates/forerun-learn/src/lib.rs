@@ -2,14 +2,6 @@
 //!
 //! This crate is internal to forerun: its API may change in any release.
 
-macro_rules! knob {
-    ($name:literal, $default:expr) => {{
-        static VALUE: std::sync::LazyLock<f32> =
-            std::sync::LazyLock::new(|| std::env::var(concat!("K_", $name)).map_or($default, |v| v.parse().unwrap()));
-        *VALUE
-    }};
-}
-
 pub mod avatars;
 mod coding;
 mod fit;

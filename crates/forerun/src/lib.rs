@@ -26,14 +26,6 @@
 // The lower layers have helpers that only one method uses.
 #![cfg_attr(not(all(feature = "vehicle-networks", feature = "avatars", feature = "forecast")), allow(dead_code))]
 
-macro_rules! knob {
-    ($name:literal, $default:expr) => {{
-        static VALUE: std::sync::LazyLock<f32> =
-            std::sync::LazyLock::new(|| std::env::var(concat!("K_", $name)).map_or($default, |v| v.parse().unwrap()));
-        *VALUE
-    }};
-}
-
 // The layers, which ARCHITECTURE.md describes. tests/layers.rs checks that each imports only from those below it.
 mod config;
 #[cfg(feature = "fitting")]

@@ -3,9 +3,11 @@
 use std::f32::consts::TAU;
 
 use forerun::Time;
-use forerun::fitting::{PlainCurve, ReceivedSample, SampleFeatures, CURVE_TERMS as TERMS, weights_after, weights_before};
+use forerun::fitting::{
+    CURVE_TERMS as TERMS, PlainCurve, ReceivedSample, SampleFeatures, weights_after, weights_before,
+};
 use forerun_trace::{Row, Trace};
-use glam::{Quat, Vec3};
+use glam::Vec3;
 
 use super::rows::Rows;
 use crate::net::Examples;
@@ -16,6 +18,8 @@ const AFTER: [(f32, f32); 6] = [(0.0, 1.0), (0.05, 0.8), (0.1, 0.6), (0.16, 0.3)
 const MOMENTS: usize = BEFORE.len() + AFTER.len();
 /// The loss is the distance in grid steps, smoothed near zero over this many.
 const SMOOTHING: f32 = 0.1;
+/// Each step of error adds this share to the next one's loss, since players see the worst frames.
+const TAIL: f32 = 0.1;
 
 struct Target {
     /// What the built-in curve misses by at each moment, in steps and in the network's axes.
@@ -29,12 +33,11 @@ struct Target {
 pub(super) struct CurveExamples {
     rows: Rows<Target>,
     weights: [[f32; TERMS]; MOMENTS],
-    tail: f32,
 }
 
 impl CurveExamples {
     /// Each run was a replay of the trace at its index.
-    pub fn new(runs: &[Vec<ReceivedSample>], truths: &[&Trace], features: &SampleFeatures, span: f32) -> Self {
+    pub fn new(runs: &[Vec<ReceivedSample>], truths: &[Trace], features: &SampleFeatures, span: f32) -> Self {
         let weights = std::array::from_fn(|moment| match moment.checked_sub(BEFORE.len()) {
             None => weights_before(BEFORE[moment].0),
             Some(after) => weights_after(AFTER[after].0 * span, span),
@@ -47,7 +50,7 @@ impl CurveExamples {
             let rows = own[own.partition_point(|rows| rows[0].time <= curve.time).checked_sub(1)?];
             target(&curve, rows, &weights, span)
         });
-        Self { rows, weights, tail: knob!("TAIL", 0.1) }
+        Self { rows, weights }
     }
 }
 
@@ -56,14 +59,16 @@ fn target(curve: &PlainCurve, rows: &[Row], weights: &[[f32; TERMS]; MOMENTS], s
     let times = seconds.map(|seconds| Time::from_micros(curve.time.as_micros() + (seconds * 1e6) as i64));
     let units = [0, 1].map(|channel| curve.units[channel].map(|unit| unit / curve.steps[channel]));
     let (mut target, mut last_turn) = (Target { misses: Default::default(), units, known: 0 }, Vec3::ZERO);
-    let to_frame: Quat = curve.to_world.conjugate();
-    for (moment, time) in times.take_while(|time| (rows[0].time..=rows[rows.len() - 1].time).contains(time)).enumerate() {
+    let to_frame = curve.to_world.conjugate();
+    for (moment, time) in times.take_while(|time| (rows[0].time..=rows[rows.len() - 1].time).contains(time)).enumerate()
+    {
         let (position, orientation) = forerun_lab::truth_at(rows, time);
         let (short, before) = (curve.turn_to(orientation), if moment > BEFORE.len() { last_turn } else { Vec3::ZERO });
         let long = short - short.normalize_or_zero() * TAU;
         last_turn = if long.distance(before) < short.distance(before) { long } else { short };
         for (channel, truth) in [(position - curve.position).as_vec3(), last_turn].into_iter().enumerate() {
-            let plain: Vec3 = curve.terms[channel].iter().zip(weights[moment]).map(|(&term, weight)| term * weight).sum();
+            let plain: Vec3 =
+                curve.terms[channel].iter().zip(weights[moment]).map(|(&term, weight)| term * weight).sum();
             target.misses[channel][moment] = to_frame * (truth - plain) / curve.steps[channel];
         }
         target.known += 1;
@@ -97,10 +102,12 @@ impl Examples for CurveExamples {
             let mut slopes = [Vec3::ZERO; TERMS];
             for (moment, &(_, importance)) in BEFORE.iter().chain(&AFTER).enumerate().take(target.known) {
                 let weights = &self.weights[moment];
-                let error = terms.iter().zip(weights).fold(-target.misses[channel][moment], |sum, (&term, &weight)| sum + term * weight);
-                // Large errors count for a little more than their size, since players see the worst frames.
+                let error = terms
+                    .iter()
+                    .zip(weights)
+                    .fold(-target.misses[channel][moment], |sum, (&term, &weight)| sum + term * weight);
                 let distance = (error.length_squared() + SMOOTHING * SMOOTHING).sqrt();
-                let tail = self.tail * distance.min(10.0);
+                let tail = TAIL * distance.min(10.0);
                 loss += importance * distance * (1.0 + tail / 2.0);
                 let slope = error * (importance * (1.0 + tail) / distance);
                 slopes.iter_mut().zip(weights).for_each(|(sum, &weight)| *sum += slope * weight);

@@ -46,7 +46,8 @@ impl Examples for OddsExamples {
         for axis in (0..3).filter(|&axis| misses[axis].is_some()) {
             let gains = mixture.map(|component| 1.0 / component.scale[axis]);
             let offsets = mixture.map(|component| values[axis] - component.mean_given(axis, values));
-            let edges = [-0.5, 0.5].map(|edge| std::array::from_fn::<_, COMPONENTS, _>(|k| (offsets[k] + edge) * gains[k]));
+            let edges =
+                [-0.5, 0.5].map(|edge| std::array::from_fn::<_, COMPONENTS, _>(|k| (offsets[k] + edge) * gains[k]));
             let below = edges.map(|edges| edges.map(sigmoid));
             for k in 0..COMPONENTS {
                 let [low, high] = below.map(|below| below[k] * (1.0 - below[k]));
@@ -64,12 +65,15 @@ impl Examples for OddsExamples {
         }
         let likelihood: f32 = joint.iter().sum();
         for (k, (component, gradient)) in mixture.iter().zip(gradient.chunks_exact_mut(PARAMETERS)).enumerate() {
-            let (share, slope, miss, coupling) = (joint[k] / likelihood, by_mean[k], values - component.mean, component.coupling);
+            let (share, slope, miss, coupling) =
+                (joint[k] / likelihood, by_mean[k], values - component.mean, component.coupling);
             let mean = slope - Vec3::new(coupling.x * slope.y + coupling.y * slope.z, coupling.z * slope.z, 0.0);
             let coupling = Vec3::new(slope.y * miss.x, slope.z * miss.x, slope.z * miss.y);
             gradient[0] = component.weight / total - share;
             for (index, (map, slope)) in prior.maps.iter().zip([mean, by_scale[k], coupling]).enumerate() {
-                (map.transpose() * slope * -share).clamp_length_max(LARGEST_GRADIENT).write_to_slice(&mut gradient[1 + 3 * index..]);
+                (map.transpose() * slope * -share)
+                    .clamp_length_max(LARGEST_GRADIENT)
+                    .write_to_slice(&mut gradient[1 + 3 * index..]);
             }
         }
         -libm::logf(likelihood)

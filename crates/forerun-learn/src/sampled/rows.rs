@@ -21,9 +21,11 @@ impl<T: Send> Rows<T> {
         width: usize,
         describe: impl Fn(usize, &ReceivedSample, &mut Vec<f32>) -> Option<T> + Sync,
     ) -> Self {
-        let parts = runs.par_iter().enumerate().flat_map(|(run, all)| all.par_chunks(CHUNK).map(move |some| (run, some)));
+        let parts =
+            runs.par_iter().enumerate().flat_map(|(run, all)| all.par_chunks(CHUNK).map(move |some| (run, some)));
         let chunk = |(run, samples): (usize, &[ReceivedSample])| {
-            let (mut inputs, mut targets, mut row) = (Vec::with_capacity(samples.len() * width), Vec::new(), Vec::new());
+            let (mut inputs, mut targets, mut row) =
+                (Vec::with_capacity(samples.len() * width), Vec::new(), Vec::new());
             for sample in samples {
                 if let Some(target) = describe(run, sample, &mut row) {
                     inputs.extend(row.iter().map(|input| (input * SCALE) as i16));

@@ -137,8 +137,9 @@ impl ConfigBuilder {
             }
             rules => rules,
         };
-        let listed =
-            (1..).zip(&self.kinds).map(|(index, (kind, settings))| KindRules::new(index, settings, learned(*kind), is_one_way));
+        let listed = (1..)
+            .zip(&self.kinds)
+            .map(|(index, (kind, settings))| KindRules::new(index, settings, learned(*kind), is_one_way));
         let rules: Vec<KindRules> = std::iter::once(fallback).chain(listed).collect::<Result<_, _>>()?;
         let kinds: Vec<Kind> = self.kinds.iter().map(|listed| listed.0).collect();
         let codec = Codec {

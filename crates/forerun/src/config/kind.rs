@@ -9,15 +9,18 @@ use super::table::{self, Inputs, SAMPLED};
 use super::{ConfigError, Replication};
 use crate::profile::Sections;
 use crate::protocol::wire::codec::KindCodec;
-use crate::protocol::wire::tuning::Coding;
+use crate::protocol::wire::tuning::{Coding, Tuning};
 use crate::seams::blend::Blender;
 use crate::seams::obstacles::clearance::Clearance;
+use crate::seams::predict::batch::Sample;
 use crate::seams::predict::{Parts, Prediction, Predictor};
 use crate::values::Delay;
-use crate::seams::predict::batch::Sample;
 
 /// About how long an update takes to arrive and be blended in.
 const ARRIVAL_S: f32 = 0.1;
+/// Samples wait for each other for this share of the delay, which leaves the rest for the trip, and at most this long.
+const BEAT_SHARE: f32 = 0.55;
+const LONGEST_BEAT_S: f32 = 0.125;
 
 #[derive(Debug)]
 pub(crate) struct KindRules {
@@ -38,7 +41,12 @@ pub(crate) struct KindRules {
 
 impl KindRules {
     /// `sections` is what the profile holds for this kind, if anything.
-    pub fn new(index: usize, settings: &Replication, sections: Option<&Sections>, is_one_way: bool) -> Result<Self, ConfigError> {
+    pub fn new(
+        index: usize,
+        settings: &Replication,
+        sections: Option<&Sections>,
+        is_one_way: bool,
+    ) -> Result<Self, ConfigError> {
         let empty = Sections::default();
         let sections = sections.unwrap_or(&empty);
         let inputs = Inputs { sections, obstacles: settings.obstacles.clone() };
@@ -65,9 +73,12 @@ impl KindRules {
             Selection::Given(_) => false,
         };
         let sample = is_sampled.then_some(if model.is_some() { Sample::Trained } else { Sample::Plain });
-        let name = if is_sampled { SAMPLED } else { prediction.name() };
-        let coding = sections.get(&CODINGS).and_then(|codings| Coding::for_predictor(codings, name));
-        let Coding { tuning, entropy, .. } = coding.cloned().unwrap_or_default();
+        let codings = sections.get(&CODINGS).map_or(&[][..], Vec::as_slice);
+        let Coding { tuning, entropy, .. } = match is_sampled {
+            true => (codings.iter().find(|coding| coding.predictor == SAMPLED).cloned())
+                .unwrap_or_else(|| Coding { tuning: Tuning::for_samples(), ..Coding::default() }),
+            false => Coding::for_predictor(codings, prediction.name()).cloned().unwrap_or_default(),
+        };
         let own_parts = prediction.own().map_or(Parts::VELOCITIES, Predictor::parts);
         let delay_s = match settings.delay {
             Delay::Fixed(delay) => delay.as_secs_f32(),
@@ -81,7 +92,7 @@ impl KindRules {
             looks_back,
             codec: KindCodec { tuning, entropy, extras: settings.extras.clone(), own_parts, sample, model },
             hidden_latency: (delay_s / ARRIVAL_S).min(1.0),
-            beat: Duration::from_secs_f32(if is_sampled { (knob!("BEAT", 0.55) * delay_s).min(0.125) } else { 0.0 }),
+            beat: Duration::from_secs_f32(if is_sampled { (BEAT_SHARE * delay_s).min(LONGEST_BEAT_S) } else { 0.0 }),
         })
     }
 

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::table;
 use crate::profile::{Key, Profile, ProfileError, SectionReader};
 use crate::protocol::wire::entropy::EntropyModel;
+use crate::protocol::wire::pose;
 use crate::protocol::wire::tuning::Coding;
 use crate::seams::predict::learned::LearnedModel;
 use crate::seams::predict::sampled::SampleModel;
-use crate::protocol::wire::pose;
 
 /// The coding tables for packet headers.
 pub(crate) const HEADER_ENTROPY: Key<EntropyModel> = Key::new("header_odds");

@@ -11,10 +11,10 @@ use crate::methods::avatars::models::SECTION as AVATARS;
 use crate::methods::forecast::model::SECTION as FORECAST;
 #[cfg(feature = "vehicles")]
 use crate::methods::vehicles::LinearBlending;
-use crate::methods::vehicles::models::SECTION as VEHICLES;
 #[cfg(feature = "vehicle-networks")]
 use crate::methods::vehicles::collisions::Collisions;
 use crate::methods::vehicles::framework::Framework;
+use crate::methods::vehicles::models::SECTION as VEHICLES;
 use crate::profile::{ReadSections, Sections};
 use crate::seams::blend::{Blender, ProjectiveVelocity, Smooth, Snapshot};
 use crate::seams::obstacles::Obstacles;

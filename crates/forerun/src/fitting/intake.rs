@@ -53,8 +53,13 @@ impl Observer for &mut Intake {
         if recent.first().is_some_and(|newest| newest.time_ms >= update.time_ms) {
             return;
         }
-        if let Some(before) = baseline.filter(|before| update.choice.curve.is_inferred() && before.newest().leads_to(update)) {
-            let (codec, own) = (self.config.codec().for_kind(update.identity.kind), Baseline::new(update, &mut recent.iter().copied()));
+        if let Some(before) =
+            baseline.filter(|before| update.choice.curve.is_inferred() && before.newest().leads_to(update))
+        {
+            let (codec, own) = (
+                self.config.codec().for_kind(update.identity.kind),
+                Baseline::new(update, &mut recent.iter().copied()),
+            );
             self.samples.push(ReceivedSample::new(codec, update, &own, before));
         }
         recent.truncate(HISTORY - 2);

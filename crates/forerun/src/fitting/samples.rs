@@ -112,7 +112,8 @@ impl ReceivedSample {
     /// and for each axis that is coded how far it lay from its centre.
     pub fn odds(&self, stage: usize, features: &SampleFeatures, inputs: &mut Vec<f32>) -> (Prior, [Option<f32>; 3]) {
         let question = Question::new(&self.before, self.grid, self.own.newest.time, Some(features));
-        let (mut codes, mut misses) = (Codes { position: self.position, angles: self.angles, ..Codes::default() }, [None; 3]);
+        let (mut codes, mut misses) =
+            (Codes { position: self.position, angles: self.angles, ..Codes::default() }, [None; 3]);
         let (prior, context) = if stage == 0 {
             question.code_angles(&mut misses, &mut codes);
             question.angle_prior()

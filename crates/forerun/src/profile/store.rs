@@ -32,7 +32,8 @@ pub(super) fn read(bytes: &[u8]) -> Result<Value, ProfileError> {
     let mut tensors: HashMap<&str, TensorView<'_>> = file.iter().collect();
     // The text as written is what is checked: JSON libraries differ in how they would write it again.
     let written = text.split_once(r#""profile":"#).and_then(|(_, rest)| rest.rsplit_once(r#","version":"#));
-    if written.is_none_or(|(document, _)| envelope(document, version, tensors.values().map(TensorView::data)) != *text) {
+    if written.is_none_or(|(document, _)| envelope(document, version, tensors.values().map(TensorView::data)) != *text)
+    {
         return Err(damaged("its checksum does not match"));
     }
     let mut document = metadata["profile"].take();

@@ -3,7 +3,9 @@
 use super::Silence;
 use crate::config::Config;
 use crate::protocol::clock::TransitEstimator;
-use crate::protocol::limits::{ACK_INTERVAL, FIRST_PACKETS, HEADERS_KEPT, MAX_BASE_DISTANCE, ONE_WAY_REFRESH_MS, TIMING_INTERVAL};
+use crate::protocol::limits::{
+    ACK_INTERVAL, ACK_PATIENCE, FIRST_PACKETS, HEADERS_KEPT, MAX_BASE_DISTANCE, ONE_WAY_REFRESH_MS, TIMING_INTERVAL,
+};
 use crate::protocol::wire::ack::{Ack, Timing};
 use crate::protocol::wire::codec::Codec;
 use crate::protocol::wire::header::Header;
@@ -29,6 +31,8 @@ pub(super) struct Connection {
     repaired: u64,
     acknowledged: Option<Time>,
     is_ack_owed: bool,
+    /// Whether it answers only small packets of samples.
+    is_ack_patient: bool,
     /// When an acknowledgement last carried timing.
     timed: Option<Time>,
     least_transit_us: Option<i64>,
@@ -49,6 +53,7 @@ impl Connection {
             repaired: 0,
             acknowledged: None,
             is_ack_owed: false,
+            is_ack_patient: false,
             timed: None,
             least_transit_us: None,
         }
@@ -68,7 +73,8 @@ impl Connection {
         self.late >> (sequence % HEADERS_KEPT) & 1 == 1
     }
 
-    pub fn arrive(&mut self, now: Time, header: &Header, is_one_way: bool) {
+    /// `is_routine` says that the packet is small, and holds nothing but samples.
+    pub fn arrive(&mut self, now: Time, header: &Header, is_one_way: bool, is_routine: bool) {
         let is_newest = header.sequence >= self.newest.sequence;
         self.transit.arrive(now, header, is_newest);
         let trip = self.transit.since_stamp_us(now, header);
@@ -77,6 +83,8 @@ impl Connection {
         let place = header.sequence % HEADERS_KEPT;
         self.headers[place as usize] = Some(*header);
         self.late = self.late & !(1 << place) | u128::from(header.sequence < self.reported) << place;
+        let is_in_order = header.sequence == self.newest.sequence + 1;
+        self.is_ack_patient = is_routine && is_in_order && (self.is_ack_patient || !self.is_ack_owed);
         self.is_ack_owed = true;
         self.heard = now;
         if is_newest {
@@ -129,7 +137,8 @@ impl Connection {
     /// Writes an acknowledgement to `bytes`, if one is due.
     pub fn acknowledge(&mut self, now: Time, codec: &Codec, bytes: &mut Vec<u8>) -> Option<()> {
         let is_within = |last: Option<Time>, interval| last.is_some_and(|last| (last..last + interval).contains(&now));
-        if !self.is_ack_owed || is_within(self.acknowledged, ACK_INTERVAL) {
+        let interval = if self.is_ack_patient { ACK_INTERVAL + ACK_PATIENCE } else { ACK_INTERVAL };
+        if !self.is_ack_owed || is_within(self.acknowledged, interval) {
             return None;
         }
         (self.is_ack_owed, self.acknowledged) = (false, Some(now));

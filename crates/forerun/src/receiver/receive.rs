@@ -7,17 +7,19 @@ use super::replica::Replica;
 use super::replica_table::ReplicaTable;
 use crate::config::Config;
 use crate::protocol::PacketError;
+use crate::protocol::wire::baseline::Baseline;
 use crate::protocol::wire::coder::{Coder, Decoder, Observer};
 use crate::protocol::wire::entry::{Basis, Entry, EntryList, Presence};
 use crate::protocol::wire::header::Header;
-use crate::protocol::wire::update::{Identity, PacketContext, Predicted, Update, Reference};
+use crate::protocol::wire::update::{Identity, PacketContext, Predicted, Reference, Update};
 use crate::seams::predict::batch::Batch;
 use crate::values::stats::Counters;
-use crate::values::{EntityId, Kind, Time, Curve};
-use crate::protocol::wire::baseline::Baseline;
+use crate::values::{Curve, EntityId, Kind, Time};
 
 /// Curves are made this many at a time, which keeps the buffers small.
 pub(super) const CHUNK: usize = 16;
+/// In a packet of more bytes than this, a newer baseline saves more than an acknowledgement costs.
+const SMALL_PACKET: usize = 60;
 
 #[derive(Debug)]
 pub(super) struct ReceiveBuffers {
@@ -33,6 +35,8 @@ struct Decoded {
     /// The time of the oldest update that it was coded against.
     baseline_ms: Option<i64>,
     bits: usize,
+    /// It is a sample that follows others.
+    is_routine: bool,
 }
 
 /// What packing leaves out of an update, and where the rest lies in the buffer.
@@ -107,7 +111,8 @@ impl Receiver {
             self.playback.reset();
         }
         if let Some(connection) = &mut self.connection {
-            connection.arrive(now, &header, config.is_one_way());
+            let is_routine = packet.len() <= SMALL_PACKET && decoded.iter().all(|decoded| decoded.is_routine);
+            connection.arrive(now, &header, config.is_one_way(), is_routine && !decoded.is_empty());
         }
         self.stats.bytes += packet.len() as u64;
         self.stats.packets += 1;
@@ -145,7 +150,10 @@ impl Receiver {
                 let timeline = &mut replica.timeline;
                 timeline.insert(predicted, packed, packet, baseline_ms, drawn);
                 // A late sample changes the newest one's history too.
-                if timeline.curve.is_inferred() || predicted.update.choice.curve.is_inferred() && timeline.time_ms(timeline.newest()) == Some(predicted.update.time_ms) {
+                if timeline.curve.is_inferred()
+                    || predicted.update.choice.curve.is_inferred()
+                        && timeline.time_ms(timeline.newest()) == Some(predicted.update.time_ms)
+                {
                     timeline.curve = timeline.infer(timeline.newest(), &config.rules(replica.rules).codec, workspace);
                 }
             }
@@ -206,15 +214,14 @@ fn decode_entries(
             Basis::Whole | Basis::Nothing => None,
             _ => Some(baseline(replicas, header, &entry, config, batch).ok_or(PacketError::MissingBaseline)?),
         };
-        let mut update = None;
-        let (mut dbg, mid) = (None, decoder.position()); // KNOB
+        let (mut update, mut is_routine) = (None, false);
         if entry.basis != Basis::Nothing {
             let mut read = Update::default();
             let reference = baseline.as_ref().map(|(baseline, curve)| Reference { baseline, curve: curve.as_ref() });
             read.code(decoder, config.codec(), &mut packet, reference, &mut batch.workspace)?;
             decoder.observer.observe_update(&read, reference.map(|reference| reference.baseline));
             let Identity { entity, life, kind, .. } = read.identity;
-            dbg = Some(read.choice); // KNOB
+            is_routine = baseline.is_some() && read.choice.curve.is_inferred();
             let start = bytes.len() as u32;
             pack(&read, bytes);
             update = Some(PackedUpdate { time_ms: read.time_ms, entity, life, kind, start, end: bytes.len() as u32 });
@@ -223,8 +230,8 @@ fn decode_entries(
             return Err(PacketError::Damaged);
         }
         let bits = decoder.position().saturating_sub(start);
-        if knob!("BITS", 0.0) > 0.0 { eprintln!("{:?} {:?}|{}|{}", entry.basis, dbg.map(|c| (c.curve, c.fine)), bits, mid - start); } // KNOB
-        decoded.push(Decoded { entry, update, baseline_ms: baseline.map(|(baseline, _)| baseline.oldest().time_ms), bits });
+        let baseline_ms = baseline.map(|(baseline, _)| baseline.oldest().time_ms);
+        decoded.push(Decoded { entry, update, baseline_ms, bits, is_routine });
         start = decoder.position();
     }
     if decoder.is_finished() { Ok(()) } else { Err(PacketError::Damaged) }

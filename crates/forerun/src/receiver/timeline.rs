@@ -5,13 +5,13 @@
 use super::packed::unpack;
 use crate::config::KindRules;
 use crate::protocol::limits::BASELINES_KEPT;
-use crate::protocol::wire::update::{Identity, Predicted, Update};
-use crate::seams::predict::batch::Batch;
-use crate::values::{Curve, Time};
 use crate::protocol::wire::baseline::Baseline;
-use crate::seams::predict::sampled::HISTORY;
-use crate::seams::predict::Workspace;
 use crate::protocol::wire::codec::KindCodec;
+use crate::protocol::wire::update::{Identity, Predicted, Update};
+use crate::seams::predict::Workspace;
+use crate::seams::predict::batch::Batch;
+use crate::seams::predict::sampled::HISTORY;
+use crate::values::{Curve, Time};
 
 /// Kept before the drawn update, for its history and for blenders and predictors that look back.
 const LOOK_BACK: usize = HISTORY - 1;
@@ -67,7 +67,9 @@ impl TimelineCurves<'_> {
         let curve = match self.known {
             _ if index == self.timeline.newest() => self.timeline.curve,
             Some((time_ms, curve)) if time_ms == update.time_ms => *curve,
-            _ if update.choice.curve.is_inferred() => self.timeline.infer(index, &self.rules.codec, &mut batch.workspace),
+            _ if update.choice.curve.is_inferred() => {
+                self.timeline.infer(index, &self.rules.codec, &mut batch.workspace)
+            }
             _ => batch.run_alone(&self.rules.prediction, update.choice.curve, &update.motion(&self.rules.codec)),
         };
         Predicted { update, curve }
@@ -143,7 +145,8 @@ impl Timeline {
         let for_drawing = drawn.map_or(0, |drawn| self.count_by(drawn)).saturating_sub(1 + LOOK_BACK);
         let baseline = self.find(self.baseline_ms).unwrap_or_else(|later| later);
         let for_late = self.count_by(Time::from_millis(self.baseline_ms.saturating_sub(LATENESS_MS))).saturating_sub(1);
-        let for_decoding = baseline.saturating_sub(LATE_BASELINES).min(for_late).max(count.saturating_sub(BASELINES_KEPT));
+        let for_decoding =
+            baseline.saturating_sub(LATE_BASELINES).min(for_late).max(count.saturating_sub(BASELINES_KEPT));
         self.drop_oldest(for_drawing.min(for_decoding).max((count + 1).saturating_sub(MOST_KEPT)));
 
         let Predicted { update, curve } = predicted;

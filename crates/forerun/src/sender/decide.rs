@@ -4,29 +4,32 @@ use std::ops::Range;
 use std::time::Duration;
 
 use super::entity::Entity;
+use super::sample::{self, SampleClock};
 use super::world::{Index, World};
 use crate::config::{Config, KindRules, MAX_TIERS};
 use crate::protocol::wire::quantiser::level;
+use crate::protocol::wire::tuning::Tuning;
 use crate::protocol::wire::update::{Identity, Predicted, Update};
 use crate::seams::policy::Drift;
+use crate::seams::predict::Workspace;
+use crate::seams::predict::batch::Sample;
 use crate::seams::predict::batch::{Batch, CurveKind};
 use crate::seams::predict::selector::CurveSelector;
 use crate::seams::predict::{Neighbour, NeighbourIndex};
-use crate::values::{Extra, Motion, Time};
-use super::sample::{self, SampleClock};
-use crate::seams::predict::batch::Sample;
-use crate::seams::predict::selector::CurveChoice;
-use crate::seams::predict::{Classical, Workspace};
 use crate::values::Curve;
-use crate::protocol::wire::quantiser::Codes;
-use crate::protocol::wire::tuning::Tuning;
+use crate::values::{Extra, Motion, Time};
 
 /// A thing that has stopped for this long is put exactly in its place, though it is within tolerance.
 const SETTLE_AFTER_S: f32 = 0.25;
 /// When the receiver's delay hides the latency, most of the remaining error is rounding, so the quantiser's steps are
 /// scaled by this.
 const DELAYED_STEP_SCALE: f32 = 0.45;
-/// Such a delay also cuts the sender's look-ahead by this share. Some is kept, so that a lost update can be resent in
+/// Rates are inferred from samples, and their rounding grows as they are carried on. So with no delay, the step of
+/// their positions is scaled by this.
+const PRESENT_SAMPLE_STEP_SCALE: f32 = 0.65;
+/// An inferred curve is replaced after this long, however well it does.
+const INFERRED_LIFE_S: f32 = 0.45;
+/// A delay that hides the latency also cuts the sender's look-ahead by this share. Some is kept, so that a lost update can be resent in
 /// time.
 const DELAYED_LOOKAHEAD_CUT: f32 = 0.6;
 /// Replaced updates outlive the rewind window by this much, to cover one that reached its viewer late.
@@ -108,7 +111,8 @@ impl Decider {
                     .latest(tier)
                     .map_or((true, 0.0), |latest| check(entity, latest.predicted, rules, factor, &self.clock));
                 if is_due || overdue {
-                    let (update, curve) = make_update(entity, tier, rules, factor, &self.clock, &mut self.batch.workspace);
+                    let (update, curve) =
+                        make_update(entity, tier, rules, factor, &self.clock, &mut self.batch.workspace);
                     if curve.is_none() {
                         self.batch.push(rules.index, update.choice.curve, &update.motion(&rules.codec));
                     }
@@ -219,7 +223,7 @@ fn check(entity: &Entity, latest: &Predicted, rules: &KindRules, factor: f32, cl
         let is_off_grid = distance > grid.position || miss.rotation.length() > grid.angle();
         match update.choice.curve {
             CurveKind::Rest => still_s >= SETTLE_AFTER_S && moved_since && is_off_grid,
-            CurveKind::Sample(Sample::Stopped) => !may_wait && still_s >= knob!("SETTLE", 0.25),
+            CurveKind::Sample(Sample::Stopped) => !may_wait && still_s >= 2.0 * SETTLE_AFTER_S,
             _ => !may_wait,
         }
     });
@@ -229,20 +233,17 @@ fn check(entity: &Entity, latest: &Predicted, rules: &KindRules, factor: f32, cl
 
     let lookahead_scale = 1.0 - DELAYED_LOOKAHEAD_CUT * rules.hidden_latency;
     let Tuning { lookahead, angle_lookahead, .. } = rules.codec.tuning;
-    let (mut seconds, mut gain) = ([lookahead, angle_lookahead].map(|seconds| seconds * lookahead_scale), [1.0; 2]);
-    if rules.codec.sample.is_some() {
-        seconds = seconds.map(|seconds| seconds * knob!("LOOK", 1.0) + knob!("WAIT", 0.5) * clock.wait(rules));
-        gain = [knob!("GAIN", 1.0), knob!("GAINA", 1.0)].map(|gain| gain * (1.0 + knob!("GAIND", 0.0) * rules.hidden_latency) / if may_wait { knob!("URGENT", 6.0) } else { 1.0 });
-    }
-    let ahead = miss.position + miss.velocity * seconds[0];
-    let angle_ahead = miss.rotation + miss.angular_velocity * seconds[1];
+    let (further, gain) = if rules.codec.sample.is_some() { clock.urgency(rules, may_wait) } else { (0.0, 1.0) };
+    let ahead = miss.position + miss.velocity * (lookahead * lookahead_scale + further);
+    let angle_ahead = miss.rotation + miss.angular_velocity * (angle_lookahead * lookahead_scale + further);
     // A viewer that lost one of the samples before has a curve of its own, whose error cannot be measured here.
-    let unseen = if curve.is_inferred() && !may_wait { time.secs_since(update.time()) as f32 / knob!("LIFE", 0.45) } else { 0.0 };
+    let unseen =
+        if curve.is_inferred() && !may_wait { time.secs_since(update.time()) as f32 / INFERRED_LIFE_S } else { 0.0 };
     let drift = Drift {
         time,
         updated: update.time(),
-        distance: (gain[0] * distance.max(ahead.length()) / (settings.tolerance * factor)).max(unseen),
-        angle: gain[1] * miss.rotation.length().max(angle_ahead.length()) / (settings.angle_tolerance * factor),
+        distance: (gain * distance.max(ahead.length()) / (settings.tolerance * factor)).max(unseen),
+        angle: gain * miss.rotation.length().max(angle_ahead.length()) / (settings.angle_tolerance * factor),
     };
     (settings.policy.is_due(&drift), distance)
 }
@@ -257,33 +258,39 @@ fn make_update(
     workspace: &mut Workspace,
 ) -> (Update, Option<Curve>) {
     let is_sampled = rules.codec.sample.is_some();
-    let choice = match is_sampled {
-        true => sample::choose(entity, entity.stream.latest(tier).map(|latest| &latest.predicted.update), rules),
-        false => entity.selector.choose(entity.tracker(), &rules.prediction),
+    let choice = if is_sampled {
+        sample::choose(entity, tier)
+    } else {
+        entity.selector.choose(entity.tracker(), &rules.prediction)
     };
-    let mut motion = entity.motion_to_send(rules);
-    if matches!(choice.curve, CurveKind::Sample(_)) {
-        motion = clock.align(motion);
+    let mut motion =
+        if choice.curve.is_inferred() { clock.align(entity.tracker(), rules) } else { entity.motion_to_send(rules) };
+    if choice.curve == CurveKind::Sample(Sample::Stopped) {
+        motion.time = motion.time.max(clock.time);
     }
     let time_ms = entity.stream.claim_time(motion.time.nearest_millis());
     let nudge = Time::from_millis(time_ms).secs_since(motion.time) as f32;
-    (motion.time, motion.placement) = (Time::from_millis(time_ms), motion.placement.coasted(nudge.min(0.01)));
+    (motion.time, motion.placement) = (Time::from_millis(time_ms), motion.placement.coasted(nudge.min(0.03)));
 
-    let settings = &rules.settings;
-    let (scales, delayed) = if is_sampled { ([knob!("STEP", 1.0), knob!("STEPA", 1.0)], knob!("STEPD", 1.0)) } else { ([1.0; 2], DELAYED_STEP_SCALE) };
-    let fineness = factor * (1.0 + (delayed - 1.0) * rules.hidden_latency);
-    let levels = [settings.tolerance * scales[0], settings.angle_tolerance * scales[1]].map(|tolerance| level(tolerance * fineness));
+    let (settings, hidden) = (&rules.settings, rules.hidden_latency);
+    let scales = match is_sampled {
+        true => [PRESENT_SAMPLE_STEP_SCALE + (1.0 - PRESENT_SAMPLE_STEP_SCALE) * hidden, 1.0],
+        false => [1.0 + (DELAYED_STEP_SCALE - 1.0) * hidden; 2],
+    };
+    let levels =
+        [level(settings.tolerance * (factor * scales[0])), level(settings.angle_tolerance * (factor * scales[1]))];
     let identity = Identity { freedom: motion.freedom, levels, ..entity.identity };
     let mut update = Update { time_ms, identity, choice, codes: Default::default() };
+    update.codes = update.grid(&rules.codec).quantise(&motion, rules.codec.parts(choice.curve));
     for ((code, extra), value) in update.codes.extras.iter_mut().zip(&settings.extras).zip(entity.state.extras()) {
         *code = (value / extra.step()).round() as i32;
     }
     if choice.curve.is_inferred() {
-        if let Some(Predicted { update, curve }) = sample::infer(entity, tier, update, &motion, rules, factor, workspace) {
-            return (update, Some(curve));
+        let mut inferred = update;
+        if let Some(curve) = sample::infer(entity, tier, &mut inferred, &motion, rules, workspace) {
+            return (inferred, Some(curve));
         }
-        update.choice = CurveChoice { curve: CurveKind::Classical(Classical::Linear), fine: false };
+        update.choice = sample::CARRIED;
     }
-    let codes = update.grid(&rules.codec).quantise(&motion, rules.codec.parts(update.choice.curve));
-    (Update { codes: Codes { extras: update.codes.extras, ..codes }, ..update }, None)
+    (update, None)
 }

@@ -7,6 +7,8 @@ use super::world::Index;
 use crate::config::{KindRules, MAX_TIERS};
 use crate::protocol::wire::update::Identity;
 use crate::seams::predict::Memory;
+use crate::seams::predict::batch::Sample;
+use crate::seams::predict::sampled::Contest;
 use crate::seams::predict::selector::CurveSelector;
 use crate::seams::predict::tracker::Tracker;
 use crate::values::{EntityId, Kind, MAX_HINTS, Motion, Placement, State, Time};
@@ -38,6 +40,7 @@ pub(crate) struct Entity {
     pub parent: Option<Index>,
     pub children: u32,
     pub selector: CurveSelector,
+    pub contest: Contest,
     pub memory: Memory,
     pub hints: [i16; MAX_HINTS],
     /// Whether it must be looked at in the next tick.
@@ -66,6 +69,7 @@ impl Entity {
             parent: None,
             children: 0,
             selector: CurveSelector::default(),
+            contest: Contest::new(rules.codec.sample.unwrap_or(Sample::Plain)),
             memory: Memory::default(),
             hints: [0; MAX_HINTS],
             is_dirty: true,
@@ -133,6 +137,7 @@ impl Entity {
         self.in_world.reset();
         self.on_parent.iter_mut().for_each(|tracker| tracker.reset());
         self.selector.abandon_round();
+        self.contest.abandon_round();
         self.memory = Memory::default();
     }
 
@@ -147,6 +152,7 @@ impl Entity {
         (self.parent, self.identity.parent) = parent.unzip();
         self.on_parent = parent.map(|_| Box::default());
         self.selector.abandon_round();
+        self.contest.abandon_round();
         self.is_dirty = true;
     }
 

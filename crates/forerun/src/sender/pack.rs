@@ -8,15 +8,15 @@ use super::stream::Serial;
 use super::viewer::Viewer;
 use super::world::World;
 use super::wrapping_millis::WrappingMillis;
-use crate::protocol::limits::{FIRST_PACKETS, HEARTBEAT, ONE_WAY_WAITS_MS};
+use crate::protocol::limits::{ACK_PATIENCE, FIRST_PACKETS, HEARTBEAT, ONE_WAY_WAITS_MS};
 use crate::protocol::wire::coder::Coder;
 use crate::protocol::wire::entry::{Entry, EntryList, Presence};
 use crate::protocol::wire::header::Header;
 use crate::protocol::wire::update::PacketContext;
+use crate::seams::predict::Workspace;
 use crate::values::stats::Counters;
 use crate::values::time_scale::TimeScale;
 use crate::values::{Time, ViewerId};
-use crate::seams::predict::Workspace;
 
 /// Packets go more often while the clocks have yet to agree, and when heartbeats seem to be getting lost.
 const QUICK_HEARTBEAT: Duration = Duration::from_millis(60);
@@ -74,6 +74,7 @@ struct Candidate {
     bits: u32,
     update: Option<Serial>,
     correction: f32,
+    is_inferred: bool,
 }
 
 impl Packer {
@@ -226,14 +227,23 @@ impl PacketBuilder<'_> {
             _ = list.code(&mut encoder, codec, &packet, Some(Entry { slot: candidate.slot.into(), presence, basis }));
             match (update, baseline) {
                 (Some(stored), Some(baseline)) => {
-                    entity.stream.write_difference(&mut encoder, codec, &mut packet, (stored, baseline), self.workspace);
+                    entity.stream.write_difference(
+                        &mut encoder,
+                        codec,
+                        &mut packet,
+                        (stored, baseline),
+                        self.workspace,
+                    );
                 }
-                (Some(stored), None) => _ = { stored.predicted.update }.code(&mut encoder, codec, &mut packet, None, self.workspace),
+                (Some(stored), None) => {
+                    _ = { stored.predicted.update }.code(&mut encoder, codec, &mut packet, None, self.workspace)
+                }
                 (None, _) => {}
             }
             candidate.bits = encoder.position().saturating_sub(start) as u32;
             candidate.update = update.map(|stored| stored.serial);
             candidate.correction = update.map_or(0.0, |stored| stored.correction);
+            candidate.is_inferred = update.is_some_and(|stored| stored.is_inferred);
             if encoder.length() + self.header.trailer(codec) > room {
                 return Err(fitted);
             }
@@ -257,8 +267,9 @@ impl PacketBuilder<'_> {
             true => Duration::from_millis(ONE_WAY_WAITS_MS[usize::from(sends - 1)]),
             false => viewer.delivery.retransmit_timeout(now, sends),
         };
-        let (sent, repeats) = (WrappingMillis::of(now), [1, 2, 3].map(|sends| WrappingMillis::of(now + wait(sends))));
-        for &Candidate { slot, bits, update, correction, .. } in &self.due[..count] {
+        let repeats = |patience| [1, 2, 3].map(|sends| WrappingMillis::of(now + wait(sends) + patience));
+        let (sent, repeats) = (WrappingMillis::of(now), [Duration::ZERO, ACK_PATIENCE].map(repeats));
+        for &Candidate { slot, bits, update, correction, is_inferred, .. } in &self.due[..count] {
             let link = viewer.links[usize::from(slot)].as_mut().expect("a candidate has a link");
             let is_correction = link.ledger.newest_sent().is_some_and(|sent| Some(sent) < update);
             let mut counters = if is_correction { Counters::correction(correction) } else { Counters::default() };
@@ -266,7 +277,7 @@ impl PacketBuilder<'_> {
             counters.starved_us = 1000 * u64::from(link.end_wait(sent));
             link.counters.add(&counters);
             viewer.counters.add(&counters);
-            let number = link.note_sent(update, repeats);
+            let number = link.note_sent(update, repeats[usize::from(is_inferred)]);
             if !is_one_way {
                 viewer.delivery.note_entry(SentEntry { slot, number, update });
             }

@@ -10,7 +10,7 @@ use super::world::World;
 use crate::protocol::limits::MAX_BLEND_TIME;
 use crate::protocol::token::{Token, TokenFields};
 use crate::seams::blend::path::Path;
-use crate::values::{Delay, EntityId, Pose, Time, ViewerId, Placement};
+use crate::values::{Delay, EntityId, Placement, Pose, Time, ViewerId};
 
 /// How far ahead of the sender a receiver's clock may honestly be.
 const CLOCK_SLACK: Duration = Duration::from_millis(100);

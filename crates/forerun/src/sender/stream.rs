@@ -5,15 +5,15 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use crate::config::MAX_TIERS;
+use crate::protocol::limits::MAX_BASELINE_REACH;
+use crate::protocol::wire::baseline::Baseline;
 use crate::protocol::wire::cached_delta::CachedDelta;
 use crate::protocol::wire::codec::Codec;
 use crate::protocol::wire::coder::Encoder;
 use crate::protocol::wire::update::{PacketContext, Predicted, Reference};
-use crate::values::Time;
-use crate::protocol::wire::baseline::Baseline;
 use crate::seams::predict::Workspace;
 use crate::seams::predict::sampled::HISTORY;
-use crate::protocol::limits::MAX_BASELINE_REACH;
+use crate::values::Time;
 
 /// Counts an entity's updates, across its tiers.
 pub(super) type Serial = NonZeroU32;
@@ -209,13 +209,16 @@ impl Stream {
         };
         let (update, curve) = (&stored.predicted.update, (!newest.is_inferred).then_some(&newest.predicted.curve));
         let tier = self.latest.iter().position(|&latest| latest == Some(stored.serial));
-        let mut record = || (usable, CachedDelta::record(codec, update, Reference { baseline: &baseline(), curve }, workspace));
+        let mut record =
+            || (usable, CachedDelta::record(codec, update, Reference { baseline: &baseline(), curve }, workspace));
         let cells = tier.into_iter().flat_map(|tier| &self.cached_deltas[tier]);
         let cached = cells.map(|cell| cell.get_or_init(&mut record)).find(|cached| cached.0 == usable);
         match cached.filter(|cached| cached.1.is_complete()) {
             Some((_, cached_delta)) => cached_delta.write(coder, codec, packet, stored.time_ms),
             // Errors are for readers: the sender's own values are in range.
-            None => _ = { *update }.code(coder, codec, packet, Some(Reference { baseline: &baseline(), curve }), workspace),
+            None => {
+                _ = { *update }.code(coder, codec, packet, Some(Reference { baseline: &baseline(), curve }), workspace)
+            }
         }
     }
 

@@ -176,7 +176,9 @@ impl Viewer {
     pub fn acknowledge(&mut self, now: Time, ack: &Ack, world: &mut World) {
         let (links, game_time) = (&mut self.links, WrappingMillis::of(world.time_scale.game_time(now)));
         let resolved = |entry: SentEntry, fate: Fate| match &mut links[usize::from(entry.slot)] {
-            Some(link) if fate == Fate::Arrived => link.note_arrived(game_time, &entry).into_iter().for_each(|hold| world.hold(hold)),
+            Some(link) if fate == Fate::Arrived => {
+                link.note_arrived(game_time, &entry).into_iter().for_each(|hold| world.hold(hold))
+            }
             Some(link) => link.note_lost(now, &entry, fate),
             None => {}
         };

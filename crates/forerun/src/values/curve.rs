@@ -2,8 +2,8 @@
 
 use glam::Vec3;
 
-use crate::values::{Freedom, Motion, Placement, Time};
 use crate::values::course::Course;
+use crate::values::{Freedom, Motion, Placement, Time};
 
 /// How many knots a spline has.
 pub const KNOTS: usize = 11;

@@ -1,6 +1,6 @@
 //! Makes packets that no honest end would send, with checksums and endings that are right.
 
-use forerun::fitting::receive_symbols;
+use forerun::fitting::Intake;
 use forerun::{PacketError, Time};
 
 use crate::session::Screen;

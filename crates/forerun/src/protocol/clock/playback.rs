@@ -10,9 +10,10 @@ const DELAY_SLEW: f64 = 0.2;
 const AUTOMATIC_SLACK_US: i64 = 8_000;
 /// A clock that is further off than this jumps instead of slewing.
 const SNAP_US: f64 = 500_000.0;
-/// Errors up to this size are corrected too slowly to see: the first limit in the first second, and the second
-/// afterwards. Packets that wait for a frame make the estimate wander by up to half a frame.
-const USUAL_ERROR_US: [f64; 2] = [5_000.0, 9_000.0];
+/// The error that is corrected too slowly to see, and the time in which the rest dies away. The first pair is for a
+/// connection's first second, when playback starts a whole latency behind. Afterwards, packets that wait for a frame
+/// make the estimate wander by up to half a frame.
+const CATCH_UP_US: [[f64; 2]; 2] = [[1_000.0, 30_000.0], [9_000.0, 120_000.0]];
 const SETTLED_AFTER_US: i64 = 1_000_000;
 
 #[derive(Clone, Debug)]
@@ -80,7 +81,7 @@ impl PlaybackClock {
         let earlier_speed = time_scales.at(target - Delay::MAX).speed();
         let jumps = error.abs() > SNAP_US * speed.max(earlier_speed).max(1.0);
         self.running_us = self.running_us.saturating_add(elapsed_us);
-        let rate = catch_up(error.abs(), if self.running_us > SETTLED_AFTER_US { [9000.0, 120_000.0] } else { [knob!("USUAL", 1000.0) as f64, knob!("CATCH", 30000.0) as f64] }, speed);
+        let rate = catch_up(error.abs(), CATCH_UP_US[usize::from(self.running_us > SETTLED_AFTER_US)], speed);
         let left = if jumps { 0.0 } else { (error.abs() - rate * elapsed_us as f64).max(0.0) };
         self.time = Some(time_scales.game_time(target).plus_micros(left.copysign(error) as i64));
         jumps
@@ -88,11 +89,11 @@ impl PlaybackClock {
 }
 
 /// How much faster or slower to play, to remove an error of `error_us` on a game clock that runs at `speed`.
-fn catch_up(error_us: f64, [usual_us, tau]: [f64; 2], speed: f64) -> f64 {
+fn catch_up(error_us: f64, [usual_us, decay_us]: [f64; 2], speed: f64) -> f64 {
     if speed == 0.0 {
         return 1.0;
     }
     // A large error is corrected at up to 40% faster or slower playback.
     let error_us = error_us / speed;
-    speed * ((error_us / 400_000.0).min(0.006) + (error_us - usual_us).max(0.0) / tau).min(0.4)
+    speed * ((error_us / 400_000.0).min(0.006) + (error_us - usual_us).max(0.0) / decay_us).min(0.4)
 }

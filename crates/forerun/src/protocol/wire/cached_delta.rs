@@ -6,8 +6,8 @@
 use super::codec::Codec;
 use super::coder::{Coder, Encoder};
 use super::update::{PacketContext, Reference, Update, code_age};
-use crate::values::Kind;
 use crate::seams::predict::Workspace;
+use crate::values::Kind;
 
 /// Few differences have more decisions.
 const MOST_DECISIONS: usize = u128::BITS as usize;

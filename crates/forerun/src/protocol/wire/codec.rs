@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::entropy::EntropyModel;
 use super::tuning::Tuning;
 use crate::seams::predict::batch::{CurveKind, Sample};
+use crate::seams::predict::sampled::SampleModel;
 use crate::seams::predict::{Parts, Predictor};
 use crate::values::{Extra, Kind};
-use crate::seams::predict::sampled::SampleModel;
 
 #[derive(Debug)]
 pub(crate) struct Codec {

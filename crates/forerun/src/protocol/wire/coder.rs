@@ -1,9 +1,9 @@
 //! A binary arithmetic coder.
 
-use super::entropy::Context;
-use crate::values::Kind;
 use super::baseline::Baseline;
+use super::entropy::Context;
 use super::update::Update;
+use crate::values::Kind;
 
 /// A probability of one half, in 65,536ths.
 const EVEN: u16 = 1 << 15;

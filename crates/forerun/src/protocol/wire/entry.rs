@@ -69,7 +69,8 @@ impl EntryList {
         // The share of slots that have had an entry so far gives the odds for the next few.
         let (gap, mut passed) = (entry.map_or(0, |entry| entry.slot - self.next_slot) as u64, 0);
         while passed < LONG_GAP {
-            let chance = (65_536 * u64::from(2 * self.count + 2) / u64::from(2 * (self.count + self.skipped) + 3)).max(16);
+            let chance =
+                (65_536 * u64::from(2 * self.count + 2) / u64::from(2 * (self.count + self.skipped) + 3)).max(16);
             if coder.bit(chance.min(65_520) as u16, gap == passed) {
                 break;
             }

@@ -10,7 +10,7 @@ pub const COMPONENTS: usize = 4;
 /// A network gives each a weight, three means, three scales and three couplings.
 pub const PARAMETERS: usize = 10;
 /// Logarithms from a network are kept within this.
-pub const LOG_LIMIT: f32 = 8.0;
+const LOG_LIMIT: f32 = 8.0;
 /// Added to every probability, so that no value is impossible.
 pub const FLOOR: f32 = 1e-7;
 
@@ -40,10 +40,9 @@ impl Prior {
     /// The mixture, given a network's outputs if there is one.
     pub fn mixture(&self, outputs: Option<&[f32]>) -> [Component; COMPONENTS] {
         // From calm to wild. In the last, an axis that has been still moves as much as the others.
-        let wild = (self.spread * knob!("F3", 3.0)).max(Vec3::splat(self.spread.max_element() * knob!("FW", 1.0) + knob!("FC", 1.0)));
-        let built_in = [(knob!("W0", 0.25), self.spread * knob!("F0", 0.3)), (0.45, self.spread * knob!("F1", 0.7)), (knob!("W2", 0.25), self.spread * knob!("F2", 1.6)), (knob!("W3", 0.05), wild)];
+        let wild = (3.0 * self.spread).max(Vec3::splat(1.7 * (self.spread.max_element() + 1.0)));
+        let built_in = [(0.09, 0.3 * self.spread), (0.45, 0.7 * self.spread), (0.25, 1.6 * self.spread), (0.08, wild)];
         let mut mixture = built_in.map(|(weight, scale)| Component { weight, scale, ..Component::default() });
-        let exp = |log: f32| libm::expf(log.clamp(-LOG_LIMIT, LOG_LIMIT));
         for (component, outputs) in mixture.iter_mut().zip(outputs.unwrap_or_default().chunks_exact(PARAMETERS)) {
             let [mean, log, coupling] = [0, 1, 2].map(|map| self.maps[map] * Vec3::from_slice(&outputs[1 + 3 * map..]));
             (component.mean, component.coupling) = (mean, coupling);
@@ -62,7 +61,14 @@ impl Component {
     }
 }
 
+/// The exponential to within a few per cent where it matters, which is close enough for a network to learn around.
+#[inline]
+fn exp(log: f32) -> f32 {
+    (0..8).fold(1.0 + log.clamp(-LOG_LIMIT, LOG_LIMIT) / 256.0, |power: f32, _| power * power)
+}
+
 /// The logistic function.
+#[inline]
 pub fn sigmoid(x: f32) -> f32 {
     0.5 + 0.5 * tanh(0.5 * x)
 }

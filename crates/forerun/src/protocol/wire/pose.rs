@@ -11,6 +11,12 @@ use crate::seams::predict::sampled::{CONTEXT, History, SampleFeatures, SampleMod
 use crate::values::math::{heading, pitch, rotation, rotation_between, yaw};
 use crate::values::{Freedom, Time};
 
+/// The shares of its own recent accelerations, and of all three axes', by which an axis is expected to miss.
+const OWN_UNREST: f32 = 0.08;
+const SHARED_UNREST: f32 = 0.04;
+/// In steps.
+const LEAST_SPREAD: f32 = 0.15;
+
 pub(super) fn code(
     coder: &mut dyn Coder,
     question: &Question<'_>,
@@ -31,9 +37,15 @@ pub(super) fn code(
         prior.mixture(outputs)
     };
     if question.history.freedom != Freedom::None {
-        question.code_angles(&mut Posterior { coder, mixture: mixture(0, question.angle_prior()), values: Vec3::ZERO }, codes);
+        question.code_angles(
+            &mut Posterior { coder, mixture: mixture(0, question.angle_prior()), values: Vec3::ZERO },
+            codes,
+        );
     }
-    question.code_position(&mut Posterior { coder, mixture: mixture(1, question.position_prior(codes)), values: Vec3::ZERO }, codes);
+    question.code_position(
+        &mut Posterior { coder, mixture: mixture(1, question.position_prior(codes)), values: Vec3::ZERO },
+        codes,
+    );
 }
 
 /// What is wrong with a model read from a file, if anything is.
@@ -67,27 +79,32 @@ impl<'a> Question<'a> {
     pub fn new(history: &'a History, grid: Grid, time: Time, features: Option<&SampleFeatures>) -> Self {
         let gap = (time.secs_since(history.newest.time) as f32).clamp(0.001, 100.0);
         let expected = history.freedom.turn(history.newest.orientation, history.trends[1].after(gap));
-        let (to_world, units) =
-            features.map_or((Quat::IDENTITY, [1.0; 2]), |features| (features.to_world(history), features.accelerations));
+        let (to_world, units) = features
+            .map_or((Quat::IDENTITY, [1.0; 2]), |features| (features.to_world(history), features.accelerations));
         Self { history, grid, gap, expected, to_world, units }
     }
 
-    /// The steps by which a unit of acceleration over the newest interval and the gap would move the sample.
+    /// The steps by which a unit of acceleration would move the sample. None lasts for more than about a second.
     fn reach(&self, channel: usize) -> f32 {
-        let gap = self.gap / (1.0 + self.gap * knob!("SAT", 1.0));
-        gap * (gap + self.history.gaps[0] * knob!("G0", 1.0)) / 2.0 / self.history.steps[channel]
+        let gap = self.gap / (1.0 + self.gap);
+        gap * (gap + self.history.gaps[0]) / 2.0 / self.history.steps[channel]
+    }
+
+    /// The steps that a unit of a network's output moves a mean by.
+    fn unit(&self, channel: usize) -> f32 {
+        0.25 + self.units[channel] * self.reach(channel)
     }
 
     /// The built-in estimate of the miss on three axes, which `to_axes` takes the world's to.
     fn spread(&self, channel: usize, to_axes: Mat3) -> Vec3 {
-        let trend = &self.history.trends[channel];
-        let size = |vectors: &[Vec3]| vectors.iter().fold(Vec3::ZERO, |sum, &vector| sum + (to_axes * vector).abs());
-        let unrest = (size(&trend.changes[..1]) * knob!("NEW", 1.0) + size(&trend.changes)) * self.reach(channel);
+        let History { trends, gaps, steps, .. } = self.history;
+        let ([newer, older], [last, before, _]) = (trends[channel].changes, trends[channel].chords);
+        let size = |vector: Vec3| (to_axes * vector).abs();
+        let unrest = (2.0 * size(newer) + size(older)) * self.reach(channel);
         // An axis that moves shares in the others' unrest, and in the rounding of the poses that it is predicted from.
-        let shared = knob!("SHARED", 0.04) * unrest.element_sum() + knob!("ROUND", 0.2) + knob!("ROUNDG", 0.1) * (self.gap / self.history.gaps[0]).min(8.0);
-        let travel = size(&trend.chords[..2]) * (self.history.gaps[0] / self.history.steps[channel]);
-        let moving = (travel * knob!("MOV", 1.0)).min(Vec3::ONE);
-        (unrest * knob!("OWN", 0.08) + moving * shared + knob!("STILL", 0.15)).min(Vec3::splat(1e9))
+        let shared = SHARED_UNREST * unrest.element_sum() + 0.2 + 0.1 * (self.gap / gaps[0]).min(8.0);
+        let moving = ((size(last) + size(before)) * (gaps[0] / steps[channel])).min(Vec3::ONE);
+        (OWN_UNREST * unrest + moving * shared + LEAST_SPREAD).min(Vec3::splat(1e9))
     }
 
     pub fn angle_prior(&self) -> (Prior, [f32; CONTEXT]) {
@@ -101,24 +118,30 @@ impl<'a> Question<'a> {
             }
             _ => Mat3::from_cols(self.history.newest.orientation * Vec3::X, Vec3::Y, Vec3::ZERO).transpose(),
         };
-        let mean = to_angles * Mat3::from_quat(self.to_world) * (0.25 + self.units[1] * self.reach(1));
+        let mean = to_angles * Mat3::from_quat(self.to_world) * self.unit(1);
         let (right, mut context) = (to_look * (self.expected * Vec3::X), [0.0; CONTEXT]);
-        context[..6].copy_from_slice(&[self.gap_feature(), lift, lift.abs(), right.x, right.y, 2.0 * right.x * right.y]);
+        context[..6].copy_from_slice(&[
+            self.gap_feature(),
+            lift,
+            lift.abs(),
+            right.x,
+            right.y,
+            2.0 * right.x * right.y,
+        ]);
         (Prior { spread: self.spread(1, to_angles), maps: [mean, Mat3::IDENTITY, Mat3::IDENTITY] }, context)
     }
 
     /// `codes` holds the sample's angles.
     pub fn position_prior(&self, codes: &Codes) -> (Prior, [f32; CONTEXT]) {
-        let unit = 0.25 + self.units[0] * self.reach(0);
         // Misses along and across the way of travel differ in size, and both mix the grid's x and z.
         let (sin, cos) = libm::sincosf(heading(self.history.trends[0].rate));
         let (sin2, cos2) = (2.0 * sin * cos, cos * cos - sin * sin);
         let scale = Mat3::from_cols(Vec3::X + Vec3::Z, Vec3::Y, (Vec3::X - Vec3::Z) * cos2);
         let coupling = Mat3::from_cols(Vec3::new(cos, 0.0, -sin), Vec3::Y * sin2, Vec3::new(sin, 0.0, cos));
-        let maps = [Mat3::from_quat(self.to_world) * unit, scale, coupling];
+        let maps = [Mat3::from_quat(self.to_world) * self.unit(0), scale, coupling];
 
         let (orientation, to_frame) = (self.grid.orientation(codes.angles), self.to_world.conjugate());
-        let surprise = rotation_between(self.expected, orientation) / (self.grid.angle() * (0.25 + self.units[1] * self.reach(1)));
+        let surprise = rotation_between(self.expected, orientation) / (self.grid.angle() * self.unit(1));
         let surprise = to_frame * squash(surprise, 1.0);
         let mut context = [self.gap_feature(); CONTEXT];
         (context[1], context[2]) = (surprise.length(), (orientation * Vec3::Y).y);

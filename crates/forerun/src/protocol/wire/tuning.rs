@@ -46,6 +46,11 @@ impl Coding {
 }
 
 impl Tuning {
+    /// The default for a kind that is sent as samples. Drawing through several of them averages their rounding.
+    pub fn for_samples() -> Self {
+        Self { steps: StepRatios { position: 0.56, angle: 0.46, ..StepRatios::default() }, ..Self::default() }
+    }
+
     pub(crate) fn is_valid(&self) -> bool {
         let Windows { velocity, acceleration, trend } = self.windows;
         let seconds = [velocity, acceleration, trend, self.lookahead, self.angle_lookahead];

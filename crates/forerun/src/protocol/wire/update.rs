@@ -1,19 +1,19 @@
 //! One entity's quantised state, and how it is coded.
 
 use super::PacketError;
+use super::baseline::Baseline;
 use super::codec::{Codec, KindCodec};
 use super::coder::Coder;
 use super::entropy::{Context, size_class};
+use super::pose::{self, Question};
 use super::quantiser::{Codes, Grid, LEVEL_LIMIT};
 use super::residuals::{self, field};
 use crate::seams::predict::Parts;
+use crate::seams::predict::Workspace;
 use crate::seams::predict::batch::CurveKind;
+use crate::seams::predict::batch::Sample;
 use crate::seams::predict::selector::CurveChoice;
 use crate::values::{Curve, EntityId, Freedom, Kind, MAX_EXTRAS, Motion, Time, ViewerId};
-use super::baseline::Baseline;
-use super::pose::{self, Question};
-use crate::seams::predict::Workspace;
-use crate::seams::predict::batch::Sample;
 
 /// Position codes past this lose precision as `f64`.
 const POSITION_LIMIT: u64 = 1 << 53;
@@ -69,11 +69,13 @@ pub(crate) struct PacketContext {
     pub last_age_ms: Option<i64>,
     /// Whether that was as old as the one before it.
     pub is_age_steady: bool,
+    /// Of the last whole update in it. Entities that appear together are alike.
+    pub last_whole: Identity,
 }
 
 impl PacketContext {
     pub fn new(time_ms: i64) -> Self {
-        Self { time_ms, last_age_ms: None, is_age_steady: false }
+        Self { time_ms, last_age_ms: None, is_age_steady: false, last_whole: Identity::default() }
     }
 }
 
@@ -98,11 +100,6 @@ impl Update {
     /// A curve for it that both ends make alike: its `own`, unless that depends on which samples arrived.
     pub fn shared_curve(&self, kind_codec: &KindCodec, own: impl FnOnce() -> Curve) -> Curve {
         if self.choice.curve.is_inferred() { Curve::still(&self.motion(kind_codec)) } else { own() }
-    }
-
-    pub fn set_pose(&mut self, kind_codec: &KindCodec, motion: &Motion) {
-        let Codes { position, angles, .. } = self.grid(kind_codec).quantise(motion, Parts::POSE);
-        (self.codes.position, self.codes.angles) = (position, angles);
     }
 
     pub fn set_rates(&mut self, kind_codec: &KindCodec, motion: &Motion) {
@@ -133,14 +130,24 @@ impl Update {
         if is_valid { Ok(()) } else { Err(PacketError::Damaged) }
     }
 
-    fn code_whole(&mut self, coder: &mut impl Coder, codec: &Codec, packet: &PacketContext) -> Result<(), PacketError> {
-        let identity = &mut self.identity;
-        identity.entity = EntityId(coder.number(identity.entity.0));
-        identity.life = coder.number(identity.life);
-        if coder.flag(identity.kind != Kind::UNNAMED) {
-            identity.kind = Kind(coder.bits(32, identity.kind.0.into()) as u32);
+    fn code_whole(
+        &mut self,
+        coder: &mut impl Coder,
+        codec: &Codec,
+        packet: &mut PacketContext,
+    ) -> Result<(), PacketError> {
+        let (identity, last) = (&mut self.identity, packet.last_whole);
+        let mut after = |last: u64, value: u64| last.wrapping_add(coder.signed(value.wrapping_sub(last) as i64) as u64);
+        (identity.entity.0, identity.life) = (after(last.entity.0, identity.entity.0), after(last.life, identity.life));
+        let alike = Identity { entity: identity.entity, life: identity.life, ..last };
+        if coder.flag(*identity != alike) {
+            let is_other = coder.flag(identity.kind != last.kind);
+            identity.kind = if is_other { Kind(coder.bits(32, identity.kind.0.into()) as u32) } else { last.kind };
+            identity.code_changes(coder, &last)?;
+        } else {
+            *identity = alike;
         }
-        identity.code_changes(coder, &Identity::default())?;
+        packet.last_whole = *identity;
         self.time_ms = packet.time_ms.wrapping_sub(coder.signed(packet.time_ms.wrapping_sub(self.time_ms)));
         self.choice.curve = curve_kind(coder.bits(4, curve_code(self.choice.curve) as u64) as i64)?;
         self.choice.fine = coder.flag(self.choice.fine);
@@ -210,7 +217,11 @@ impl Update {
             |coder: &mut _, context, value| kind_codec.entropy.code(coder, Some(before.identity.kind), &context, value);
         // A kind that is sent as samples nearly always goes on with one, or back to one.
         let (old, new) = (curve_code(before.choice.curve), curve_code(self.choice.curve));
-        let usual = if before.choice.curve.is_inferred() { old } else { kind_codec.sample.map_or(old, |sample| curve_code(CurveKind::Sample(sample))) };
+        let usual = if before.choice.curve.is_inferred() {
+            old
+        } else {
+            kind_codec.sample.map_or(old, |sample| curve_code(CurveKind::Sample(sample)))
+        };
         let count = if kind_codec.sample.is_some() { CurveKind::ALL.len() as i64 } else { CurveKind::CARRIED };
         let context = Context::count(field::CURVE, [u8::from(!before.choice.curve.is_inferred()), old as u8]);
         let change = symbol(coder, context, (new - usual).rem_euclid(count));
@@ -218,11 +229,16 @@ impl Update {
 
         if let CurveKind::Sample(sample) = self.choice.curve {
             self.choice.fine = false;
-            let is_plain = sample == Sample::Plain || sample == Sample::Stopped && before.choice.curve == CurveKind::Sample(Sample::Plain);
-            let (history, model) = (baseline.history(kind_codec, self), kind_codec.model.as_deref().filter(|_| !is_plain));
-            let question = Question::new(&history, self.grid(kind_codec), self.time(), model.map(|model| &model.features));
+            let is_plain = sample == Sample::Plain
+                || sample == Sample::Stopped && before.choice.curve == CurveKind::Sample(Sample::Plain);
+            let (history, model) =
+                (baseline.history(kind_codec, self), kind_codec.model.as_deref().filter(|_| !is_plain));
+            let question =
+                Question::new(&history, self.grid(kind_codec), self.time(), model.map(|model| &model.features));
             pose::code(coder, &question, model, &mut self.codes, workspace);
-            for (index, (code, old)) in self.codes.extras.iter_mut().zip(before.codes.extras).take(kind_codec.extras.len()).enumerate() {
+            for (index, (code, old)) in
+                self.codes.extras.iter_mut().zip(before.codes.extras).take(kind_codec.extras.len()).enumerate()
+            {
                 let context = Context { unsigned: false, ..Context::count(field::EXTRAS + index as u8, [1]) };
                 *code = old.wrapping_add(symbol(coder, context, i64::from(*code) - i64::from(old)) as i32);
             }
@@ -231,7 +247,8 @@ impl Update {
         let sizes = [1, curve_code(self.choice.curve) as u8, before.choice.fine.into()];
         self.choice.fine = self.choice.curve == CurveKind::Rest
             || symbol(coder, Context::count(field::FINE, sizes), self.choice.fine.into()) != 0;
-        let predicted = curve.map_or_else(|| baseline.as_line(kind_codec), |&curve| Predicted { update: *before, curve });
+        let predicted =
+            curve.map_or_else(|| baseline.as_line(kind_codec), |&curve| Predicted { update: *before, curve });
         residuals::code(coder, kind_codec, self, &predicted);
         Ok(())
     }

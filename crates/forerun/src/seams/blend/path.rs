@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use crate::values::{Curve, Offset, Placement, Time, Freedom};
+use crate::values::{Curve, Freedom, Offset, Placement, Time};
 
 /// A miss is spread over at most this long. A curve that lasted longer must have been right until near its end.
 const LONGEST_BEND_S: f32 = 0.6;

@@ -47,16 +47,16 @@ impl Blender for Smooth {
             position.offset += jump.position;
             // A larger change of velocity is an impact. Easing into that would carry the entity further off, so it is
             // applied at once.
-            if jump.velocity.length() <= self.firmness * knob!("IMPACT", 0.02) {
+            if jump.velocity.length() <= self.firmness * IMPACT_S {
                 position.rate += jump.velocity;
             }
-            position.remaining = position.shortest(self.firmness * knob!("FIRM", 1.0)).clamp(knob!("SHORT", 0.05), knob!("LONG", 0.12));
+            position.remaining = position.shortest(self.firmness).clamp(SHORTEST_S, LONGEST_S);
             let wait = position.without_reversing(target.velocity);
             if wait < LONGEST_WAIT_S {
                 position.remaining = position.remaining.max(wait);
             }
             turn.offset += jump.rotation;
-            turn.remaining = knob!("TURN", 0.055);
+            turn.remaining = TURN_S;
         } else if position.remaining == 0.0 && turn.remaining == 0.0 {
             return target;
         }

@@ -101,7 +101,10 @@ impl Batch {
     }
 
     /// As [`Self::run`], and lends the workspace while the curves are in use.
-    pub fn run_with_workspace<'p>(&mut self, prediction: impl Fn(usize) -> &'p Prediction) -> (&[Curve], &mut Workspace) {
+    pub fn run_with_workspace<'p>(
+        &mut self,
+        prediction: impl Fn(usize) -> &'p Prediction,
+    ) -> (&[Curve], &mut Workspace) {
         self.run(prediction);
         (&self.curves, &mut self.workspace)
     }

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::play_area::PlayArea;
 use super::{Motion, Parts};
-use crate::values::math::{heading, rotation, yaw};
 use crate::values::Placement;
+use crate::values::math::{heading, rotation, yaw};
 
 /// Standardised features are clamped to this many deviations, so that an outlier cannot give a wild curve.
 const FEATURE_LIMIT: f32 = 6.0;

@@ -4,7 +4,7 @@ use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::history::{HISTORY, History};
-use crate::seams::predict::features::{FeatureAxes, squash};
+use crate::seams::predict::features::{FeatureAxes, squash, standardise};
 use crate::seams::predict::play_area::PlayArea;
 
 /// How many inputs a coding network has besides the history's.
@@ -53,6 +53,6 @@ impl SampleFeatures {
         if let Some(place) = &self.place {
             place.describe_if(true, &placement, to_frame, out);
         }
-        crate::seams::predict::features::standardise(&self.standardiser, out);
+        standardise(&self.standardiser, out);
     }
 }

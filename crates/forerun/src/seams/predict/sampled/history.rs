@@ -7,8 +7,10 @@ use crate::values::{Curve, Freedom, Placement, Time};
 
 /// How many poses a history has.
 pub const HISTORY: usize = 4;
-/// Seconds between the poses that are read off a curve, where there are no samples.
+/// Microseconds between the poses that are read off a curve, where there are no samples.
 const SPACING_US: i64 = 100_000;
+/// Of position and of rotation. A body has mass, but a flick of the aim is over as suddenly as it began.
+const INERTIA: [f32; 2] = [4.0, 0.25];
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Point {
@@ -69,7 +71,7 @@ impl History {
                 rates.iter_mut().for_each(|rates| rates[index] = rates[index - 1]);
             }
         }
-        let trends = [0, 1].map(|channel| Trend::new(rates[channel], &gaps, steps[channel]));
+        let trends = [0, 1].map(|channel| Trend::new(rates[channel], &gaps, steps[channel], INERTIA[channel]));
         Self { newest: points[0], gaps, samples: samples.len(), freedom, steps, trends }
     }
 

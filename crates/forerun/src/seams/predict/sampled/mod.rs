@@ -3,11 +3,13 @@
 //! Built-in formulas give a curve through a history, and the odds of the next pose. A profile adds three small
 //! networks that correct them.
 
+mod contest;
 mod features;
 mod history;
 mod model;
 mod trend;
 
+pub(crate) use self::contest::Contest;
 pub use self::features::{CONTEXT, SampleFeatures};
 pub use self::history::HISTORY;
 pub(crate) use self::history::{History, Point};

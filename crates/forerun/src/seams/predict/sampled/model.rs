@@ -1,7 +1,7 @@
 //! What a profile learns about one kind's samples, and the curve through a history.
 
 use forerun_infer::Mlp;
-use glam::{Quat, Vec3};
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use super::features::SampleFeatures;
@@ -48,7 +48,7 @@ impl History {
         let span = model.map_or(1.0, |model| model.span);
         let mut terms = self.terms(span);
         if let Some(SampleModel { features, curve, .. }) = model {
-            let (to_world, mut outputs): (Quat, _) = (features.to_world(self), [0.0; 6 * TERMS]);
+            let (to_world, mut outputs) = (features.to_world(self), [0.0; 6 * TERMS]);
             features.describe(self, to_world, &mut workspace.inputs);
             curve.run(&workspace.inputs, &mut outputs, &mut workspace.scratch);
             let (units, outputs) = (self.units(features, span), outputs.as_chunks().0);
