@@ -35,6 +35,9 @@ const _: () = assert!(
     "a receiver holds every baseline"
 );
 
+/// Samples this far apart say little of the motion at the later one, so it is sent with its rates.
+pub(crate) const LONG_GAP_MS: i64 = 600;
+
 /// A sender sends a packet at least this often, so that a receiver can tell silence from loss.
 pub(crate) const HEARTBEAT: Duration = Duration::from_millis(250);
 /// The same while the connection is idle: everything in view is at rest, and the receiver is known to hold that.

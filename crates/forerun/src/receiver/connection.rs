@@ -6,7 +6,7 @@ use crate::protocol::clock::TransitEstimator;
 use crate::protocol::limits::{
     ACK_INTERVAL, ACK_PATIENCE, FIRST_PACKETS, HEADERS_KEPT, MAX_BASE_DISTANCE, ONE_WAY_REFRESH_MS, TIMING_INTERVAL,
 };
-use crate::protocol::wire::ack::{Ack, Timing};
+use crate::protocol::wire::ack::{Ack, TIME_UNIT_US, Timing};
 use crate::protocol::wire::codec::Codec;
 use crate::protocol::wire::header::Header;
 use crate::values::Time;
@@ -144,10 +144,10 @@ impl Connection {
         (self.is_ack_owed, self.acknowledged) = (false, Some(now));
         let newest = self.newest;
         let is_timed = newest.sequence < FIRST_PACKETS || !is_within(self.timed, TIMING_INTERVAL);
-        let millis = |micros| Time::from_micros(micros).nearest_millis();
-        let timing = self.least_transit_us.take().filter(|_| is_timed).map(|transit_us| Timing {
-            transit_ms: millis(transit_us),
-            hold_ms: millis(self.transit.since_stamp_us(now, &newest)),
+        let units = |micros: i64| (micros + TIME_UNIT_US / 2).div_euclid(TIME_UNIT_US);
+        let timing = self.least_transit_us.take_if(|_| is_timed).map(|transit_us| Timing {
+            transit: units(transit_us),
+            hold: units(self.transit.since_stamp_us(now, &newest)),
         });
         self.timed = timing.map(|_| now).or(self.timed);
 

@@ -6,6 +6,7 @@ use super::extras::Extras;
 use super::handover::Handover;
 use super::timeline::{Timeline, TimelineCurves};
 use crate::config::KindRules;
+use crate::protocol::wire::baseline::SHORTEST_GAP_MS;
 use crate::protocol::wire::update::{Identity, Predicted};
 use crate::seams::blend::path::Path;
 use crate::seams::blend::{Frame, Memory};
@@ -76,8 +77,13 @@ impl DrawState {
         } else if parent.is_some() || refines || rules.looks_back || !rules.settings.extras.is_empty() {
             optional = Some(Box::default());
         }
-        let segment =
-            PathSegment::new(&TimelineCurves { timeline, known: None, rules }, index, context, optional.as_deref_mut());
+        let segment = PathSegment::new(
+            &TimelineCurves { timeline, known: None, rules },
+            index,
+            context,
+            optional.as_deref_mut(),
+            None,
+        );
         let (source, time, world, memory) =
             (source(timeline, index), context.time, Placement::default(), Memory::default());
         let mut drawing = Self { segment, source, time, world, memory, optional };
@@ -139,6 +145,7 @@ impl DrawState {
             index,
             context,
             optional.as_deref_mut(),
+            self.segment.path.next.as_ref(),
         );
         self.optional = optional;
         let start = new.path.curve.start();
@@ -203,18 +210,32 @@ pub(super) struct PathSegment {
 
 impl PathSegment {
     /// The segment that starts at update `index`. It brings `optional` up to that update too.
+    ///
+    /// `reached` is the end of the segment before, which it must join.
     fn new(
         curves: &TimelineCurves<'_>,
         index: usize,
         context: &mut DrawContext<'_>,
         optional: Option<&mut OptionalState>,
+        reached: Option<&(Time, Placement)>,
     ) -> Self {
-        let current = curves.predicted(index, context.batch);
-        let next = (index < curves.timeline.newest()).then(|| curves.predicted(index + 1, context.batch));
+        let mut current = curves.predicted(index, context.batch);
+        if let Some((_, pose)) = reached.filter(|reached| reached.0 == current.curve.start()) {
+            current.curve.start_from(pose);
+        }
+        let mut later = (index + 1..=curves.timeline.newest()).map(|later| curves.predicted(later, context.batch));
+        let mut next = later.next();
+        if let Some(next) = next.as_mut().filter(|next| next.curve.is_inferred())
+            && let Some(after) = later.next().filter(|after| next.update.leads_to(&after.update))
+        {
+            next.curve.revise(&after.curve);
+        }
         let next = next.as_ref().filter(|next| current.update.leads_to(&next.update));
         let mut own = None;
         if let Some(optional) = optional {
-            let previous = index.checked_sub(1).filter(|_| curves.rules.looks_back);
+            let is_apart =
+                |before: &usize| curves.timeline.time_ms(*before) <= Some(current.update.time_ms - SHORTEST_GAP_MS);
+            let previous = (0..index).rev().take_while(|_| curves.rules.looks_back).find(is_apart);
             let previous = previous.map(|before| curves.predicted(before, context.batch));
             let previous = previous.filter(|previous| previous.update.leads_to(&current.update));
             optional.previous = previous.map(|previous| (previous.curve.start(), previous.curve.origin()));

@@ -11,13 +11,10 @@ use crate::protocol::wire::quantiser::level;
 use crate::protocol::wire::tuning::Tuning;
 use crate::protocol::wire::update::{Identity, Predicted, Update};
 use crate::seams::policy::Drift;
-use crate::seams::predict::Workspace;
-use crate::seams::predict::batch::Sample;
-use crate::seams::predict::batch::{Batch, CurveKind};
+use crate::seams::predict::batch::{Batch, CurveKind, Sample};
 use crate::seams::predict::selector::CurveSelector;
-use crate::seams::predict::{Neighbour, NeighbourIndex};
-use crate::values::Curve;
-use crate::values::{Extra, Motion, Time};
+use crate::seams::predict::{Neighbour, NeighbourIndex, Workspace};
+use crate::values::{Curve, Extra, Motion, Time};
 
 /// A thing that has stopped for this long is put exactly in its place, though it is within tolerance.
 const SETTLE_AFTER_S: f32 = 0.25;
@@ -27,8 +24,6 @@ const DELAYED_STEP_SCALE: f32 = 0.45;
 /// Rates are inferred from samples, and their rounding grows as they are carried on. So with no delay, the step of
 /// their positions is scaled by this.
 const PRESENT_SAMPLE_STEP_SCALE: f32 = 0.65;
-/// An inferred curve is replaced after this long, however well it does.
-const INFERRED_LIFE_S: f32 = 0.45;
 /// A delay that hides the latency also cuts the sender's look-ahead by this share. Some is kept, so that a lost update can be resent in
 /// time.
 const DELAYED_LOOKAHEAD_CUT: f32 = 0.6;
@@ -80,7 +75,7 @@ impl Default for Decider {
 impl Decider {
     pub fn run(&mut self, world: &mut World, is_preview: bool) {
         let config = world.config.clone();
-        self.clock = SampleClock { ticks: [self.clock.ticks[1], world.now], time: world.observed };
+        self.clock.advance(world);
         self.are_neighbours_current = false;
         for first in (0..world.entities.len()).step_by(CHUNK) {
             self.gather(world, &config, first..world.entities.len().min(first + CHUNK), is_preview);
@@ -109,11 +104,13 @@ impl Decider {
                 let (is_due, correction) = entity
                     .stream
                     .latest(tier)
-                    .map_or((true, 0.0), |latest| check(entity, latest.predicted, rules, factor, &self.clock));
+                    .map_or((true, 0.0), |latest| check(entity, tier, latest.predicted, rules, factor, &self.clock));
                 if is_due || overdue {
                     let (update, curve) =
                         make_update(entity, tier, rules, factor, &self.clock, &mut self.batch.workspace);
-                    if curve.is_none() {
+                    if curve.is_some() {
+                        self.clock.note_sample(rules);
+                    } else {
                         self.batch.push(rules.index, update.choice.curve, &update.motion(&rules.codec));
                     }
                     self.due.push(Due { entity: index, tier, update, correction, curve });
@@ -201,7 +198,14 @@ impl Decider {
 }
 
 /// Whether `latest` must be replaced, and by how many metres its curve is off.
-fn check(entity: &Entity, latest: &Predicted, rules: &KindRules, factor: f32, clock: &SampleClock) -> (bool, f32) {
+fn check(
+    entity: &Entity,
+    tier: usize,
+    latest: &Predicted,
+    rules: &KindRules,
+    factor: f32,
+    clock: &SampleClock,
+) -> (bool, f32) {
     let Predicted { update, curve } = latest;
     let (tracker, settings) = (entity.tracker(), &rules.settings);
     let Motion { time, placement, freedom, .. } = *tracker.motion();
@@ -236,9 +240,11 @@ fn check(entity: &Entity, latest: &Predicted, rules: &KindRules, factor: f32, cl
     let (further, gain) = if rules.codec.sample.is_some() { clock.urgency(rules, may_wait) } else { (0.0, 1.0) };
     let ahead = miss.position + miss.velocity * (lookahead * lookahead_scale + further);
     let angle_ahead = miss.rotation + miss.angular_velocity * (angle_lookahead * lookahead_scale + further);
-    // A viewer that lost one of the samples before has a curve of its own, whose error cannot be measured here.
-    let unseen =
-        if curve.is_inferred() && !may_wait { time.secs_since(update.time()) as f32 / INFERRED_LIFE_S } else { 0.0 };
+    let unseen = if curve.is_inferred() && !may_wait {
+        time.secs_since(update.time()) as f32 / (entity.lifetimes[tier] * factor.sqrt())
+    } else {
+        0.0
+    };
     let drift = Drift {
         time,
         updated: update.time(),
@@ -259,7 +265,7 @@ fn make_update(
 ) -> (Update, Option<Curve>) {
     let is_sampled = rules.codec.sample.is_some();
     let choice = if is_sampled {
-        sample::choose(entity, tier)
+        sample::choose(entity, tier, factor)
     } else {
         entity.selector.choose(entity.tracker(), &rules.prediction)
     };

@@ -7,7 +7,7 @@ use super::stream::Serial;
 use super::viewer::InitialCapacity;
 use crate::protocol::clock::ClockSync;
 use crate::protocol::limits::{ACK_INTERVAL, HEARTBEAT, IDLE_HEARTBEAT, MAX_BASE_DISTANCE, MAX_BURST, MAX_IN_FLIGHT};
-use crate::protocol::wire::ack::{Ack, Timing};
+use crate::protocol::wire::ack::{Ack, TIME_UNIT_US, Timing};
 use crate::protocol::wire::header::Header;
 use crate::values::Time;
 use crate::values::stats::{Average, seconds};
@@ -218,9 +218,9 @@ impl Delivery {
         }
         (self.base, self.heard) = (Some((sequence, newest)), Some(now));
 
-        if let Some(Timing { transit_ms, hold_ms }) = ack.timing {
-            let down_us = 1000 * transit_ms;
-            let up_us = now.micros_since(Time::from_millis(newest.stamp_ms)) - 1000 * hold_ms;
+        if let Some(Timing { transit, hold }) = ack.timing {
+            let down_us = TIME_UNIT_US * transit;
+            let up_us = now.micros_since(Time::from_millis(newest.stamp_ms)) - TIME_UNIT_US * hold;
             self.clock.sample(now, up_us, down_us);
             let trip = (up_us + down_us) as f64 / 1e6;
             if (-0.01..LOSS_TIMEOUT.as_secs_f64()).contains(&trip) {

@@ -41,6 +41,8 @@ pub(crate) struct Entity {
     pub children: u32,
     pub selector: CurveSelector,
     pub contest: Contest,
+    /// For each tier, the seconds after which its inferred curve is replaced, however well it does.
+    pub lifetimes: [f32; MAX_TIERS],
     pub memory: Memory,
     pub hints: [i16; MAX_HINTS],
     /// Whether it must be looked at in the next tick.
@@ -70,6 +72,7 @@ impl Entity {
             children: 0,
             selector: CurveSelector::default(),
             contest: Contest::new(rules.codec.sample.unwrap_or(Sample::Plain)),
+            lifetimes: [0.0; MAX_TIERS],
             memory: Memory::default(),
             hints: [0; MAX_HINTS],
             is_dirty: true,

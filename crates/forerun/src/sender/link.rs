@@ -8,7 +8,7 @@ use super::stream::{Acknowledged, Serial, StoredUpdate};
 use super::timer::Timer;
 use super::world::Index;
 use super::wrapping_millis::WrappingMillis;
-use crate::protocol::limits::MAX_UPDATES_SINCE_BASELINE;
+use crate::protocol::limits::{LONG_GAP_MS, MAX_UPDATES_SINCE_BASELINE};
 use crate::protocol::wire::entry::Basis;
 use crate::seams::predict::batch::CurveKind;
 use crate::values::stats::CompactCounters;
@@ -158,6 +158,7 @@ impl Link {
         let update = self.target(entity, viewer).filter(|target| Some(target.serial) != held);
         let can_refer =
             can_refer && self.ledger.losses < MOST_LOSSES && self.ledger.unanswered < MAX_UPDATES_SINCE_BASELINE;
+        let can_refer = can_refer && !update.is_some_and(|update| self.lacks_samples_before(update, entity));
         let baseline = self.ledger.acknowledged().filter(|_| can_refer).and_then(|held| entity.stream.usable(held));
         let basis = match (update, baseline) {
             (None, _) => Basis::Nothing,
@@ -166,6 +167,21 @@ impl Link {
             _ => Basis::Newest,
         };
         PendingEntry { basis, update, baseline: baseline.map(|(usable, _)| usable) }
+    }
+
+    /// Whether `update` is a sample that follows many which this viewer was not sent. It then needs the whole update's
+    /// rates.
+    fn lacks_samples_before(&self, update: StoredUpdate<'_>, entity: &Entity) -> bool {
+        let tier = entity.stream.of_tier(self.tier.into()).filter(|stored| stored.serial < update.serial);
+        let mut recent = tier.take_while(|stored| update.time_ms - stored.time_ms <= LONG_GAP_MS);
+        if !update.is_inferred || recent.next().is_none_or(|previous| self.ledger.was_sent(previous.serial)) {
+            return false;
+        }
+        // One that is still in flight may be lost.
+        let worth = |stored: StoredUpdate<'_>| {
+            u8::from(self.ledger.was_sent(stored.serial)) + u8::from(self.ledger.held() == Some(stored.serial))
+        };
+        recent.map(worth).fold(0, u8::saturating_add) < 2
     }
 
     /// Notes an entry, and returns its number. `repeats` says when to repeat a first, a second and a later sending.

@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::link::Link;
 use super::rewind::RewindQuery;
 use super::stream::StoredUpdate;
-use crate::protocol::limits::{MAX_ANCESTORS, MAX_BLEND_TIME, ONE_WAY_ARRIVAL};
+use crate::protocol::limits::{LONG_GAP_MS, MAX_ANCESTORS, MAX_BLEND_TIME, ONE_WAY_ARRIVAL};
 use crate::protocol::wire::update::Predicted;
 use crate::values::{Offset, Placement, Time};
 
@@ -21,6 +21,8 @@ const MARGIN: f32 = 1.25;
 const FRAME: Duration = Duration::from_millis(30);
 /// A blender that keeps the velocity continuous carries an entity on for about this long before it turns back.
 const CARRY_S: f32 = 0.1;
+/// Rounding puts an inferred velocity off by up to this many tolerances a second.
+const NOISE: f32 = 10.0;
 /// The longest delay, and a blender's lag.
 const SWAY_S: f32 = 1.5;
 /// Curves that a predictor refines on the receiver stray from the shared ones as a blender with this lag does.
@@ -84,12 +86,33 @@ impl RewindQuery<'_> {
             is_unbroken && (bends || other.serial <= current.serial) && link.ledger.was_sent(other.serial)
         });
         let horizon = drawable.clone().map(|last| last.predicted.update.time()).fold(self.time + skew, Time::max);
+        // A pause stops a blend, which may so outlast the updates that caused it.
+        let mut longest_gap_ms = (current.is_inferred || !self.is_steady && rules.codec.sample.is_some()).then_some(0);
         for (old, new) in drawable.clone().zip(drawable.skip(1)) {
             let left = self.left_by(link, old, new).unwrap_or(horizon).min(horizon);
-            if left >= lately {
-                spread = spread.plus(self.jump(old.predicted, new.predicted, left));
-                trail = trail.or(travel(old.predicted.curve.origin()));
+            // Its rates may have been inferred across that whole gap.
+            if new.serial == current.serial && current.is_inferred && new.time_ms - old.time_ms > LONG_GAP_MS {
+                let age = self.time.secs_since(own.update.time()) as f32;
+                spread = spread.plus(OffsetBound::travel(&own.curve.origin(), 2.0 * age.max(0.0)));
             }
+            if left < lately {
+                continue;
+            }
+            let (gap_ms, is_unbroken) =
+                (new.time_ms - old.time_ms, old.predicted.update.leads_to(&new.predicted.update));
+            let is_sampled = old.is_inferred || new.is_inferred;
+            if is_sampled && new.predicted.update.time() >= lately {
+                longest_gap_ms = longest_gap_ms.max(Some(gap_ms));
+            }
+            if !is_sampled || !is_unbroken || gap_ms > LONG_GAP_MS {
+                spread = spread.plus(self.jump(old.predicted, new.predicted, left));
+            }
+            trail = trail.or(travel(old.predicted.curve.origin()));
+        }
+        if let Some(gap_ms) = longest_gap_ms {
+            let late = self.viewer.delivery.round_trip.get() as f32 + gap_ms as f32 / 1000.0;
+            let seconds = late.max(self.time.secs_since(own.update.time()) as f32) + CARRY_S;
+            spread = spread.plus(self.unrest(link, current, lately, seconds)).plus(tolerances(1.0 + NOISE * seconds));
         }
         // A change of owner is blended from a place that only the viewer knows.
         if entity.handed_over.is_some_and(|at| lately < at + MAX_BLEND_TIME) {
@@ -99,6 +122,25 @@ impl RewindQuery<'_> {
         let OffsetBound { metres, radians } =
             spread.plus(trail).plus(tolerances(if lag.is_zero() { 0.0 } else { 2.0 }));
         OffsetBound { metres: ROUNDING + MARGIN * metres, radians: ROUNDING + MARGIN * radians }
+    }
+
+    /// How far a curve inferred from any of the samples since `lately` may stray from `current`'s in `seconds`.
+    ///
+    /// Samples are too frequent for the sum of their jumps to mean much, and each viewer's jumps are its own.
+    fn unrest(&self, link: &Link, current: StoredUpdate<'_>, lately: Time, seconds: f32) -> OffsetBound {
+        let (own, stream) = (current.predicted, &self.world.get(link.entity).stream);
+        let recent = stream.all().filter(|other| {
+            let update = &other.predicted.update;
+            update.time() >= lately.min(own.update.time() - MAX_BLEND_TIME) && update.leads_to(&own.update)
+        });
+        let stray = |other: StoredUpdate<'_>| {
+            let rates = other.predicted.curve.origin().offset_from(&own.curve.at(self.time));
+            OffsetBound {
+                metres: rates.velocity.length() * seconds,
+                radians: rates.angular_velocity.length() * seconds,
+            }
+        };
+        recent.map(stray).fold(OffsetBound::default(), OffsetBound::or)
     }
 
     /// The latest drawn time at which the viewer can have left `old`, if that is known. It was sent `new` next.

@@ -5,7 +5,10 @@ use std::time::Duration;
 use glam::Vec3;
 
 use super::entity::Entity;
+use super::world::World;
 use crate::config::KindRules;
+use crate::config::MAX_TIERS;
+use crate::protocol::limits::LONG_GAP_MS;
 use crate::protocol::wire::baseline::Baseline;
 use crate::protocol::wire::update::Update;
 use crate::seams::predict::batch::{CurveKind, Sample};
@@ -25,27 +28,60 @@ const LONGEST_COAST_S: f32 = 0.06;
 /// With no delay, a sample is of where the entity will be this much later. That passes on what the sender knows of
 /// its rates, at no cost of its own.
 const LEAD_MS: f32 = 15.0;
-/// After this many seconds with no update, the poses before say little of the new motion, so the rates are sent.
-const LONG_SILENCE_S: f32 = 0.6;
+/// A viewer that lost one of the samples before has a curve of its own, whose error the sender cannot measure. It is
+/// worst just after a change, so an inferred curve lasts for this many of the last gap, within these seconds.
+const LIFETIME_GAPS: f32 = 3.0;
+const LIFETIME_S: [f32; 2] = [0.06, 0.45];
 /// An exact line or parabola costs as much as a second of samples, so they give way to one that has held as long.
 const LAW_PAYS_AFTER_S: f32 = 1.0;
 /// If the inferred spin is off by this many radians between two samples, they have missed a whole turn.
 const ALIASED: f32 = 4.5;
+/// If the inferred velocity is this many tolerances a second from the game's, the next sample would come too late.
+const IMPACT: f32 = 200.0;
 
 /// When one tick's samples are taken.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct SampleClock {
-    /// The last tick and this one, on the sender's clock.
-    pub ticks: [Time; 2],
+    /// This tick, on the sender's clock, and the time since the one before.
+    now: Time,
+    tick: Duration,
     /// The time of the last state of any entity, on the game clock.
     pub time: Time,
+    /// For each of the config's rules.
+    beats: Vec<Beat>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Beat {
+    /// When the last one that had samples was due.
+    last: Option<Time>,
+    is_now: bool,
+    is_used: bool,
 }
 
 impl SampleClock {
+    pub fn advance(&mut self, world: &World) {
+        let before = std::mem::replace(&mut self.now, world.now);
+        self.tick = Duration::from_micros(self.now.micros_since(before).unsigned_abs()).min(LONGEST_TICK);
+        self.time = world.observed;
+        self.beats.resize(world.config.all_rules().len(), Beat::default());
+        for (beat, rules) in self.beats.iter_mut().zip(world.config.all_rules()) {
+            if std::mem::take(&mut beat.is_used) && beat.is_now {
+                // Counting from when it was due keeps the rate true when ticks do not divide the period.
+                let due = beat.last.map(|last| last + rules.beat).filter(|&due| before < due + rules.beat);
+                beat.last = due.or(Some(before));
+            }
+            beat.is_now = beat.last.is_none_or(|last| !(last..last + rules.beat).contains(&self.now));
+        }
+    }
+
     /// Whether ordinary samples of this kind leave in this tick.
     pub fn is_on_beat(&self, rules: &KindRules) -> bool {
-        let beat = |time: Time| time.as_micros().checked_div_euclid(rules.beat.as_micros() as i64);
-        beat(self.ticks[1]).is_none_or(|now| Some(now) != beat(self.ticks[0]))
+        self.beats[rules.index].is_now
+    }
+
+    pub fn note_sample(&mut self, rules: &KindRules) {
+        self.beats[rules.index].is_used = true;
     }
 
     /// How many seconds ahead to look for error, beyond the usual, and the factor on what is found there.
@@ -53,8 +89,7 @@ impl SampleClock {
     /// A sample that is predicted well costs few bits, so the longer the wait for the next chance, the less it pays to
     /// leave one out.
     pub fn urgency(&self, rules: &KindRules, may_wait: bool) -> (f32, f32) {
-        let tick = Duration::from_micros(self.ticks[1].micros_since(self.ticks[0]).unsigned_abs());
-        let wait = tick.min(LONGEST_TICK).max(rules.beat).as_secs_f32();
+        let wait = self.tick.max(rules.beat).as_secs_f32();
         (wait / 2.0, (1.0 + wait / PATIENCE_S) / if may_wait { URGENT } else { 1.0 })
     }
 
@@ -77,12 +112,14 @@ impl SampleClock {
 pub(super) const CARRIED: CurveChoice = CurveChoice { curve: CurveKind::Classical(Classical::Linear), fine: false };
 
 /// What sort of update should come next in `tier`.
-pub(super) fn choose(entity: &Entity, tier: usize) -> CurveChoice {
+pub(super) fn choose(entity: &Entity, tier: usize, factor: f32) -> CurveChoice {
     let tracker = entity.tracker();
+    // After a break or a long silence, the poses before say nothing of the new motion.
     let leads_here = |latest: &&Update| {
         let (old, new) = (&latest.identity, &entity.identity);
         (old.teleport_count, old.parent, old.epoch) == (new.teleport_count, new.parent, new.epoch)
-            && tracker.motion().time.secs_since(latest.time()) as f32 <= LONG_SILENCE_S + 2.0 * tracker.step()
+            && tracker.motion().time.secs_since(latest.time()) as f32
+                <= LONG_GAP_MS as f32 / 1000.0 * factor.sqrt() + 2.0 * tracker.step()
     };
     let latest = entity.stream.latest(tier).map(|latest| &latest.predicted.update).filter(leads_here);
     let is_sampling = latest.is_some_and(|latest| latest.choice.curve.is_inferred());
@@ -111,10 +148,17 @@ pub(super) fn infer(
     drop(earlier);
     let (plain, model) = (history.curve(None, workspace), rules.codec.model.as_deref());
     let trained = model.map(|model| history.curve(Some(model), workspace));
+    let gap = if history.samples < 3 { 0.0 } else { history.gaps[0] };
+    entity.lifetimes[tier] = (LIFETIME_GAPS * gap).clamp(LIFETIME_S[0], LIFETIME_S[1]);
     entity.contest.score(motion, &plain, trained.as_ref());
     let curve = trained.filter(|_| update.choice.curve == CurveKind::Sample(Sample::Trained)).unwrap_or(plain);
     // A viewer that has no earlier sample gets these with the whole update.
     update.set_rates(&rules.codec, &Motion { placement: curve.origin(), ..*motion });
-    let spin_miss = motion.placement.angular_velocity.distance(curve.origin().angular_velocity);
-    (spin_miss * history.gaps[0] < ALIASED).then_some(curve)
+    let is_paused =
+        entity.stream.latest(tier).is_some_and(|latest| update.time_ms - latest.time_ms <= MAX_TIERS as i64);
+    let miss = motion.placement.offset_from(&curve.origin());
+    let is_aliased = miss.angular_velocity.length() * history.gaps[0] > ALIASED;
+    let is_impact = entity.state.velocity.is_some() && miss.velocity.length() > IMPACT * rules.settings.tolerance;
+    // While the game is paused, no sample can mend a rate.
+    (!is_aliased && !is_impact && !is_paused).then_some(curve)
 }

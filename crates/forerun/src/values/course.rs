@@ -10,9 +10,8 @@ pub const RATE_SHARES: [f32; RATES] = [0.0, 0.08, 0.2, 0.5];
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Course {
     pub rates: [Vec3; RATES],
-    /// How it came from the sample before: the first two terms of a cubic in the share of the way back. The third
-    /// follows from where that sample was drawn.
-    pub lead_in: [Vec3; 2],
+    /// How it came from the sample before: a cubic in the share of the way back.
+    pub lead_in: [Vec3; 3],
 }
 
 impl Course {

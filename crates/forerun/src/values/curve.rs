@@ -86,10 +86,26 @@ impl Curve {
     }
 
     /// The lead-in of each course, if the curve was inferred with the one before starting at `previous`.
-    pub(crate) fn lead_in(&self, previous: Time) -> Option<(Freedom, [[Vec3; 2]; 2])> {
+    pub(crate) fn lead_in(&self, previous: Time) -> Option<(Freedom, [[Vec3; 3]; 2])> {
         let Shape::Inferred { lead_in_s, courses, .. } = &self.shape else { return None };
         let is_next = (self.start.secs_since(previous) as f32 - lead_in_s).abs() < 1e-4;
         is_next.then(|| (self.freedom, courses.map(|course| course.lead_in)))
+    }
+
+    /// Moves an inferred curve's start to where the `next` one's lead-in, which knows more, says that it was.
+    pub(crate) fn revise(&mut self, next: &Self) {
+        if let Some((freedom, cubics)) = next.lead_in(self.start).filter(|_| self.is_inferred()) {
+            let [offset, turn] = cubics.map(|[a, b, c]| a + b + c);
+            self.origin.position = next.origin.position + offset.as_dvec3();
+            self.origin.orientation = freedom.turn(next.origin.orientation, turn);
+        }
+    }
+
+    /// Moves an inferred curve's start to `pose`.
+    pub(crate) fn start_from(&mut self, pose: &Placement) {
+        if self.is_inferred() {
+            (self.origin.position, self.origin.orientation) = (pose.position, pose.orientation);
+        }
     }
 
     pub(crate) fn is_inferred(&self) -> bool {

@@ -10,8 +10,10 @@ pub(crate) const LONGEST: usize = 48;
 const LONG_ACK_BITS: u32 = 16;
 /// Before the oldest loss that it reports, a packet is taken to be missing one time in five.
 const MISSING: u16 = 13_000;
-/// Times past this many milliseconds are clamped, so that sums of them cannot overflow.
-const TIME_LIMIT_MS: i64 = 1 << 46;
+/// Times past this many units are clamped, so that sums of them cannot overflow.
+const TIME_LIMIT: i64 = 1 << 48;
+/// The unit of an acknowledgement's times. A car covers 5 mm in one.
+pub(crate) const TIME_UNIT_US: i64 = 250;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Ack {
@@ -26,13 +28,13 @@ pub(crate) struct Ack {
     pub timing: Option<Timing>,
 }
 
-/// A sample for the sender's estimates of the round trip and the clock offset.
+/// A sample for the sender's estimates of the round trip and the clock offset, in [`TIME_UNIT_US`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Timing {
-    /// The least arrival time less stamp, of the packets since the last acknowledgement.
-    pub transit_ms: i64,
+    /// The least arrival time less stamp, of the packets since the last acknowledgement that was timed.
+    pub transit: i64,
     /// The receiver's link clock now, less the newest packet's stamp. It is at least the transit.
-    pub hold_ms: i64,
+    pub hold: i64,
 }
 
 impl Ack {
@@ -85,11 +87,11 @@ impl Ack {
         let is_missing = |n: &u64| n + 1 == depth || coder.bit(MISSING, missing >> n & 1 == 1);
         self.missing = (0..depth).filter(is_missing).map(|n| 1 << n).sum();
 
-        let Timing { transit_ms, hold_ms } = self.timing.unwrap_or_default();
+        let Timing { transit, hold } = self.timing.unwrap_or_default();
         self.timing = coder.flag(self.timing.is_some()).then(|| {
-            let wait_ms = (hold_ms - transit_ms).clamp(0, TIME_LIMIT_MS) as u64;
-            let transit_ms = coder.signed(transit_ms).clamp(-TIME_LIMIT_MS, TIME_LIMIT_MS);
-            Timing { transit_ms, hold_ms: transit_ms + coder.number(wait_ms).min(TIME_LIMIT_MS as u64) as i64 }
+            let wait = (hold - transit).clamp(0, TIME_LIMIT) as u64;
+            let transit = coder.signed(transit).clamp(-TIME_LIMIT, TIME_LIMIT);
+            Timing { transit, hold: transit + coder.number(wait).min(TIME_LIMIT as u64) as i64 }
         });
     }
 }

@@ -7,6 +7,9 @@ use crate::seams::predict::batch::{CurveKind, Sample};
 use crate::seams::predict::sampled::{HISTORY, History, Point};
 use crate::values::{Curve, Motion};
 
+/// Two updates closer than this, as those of two tiers are, give no rate. The earlier is passed over.
+pub(crate) const SHORTEST_GAP_MS: i64 = 4;
+
 /// A run of one entity's updates, newest first: samples, and perhaps then one that carries its curve.
 #[derive(Clone, Debug)]
 pub(crate) struct Baseline {
@@ -48,15 +51,15 @@ impl Baseline {
         self.history_for(codec, next, false)
     }
 
-    /// The history that ends with the newest update, for drawing.
+    /// The history that ends with the newest update, for a viewer that holds every update.
     pub fn own_history(&self, codec: &KindCodec) -> History {
-        self.history_for(codec, self.newest(), true)
+        self.history(codec, self.newest())
     }
 
-    /// The curve of the newest update, which is a sample.
+    /// The curve that a receiver draws for the newest update, which is a sample.
     pub fn curve(&self, codec: &KindCodec, workspace: &mut Workspace) -> Curve {
         let is_trained = self.newest().choice.curve == CurveKind::Sample(Sample::Trained);
-        self.own_history(codec).curve(codec.model.as_deref().filter(|_| is_trained), workspace)
+        self.history_for(codec, self.newest(), true).curve(codec.model.as_deref().filter(|_| is_trained), workspace)
     }
 
     /// The newest update, which is a sample, with rates and a curve that both ends can work out.
@@ -67,23 +70,35 @@ impl Baseline {
         Predicted { update, curve: Curve::linear(&motion) }
     }
 
-    /// A sample has rates only where it came whole, so `is_local` says whether to use those.
+    /// A sample has rates only where it came whole. If `is_local`, they stand in for the updates before it.
     fn history_for(&self, codec: &KindCodec, next: &Update, is_local: bool) -> History {
         let (mut points, mut count, mut before) = ([Point::default(); HISTORY], 0, None);
+        let (mut roundings, mut later_ms) = ([0.0_f32; 2], i64::MAX);
         for update in self.updates[..self.count].iter().take_while(|update| update.leads_to(self.newest())) {
             if !update.choice.curve.is_inferred() {
                 before = Some(update.choice.curve.classical(&update.motion(codec)));
                 break;
             }
+            if update.time_ms > later_ms - SHORTEST_GAP_MS {
+                continue;
+            }
             let grid = update.grid(codec);
+            (roundings, later_ms) = ([roundings[0].max(grid.position), roundings[1].max(grid.angle())], update.time_ms);
             let (position, orientation) = (grid.point(update.codes.position), grid.orientation(update.codes.angles));
             (points[count], count) = (Point { time: update.time(), position, orientation }, count + 1);
-        }
-        if is_local && count == 1 && before.is_none() {
-            before = Some(Curve::linear(&self.newest().motion(codec)));
+            if is_local && [update.codes.velocity, update.codes.spin] != [[0; 3]; 2] {
+                before = Some(Curve::linear(&update.motion(codec)));
+                break;
+            }
         }
         let grid = next.grid(codec);
         let steps = [grid.position, grid.angle()];
-        History::new(&points[..count], before.as_ref(), next.time(), next.identity.freedom, steps)
+        History::new(
+            &points[..count],
+            before.as_ref(),
+            next.time(),
+            next.identity.freedom,
+            [steps, [0, 1].map(|at| roundings[at].max(steps[at]))],
+        )
     }
 }

@@ -13,8 +13,8 @@ use crate::values::{Freedom, MAX_EXTRAS, MAX_HINTS, MAX_INPUTS, Motion, Placemen
 const LEVELS_PER_OCTAVE: f32 = 4.0;
 /// No level is further from zero than this.
 pub(crate) const LEVEL_LIMIT: i16 = 80;
-/// A fine update divides the steps of the pose by this, and those of the rates by four times it.
-const FINE: f32 = 16.0;
+/// A fine update divides the steps of the pose by this, and those of the rates by twice it.
+const FINE: f32 = 32.0;
 
 /// Each step as a multiple of the tolerance: per second for rates, and per second squared for the acceleration.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -96,7 +96,7 @@ impl Grid {
     /// The grid for the [`level`]s of a distance and an angle.
     pub fn new(ratios: &StepRatios, levels: [i16; 2], fine: bool) -> Self {
         let [metres, radians] = levels.map(|level| libm::exp2f(f32::from(level) / LEVELS_PER_OCTAVE));
-        let (pose, rate) = if fine { (1.0 / FINE, 0.25 / FINE) } else { (1.0, 1.0) };
+        let (pose, rate) = if fine { (1.0 / FINE, 0.5 / FINE) } else { (1.0, 1.0) };
         Self {
             position: ratios.position * metres * pose,
             velocity: ratios.velocity * metres * rate,

@@ -26,8 +26,9 @@ impl Path {
     pub fn new(curve: Curve, next: Option<&Curve>) -> Self {
         let approach = next.map_or(Approach::Bent(Default::default()), |next| {
             if let Some((freedom, [position, rotation])) = next.lead_in(curve.start()) {
+                // The last term is whatever takes it back to where this curve starts.
                 let (from, to) = (curve.origin(), next.origin());
-                let cubic = |[a, b]: [Vec3; 2], back: Vec3| [a, b, back - a - b];
+                let cubic = |[a, b, _]: [Vec3; 3], back: Vec3| [a, b, back - a - b];
                 let turn = freedom.turn_between(to.orientation, from.orientation);
                 return Approach::LeadIn(freedom, [cubic(position, to.arm(from.position)), cubic(rotation, turn)]);
             }

@@ -14,6 +14,8 @@ const LONGEST_S: f32 = 0.12;
 const IMPACT_S: f32 = 0.02;
 /// An entity that is drawn ahead of its path slows down rather than reverses, unless that would take longer than this.
 const LONGEST_WAIT_S: f32 = 0.6;
+/// A dip in speed shows more in smooth motion, so a blender softer than this slows down less, in proportion.
+const EASE_FIRMNESS: f32 = 800.0;
 const TURN_S: f32 = 0.055;
 
 /// Has no lag and no jump: the position stays continuous, as does the velocity except at an impact, and the offset is
@@ -53,7 +55,8 @@ impl Blender for Smooth {
             position.remaining = position.shortest(self.firmness).clamp(SHORTEST_S, LONGEST_S);
             let wait = position.without_reversing(target.velocity);
             if wait < LONGEST_WAIT_S {
-                position.remaining = position.remaining.max(wait);
+                let ease = (wait * EASE_FIRMNESS / self.firmness).min(LONGEST_S);
+                position.remaining = position.remaining.max(wait).max(ease);
             }
             turn.offset += jump.rotation;
             turn.remaining = TURN_S;

@@ -36,15 +36,22 @@ pub(crate) struct History {
 impl History {
     /// The history before `time`: `samples`, newest first, and then poses from the curve that came before them.
     ///
-    /// With no such curve, the oldest two samples' line stands in. There must be a sample or a curve.
-    pub fn new(samples: &[Point], before: Option<&Curve>, time: Time, freedom: Freedom, steps: [f32; 2]) -> Self {
+    /// With no such curve, the oldest two samples' line stands in. There must be a sample or a curve. `steps` are the
+    /// grid's at `time`, and `coarsest` the largest of any sample's.
+    pub fn new(
+        samples: &[Point],
+        before: Option<&Curve>,
+        time: Time,
+        freedom: Freedom,
+        [steps, coarsest]: [[f32; 2]; 2],
+    ) -> Self {
         let mut points = [Point::default(); HISTORY];
         points[..samples.len()].copy_from_slice(samples);
         let mut known = samples.len();
         if let Some(curve) = before {
             let following = samples.last().map_or(time, |oldest| oldest.time);
             // A recent update is itself a pose of the history. A long curve is read near its end.
-            let is_recent = (1..=2 * SPACING_US).contains(&following.micros_since(curve.start()));
+            let is_recent = (SPACING_US / 10..=2 * SPACING_US).contains(&following.micros_since(curve.start()));
             let mut time = if is_recent { curve.start() } else { following.plus_micros(-SPACING_US) };
             for point in &mut points[known..] {
                 let Placement { position, orientation, .. } = curve.at(time);
@@ -71,7 +78,7 @@ impl History {
                 rates.iter_mut().for_each(|rates| rates[index] = rates[index - 1]);
             }
         }
-        let trends = [0, 1].map(|channel| Trend::new(rates[channel], &gaps, steps[channel], INERTIA[channel]));
+        let trends = [0, 1].map(|channel| Trend::new(rates[channel], &gaps, coarsest[channel], INERTIA[channel]));
         Self { newest: points[0], gaps, samples: samples.len(), freedom, steps, trends }
     }
 

@@ -61,7 +61,7 @@ impl History {
             orientation: self.freedom.turn(self.newest.orientation, terms[1][0]),
             ..Placement::default()
         };
-        let courses = terms.map(|[_, rates @ .., a, b, _]| Course { rates, lead_in: [a, b] });
+        let courses = terms.map(|[_, rates @ .., a, b, c]| Course { rates, lead_in: [a, b, c] });
         Curve::inferred(self.newest.time, origin, self.freedom, [self.gaps[0], span], courses)
     }
 }

@@ -6,13 +6,14 @@ use super::history::HISTORY;
 use super::model::TERMS;
 use crate::values::course::{Course, RATE_SHARES};
 
-/// Rounding moves a pose by about this many steps.
-const ROUNDING: f32 = 0.42;
+/// Rounding moves one pose against another by up to about this many steps.
+const ROUNDING: f32 = 0.9;
 /// An acceleration is believed up to this many times the one before, and this share of it whatever that was.
 const GROWTH: f32 = 2.5;
 const UNCONFIRMED: f32 = 0.15;
-/// The newest rate is the chord's, plus the acceleration over this share of its gap. An exact parabola has a half.
-const CATCH_UP: f32 = 0.275;
+/// The newest rate is the chord's, plus the acceleration over a share of its gap. A steady acceleration takes the
+/// second, which is a little over an exact parabola's half.
+const CATCH_UP: [f32; 2] = [0.25, 0.55];
 /// The seconds over which an acceleration dies away, and over which an unsteady rate does.
 const ACCELERATION_S: f32 = 0.17;
 const FLEETING_S: f32 = 0.05;
@@ -27,6 +28,9 @@ pub(crate) struct Trend {
     acceleration: Vec3,
     /// The share of the rate that is not expected to last, because it has not been steady.
     fleeting: f32,
+    /// The acceleration on the way from the pose before, and from that pose to where it probably was before rounding.
+    bend: Vec3,
+    revision: Vec3,
 }
 
 /// Each axis of `value`, kept between zero and that of `limit`.
@@ -39,19 +43,38 @@ impl Trend {
     pub(super) fn new(chords: [Vec3; HISTORY - 1], gaps: &[f32; HISTORY - 1], step: f32, inertia: f32) -> Self {
         let changes: [Vec3; HISTORY - 2] =
             std::array::from_fn(|index| (chords[index] - chords[index + 1]) * (2.0 / (gaps[index] + gaps[index + 1])));
-        // A change of rate that rounding could explain is averaged away.
-        let (jump, noise) = (chords[0] - chords[1], ROUNDING * step * (1.0 / gaps[0] + 1.0 / gaps[1]));
-        let doubt = noise * noise / (noise * noise + jump.length_squared());
-        let averaged = chords[0] - jump * (doubt * gaps[1] / (gaps[0] + gaps[1]));
+        // On each axis, a change of rate that rounding could explain is averaged away.
+        let doubt = |jump: Vec3, gaps: [f32; 2]| {
+            let excess = jump / (ROUNDING * step * (1.0 / gaps[0] + 1.0 / gaps[1]));
+            let fourth = (excess * excess) * (excess * excess);
+            (1.0 + fourth * fourth).recip()
+        };
+        let (jump, share) = (chords[0] - chords[1], gaps[1] / (gaps[0] + gaps[1]));
+        let (recent, lately) = (chords[0] - jump * share, gaps[0] + gaps[1]);
+        let longer = recent
+            - (recent - chords[2]) * doubt(recent - chords[2], [lately, gaps[2]]) * (gaps[2] / (lately + gaps[2]));
+        let belief = 1.0 - doubt(jump, [gaps[0], gaps[1]]);
+        let averaged = longer + (chords[0] - longer) * belief;
         // Only an acceleration that has lasted is carried on, since an impact's is over at once.
         let lasting = limited(changes[0], GROWTH * changes[1]).lerp(changes[0], UNCONFIRMED);
         // An axis that has not moved since the pose before has stopped, on a floor or against a wall.
         let moving = Vec3::select(chords[0].cmpeq(Vec3::ZERO), Vec3::ZERO, Vec3::ONE);
-        let acceleration = lasting * (1.0 - doubt) * moving;
-        let rate = averaged * moving + acceleration * (CATCH_UP * gaps[0]);
-        let unsteady = (1.0 - doubt) * (jump.length_squared() + chords[1].distance_squared(chords[2]) / 2.0);
+        let acceleration = lasting * belief * moving;
+        let cosine =
+            2.0 * changes[0].dot(changes[1]) / (changes[0].length_squared() + changes[1].length_squared()).max(1e-12);
+        let agreement = cosine.max(0.0);
+        let rate =
+            averaged * moving + acceleration * ((CATCH_UP[0] + (CATCH_UP[1] - CATCH_UP[0]) * agreement) * gaps[0]);
+        let unsteady = belief.max_element()
+            * (1.0 - agreement * agreement)
+            * (jump.length_squared() + chords[1].distance_squared(chords[2]) / 2.0);
         let fleeting = unsteady / (unsteady + inertia * chords[0].length_squared()).max(1e-12);
-        Self { chords, changes, rate, acceleration, fleeting }
+        // As far as rounding can explain why the four poses are not on one parabola, they are drawn nearer to one.
+        let jerk = changes[0] - changes[1];
+        let misfit = jerk * (gaps[0] * gaps[1]);
+        let rounded = (1.0 + misfit * misfit / (4.0 * step * step)).recip();
+        let (bend, revision) = (changes[0] - jerk * rounded / 2.0, 0.15 * misfit * rounded * moving);
+        Self { chords, changes, rate, acceleration, fleeting, bend, revision }
     }
 
     /// The terms of the curve through poses that were `gaps` apart.
@@ -59,10 +82,9 @@ impl Trend {
         let [_, first, second, third] = RATE_SHARES.map(|share| self.rate_after(share * span));
         // Slopes within three times the chord's keep a cubic between its ends, so it cannot dip through a floor.
         let (chord, most) = (self.chords[0], 3.0 * self.chords[0]);
-        let start = limited(chord.lerp(self.chords[1], gaps[0] / (gaps[0] + gaps[1])), most);
-        let end = limited(self.rate, most);
+        let [start, end] = [-0.5, 0.5].map(|share| limited(chord + self.bend * (share * gaps[0]), most));
         let [a, b, c] = [-end, 2.0 * end + start - most, 2.0 * chord - end - start].map(|term| term * gaps[0]);
-        [Vec3::ZERO, self.rate, first, second, third, a, b, c]
+        [Vec3::ZERO, self.rate, first, second, third, a, b, c + self.revision]
     }
 
     /// The displacement expected after `seconds`.
