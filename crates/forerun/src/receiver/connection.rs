@@ -145,10 +145,10 @@ impl Connection {
         let newest = self.newest;
         let is_timed = newest.sequence < FIRST_PACKETS || !is_within(self.timed, TIMING_INTERVAL);
         let units = |micros: i64| (micros + TIME_UNIT_US / 2).div_euclid(TIME_UNIT_US);
-        let timing = self.least_transit_us.take_if(|_| is_timed).map(|transit_us| Timing {
-            transit: units(transit_us),
-            hold: units(self.transit.since_stamp_us(now, &newest)),
-        });
+        let hold_us = self.transit.since_stamp_us(now, &newest);
+        // The packets since the last timing may all have been overtaken by the newest, whose trip was no longer than this.
+        let timing = (self.least_transit_us.take_if(|_| is_timed))
+            .map(|transit_us| Timing { transit: units(transit_us.min(hold_us)), hold: units(hold_us) });
         self.timed = timing.map(|_| now).or(self.timed);
 
         // The sender has already heard about its own base, and all before it.

@@ -92,12 +92,21 @@ impl Curve {
         is_next.then(|| (self.freedom, courses.map(|course| course.lead_in)))
     }
 
-    /// Moves an inferred curve's start to where the `next` one's lead-in, which knows more, says that it was.
+    /// Makes an inferred curve's lead-in arrive where and how the `next` one's, which knows more, sets out.
     pub(crate) fn revise(&mut self, next: &Self) {
-        if let Some((freedom, cubics)) = next.lead_in(self.start).filter(|_| self.is_inferred()) {
-            let [offset, turn] = cubics.map(|[a, b, c]| a + b + c);
-            self.origin.position = next.origin.position + offset.as_dvec3();
-            self.origin.orientation = freedom.turn(next.origin.orientation, turn);
+        let (Some((freedom, cubics)), Shape::Inferred { lead_in_s, courses, .. }) =
+            (next.lead_in(self.start), &mut self.shape)
+        else {
+            return;
+        };
+        let [offset, turn] = cubics.map(|[a, b, c]| a + b + c);
+        self.origin.position = next.origin.position + offset.as_dvec3();
+        self.origin.orientation = freedom.turn(next.origin.orientation, turn);
+        let scale = *lead_in_s / next.start.secs_since(self.start) as f32;
+        for (Course { lead_in, .. }, [a, b, c]) in courses.iter_mut().zip(cubics) {
+            // The slope at the far end stays as it is.
+            let change = (a + 2.0 * b + 3.0 * c) * scale - lead_in[0];
+            (lead_in[0], lead_in[1]) = (lead_in[0] + change, lead_in[1] - 2.0 * change);
         }
     }
 

@@ -8,6 +8,8 @@ use crate::values::course::{Course, RATE_SHARES};
 
 /// Rounding moves one pose against another by up to about this many steps.
 const ROUNDING: f32 = 0.9;
+/// The share that is carried on of an acceleration that shows only over all three gaps.
+const SLOW_SHARE: f32 = 0.8;
 /// An acceleration is believed up to this many times the one before, and this share of it whatever that was.
 const GROWTH: f32 = 2.5;
 const UNCONFIRMED: f32 = 0.15;
@@ -43,28 +45,32 @@ impl Trend {
     pub(super) fn new(chords: [Vec3; HISTORY - 1], gaps: &[f32; HISTORY - 1], step: f32, inertia: f32) -> Self {
         let changes: [Vec3; HISTORY - 2] =
             std::array::from_fn(|index| (chords[index] - chords[index + 1]) * (2.0 / (gaps[index] + gaps[index + 1])));
-        // On each axis, a change of rate that rounding could explain is averaged away.
-        let doubt = |jump: Vec3, gaps: [f32; 2]| {
-            let excess = jump / (ROUNDING * step * (1.0 / gaps[0] + 1.0 / gaps[1]));
-            let fourth = (excess * excess) * (excess * excess);
-            (1.0 + fourth * fourth).recip()
+        // On each axis, a change of rate is believed as far as rounding cannot explain it.
+        let noise = |gaps: [f32; 2]| ROUNDING * step * (1.0 / gaps[0] + 1.0 / gaps[1]);
+        let believed = |jump: Vec3, noise: f32| {
+            let square = jump * jump / (noise * noise);
+            1.0 - (1.0 + (square * square) * (square * square)).recip()
         };
-        let (jump, share) = (chords[0] - chords[1], gaps[1] / (gaps[0] + gaps[1]));
-        let (recent, lately) = (chords[0] - jump * share, gaps[0] + gaps[1]);
-        let longer = recent
-            - (recent - chords[2]) * doubt(recent - chords[2], [lately, gaps[2]]) * (gaps[2] / (lately + gaps[2]));
-        let belief = 1.0 - doubt(jump, [gaps[0], gaps[1]]);
+        let (jump, lately) = (chords[0] - chords[1], gaps[0] + gaps[1]);
+        let belief = believed(jump, noise([gaps[0], gaps[1]]));
+        // Otherwise the last two gaps are taken as one, in which rounding counts for less.
+        let (recent, span) = (chords[0] - jump * (gaps[1] / lately), lately + gaps[2]);
+        let slow_belief = believed(recent - chords[2], noise([lately, gaps[2]]));
+        let allowed = Vec3::splat(noise([gaps[0], gaps[1]]) / 2.0);
+        let slow =
+            ((recent - chords[2]) * (lately / span)).max(jump - allowed).min(jump + allowed) * slow_belief * SLOW_SHARE;
+        let longer = recent - (recent - chords[2]) * (1.0 - slow_belief) * (gaps[2] / span) + slow;
         let averaged = longer + (chords[0] - longer) * belief;
         // Only an acceleration that has lasted is carried on, since an impact's is over at once.
         let lasting = limited(changes[0], GROWTH * changes[1]).lerp(changes[0], UNCONFIRMED);
         // An axis that has not moved since the pose before has stopped, on a floor or against a wall.
         let moving = Vec3::select(chords[0].cmpeq(Vec3::ZERO), Vec3::ZERO, Vec3::ONE);
-        let acceleration = lasting * belief * moving;
         let cosine =
             2.0 * changes[0].dot(changes[1]) / (changes[0].length_squared() + changes[1].length_squared()).max(1e-12);
         let agreement = cosine.max(0.0);
-        let rate =
-            averaged * moving + acceleration * ((CATCH_UP[0] + (CATCH_UP[1] - CATCH_UP[0]) * agreement) * gaps[0]);
+        let catch_up = (CATCH_UP[0] + (CATCH_UP[1] - CATCH_UP[0]) * agreement) * gaps[0];
+        let rate = (averaged + lasting * belief * catch_up) * moving;
+        let acceleration = (lasting * belief + slow * (2.0 / lately) * (1.0 - belief)) * moving;
         let unsteady = belief.max_element()
             * (1.0 - agreement * agreement)
             * (jump.length_squared() + chords[1].distance_squared(chords[2]) / 2.0);
