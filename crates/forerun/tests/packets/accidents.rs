@@ -8,9 +8,9 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::forge;
-use crate::forge::sealed;
 use crate::session::{SETUPS, Session, UNCHECKED, VIEWER};
 use crate::spec::Ack;
+use crate::spec::writer::sealed;
 
 /// Long enough for sequence numbers to wrap in a compact header.
 const ROUNDS: usize = 160;
@@ -47,7 +47,7 @@ fn deliver(session: &mut Session, way: Way, packet: &[u8]) -> Result<(), PacketE
 /// Plays each setup twice over one lossy link, interferes with one run, and requires the same bytes and frames of both.
 fn assert_harmless(ways: &[Way], mut interfere: impl FnMut(&mut Moment<'_>)) {
     let mut interferences = 0;
-    for (seed, setup) in (0..).zip(&SETUPS[..4]) {
+    for (seed, setup) in (0..).zip([0, 1, 2, 3, 5].map(|index| &SETUPS[index])) {
         let (mut session, mut twin) = (Session::new(setup), Session::new(setup));
         let (mut random, mut delivered) = (ChaCha8Rng::seed_from_u64(seed), [Vec::new(), Vec::new()]);
         let mut carry = |session: &mut Session, twin: &mut Session, way: Way, next: Vec<u8>| {
@@ -210,7 +210,9 @@ fn each_disagreement_between_the_ends_has_its_own_error() {
     };
     assert_eq!(offer(&SETUPS[0].config, &first), Ok(()));
     let linear = Config::builder().replication(Replication::default().predictor_named("linear")).build().unwrap();
-    for other in [&SETUPS[1].config, &SETUPS[2].config, &linear, &UNCHECKED.config] {
+    for other in
+        [&SETUPS[1].config, &SETUPS[2].config, &SETUPS[5].config, &SETUPS[6].config, &linear, &UNCHECKED.config]
+    {
         assert_eq!(offer(other, &first), Err(PacketError::ConfigMismatch));
     }
     let small = Config::builder().max_entities(3).build().unwrap();

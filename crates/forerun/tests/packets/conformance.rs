@@ -4,9 +4,9 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 
 use forerun::{Config, EntityId, Interest, Kind, Sender, State, Time, ViewerId};
 
-use crate::profile_file::{FIXTURE, fnv, fnv_from};
-use crate::session::{SETUPS, START, Session, TICK, UNCHECKED, VIEWER, truth};
-use crate::spec::{Agreed, Checker, Entry, fold, read_ack};
+use crate::profile_file::{FIXTURE, SAMPLED_FIXTURE, fnv, fnv_from};
+use crate::session::{SETUPS, START, Screen, Session, TICK, UNCHECKED, VIEWER, truth};
+use crate::spec::{Agreed, Checker, Difference, Entry, fold, read_ack};
 
 #[test]
 fn the_specifications_example_is_what_a_sender_writes() {
@@ -31,21 +31,23 @@ fn the_fingerprint_covers_the_profile_the_predictor_and_the_extra_numbers() {
         session.tick();
         session.checker.newest().fingerprint
     };
-    assert_eq!(fingerprint(0), fold(fnv(&rules("adaptive", &[]))));
-    assert_eq!(fingerprint(2), fold(fnv(&rules("adaptive", &[0.05, 1.0]))));
+    assert_eq!(fingerprint(0), fold(fnv(&rules("sampled", &[]))));
+    assert_eq!([fingerprint(3), fingerprint(6)], [fold(fnv(&rules("adaptive", &[]))); 2]);
+    assert_eq!(fingerprint(2), fold(fnv(&rules("sampled", &[0.05, 1.0]))));
     let mut unchecked = Session::new(&UNCHECKED);
     unchecked.tick();
-    assert_eq!(unchecked.checker.newest().fingerprint, fold(fnv_from(fnv(&rules("adaptive", &[])), &[0])));
+    assert_eq!(unchecked.checker.newest().fingerprint, fold(fnv_from(fnv(&rules("sampled", &[])), &[0])));
     let listed = match SETUPS[1].agreed.kind {
         0 => rules("learned", &[]).to_vec(),
         kind => [&rules("adaptive", &[])[..], &kind.to_le_bytes(), &rules("learned", &[])].concat(),
     };
     assert_eq!(fingerprint(1), fold(fnv_from(fnv(FIXTURE), &listed)));
+    assert_eq!(fingerprint(5), fold(fnv_from(fnv(SAMPLED_FIXTURE), &rules("sampled", &[]))));
 }
 
 #[test]
 fn headers_and_acknowledgements_say_what_happened() {
-    for setup in SETUPS[..3].iter().chain([&*UNCHECKED]) {
+    for setup in SETUPS[..3].iter().chain([&SETUPS[5], &*UNCHECKED]) {
         let (mut session, mut arrived, mut acknowledged) = (Session::new(setup), Vec::new(), None);
         let (mut compact, mut reported_lost, mut timed) = (0, 0, 0);
         let mut bases = Vec::new();
@@ -89,15 +91,19 @@ fn unacknowledged_entries(setup: usize) -> Vec<Entry> {
     let (mut session, mut entries) = (Session::new(&SETUPS[setup]), Vec::new());
     for _ in 0..30 {
         session.tick();
-        assert!(session.sent.iter().all(|packet| packet.is_whole));
+        assert!(session.sent.iter().all(|packet| packet.difference.is_none()));
         entries.extend(session.sent.drain(..).flat_map(|packet| packet.entries));
     }
     entries
 }
 
+fn is_near(code: i64, step: f64, value: f64) -> bool {
+    (code as f64 * step - value).abs() <= 0.51 * step + 1e-4
+}
+
 #[test]
 fn whole_updates_hold_the_states_that_were_given() {
-    for setup in [0, 2, 3, 4] {
+    for setup in [3, 4, 6] {
         let updates = unacknowledged_entries(setup).into_iter().filter_map(|entry| entry.update);
         // The first update is dated back to the spawn, from a later state.
         let updates = updates.filter(|update| Time::from_millis(update.time_ms) > START);
@@ -108,7 +114,6 @@ fn whole_updates_hold_the_states_that_were_given() {
             let (state, earlier) = (truth(update.entity, time), truth(update.entity, time - TICK));
             let [metres, radians] = update.levels.map(|level| (f64::from(level) / 4.0).exp2());
             let (pose, rate) = if update.fine { (16.0, 64.0) } else { (1.0, 1.0) };
-            let is_near = |code: i64, step: f64, value: f64| (code as f64 * step - value).abs() <= 0.51 * step + 1e-4;
             let has_velocity = update.velocity != [0; 3];
             for axis in 0..3 {
                 assert!(is_near(update.position[axis], 0.5 * metres / pose, state.position[axis]), "{update:?}");
@@ -120,16 +125,78 @@ fn whole_updates_hold_the_states_that_were_given() {
                 let step = TAU / (4.0 * (FRAC_PI_2 / (0.4 * radians / pose)).ceil());
                 assert!(is_near(update.angles[1], step, 2.0 * f64::from(y).atan2(w.into())), "{update:?}");
             }
-            for ((&code, step), &value) in update.extras.iter().zip([0.05, 1.0]).zip(state.extras()) {
-                assert!(is_near(code, step, value.into()), "{update:?}");
-            }
         }
     }
 }
 
 #[test]
+fn whole_samples_hold_the_states_that_were_given() {
+    // With a delay, a sample is of the state as it was given. With none, it is carried a little ahead.
+    let updates = unacknowledged_entries(2).into_iter().filter_map(|entry| entry.update);
+    let samples: Vec<_> = updates.filter(|update| update.curve == 6 && update.parent.is_none()).collect();
+    assert!(samples.len() > 20);
+    for sample in samples {
+        let state = truth(sample.entity, Time::from_millis(sample.time_ms));
+        let [metres, radians] = sample.levels.map(|level| (f64::from(level) / 4.0).exp2());
+        assert!(!sample.fine && sample.velocity != [0; 3] && sample.extras.len() == 2, "{sample:?}");
+        assert!((0..3).all(|axis| is_near(sample.position[axis], 0.56 * metres, state.position[axis])), "{sample:?}");
+        if let (1, Some([_, y, _, w])) = (sample.freedom, state.orientation) {
+            let step = TAU / (4.0 * (FRAC_PI_2 / (0.46 * radians)).ceil());
+            assert!(is_near(sample.angles[1], step, 2.0 * f64::from(y).atan2(w.into())), "{sample:?}");
+        }
+        for ((&code, step), &value) in sample.extras.iter().zip([0.05, 1.0]).zip(state.extras()) {
+            assert!(is_near(code, step, value.into()), "{sample:?}");
+        }
+    }
+}
+
+#[test]
+fn each_setup_sends_the_curves_of_its_predictor() {
+    for (setup, usual, allowed) in [(0, 6, 2..9), (1, 0, 0..6), (3, 2, 0..6), (5, 7, 2..9), (6, 2, 0..6)] {
+        let updates = unacknowledged_entries(setup).into_iter().filter_map(|entry| entry.update);
+        let curves: Vec<u64> = updates.map(|update| update.curve).collect();
+        assert!(curves.contains(&usual) && curves.iter().all(|curve| allowed.contains(curve)), "{setup}: {curves:?}");
+    }
+}
+
+#[test]
+fn an_entry_gives_a_depth_until_the_sender_has_a_full_baseline() {
+    let mut session = Session::new(&SETUPS[0]);
+    // The first updates carry their curves, and a baseline that reaches one of those is full.
+    (0..10).for_each(|_| _ = session.tick());
+    let mut depths = Vec::new();
+    for _ in 0..40 {
+        session.round();
+        let differences = session.sent.iter().filter_map(|packet| packet.difference);
+        depths.extend(differences.filter_map(|Difference { slot, depth }| (slot == 0).then_some(depth)));
+    }
+    assert!(depths[0] == Some(1) && depths.last() == Some(&None), "{depths:?}");
+    assert!(depths.is_sorted_by_key(|depth| depth.unwrap_or(4)), "{depths:?}");
+}
+
+#[test]
+fn entries_far_apart_keep_their_slots() {
+    let (mut sender, mut receiver) = (Sender::new(&SETUPS[0].config), Screen::new(&SETUPS[0].config));
+    let (mut checker, mut slots) = (Checker::new(SETUPS[0].agreed.clone()), Vec::new());
+    sender.add_viewer(VIEWER);
+    (0..60).for_each(|entity| sender.spawn(START, EntityId(entity), Kind::UNNAMED, &State::at([1.0; 3])).unwrap());
+    for (tick, now) in (1..=20).map(|tick| (tick, START + tick * TICK)) {
+        if tick == 20 {
+            [15, 32, 33, 59].into_iter().for_each(|entity| sender.despawn(now, EntityId(entity)).unwrap());
+        }
+        sender.tick(now);
+        while let Some(packet) = sender.packet(VIEWER).unwrap() {
+            slots = checker.read(packet).entries.iter().map(|entry| entry.slot).collect();
+            receiver.receive(now, packet).unwrap();
+        }
+        receiver.frame(now).ack.iter().for_each(|ack| sender.receive(now, VIEWER, ack).unwrap());
+    }
+    assert_eq!(slots, [15, 32, 33, 59]);
+}
+
+#[test]
 fn whole_updates_tell_each_entitys_life_with_and_without_a_profile() {
-    for setup in [0, 1] {
+    for setup in [0, 1, 5] {
         let entries = unacknowledged_entries(setup);
         let updates = |entity| entries.iter().flat_map(|entry| &entry.update).filter(move |u| u.entity == entity);
         assert!(updates(0).all(|update| update.kind == SETUPS[setup].agreed.kind));
@@ -146,6 +213,8 @@ fn whole_updates_tell_each_entitys_life_with_and_without_a_profile() {
 fn an_entity_that_leaves_the_view_takes_an_entry_with_no_update() {
     let mut session = Session::new(&SETUPS[0]);
     (0..4).for_each(|_| _ = session.round());
+    // An update that is not yet acknowledged would go with the entry.
+    assert!((0..3).any(|_| session.round().ack.is_some()));
     session.sender.set_interest(VIEWER, Interest::Chosen).unwrap();
     session.tick();
     let packet = &session.sent[0];

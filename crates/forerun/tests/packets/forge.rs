@@ -4,8 +4,9 @@ use forerun::fitting::Intake;
 use forerun::{PacketError, Time};
 
 use crate::session::Screen;
-use crate::spec::coding::{BOUNDS, Model, class, crc, ending, split};
-use crate::spec::{Ack, Agreed, Header, axes};
+use crate::spec::coding::{Model, class};
+use crate::spec::writer::{Writer, sealed};
+use crate::spec::{Ack, Agreed, Header, List, Update, axes};
 
 /// Choices drawn from a fuzzer's bytes, or from random ones. Past their end every choice is zero.
 pub struct Dice<'a>(pub &'a [u8]);
@@ -40,71 +41,6 @@ impl Dice<'_> {
     }
 }
 
-pub fn sealed(implied: &[u8], bytes: &[u8]) -> Vec<u8> {
-    [bytes, &crc(implied, bytes)].concat()
-}
-
-struct Writer {
-    bytes: Vec<u8>,
-    low: u32,
-    high: u32,
-}
-
-impl Writer {
-    fn after(bytes: &[u8]) -> Self {
-        Self { bytes: bytes.to_vec(), low: 0, high: u32::MAX }
-    }
-
-    fn bit(&mut self, chance: u32, is_set: bool) -> bool {
-        let split = split(self.low, self.high, chance);
-        (self.low, self.high) = if is_set { (self.low, split) } else { (split + 1, self.high) };
-        while self.low >> 24 == self.high >> 24 {
-            self.bytes.push((self.low >> 24) as u8);
-            (self.low, self.high) = (self.low << 8, self.high << 8 | 0xff);
-        }
-        is_set
-    }
-
-    fn flag(&mut self, is_set: bool) -> bool {
-        self.bit(32_768, is_set)
-    }
-
-    fn bits(&mut self, count: u32, value: u64) {
-        (0..count).rev().for_each(|shift| _ = self.flag(value >> shift & 1 == 1));
-    }
-
-    fn number(&mut self, value: u64) {
-        let length = 64 - value.leading_zeros();
-        let width = (length + 1).ilog2();
-        (0..(width + 1).min(6)).for_each(|index| _ = self.flag(index < width));
-        self.bits(width, (length + 1).into());
-        self.bits(length.saturating_sub(1), value);
-    }
-
-    fn signed(&mut self, value: i64) {
-        self.number((value << 1 ^ value >> 63) as u64);
-    }
-
-    fn unsigned(&mut self, model: &Model<'_>, value: u64) {
-        if !self.bit(model.chance(0), value != 0) {
-            return;
-        }
-        let mut least = 1;
-        for (index, bound) in BOUNDS.into_iter().enumerate() {
-            if !self.bit(model.chance(2 + index), value > bound) {
-                return self.bits((bound + 1 - least).ilog2(), value - least);
-            }
-            least = bound + 1;
-        }
-        self.number(value - least);
-    }
-
-    fn seal(mut self, implied: &[u8]) -> Vec<u8> {
-        self.bytes.extend(ending(self.low));
-        sealed(implied, &self.bytes)
-    }
-}
-
 pub fn ack(ack: &Ack, session: u32) -> Vec<u8> {
     let mut writer = Writer::after(&[]);
     writer.flag(ack.joined.is_some());
@@ -123,37 +59,39 @@ pub fn ack(ack: &Ack, session: u32) -> Vec<u8> {
 /// A packet that could follow `last`, with any numbers in its header and in its whole updates.
 pub fn packet(agreed: &Agreed, last: &Header, dice: &mut Dice<'_>) -> Vec<u8> {
     let (mut writer, header) = begin(agreed, last, dice);
-    let (count, mut gap, mut next_slot) = (dice.below(5), 0, 0_u64);
-    for index in 0..count {
-        let model = agreed.gap_model(index, gap, next_slot);
-        gap = (dice.mostly_below(3, 7).unsigned_abs()) + 1;
-        next_slot += gap;
-        writer.unsigned(&model, gap);
+    let mut list = List::default();
+    for _ in 0..dice.below(5) {
         let (presence, basis) = ([0, 0, 0, 0, 1, 2][dice.below(6) as usize], 2 + u64::from(dice.one_in(8)));
-        writer.unsigned(&Model::new(&agreed.header_tables, 4, &[0]), basis + 4 * presence);
+        writer.entry(agreed, &mut list, dice.mostly_below(3, 7).unsigned_abs(), basis + 4 * presence);
         if presence == 2 {
             writer.signed(dice.mostly_below(200, 63));
         }
         if basis == 2 {
-            whole_update(&mut writer, agreed, next_slot - 1, dice);
+            let update = any_update(agreed, list.next - 1, dice);
+            whole_update(&mut writer, agreed, &mut list, update, dice);
         }
     }
-    writer.unsigned(&agreed.gap_model(count, gap, next_slot), 0);
+    writer.bit(list.end_chance(), true);
     writer.seal(&header.implied())
+}
+
+/// Starts a compact packet, `distance` after `base`.
+fn compact(agreed: &Agreed, base: &Header, distance: u64, elapsed_ms: i64, flags: u64) -> (Writer, Header) {
+    let header = Header { base: Some(base.sequence), sequence: base.sequence + distance, ..*base };
+    let (mut writer, tables) = (Writer::after(&[header.sequence as u8 % 128]), &agreed.header_tables);
+    writer.unsigned(&Model::new(tables, 0, &[5]), distance - 1);
+    writer.unsigned(&Model::new(tables, 1, &[15, class(distance)]), elapsed_ms as u64);
+    writer.unsigned(&Model::new(tables, 2, &[0]), flags);
+    (writer, header)
 }
 
 fn begin(agreed: &Agreed, last: &Header, dice: &mut Dice<'_>) -> (Writer, Header) {
     let (elapsed_ms, flags) = (dice.mostly_below(80, 47), if dice.one_in(4) { dice.below(16) } else { 0 });
-    let mut header = Header { base: dice.one_in(2).then_some(last.sequence), ..*last };
-    let mut writer;
-    if header.base.is_some() {
-        let (distance, tables) = (1 + dice.below(63), &agreed.header_tables);
-        header.sequence += distance;
-        writer = Writer::after(&[header.sequence as u8 % 128]);
-        writer.unsigned(&Model::new(tables, 0, &[5]), distance - 1);
-        writer.unsigned(&Model::new(tables, 1, &[15, class(distance)]), elapsed_ms as u64);
-        writer.unsigned(&Model::new(tables, 2, &[0]), flags);
+    let (mut writer, header);
+    if dice.one_in(2) {
+        (writer, header) = compact(agreed, last, 1 + dice.below(63), elapsed_ms, flags);
     } else {
+        header = Header { base: None, ..*last };
         writer = Writer::after(&[0x82]);
         writer.bits(32, header.fingerprint.into());
         writer.bits(32, u64::from(header.session) + u64::from(dice.one_in(16)));
@@ -172,56 +110,151 @@ fn begin(agreed: &Agreed, last: &Header, dice: &mut Dice<'_>) -> (Writer, Header
     (writer, header)
 }
 
-fn whole_update(writer: &mut Writer, agreed: &Agreed, slot: u64, dice: &mut Dice<'_>) {
-    // The entity and its life: often those that the slot already has.
-    (0..2).for_each(|_| writer.number(if dice.one_in(2) { dice.mostly_below(8, 63) as u64 } else { slot }));
-    if writer.flag(!dice.one_in(4)) {
-        writer.bits(32, agreed.kind.into());
+/// The identity and the curve of an update for `slot`.
+fn any_update(agreed: &Agreed, slot: u64, dice: &mut Dice<'_>) -> Update {
+    let mut now_and_then = |count| dice.one_in(count).then(|| dice.mostly_below(8, 63) as u64);
+    Update {
+        // The entity and its life are often those that the slot already has.
+        entity: now_and_then(2).unwrap_or(slot),
+        life: now_and_then(2).unwrap_or(slot),
+        cuts: now_and_then(3).unwrap_or(0),
+        epoch: now_and_then(3).unwrap_or(0),
+        owner: now_and_then(3),
+        parent: now_and_then(3),
+        kind: if dice.one_in(4) { 0 } else { agreed.kind },
+        freedom: dice.below(4),
+        levels: [(); 2].map(|()| [-80, -13, 0, 80][dice.below(4) as usize]),
+        curve: dice.below(9),
+        fine: dice.one_in(2),
+        ..Update::default()
     }
-    // Cuts and epoch, then owner and parent.
-    for is_optional in [false, false, true, true] {
-        if writer.flag(dice.one_in(3)) && (!is_optional || writer.flag(true)) {
-            writer.number(dice.mostly_below(8, 63) as u64);
+}
+
+fn whole_update(writer: &mut Writer, agreed: &Agreed, list: &mut List, update: Update, dice: &mut Dice<'_>) {
+    let (parts, bits) = (agreed.parts(update.curve), [4, 16, 31, 53][dice.below(4) as usize]);
+    let update = Update { position: [(); 3].map(|()| dice.extreme(bits)), ..update };
+    writer.whole_update(list, &update, dice.mostly_below(100, 47));
+    let vectors = [parts.velocities, parts.acceleration, parts.trend].into_iter().filter(|&has| has).count();
+    let angular = axes(update.freedom).len() * (1 + usize::from(parts.velocities));
+    (0..3 * vectors + angular + parts.inputs + agreed.extras).for_each(|_| writer.signed(dice.extreme(bits)));
+}
+
+/// Packets about one entity, each built on the one before, so that forged updates become the history of forged samples.
+pub struct Chain {
+    base: Header,
+    slot: u64,
+    /// The identity and the curve of the last update that was taken.
+    update: Update,
+    length: u64,
+}
+
+impl Chain {
+    pub fn new(agreed: &Agreed, base: &Header, dice: &mut Dice<'_>) -> Self {
+        let slot = dice.below(20);
+        let update = Update { life: 1000 + base.sequence, kind: agreed.kind, ..any_update(agreed, slot, dice) };
+        Self { base: *base, slot, update, length: 0 }
+    }
+
+    /// Delivers the next packet. Returns its curve, if it was taken and was coded as a difference.
+    pub fn extend(&mut self, agreed: &Agreed, screen: &mut Screen, now: Time, dice: &mut Dice<'_>) -> Option<u64> {
+        let (mut writer, header) = compact(agreed, &self.base, 1, 1 + dice.mostly_below(200, 40).abs(), 0);
+        let (mut list, mut update) = (List::default(), self.update.clone());
+        update.curve = if dice.one_in(4) { dice.below(9) } else { 6 + dice.below(2) };
+        if dice.one_in(4) {
+            let other = any_update(agreed, self.slot, dice);
+            (update.freedom, update.levels) = (other.freedom, other.levels);
+        }
+        let (is_whole, taken) = (self.length == 0 || dice.one_in(3), screen.receiver.stats().packets);
+        if is_whole {
+            writer.entry(agreed, &mut list, self.slot, 2);
+            whole_update(&mut writer, agreed, &mut list, update.clone(), dice);
+            writer.bit(list.end_chance(), true);
+            _ = screen.receive(now, &writer.seal(&header.implied()));
+        } else {
+            let has_depth = self.length < 4 || dice.one_in(4);
+            writer.entry(agreed, &mut list, self.slot, has_depth.into());
+            if has_depth {
+                writer.number(dice.mostly_below(self.length, 63) as u64);
+            }
+            self.difference(&mut writer, agreed, &mut update, dice);
+            _ = deliver_mended(screen, now, &header.implied(), &writer.finish(), 1);
+        }
+        if screen.receiver.stats().packets == taken {
+            return None;
+        }
+        (self.base, self.update, self.length) = (header, update, self.length + 1);
+        (!is_whole).then_some(self.update.curve)
+    }
+
+    /// A difference as far as its curve, and then noise. A run of equal bits decodes as a far-off value.
+    fn difference(&self, writer: &mut Writer, agreed: &Agreed, update: &mut Update, dice: &mut Dice<'_>) {
+        let (tables, old) = (&agreed.kind_tables, self.update.curve);
+        let is_changed = (update.freedom, update.levels) != (self.update.freedom, self.update.levels);
+        writer.unsigned(&Model::new(tables, 0, &[0]), is_changed.into());
+        if is_changed {
+            writer.changes(update);
+        }
+        writer.modelled_signed(&Model::new(tables, 1, &[1]), dice.mostly_below(2, 40));
+        let (is_inferred, count) = (old == 6 || old == 7, if agreed.sample.is_some() { 9 } else { 6 });
+        let usual = agreed.sample.filter(|_| !is_inferred).unwrap_or(old);
+        update.curve %= count;
+        let model = Model::new(tables, 2, &[usize::from(!is_inferred), old as usize]);
+        writer.unsigned(&model, (update.curve + 2 * count - usual) % count);
+
+        let (is_up, run) = (dice.one_in(2), if dice.one_in(2) { dice.below(100) } else { 0 });
+        (0..run).for_each(|_| _ = writer.flag(is_up));
+        let mut noise = u64::from(dice.byte());
+        for _ in 0..6 {
+            noise = noise.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            writer.bits(64, noise);
         }
     }
-    let (freedom, curve) = (dice.below(4), dice.below(6));
-    writer.flag(true);
-    writer.bits(2, freedom);
-    writer.flag(true);
-    (0..2).for_each(|_| writer.bits(8, [-80_i64, -13, 0, 80][dice.below(4) as usize] as u64));
-    writer.signed(dice.mostly_below(100, 47));
-    writer.bits(3, curve);
-    writer.flag(dice.one_in(2));
-
-    let (parts, bits) = (agreed.parts(curve), [4, 16, 31, 53][dice.below(4) as usize]);
-    let vectors = 1 + [parts.velocities, parts.acceleration, parts.trend].into_iter().filter(|&has| has).count();
-    let angular = axes(freedom).len() * (1 + usize::from(parts.velocities));
-    (0..3 * vectors + angular + parts.inputs + agreed.extras).for_each(|_| writer.signed(dice.extreme(bits)));
 }
 
 /// Delivers `bytes`, which may decode as anything, with a right checksum and if possible a right ending.
 ///
-/// A packet must end at the least bytes that decode as it does. Only the receiver can decode differences, so those
-/// bytes are found by bisection on what it decoded. The tries that it refuses change nothing.
-pub fn deliver_mended(screen: &mut Screen, now: Time, implied: &[u8], bytes: &[u8]) -> Result<(), PacketError> {
+/// The least bytes that decode as the first `most_entries` do will end the list there, and end the packet rightly. Only
+/// the receiver can decode differences, so those bytes are found by bisection on what it decoded. The tries that it
+/// refuses change nothing.
+pub fn deliver_mended(
+    screen: &mut Screen,
+    now: Time,
+    implied: &[u8],
+    bytes: &[u8],
+    most_entries: usize,
+) -> Result<(), PacketError> {
     let mut outcome = Err(PacketError::Damaged);
     let mut decode = |bytes: &[u8]| {
-        let (packet, mut symbols) = (sealed(implied, bytes), Vec::new());
-        outcome = outcome.or_else(|_| receive_symbols(&mut screen.receiver, now + screen.ahead, &packet, &mut symbols));
-        let mut answers = Vec::new();
-        for symbol in symbols {
-            symbol.decisions(|_, _, answer| answers.push(answer));
+        let (packet, mut intake) = (sealed(implied, bytes), Intake::new(&screen.config));
+        outcome = outcome.or_else(|_| intake.receive(&mut screen.receiver, now + screen.ahead, &packet));
+        // The header's answers, and then each entry's from its form on.
+        let mut answers = vec![Vec::new()];
+        for symbol in intake.symbols {
+            answers.extend((symbol.kind.is_none() && symbol.field() == 4).then(Vec::new));
+            symbol.decisions(|_, _, answer| answers.last_mut().unwrap().push(answer));
         }
-        answers
+        if outcome == Err(PacketError::MissingBaseline) {
+            answers.pop();
+        }
+        answers.truncate(most_entries.saturating_add(1));
+        (answers, intake.samples.iter().take(most_entries).map(|sample| format!("{sample:?}")).collect::<Vec<_>>())
     };
     let meaning = decode(bytes);
+    let mut differs = |bytes: &[u8]| {
+        let (answers, samples) = decode(bytes);
+        !answers.starts_with(&meaning.0) || !samples.starts_with(&meaning.1)
+    };
     let lengths: Vec<usize> = (1..bytes.len()).collect();
-    let mut least = bytes[..1 + lengths.partition_point(|&length| decode(&bytes[..length]) != meaning)].to_vec();
-    let last = least.len() - 1;
-    let values: Vec<u8> = (0..least[last]).filter(|_| last > 0).collect();
-    _ = values.partition_point(|&value| {
-        least[last] = value;
-        decode(&least) != meaning
-    });
+    let mut least = bytes[..1 + lengths.partition_point(|&length| differs(&bytes[..length]))].to_vec();
+    // Ending the list narrows the interval, so the ending may take a byte or two more than the entries do.
+    for last in (least.len() - 1..).take(3).take_while(|&last| last > 0) {
+        let values: Vec<u8> = (0..=least[last]).collect();
+        let lowest = values.partition_point(|&value| {
+            least[last] = value;
+            differs(&least)
+        });
+        least.truncate(last);
+        least.extend([lowest.saturating_sub(1) as u8, 0xff]);
+    }
     outcome
 }

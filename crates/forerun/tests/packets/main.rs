@@ -4,6 +4,7 @@ mod accidents;
 mod conformance;
 mod forge;
 mod forgeries;
+mod histories;
 #[allow(dead_code)]
 #[path = "../profiles/file.rs"]
 mod profile_file;

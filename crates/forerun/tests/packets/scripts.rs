@@ -5,8 +5,9 @@ use std::time::Duration;
 use forerun::{Delay, EntityId, Interest, Token, ViewerId};
 
 use crate::forge;
-use crate::forge::Dice;
+use crate::forge::{Chain, Dice};
 use crate::session::{ENTITIES, SETUPS, Screen, Session, VIEWER, assert_drawable, truth};
+use crate::spec::writer::sealed;
 use crate::spec::{Ack, read_ack};
 
 /// How many forgeries were taken, to show that they get past the checks on a packet's form.
@@ -14,6 +15,8 @@ use crate::spec::{Ack, read_ack};
 pub struct Taken {
     pub written: usize,
     pub mutated: usize,
+    /// Samples coded as differences: by the built-in formulas, and by networks.
+    pub samples: [usize; 2],
 }
 
 /// Gives a receiver forged packets among real ones, and draws and rewinds after each.
@@ -25,7 +28,7 @@ pub fn deceive_receiver(script: &[u8], taken: &mut Taken) {
     while !dice.0.is_empty() {
         let (now, newest) = (session.now, session.checker.newest());
         let (screen, entity) = (&mut session.screen, dice.below(ENTITIES));
-        match dice.below(12) {
+        match dice.below(13) {
             0..=2 => (0..=dice.below(4)).for_each(|_| _ = session.round()),
             3 => withheld.extend(session.tick()),
             4 => withheld.pop().iter().for_each(|packet| _ = screen.receive(now, packet)),
@@ -34,8 +37,9 @@ pub fn deceive_receiver(script: &[u8], taken: &mut Taken) {
                 let packet = forge::packet(&session.checker.agreed, &newest, &mut dice);
                 taken.written += usize::from(screen.receive(now, &packet).is_ok());
             }
-            9 => _ = screen.receive(now, &forge::sealed(&newest.implied(), &dice.bytes(40))),
+            9 => _ = screen.receive(now, &sealed(&newest.implied(), &dice.bytes(40))),
             10 => screen.ahead += Duration::from_micros(dice.mostly_below(256, 56).unsigned_abs()),
+            11 => forge_samples(&mut session, &mut dice, taken),
             _ => match dice.below(4) {
                 0 => screen.receiver.set_delay(Delay::Fixed(Duration::from_millis(4 * dice.below(256)))),
                 1 => screen.receiver.set_delay(Delay::Automatic),
@@ -48,6 +52,19 @@ pub fn deceive_receiver(script: &[u8], taken: &mut Taken) {
     (0..3).for_each(|_| _ = session.round());
 }
 
+/// Gives a receiver one entity's updates, whose samples are coded against forged ones, and draws after each.
+pub fn forge_samples(session: &mut Session, dice: &mut Dice<'_>, taken: &mut Taken) {
+    let mut chain = Chain::new(&session.checker.agreed, &session.checker.newest(), dice);
+    for _ in 0..=dice.below(12) {
+        let agreed = &session.checker.agreed;
+        if let Some(curve @ (6 | 7)) = chain.extend(agreed, &mut session.screen, session.now, dice) {
+            taken.samples[usize::from(curve == 7 && agreed.sample == Some(7))] += 1;
+        }
+        session.screen.ahead += Duration::from_millis(dice.below(200));
+        session.frame();
+    }
+}
+
 /// Overwrites a part of the next real packet. Zeros decode as large numbers.
 fn deliver_mutated(session: &mut Session, dice: &mut Dice<'_>) -> bool {
     let Some(mut bytes) = session.tick().pop() else { return false };
@@ -55,7 +72,8 @@ fn deliver_mutated(session: &mut Session, dice: &mut Dice<'_>) -> bool {
     let patch = if dice.one_in(3) { vec![0; dice.below(12) as usize] } else { dice.bytes(3) };
     bytes.splice(at..(at + patch.len()).min(bytes.len()), patch);
     bytes.extend(dice.bytes(12));
-    forge::deliver_mended(&mut session.screen, session.now, &session.checker.newest().implied(), &bytes).is_ok()
+    let implied = session.checker.newest().implied();
+    forge::deliver_mended(&mut session.screen, session.now, &implied, &bytes, usize::MAX).is_ok()
 }
 
 /// Gives a sender forged acknowledgements and tokens from one viewer, while another must see no difference.
@@ -92,7 +110,7 @@ pub fn deceive_sender(script: &[u8], taken: &mut Taken) {
                 let ack = forge::ack(&falsify(&honest, newest.sequence, &mut dice), newest.session);
                 taken.written += usize::from(sender.receive(now, VIEWER, &ack).is_ok());
             }
-            6 => _ = sender.receive(now, VIEWER, &forge::sealed(&newest.session.to_be_bytes(), &dice.bytes(48))),
+            6 => _ = sender.receive(now, VIEWER, &sealed(&newest.session.to_be_bytes(), &dice.bytes(48))),
             7 | 8 => {
                 let mut forged = token;
                 (0..=dice.below(3)).for_each(|_| forged[dice.below(32) as usize] = dice.byte());

@@ -7,7 +7,7 @@ use std::time::Duration;
 use forerun::{Config, Delay, EntityId, Event, Extra, Kind, Pose, Profile, Receiver, Replication, Sender, State};
 use forerun::{Time, Token, ViewerId};
 
-use crate::profile_file::{FIXTURE, ProfileFile, fnv};
+use crate::profile_file::{FIXTURE, ProfileFile, SAMPLED_FIXTURE, fnv};
 use crate::spec::{Agreed, Checker, Parts, fold};
 
 pub const VIEWER: ViewerId = ViewerId(7);
@@ -22,13 +22,18 @@ pub struct Setup {
     pub kind: Kind,
 }
 
-/// Classical, learned, delayed with extra numbers, one-way, and the remaining blenders.
+/// Those of [`SETUPS`] that send samples, with the default blender.
+pub const SAMPLED_SETUPS: [usize; 3] = [0, 2, 5];
+
+/// Plain samples, learned curves, delayed samples with extra numbers, one-way, snapshots, samples with networks,
+/// classical curves, and the remaining blenders.
 pub static SETUPS: LazyLock<Vec<Setup>> = LazyLock::new(|| {
     let (builder, usual) = (|| Config::builder().max_entities(MAX_ENTITIES), Replication::default);
-    let classical = |config: forerun::ConfigBuilder, velocities, extras| Setup {
+    let classical = |config: forerun::ConfigBuilder, sample, velocities, extras| Setup {
         config: config.build().unwrap(),
         agreed: Agreed {
             own: Parts { velocities, ..Parts::default() },
+            sample,
             extras,
             kind: hash("crate"),
             ..Agreed::default()
@@ -37,14 +42,16 @@ pub static SETUPS: LazyLock<Vec<Setup>> = LazyLock::new(|| {
     };
     let delayed = usual().delay(Delay::Automatic).extra(Extra::Smooth(0.1)).extra(Extra::Stepped);
     let mut setups = vec![
-        classical(builder(), true, 0),
-        learned(builder().replication(usual().predictor_named("learned"))),
-        classical(builder().replication(delayed), true, 2),
-        classical(builder().one_way(Duration::ZERO), true, 0),
-        classical(builder().replication(Replication::snapshot_interpolation()), false, 0),
+        classical(builder(), Some(6), true, 0),
+        fitted(builder().replication(usual().predictor_named("learned")), FIXTURE, "learned"),
+        classical(builder().replication(delayed), Some(6), true, 2),
+        classical(builder().one_way(Duration::ZERO), None, true, 0),
+        classical(builder().replication(Replication::snapshot_interpolation()), None, false, 0),
+        fitted(builder(), SAMPLED_FIXTURE, "sampled"),
+        classical(builder().replication(usual().predictor_named("adaptive")), None, true, 0),
     ];
     let others = Replication::blender_names().filter(|name| !["smooth", "snapshot"].contains(name));
-    setups.extend(others.map(|name| classical(builder().replication(usual().blender_named(name)), true, 0)));
+    setups.extend(others.map(|name| classical(builder().replication(usual().blender_named(name)), Some(6), true, 0)));
     setups
 });
 
@@ -55,22 +62,31 @@ pub static UNCHECKED: LazyLock<Setup> = LazyLock::new(|| Setup {
     kind: SETUPS[0].kind,
 });
 
-fn learned(config: forerun::ConfigBuilder) -> Setup {
-    let document = ProfileFile::parse(FIXTURE).unwrap().lowered();
+fn fitted(config: forerun::ConfigBuilder, profile: &[u8], predictor: &str) -> Setup {
+    let document = ProfileFile::parse(profile).unwrap().lowered();
     let (kind, features) = (&document["kinds"][0], &document["kinds"][0]["learned"]["features"]);
-    let own = Parts {
-        velocities: true,
-        acceleration: features["acceleration"] == true,
-        trend: features["trend"] == true,
-        inputs: features["inputs"].as_array().unwrap().len(),
+    let own = match predictor == "learned" || kind["predictor"] == "learned" {
+        true => Parts {
+            velocities: true,
+            acceleration: features["acceleration"] == true,
+            trend: features["trend"] == true,
+            inputs: features["inputs"].as_array().unwrap().len(),
+        },
+        false => Parts { velocities: true, ..Parts::default() },
     };
     let name = kind["name"].as_str().unwrap();
-    let header_tables = serde_json::from_value(document["header_odds"].clone()).unwrap();
-    Setup {
-        config: config.profile(&Profile::from_bytes(FIXTURE).unwrap()).build().unwrap(),
-        agreed: Agreed { header_tables, own, extras: 0, kind: hash(name), omits_checksum: false },
-        kind: Kind::named(name),
-    }
+    let codings = kind["codings"].as_array().unwrap();
+    let coding = codings.iter().find(|coding| coding["predictor"] == predictor).unwrap_or(&codings[0]);
+    let agreed = Agreed {
+        header_tables: serde_json::from_value(document["header_odds"].clone()).unwrap(),
+        kind_tables: serde_json::from_value(coding["odds"].clone()).unwrap(),
+        sample: (predictor == "sampled").then_some(7),
+        own,
+        kind: hash(name),
+        ..Agreed::default()
+    };
+    let config = config.profile(&Profile::from_bytes(profile).unwrap()).build().unwrap();
+    Setup { config, agreed, kind: Kind::named(name) }
 }
 
 fn hash(kind: &str) -> u32 {
@@ -103,13 +119,15 @@ pub struct Frame {
 /// A receiver on its own clock. Each frame is checked for what a game may rely on, whatever the packets were.
 pub struct Screen {
     pub receiver: Receiver,
+    pub config: Config,
     pub ahead: Duration,
     spawned: BTreeSet<EntityId>,
 }
 
 impl Screen {
     pub fn new(config: &Config) -> Self {
-        Self { receiver: Receiver::new(config), ahead: Duration::from_secs(1000), spawned: BTreeSet::new() }
+        let (receiver, ahead) = (Receiver::new(config), Duration::from_secs(1000));
+        Self { receiver, config: config.clone(), ahead, spawned: BTreeSet::new() }
     }
 
     pub fn receive(&mut self, now: Time, packet: &[u8]) -> Result<(), forerun::PacketError> {

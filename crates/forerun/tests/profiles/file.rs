@@ -6,6 +6,8 @@ use serde_json::{Value, json};
 
 /// Fitted on simulated cars. Every later release must open it.
 pub const FIXTURE: &[u8] = include_bytes!("../fixtures/cars-v1.profile");
+/// The same in format 2, with a model of samples.
+pub const SAMPLED_FIXTURE: &[u8] = include_bytes!("../fixtures/cars-v2.profile");
 
 #[derive(Clone)]
 pub struct ProfileFile {

@@ -14,7 +14,7 @@ mod session;
 mod spec;
 
 use forerun::{Profile, ProfileError};
-use profile_file::{FIXTURE, ProfileFile, safetensors};
+use profile_file::{FIXTURE, ProfileFile, SAMPLED_FIXTURE, safetensors};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
@@ -54,6 +54,19 @@ fn a_profile_of_format_1_opens_whole() {
         assert_eq!((profile.as_bytes(), profile.fingerprint()), (bytes, profile_file::fnv(bytes)));
     }
     assert!(forge::run(&Profile::from_bytes(FIXTURE).unwrap()).contains(&"learned"));
+}
+
+#[test]
+fn a_profile_of_format_2_opens_whole() {
+    let (profile, file) = (Profile::from_bytes(SAMPLED_FIXTURE).unwrap(), ProfileFile::parse(SAMPLED_FIXTURE).unwrap());
+    assert!(file.version == 2 && file.document["kinds"][0]["samples"].is_object());
+    assert!(contains(&serde_json::to_value(profile.contents()).unwrap(), &file.lowered()), "a part was dropped");
+    assert_eq!((profile.as_bytes(), profile.fingerprint()), (SAMPLED_FIXTURE, profile_file::fnv(SAMPLED_FIXTURE)));
+    assert!(forge::run(&profile).contains(&"sampled"));
+
+    let written = Profile::from_contents(&profile.contents()).unwrap();
+    let written = ProfileFile::parse(written.as_bytes()).unwrap();
+    assert!(written.version == 2 && contains(&written.lowered(), &file.lowered()));
 }
 
 #[test]
@@ -135,11 +148,65 @@ fn parts_that_do_not_fit_together_are_named() {
 }
 
 #[test]
+fn a_model_of_samples_whose_parts_do_not_fit_is_named() {
+    let original = ProfileFile::parse(SAMPLED_FIXTURE).unwrap();
+    let lowered = original.lowered();
+    let model = &lowered["kinds"][0]["samples"];
+    for (path, value, cause) in [
+        ("/span", json!(0.0), "units are out of range"),
+        ("/span", json!(101.0), "units are out of range"),
+        ("/features/accelerations/0", json!(0.0), "units are out of range"),
+        ("/features/accelerations/1", json!(1e300), "units are out of range"),
+        ("/features/standardiser", json!([]), "do not fit its features"),
+        ("/features/place", Value::Null, "do not fit its features"),
+        ("/features/place/octaves", json!(255), "do not fit its features"),
+        ("/curve", model["odds"][0].clone(), "do not fit its features"),
+        ("/odds/1", model["curve"].clone(), "do not fit its features"),
+        ("/odds", json!([model["odds"][0]]), "invalid length"),
+        ("/features/frame", json!("Sideways"), "unknown variant"),
+        ("", json!(7), "invalid type"),
+    ] {
+        let mut file = original.clone();
+        *file.document.pointer_mut(&format!("/kinds/0/samples{path}")).unwrap() = value;
+        assert_damaged(&file.to_bytes(), cause);
+    }
+}
+
+#[test]
+fn damage_to_a_model_of_samples_is_found() {
+    let original = ProfileFile::parse(SAMPLED_FIXTURE).unwrap();
+    let tensors: Vec<_> = original.tensors.iter().filter(|(name, _)| name.contains(".samples.")).collect();
+    assert!(tensors.len() > 20);
+    for (name, (_, tensor)) in tensors {
+        let mut bytes = SAMPLED_FIXTURE.to_vec();
+        bytes[SAMPLED_FIXTURE.windows(tensor.len()).position(|found| found == tensor).unwrap()] ^= 1;
+        assert_damaged(&bytes, "checksum");
+        let mut file = original.clone();
+        file.tensors.remove(name);
+        assert_damaged(&file.to_bytes(), "lacks the tensor");
+    }
+}
+
+#[test]
+fn a_model_of_samples_with_extreme_numbers_is_refused_or_gives_drawable_poses() {
+    let (original, mut loaded) = (ProfileFile::parse(SAMPLED_FIXTURE).unwrap(), 0);
+    let floats = original.tensors.iter().filter(|(name, (dtype, _))| name.contains(".samples.") && dtype == "F32");
+    for (name, (_, tensor)) in floats {
+        for number in [0.0, 1e9, -1e19, 3.4e38, f32::INFINITY, f32::NAN] {
+            let mut file = original.clone();
+            file.tensors.get_mut(name).unwrap().1 = number.to_le_bytes().repeat(tensor.len() / 4);
+            loaded += Profile::from_bytes(&file.to_bytes()).iter().map(forge::run).count();
+        }
+    }
+    assert!(loaded > 20, "{loaded} loaded");
+}
+
+#[test]
 fn a_later_version_asks_for_an_upgrade_whatever_it_holds() {
-    let later = ProfileFile { version: json!(2), ..fixture() };
-    let unrecognisable = safetensors(&json!({ "forerun": r#"{"version":2,"models":[]}"# }), &Default::default());
+    let later = ProfileFile { version: json!(3), ..fixture() };
+    let unrecognisable = safetensors(&json!({ "forerun": r#"{"version":3,"models":[]}"# }), &Default::default());
     for bytes in [later.to_bytes(), unrecognisable] {
-        assert_eq!(refusal(&bytes), ProfileError::TooNew { found: 2, supported: 1 });
+        assert_eq!(refusal(&bytes), ProfileError::TooNew { found: 3, supported: 2 });
     }
     assert_damaged(&ProfileFile { version: json!(0), ..fixture() }.to_bytes(), "version");
 }

@@ -1,12 +1,12 @@
 //! Profiles with a tiny model of every sort, for mutations to start from. Their weights mean nothing.
 
-use forerun::fitting::{Features, KindProfile, KnotFit, OUTPUTS, TABLE, Tuning};
+use forerun::fitting::{Features, KindProfile, KnotFit, OUTPUTS, SampleFeatures, TABLE, Tuning};
 use serde_json::{Value, json};
 
 use crate::profile_file::ProfileFile;
 
 /// Each, with the predictors that it must allow.
-pub fn all() -> [(ProfileFile, &'static [&'static str]); 4] {
+pub fn all() -> [(ProfileFile, &'static [&'static str]); 5] {
     let with = |part: &str, models: Value| {
         let mut kind = json!(KindProfile::new("car"));
         kind[part] = models;
@@ -17,17 +17,20 @@ pub fn all() -> [(ProfileFile, &'static [&'static str]); 4] {
         json!([{ "predictor": "learned", "tuning": Tuning::default(), "odds": [[], { "tensor": "odds" }] }]);
     let mut driven = file(json!([driven]), Value::Null);
     driven.tensors.insert("odds".to_owned(), ("I8".to_owned(), vec![1; TABLE]));
+    let mut sampled = with("samples", samples());
+    sampled["codings"] = json!([{ "predictor": "sampled", "tuning": Tuning::for_samples(), "odds": [] }]);
     [
         (driven, &["learned"]),
         (file(json!([with("vehicles", vehicles())]), Value::Null), &["fc", "lstm", "framework", "collisions"]),
         (file(json!([with("avatars", avatars())]), Value::Null), &["smart-mlp", "smart-bagging", "smart-lwl", "ant"]),
         (file(json!([]), forecast()), &[]),
+        (file(json!([sampled]), Value::Null), &["sampled"]),
     ]
 }
 
 fn file(kinds: Value, forecast: Value) -> ProfileFile {
     let document = json!({ "kinds": kinds, "header_odds": [], "forecast": forecast, "recordings": [] });
-    ProfileFile { version: json!(1), document, tensors: Default::default() }
+    ProfileFile { version: json!(2), document, tensors: Default::default() }
 }
 
 fn dense(inputs: usize, outputs: usize) -> Value {
@@ -49,10 +52,20 @@ fn standardiser(width: usize) -> Value {
     json!({ "means": vec![0.0; width], "gains": vec![1.0; width] })
 }
 
+fn place() -> Value {
+    json!({ "centre": [0.0, 0.0, 0.0], "faces": vec![9.0; 10], "reach": 2.0, "gravity": -9.8, "octaves": 2 })
+}
+
+fn samples() -> Value {
+    let mut features = json!({ "frame": "Body", "accelerations": [9.0, 2.0], "place": place(), "standardiser": [] });
+    let width = serde_json::from_value::<SampleFeatures>(features.clone()).unwrap().width();
+    features["standardiser"] = json!(vec![[0.0, 1.0]; width]);
+    json!({ "features": features, "span": 1.0, "curve": mlp(width, 48), "odds": vec![mlp(width + 12, 40); 2] })
+}
+
 fn learned() -> Value {
-    let place =
-        json!({ "centre": [0.0, 0.0, 0.0], "faces": vec![9.0; 10], "reach": 2.0, "gravity": -9.8, "octaves": 2 });
-    let features = json!({ "frame": "Body", "inputs": ["steer"], "acceleration": true, "trend": true, "place": place });
+    let features =
+        json!({ "frame": "Body", "inputs": ["steer"], "acceleration": true, "trend": true, "place": place() });
     let width = serde_json::from_value::<Features>(features.clone()).unwrap().width();
     let knot = KnotFit { mix: [1.0; 6], spin: 1.0, offset_scale: [0.5; 3], turn_scale: [0.5; 3] };
     json!({

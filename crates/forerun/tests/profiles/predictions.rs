@@ -1,4 +1,4 @@
-//! Profiles that the first release wrote, and the predictions that it made from them. Later releases must agree.
+//! Profiles of each format, and the predictions that were first made from them. Later releases must agree.
 //!
 //! They were fitted on simulated play, with narrow networks to keep them small.
 
@@ -11,7 +11,10 @@ use forerun::vehicles::Scenery;
 use forerun::{Config, EntityId, Kind, Placement, Profile, Receiver, Replication, Sender, State, Time, ViewerId};
 use libm::{cos, sin};
 
-use crate::profile_file::FIXTURE;
+use crate::profile_file::{FIXTURE, SAMPLED_FIXTURE, fnv, fnv_from};
+use crate::session::SETUPS;
+use crate::spec::writer::Writer;
+use crate::spec::{List, Update, fold};
 
 pub const VEHICLES: &[u8] = include_bytes!("../fixtures/vehicles-v1.profile");
 pub const AVATARS: &[u8] = include_bytes!("../fixtures/avatars-v1.profile");
@@ -80,6 +83,48 @@ fn curves(name: &str, profile: &Profile, replication: Replication, speed: f64) -
     text
 }
 
+/// A standalone packet with a whole sample of each of four entities. No sender writes it, so that its choices of when
+/// and what to send do not affect the result.
+fn packet_of_samples(tick: u64, curve: u64) -> Vec<u8> {
+    let (mut writer, mut list, agreed) = (Writer::after(&[0x82]), List::default(), &SETUPS[5].agreed);
+    let rules = fnv(b"sampled").to_le_bytes();
+    writer.bits(32, fold(fnv_from(fnv(SAMPLED_FIXTURE), &rules)).into());
+    // The session, the viewer, the sequence number, the stamp and the flags.
+    writer.bits(32, 1);
+    [1, tick].into_iter().for_each(|number| writer.number(number));
+    writer.signed(100 * tick as i64);
+    writer.bits(3, 0);
+    // The fixture's steps at levels -12 and -8.
+    let (step, angle_step) = (0.56 / 8.0, std::f64::consts::TAU / 56.0);
+    for entity in 0..4 {
+        let state = circling(entity, tick as f64 / 10.0, 12.0);
+        let ([_, y, _, w], position) = (state.orientation.unwrap(), state.position.map(|x| (x / step).round() as i64));
+        let identity = Update { entity, life: entity, kind: agreed.kind, freedom: 1, ..Update::default() };
+        writer.entry(agreed, &mut list, 0, 2);
+        writer.whole_update(&mut list, &Update { levels: [-12, -8], curve, position, ..identity }, 0);
+        let yaw = (2.0 * libm::atan2(y.into(), w.into()) / angle_step).round() as i64;
+        [yaw, 0, 0, 0, 0].into_iter().for_each(|code| writer.signed(code));
+    }
+    writer.bit(list.end_chance(), true);
+    writer.seal(&[])
+}
+
+/// The curves that a receiver infers from those samples, twice a second.
+fn inferred_curves(name: &str, curve: u64) -> String {
+    let profile = Profile::from_bytes(SAMPLED_FIXTURE).unwrap();
+    let config = Config::builder().profile(&profile).replication(Replication::default().blender(Ahead));
+    let (mut receiver, mut text) = (Receiver::new(&config.build().unwrap()), String::new());
+    for (tick, now) in (1..=30).map(|tick| (tick, Time::from_millis(100 * tick as i64))) {
+        receiver.receive(now, &packet_of_samples(tick, curve)).unwrap();
+        receiver.advance(now + Duration::from_millis(50));
+        for entity in (0..4).filter(|_| tick % 5 == 0) {
+            let pose = receiver.pose(EntityId(entity)).unwrap();
+            text += &line(format!("{name}/{entity}/{tick}"), pose.position, pose.orientation);
+        }
+    }
+    text
+}
+
 /// Forecasts of three points of a waving hand, 40 ms ahead.
 fn forecasts(profile: &Profile, method: Method) -> String {
     let mut forecaster = Forecaster::builder(3).profile(profile).method(method).build().unwrap();
@@ -120,6 +165,13 @@ fn the_learned_predictor_of_format_1_predicts_as_it_did() {
     let model = profile.contents().kinds[0].learned.as_deref().unwrap().clone();
     let made = curves("learned", &profile, Replication::default().predictor(model), 12.0);
     assert_same(&made, include_str!("../fixtures/cars-v1.predictions"), CURVE_SLACK);
+}
+
+#[test]
+fn the_sample_model_of_format_2_predicts_as_it_did() {
+    let made = inferred_curves("sampled", 7);
+    assert_ne!(made, inferred_curves("sampled", 6), "the network is in use");
+    assert_same(&made, include_str!("../fixtures/cars-v2.predictions"), CURVE_SLACK);
 }
 
 #[test]

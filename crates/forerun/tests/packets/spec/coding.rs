@@ -18,7 +18,7 @@ pub fn class(size: u64) -> usize {
     if size == 0 { 0 } else { 1 + BOUNDS.iter().filter(|&&bound| bound < size).count() }
 }
 
-/// One unsigned field in one context. `table` is empty if the profile has none.
+/// One field in one context, with no leads. `table` is empty if the profile has none.
 pub struct Model<'a> {
     table: &'a [i8],
     sizes: [usize; 6],
@@ -36,6 +36,7 @@ impl<'a> Model<'a> {
         let mut logit = match (decision, expected) {
             (0, 0) => -48,
             (0, _) => 12 * expected - 22,
+            (1, _) => 0,
             _ => (8 * (expected - decision as i32) - 2).clamp(-8, 48),
         };
         for (context, level) in self.sizes.into_iter().chain([7; 4]).enumerate() {

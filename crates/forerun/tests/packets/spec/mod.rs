@@ -3,6 +3,7 @@
 //! It stops at the first update that is coded as a difference, since that needs the predictors.
 
 pub mod coding;
+pub mod writer;
 
 use std::collections::BTreeMap;
 
@@ -12,6 +13,9 @@ use coding::{Model, Reader, class, crc};
 #[derive(Clone, Default)]
 pub struct Agreed {
     pub header_tables: Vec<Vec<i8>>,
+    pub kind_tables: Vec<Vec<i8>>,
+    /// The kind's usual curve, if it is sent as samples.
+    pub sample: Option<u64>,
     /// What the kind's own curves carry.
     pub own: Parts,
     pub extras: usize,
@@ -32,14 +36,34 @@ impl Agreed {
     pub fn parts(&self, curve: u64) -> Parts {
         match curve {
             0 | 1 => self.own,
-            _ => Parts { velocities: curve != 5, acceleration: curve == 3, ..Parts::default() },
+            _ => Parts { velocities: curve != 5 && curve != 8, acceleration: curve == 3, ..Parts::default() },
         }
     }
 
-    /// For the next slot, after `count` entries of which the last had `gap` and left `next_slot`.
-    pub fn gap_model(&self, count: u64, gap: u64, next_slot: u64) -> Model<'_> {
-        let expected = if count == 0 { 4 } else { 2 + class(gap) / 2 + class(count / 4).min(2) };
-        Model::new(&self.header_tables, 3, &[expected, class(next_slot), class(count)])
+    /// For an entry's form, after one of form `last`.
+    pub fn form_model(&self, last: u64) -> Model<'_> {
+        Model::new(&self.header_tables, 4, &[last.min(3) as usize])
+    }
+}
+
+/// What the coding of a packet's entries remembers.
+#[derive(Default)]
+pub struct List {
+    pub count: u64,
+    pub skipped: u64,
+    pub next: u64,
+    pub form: u64,
+    /// The last whole update.
+    pub whole: Update,
+}
+
+impl List {
+    pub fn end_chance(&self) -> u32 {
+        (65_536 / (self.count + 8)).max(16) as u32
+    }
+
+    pub fn slot_chance(&self) -> u32 {
+        (65_536 * (2 * self.count + 2) / (2 * (self.count + self.skipped) + 3)).clamp(16, 65_520) as u32
     }
 }
 
@@ -110,8 +134,15 @@ pub fn axes(freedom: u64) -> &'static [usize] {
 pub struct Packet {
     pub header: Header,
     pub entries: Vec<Entry>,
-    /// Whether it was read to its end, rather than to a difference.
-    pub is_whole: bool,
+    /// The difference at which reading stopped, unless it was read to its end.
+    pub difference: Option<Difference>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Difference {
+    pub slot: u64,
+    /// Of the baseline, if the entry gives one.
+    pub depth: Option<u64>,
 }
 
 /// Reads one sender's packets, in order.
@@ -141,26 +172,32 @@ impl Checker {
         self.headers.insert(header.sequence, header);
         self.headers.remove(&header.sequence.wrapping_sub(64));
 
-        let (mut entries, mut gap, mut next_slot) = (Vec::new(), 0, 0);
-        let is_whole = loop {
-            gap = reader.unsigned(&self.agreed.gap_model(entries.len() as u64, gap, next_slot));
-            if gap == 0 {
+        let (mut entries, mut list) = (Vec::new(), List::default());
+        let difference = loop {
+            if reader.bit(list.end_chance()) {
                 assert!(reader.is_at_end());
-                break true;
+                break None;
             }
-            next_slot += gap;
-            let form = reader.unsigned(&Model::new(&self.agreed.header_tables, 4, &[0]));
-            let (presence, basis) = (form / 4, form % 4);
+            let mut gap = 0;
+            while gap < 16 && !reader.bit(list.slot_chance()) {
+                (gap, list.skipped) = (gap + 1, list.skipped + 1);
+            }
+            let slot = list.next + gap + if gap == 16 { reader.number() } else { 0 };
+            (list.next, list.count) = (slot + 1, list.count + 1);
+            list.form = reader.unsigned(&self.agreed.form_model(list.form));
+            let (presence, basis) = (list.form / 4, list.form % 4);
             assert!(presence < 3);
             let ended_ms = (presence == 2).then(|| header.game_ms() - reader.signed());
             if basis < 2 {
-                assert!(header.base.is_some());
-                break false;
+                let depth = (basis == 1).then(|| 1 + reader.number());
+                assert!(header.base.is_some() && depth.is_none_or(|depth| depth < 4));
+                break Some(Difference { slot, depth });
             }
-            let update = (basis == 2).then(|| self.whole_update(&header, &mut reader));
-            entries.push(Entry { slot: next_slot - 1, presence, ended_ms, update });
+            let update = (basis == 2).then(|| self.whole_update(&header, &list.whole, &mut reader));
+            list.whole = update.clone().unwrap_or(list.whole);
+            entries.push(Entry { slot, presence, ended_ms, update });
         };
-        Packet { header, entries, is_whole }
+        Packet { header, entries, difference }
     }
 
     fn header(&self, first: u8, reader: &mut Reader<'_>) -> Header {
@@ -196,24 +233,28 @@ impl Checker {
         header
     }
 
-    fn whole_update(&self, header: &Header, reader: &mut Reader<'_>) -> Update {
+    fn whole_update(&self, header: &Header, last: &Update, reader: &mut Reader<'_>) -> Update {
         let mut update = Update {
-            entity: reader.number(),
-            life: reader.number(),
-            kind: if reader.flag() { reader.bits(32) as u32 } else { 0 },
-            cuts: if reader.flag() { reader.number() } else { 0 },
-            epoch: if reader.flag() { reader.number() } else { 0 },
-            owner: if reader.flag() { reader.optional() } else { None },
-            parent: if reader.flag() { reader.optional() } else { None },
-            freedom: if reader.flag() { reader.bits(2) } else { 0 },
-            levels: if reader.flag() { [(); 2].map(|()| reader.bits(8) as i8) } else { [0; 2] },
-            time_ms: header.game_ms() - reader.signed(),
-            curve: reader.bits(3),
-            fine: reader.flag(),
-            position: [(); 3].map(|()| reader.signed()),
-            ..Update::default()
+            entity: last.entity.wrapping_add_signed(reader.signed()),
+            life: last.life.wrapping_add_signed(reader.signed()),
+            angles: [0; 3],
+            spin: [0; 3],
+            velocity: [0; 3],
+            ..last.clone()
         };
-        assert!(update.curve < 6);
+        if reader.flag() {
+            update.kind = if reader.flag() { reader.bits(32) as u32 } else { last.kind };
+            update.cuts = if reader.flag() { reader.number() } else { last.cuts };
+            update.epoch = if reader.flag() { reader.number() } else { last.epoch };
+            update.owner = if reader.flag() { reader.optional() } else { last.owner };
+            update.parent = if reader.flag() { reader.optional() } else { last.parent };
+            update.freedom = if reader.flag() { reader.bits(2) } else { last.freedom };
+            update.levels = if reader.flag() { [(); 2].map(|()| reader.bits(8) as i8) } else { last.levels };
+        }
+        update.time_ms = header.game_ms() - reader.signed();
+        (update.curve, update.fine) = (reader.bits(4), reader.flag());
+        update.position = [(); 3].map(|()| reader.signed());
+        assert!(update.curve < 9);
         let parts = self.agreed.parts(update.curve);
         for &axis in axes(update.freedom) {
             update.angles[axis] = reader.signed();
