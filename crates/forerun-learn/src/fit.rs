@@ -9,7 +9,7 @@ use forerun_trace::Trace;
 
 use crate::coding::CodecTuner;
 use crate::motion::DataSummary;
-use crate::report::{FitReport, KindReport};
+use crate::report::{FitReport, KindReport, SampleReport};
 use crate::{coding, forecast, motion, recordings, sampled, validate, vehicles};
 
 /// The share of the recordings that is held out for validation.
@@ -158,25 +158,21 @@ fn fit_kind(
     profile.firmness = summary.firmness;
     profile.codings = vec![Coding { predictor: "adaptive".to_owned(), tuning, ..Coding::default() }];
 
-    let clock = std::time::Instant::now(); // KNOB
     let learned =
         motion::learn(&training, &held_out, &summary, options, &|along| progress("training", 0.03 + 0.6 * along));
     let (model, importance) = learned.unzip();
     profile.learned = model.map(Arc::new);
 
-    eprintln!("learned {:?}", clock.elapsed()); // KNOB
     progress("validating", 0.63);
     let mut report = validate::rank(&profile, &held_out, summary.span)?;
     (report.name, report.entity_seconds) = (name.to_owned(), recordings::entity_seconds(traces));
     report.importance = importance.unwrap_or_default();
 
     // The best classical predictor is tuned as well, so that it also does well if a game chooses it by name.
-    eprintln!("ranked {:?}", clock.elapsed()); // KNOB
     progress("tuning the codec", 0.65);
     let tuner = CodecTuner::new(&training, &held_out, options);
     let mut tuned = vec![tuner.tune(&profile, tuner.best_classical(&profile, tuning)?, tuning)?];
     if report.candidates.first().is_some_and(|best| best.predictor == "learned") {
-        eprintln!("classical {:?}", clock.elapsed()); // KNOB
         progress("tuning the codec", 0.7);
         tuned.push(tuner.tune(&profile, "learned", tuning)?);
     }
@@ -189,18 +185,19 @@ fn fit_kind(
         matches!(&tuned[..], [classical, learned] if learned.cost > classical.cost + LEARNED_COST_MARGIN);
     let kept = tuned.swap_remove(if learned_costs_more { 0 } else { tuned.len() - 1 });
     profile.predictor = kept.coding.predictor;
-    eprintln!("tuned {:?}", clock.elapsed()); // KNOB
 
     let progress_of_samples = |along: f32| progress("training on samples", 0.75 + 0.25 * along);
-    match sampled::learn(&training, &summary, options, &progress_of_samples)? {
-        Some(learned) => {
-            profile.samples = Some(learned.model);
-            profile.codings.push(learned.coding);
-            header_symbols.extend(learned.header_symbols);
-        }
-        None => header_symbols.extend(kept.header_symbols),
-    }
-    eprintln!("sampled {:?}", clock.elapsed()); // KNOB
+    let learned = sampled::learn(&training, &summary, options, &progress_of_samples)?;
+    profile.samples = learned.model;
+    let score = tuner.score(&profile, &learned.coding)?;
+    report.samples = Some(SampleReport {
+        is_trained: profile.samples.is_some(),
+        bytes_per_entity_s: score.bytes_per_entity_s,
+        shown_error: score.error_mean,
+    })
+    .filter(|_| score.error_mean.is_finite());
+    profile.codings.push(learned.coding);
+    header_symbols.extend(learned.header_symbols);
 
     profile.vehicles.path_tracking = vehicles::tune_path_tracking(&training, name);
     if options.papers {
@@ -208,7 +205,6 @@ fn fit_kind(
             progress("training the vehicle paper's networks", 1.0)
         });
     }
-    eprintln!("gains {:?}", clock.elapsed()); // KNOB
     report.kept = profile.predictor.clone();
     report.knows_place = profile.learned.as_ref().is_some_and(|model| model.features.place.is_some());
     Ok((profile, report))

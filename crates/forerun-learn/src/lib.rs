@@ -16,4 +16,4 @@ pub mod vehicles;
 
 pub use fit::{FitError, Fitted, Options, fit, retune};
 pub use recordings::{excerpt, split, was_fitted_on};
-pub use report::{Candidate, FitReport, KindReport};
+pub use report::{Candidate, FitReport, KindReport, SampleReport};

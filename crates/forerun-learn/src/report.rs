@@ -27,7 +27,9 @@ pub struct KindReport {
     pub name: String,
     /// How much play there was.
     pub entity_seconds: f64,
-    /// The predictor that the profile uses.
+    /// How samples, which a game sends by default, did over a simulated link. None if there was too little to score.
+    pub samples: Option<SampleReport>,
+    /// The predictor that `predict` and one-way links use.
     pub kept: String,
     /// Whether the learned predictor uses the recorded place.
     pub knows_place: bool,
@@ -37,6 +39,18 @@ pub struct KindReport {
     pub candidates: Vec<Candidate>,
     /// Each of the network's inputs, with the share by which the error rises when it is scrambled; largest first.
     pub importance: Vec<(String, f64)>,
+}
+
+/// How a kind's samples did.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct SampleReport {
+    /// Whether there was enough play to train their networks.
+    pub is_trained: bool,
+    /// Of payload.
+    pub bytes_per_entity_s: f64,
+    /// Metres on screen.
+    pub shown_error: f64,
 }
 
 /// How one predictor did.
@@ -95,7 +109,16 @@ impl KindReport {
 impl fmt::Display for KindReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = if self.name.is_empty() { "All entities".to_owned() } else { format!("Kind {:?}", self.name) };
-        writeln!(f, "{name} ({:.1} entity-minutes): {}", self.entity_seconds / 60.0, self.verdict())?;
+        writeln!(f, "{name} ({:.1} entity-minutes)", self.entity_seconds / 60.0)?;
+        if let Some(SampleReport { is_trained, bytes_per_entity_s, shown_error }) = self.samples {
+            let how = if is_trained { "trained" } else { "with too little play to train" };
+            write!(f, "  Samples, which a game sends by default: {how}; ")?;
+            writeln!(
+                f,
+                "{bytes_per_entity_s:.1} B per entity-second at {shown_error:.3} m, over a 50 ms link with 5% loss"
+            )?;
+        }
+        writeln!(f, "  Curves, for `predict` and for a game that names a predictor: {}", self.verdict())?;
         if !self.candidates.is_empty() {
             write!(f, "  {:<18}", "mean error (m) at")?;
             self.horizons_s.iter().try_for_each(|horizon| write!(f, "{:>9}", format!("{:.0} ms", horizon * 1000.0)))?;

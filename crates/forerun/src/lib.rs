@@ -1,4 +1,4 @@
-//! Replicates moving things over a network, by sending an update only when the prediction fails.
+//! Replicates moving things over a network, by sending only what cannot be predicted.
 //!
 //! A [`Sender`] watches each entity's true [`State`] and makes packets for its viewers. A [`Receiver`] turns those
 //! packets into a [`Pose`] for every frame. Both are built from one [`Config`], which may hold a [`Profile`] that

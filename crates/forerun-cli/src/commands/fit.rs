@@ -11,7 +11,8 @@ use crate::{files, progress, units};
 
 /// Learn a profile from recorded play
 ///
-/// Holds back a part of the recordings, and keeps for each kind of entity whichever predictor does best on that part.
+/// For each kind of entity, trains the networks that code and draw its samples, and a predictor of curves. Holds back a
+/// part of the recordings to score them on.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  forerun fit match-*.csv.gz --out cars.profile\n  \
     forerun fit town.csv --tolerance 30cm --no-place --out town.profile")]

@@ -23,7 +23,7 @@ use crate::{files, profile, progress, units};
 pub struct Args {
     /// The recording
     trace: PathBuf,
-    /// From `forerun fit`; without one, prediction is classical
+    /// From `forerun fit`; without one, built-in formulas do the predicting
     #[arg(long)]
     profile: Option<PathBuf>,
     /// Give the receiver another profile, to see what two builds that differ would do
@@ -38,8 +38,8 @@ pub struct Args {
     /// How far behind the present the receiver draws, or `auto` [default: 0ms]
     #[arg(long, value_name = "TIME", value_parser = delay)]
     delay: Option<Delay>,
-    /// A predictor by name, in place of the profile's choice
-    #[arg(long, value_name = "NAME", long_help = names("A predictor in place of the profile's choice", Replication::predictor_names()))]
+    /// A predictor by name, whose updates carry a curve, in place of poses alone
+    #[arg(long, value_name = "NAME", long_help = names("`sampled`, the default, sends poses alone, and the others a curve. The predictors", Replication::predictor_names()))]
     predictor: Option<String>,
     /// A blender by name; `snapshot` also changes the defaults to poses every 50ms, drawn 100ms behind
     #[arg(long, value_name = "NAME", long_help = names("`snapshot` also changes the defaults to poses every 50ms, drawn 100ms behind. The blenders", Replication::blender_names()))]

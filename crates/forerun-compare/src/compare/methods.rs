@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use forerun::fitting::{KindProfile, SAMPLED};
 use forerun::predict::Predictor;
 use forerun::{Profile, Replication};
 
@@ -23,7 +24,7 @@ const GRIDS: [(f64, f64); 5] = [(0.1, 0.2), (0.6, 1.5), (1.5, 4.0), (4.0, 10.0),
 const INTERVALS_MS: [u64; 6] = [33, 50, 67, 100, 200, 300];
 /// These predictors are swept over tolerances only. Any other is from a paper, and is also swept over fixed send
 /// intervals, because that is how it was published.
-const TOLERANCE_ONLY: [&str; 6] = ["learned", "adaptive", "hold", "linear", "accelerating", "turning"];
+const TOLERANCE_ONLY: [&str; 7] = [SAMPLED, "learned", "adaptive", "hold", "linear", "accelerating", "turning"];
 pub(super) const DIS_WITH_OUR_CODEC: &str = "DIS model, our codec";
 
 pub(super) struct Method {
@@ -65,11 +66,11 @@ impl<'a> Catalogue<'a> {
     /// Every predictor that can run, with its name in a table. The first is what a game gets by default.
     pub fn predictors(&self) -> Vec<(String, ForerunSetting)> {
         let kinds = self.profile.map_or_else(Vec::new, |profile| profile.contents().kinds);
-        let mut kept: Vec<&str> = kinds.iter().map(|kind| &*kind.predictor).collect();
+        let mut kept: Vec<&str> = kinds.iter().map(KindProfile::default_predictor).collect();
         kept.sort_unstable();
         kept.dedup();
         let default_name = match kept[..] {
-            [] => "adaptive",
+            [] => SAMPLED,
             [only] => only,
             _ => "best for each kind",
         };

@@ -120,7 +120,7 @@ impl<'a> CodecTuner<'a> {
             symbols.into_iter().flatten().partition(|symbol| symbol.kind.is_some());
         coding.entropy = learn_entropy_model(&symbols).0;
 
-        let Trial { score, .. } = replay(kind, &coding, replication(self.options), &self.held_out)?;
+        let score = self.score(kind, &coding)?;
         Ok(Tuned {
             coding,
             header_symbols,
@@ -128,6 +128,11 @@ impl<'a> CodecTuner<'a> {
             error_mean: score.error_mean,
             cost: libm::log(score.bytes_per_entity_s) + distance_penalty(&score, self.options),
         })
+    }
+
+    /// How `coding` does on the held-out recordings.
+    pub fn score(&self, kind: &KindProfile, coding: &Coding) -> Result<Score, FitError> {
+        Ok(replay(kind, coding, replication(self.options), &self.held_out)?.score)
     }
 
     /// Coordinate descent: scales one parameter at a time, up or down, for as long as that lowers the cost.

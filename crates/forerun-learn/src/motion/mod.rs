@@ -72,7 +72,9 @@ fn network_and_schedule(samples: usize, options: &Options) -> (Vec<usize>, Sched
     const BATCH: usize = 512;
     // With many more epochs, the network overfits.
     const EPOCHS: f32 = 45.0;
-    let examples = (samples as f32 * EPOCHS).clamp(2e5, 1.6e7) * options.effort;
+    // With much play, each further example teaches less.
+    let most = (3.5e6 + 12.0 * samples as f32).min(1e7);
+    let examples = (samples as f32 * EPOCHS).clamp(2e5, most) * options.effort;
     let width = match samples.min((examples / 20.0) as usize) {
         0..5_000 => 48,
         5_000..20_000 => 64,

@@ -28,24 +28,24 @@ const BATCH: usize = 512;
 const EPOCHS: [f32; 3] = [5.0, 6.0, 6.0];
 
 pub(crate) struct Learned {
-    pub model: Arc<SampleModel>,
+    /// None if the recordings give too few samples.
+    pub model: Option<Arc<SampleModel>>,
     pub coding: Coding,
     pub header_symbols: Vec<Symbol>,
 }
 
-/// There is nothing if the recordings give too few samples.
 pub(crate) fn learn(
     training: &[Trace],
     summary: &DataSummary,
     options: &Options,
     progress: &(dyn Fn(f32) + Sync),
-) -> Result<Option<Learned>, FitError> {
+) -> Result<Learned, FitError> {
     let tuning = Tuning { windows: summary.windows, ..Tuning::for_samples() };
     let mut coding = Coding { predictor: SAMPLED.to_owned(), tuning, ..Coding::default() };
     let mut kind = KindProfile { codings: vec![coding.clone()], ..KindProfile::new("") };
     let first = Played::new(&kind, training, PLAYED_S[0], summary, options)?;
     if first.count() < MIN_SAMPLES {
-        return Ok(None);
+        return Ok(Learned { model: None, coding, header_symbols: Vec::new() });
     }
     let (features, span) = (features(&first.runs, summary), summary.span);
     let hidden = [if first.count() < 20_000 { 32 } else { 64 }; 2];
@@ -81,7 +81,7 @@ pub(crate) fn learn(
     }
     let (own, header_symbols): (Vec<_>, Vec<_>) = played.symbols.into_iter().partition(|symbol| symbol.kind.is_some());
     coding.entropy = learn_entropy_model(&own).0;
-    Ok(Some(Learned { model: Arc::new(model), coding, header_symbols }))
+    Ok(Learned { model: Some(Arc::new(model)), coding, header_symbols })
 }
 
 fn features(runs: &[Vec<ReceivedSample>], summary: &DataSummary) -> SampleFeatures {

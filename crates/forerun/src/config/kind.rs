@@ -64,19 +64,22 @@ impl KindRules {
             blender = Arc::new(Clearance { blender, hull, obstacles });
         }
         let model = sections.get(&SAMPLES).cloned().flatten();
+        let codings = sections.get(&CODINGS).map_or(&[][..], Vec::as_slice);
+        let sample_coding = codings.iter().find(|coding| coding.predictor == SAMPLED);
         let is_sampled = match &settings.predictor {
             Selection::Named(name) if name == SAMPLED && is_one_way => {
                 return Err(ConfigError::Conflict("samples need acknowledgements, which a one-way link lacks"));
             }
             Selection::Named(name) => name == SAMPLED,
-            Selection::Default => !is_one_way && (model.is_some() || sections.get(&PREDICTOR).is_none()),
+            // A profile of format 1 learned only curves, and keeps to them.
+            Selection::Default => !is_one_way && (sample_coding.is_some() || sections.get(&PREDICTOR).is_none()),
             Selection::Given(_) => false,
         };
         let sample = is_sampled.then_some(if model.is_some() { Sample::Trained } else { Sample::Plain });
-        let codings = sections.get(&CODINGS).map_or(&[][..], Vec::as_slice);
         let Coding { tuning, entropy, .. } = match is_sampled {
-            true => (codings.iter().find(|coding| coding.predictor == SAMPLED).cloned())
-                .unwrap_or_else(|| Coding { tuning: Tuning::for_samples(), ..Coding::default() }),
+            true => {
+                sample_coding.cloned().unwrap_or_else(|| Coding { tuning: Tuning::for_samples(), ..Coding::default() })
+            }
             false => Coding::for_predictor(codings, prediction.name()).cloned().unwrap_or_default(),
         };
         let own_parts = prediction.own().map_or(Parts::VELOCITIES, Predictor::parts);

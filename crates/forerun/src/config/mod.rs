@@ -50,7 +50,7 @@ pub(crate) struct Limits {
 }
 
 impl Default for Config {
-    /// Classical prediction with the default [`Replication`].
+    /// No profile, and the default [`Replication`].
     fn default() -> Self {
         Self::builder().build().expect("the default settings are in range")
     }

@@ -75,7 +75,7 @@ impl Replication {
             .delay(Delay::Fixed(Duration::from_millis(100)))
     }
 
-    /// How many metres the prediction may be off before an update is sent, from 0.0001 to 1,000.
+    /// How many metres the prediction may be off, at most, before an update is sent, from 0.0001 to 1,000.
     ///
     /// The quantiser's steps follow it, also when sending at an interval.
     pub fn tolerance(mut self, metres: f32) -> Self {
@@ -115,14 +115,16 @@ impl Replication {
 
     /// The delay that receivers start with.
     ///
-    /// A sender that knows of a delay spends it: it waits for the error to be real before it sends, and sends finer
-    /// values, since they are then what limits the accuracy.
+    /// A sender that knows of a delay spends it: it lets updates wait for each other, so that they leave in fewer
+    /// packets.
     pub fn delay(mut self, delay: Delay) -> Self {
         self.delay = delay;
         self
     }
 
     /// Chooses a built-in predictor: one of [`Replication::predictor_names`]. Both ends must choose the same.
+    ///
+    /// The default is `sampled`, which sends poses alone. With any other, each update carries the rates for its curve.
     pub fn predictor_named(mut self, name: &str) -> Self {
         self.predictor = Selection::Named(name.to_owned());
         self

@@ -18,7 +18,7 @@ pub(crate) const RECORDINGS: Key<Vec<String>> = Key::new("recordings");
 /// The name of the predictor that a kind uses unless the game chooses another.
 pub(crate) const PREDICTOR: Key<String> = Key::new("predictor");
 pub(crate) const LEARNED: Key<Option<Arc<LearnedModel>>> = Key::checked("learned", |model| model.as_ref()?.fault());
-/// A kind that has this section is sent as samples, unless the game chooses a predictor. Format 1 lacks it.
+/// Format 1 lacks this one.
 pub(crate) const SAMPLES: Key<Option<Arc<SampleModel>>> = Key::checked("samples", |model| pose::fault(model.as_ref()?));
 /// For the default blender, in m/s².
 pub(crate) const FIRMNESS: Key<f32> = Key::new("firmness");

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::file;
 use crate::config::sections::{CODINGS, FIRMNESS, HEADER_ENTROPY, LEARNED, PREDICTOR, RECORDINGS, SAMPLES};
+use crate::config::table::SAMPLED;
 use crate::methods::avatars::models::{AvatarModels, SECTION as AVATARS};
 use crate::methods::forecast::model::{ForecastModel, SECTION as FORECAST};
 use crate::methods::vehicles::models::{SECTION as VEHICLES, VehicleModels};
@@ -35,11 +36,11 @@ pub struct Contents {
 pub struct KindProfile {
     /// The trace's `kind`; empty if it had none.
     pub name: String,
-    /// The name of the predictor that validated best.
+    /// The name of the predictor of curves that validated best.
     pub predictor: String,
     /// None if no learned model was kept.
     pub learned: Option<Arc<LearnedModel>>,
-    /// With this, the kind is sent as samples by default.
+    /// None if there were too few samples to learn from.
     pub samples: Option<Arc<SampleModel>>,
     /// For the default blender, in m/s².
     pub firmness: f32,
@@ -64,6 +65,11 @@ impl KindProfile {
             vehicles: VehicleModels::default(),
             avatars: AvatarModels::default(),
         }
+    }
+
+    /// The name of what a game gets unless it chooses.
+    pub fn default_predictor(&self) -> &str {
+        if self.codings.iter().any(|coding| coding.predictor == SAMPLED) { SAMPLED } else { &self.predictor }
     }
 
     /// The coding fitted for `predictor`, or else the first.

@@ -149,13 +149,7 @@ impl Receiver {
                     if config.is_one_way() { Some(predicted.update.time_ms) } else { decoded.baseline_ms };
                 let timeline = &mut replica.timeline;
                 timeline.insert(predicted, packed, packet, baseline_ms, drawn);
-                // A late sample changes the newest one's history too.
-                if timeline.curve.is_inferred()
-                    || predicted.update.choice.curve.is_inferred()
-                        && timeline.time_ms(timeline.newest()) == Some(predicted.update.time_ms)
-                {
-                    timeline.curve = timeline.infer(timeline.newest(), &config.rules(replica.rules).codec, workspace);
-                }
+                timeline.infer_newest(&config.rules(replica.rules).codec, workspace);
             }
             replica.note_presence(header, decoded.entry.presence, decoded.update.map(|update| update.time_ms));
             let counters = Counters::entry(decoded.bits, predicted.is_some());

@@ -43,10 +43,11 @@ pub(super) struct Timeline {
     /// Never empty.
     arrivals: Vec<Arrival>,
     bytes: Vec<u8>,
-    /// These three are the newest update's. Most frames need no other, and so never touch the lists.
+    /// These four are the newest update's. Most frames need no other, and so never touch the lists.
     newest_ms: i64,
     pub identity: Identity,
     pub curve: Curve,
+    is_newest_inferred: bool,
     /// The oldest update of the newest baseline. The sender does not go back to an older one.
     baseline_ms: i64,
     /// The newest update that has been dropped.
@@ -86,6 +87,7 @@ impl Timeline {
             newest_ms: update.time_ms,
             identity: update.identity,
             curve: *curve,
+            is_newest_inferred: update.choice.curve.is_inferred(),
             baseline_ms: i64::MIN,
             dropped_ms: i64::MIN,
         };
@@ -118,9 +120,16 @@ impl Timeline {
     }
 
     /// The curve of update `index`, which is a sample, given the updates that have arrived before it.
-    pub fn infer(&self, index: usize, codec: &KindCodec, workspace: &mut Workspace) -> Curve {
+    fn infer(&self, index: usize, codec: &KindCodec, workspace: &mut Workspace) -> Curve {
         let mut earlier = (0..index).rev().map(|index| self.update(index));
         Baseline::new(&self.update(index), &mut earlier).curve(codec, workspace)
+    }
+
+    /// Works out the newest update's curve if that is a sample. A late update changes its history too.
+    pub fn infer_newest(&mut self, codec: &KindCodec, workspace: &mut Workspace) {
+        if self.is_newest_inferred {
+            self.curve = self.infer(self.newest(), codec, workspace);
+        }
     }
 
     /// How many updates are at or before `time`.
@@ -164,6 +173,7 @@ impl Timeline {
                 self.store(index, arrival, packed);
                 if index == self.newest() {
                     (self.newest_ms, self.identity, self.curve) = (update.time_ms, update.identity, *curve);
+                    self.is_newest_inferred = update.choice.curve.is_inferred();
                 }
             }
         }

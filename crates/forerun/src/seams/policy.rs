@@ -16,7 +16,8 @@ pub trait SendPolicy: Debug + Send + Sync {
 /// How far an entity has left the curve of its last update.
 ///
 /// Errors are in tolerances of the tier, so 1 is the limit. Each is the larger of the error now and the error
-/// expected by the time an update could arrive.
+/// expected by the time an update could arrive. For a kind that is sent as samples they are also weighted: up if the
+/// next chance to send is far off, and down while samples wait to leave together.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Drift {

@@ -4,29 +4,16 @@ use std::ops::Range;
 use std::time::Duration;
 
 use super::entity::Entity;
-use super::sample::{self, SampleClock};
+use super::sample::SampleClock;
+use super::tier::Tier;
 use super::world::{Index, World};
-use crate::config::{Config, KindRules, MAX_TIERS};
-use crate::protocol::wire::quantiser::level;
-use crate::protocol::wire::tuning::Tuning;
-use crate::protocol::wire::update::{Identity, Predicted, Update};
-use crate::seams::policy::Drift;
-use crate::seams::predict::batch::{Batch, CurveKind, Sample};
+use crate::config::{Config, MAX_TIERS};
+use crate::protocol::wire::update::{Predicted, Update};
+use crate::seams::predict::batch::Batch;
 use crate::seams::predict::selector::CurveSelector;
-use crate::seams::predict::{Neighbour, NeighbourIndex, Workspace};
-use crate::values::{Curve, Extra, Motion, Time};
+use crate::seams::predict::{Neighbour, NeighbourIndex};
+use crate::values::Curve;
 
-/// A thing that has stopped for this long is put exactly in its place, though it is within tolerance.
-const SETTLE_AFTER_S: f32 = 0.25;
-/// When the receiver's delay hides the latency, most of the remaining error is rounding, so the quantiser's steps are
-/// scaled by this.
-const DELAYED_STEP_SCALE: f32 = 0.45;
-/// Rates are inferred from samples, and their rounding grows as they are carried on. So with no delay, the step of
-/// their positions is scaled by this.
-const PRESENT_SAMPLE_STEP_SCALE: f32 = 0.65;
-/// A delay that hides the latency also cuts the sender's look-ahead by this share. Some is kept, so that a lost update can be resent in
-/// time.
-const DELAYED_LOOKAHEAD_CUT: f32 = 0.6;
 /// Replaced updates outlive the rewind window by this much, to cover one that reached its viewer late.
 const KEEP_MARGIN: Duration = Duration::from_millis(700);
 
@@ -93,29 +80,26 @@ impl Decider {
         for &index in &self.active {
             let entity = world.get_mut(index);
             let rules = config.rules(entity.rules);
-            // What does not leave now is looked at again on the beat, even if it gets no new state.
-            entity.is_dirty |= !self.clock.is_on_beat(rules) && !entity.tracker().is_still();
-            for tier in 0..MAX_TIERS {
-                let overdue = std::mem::take(&mut entity.overdue[tier]);
-                if entity.audience[tier] == 0 {
+            let made = self.due.len();
+            for number in 0..MAX_TIERS {
+                let overdue = std::mem::take(&mut entity.overdue[number]);
+                if entity.audience[number] == 0 {
                     continue;
                 }
-                let factor = config.tier_factor(tier);
-                let (is_due, correction) = entity
-                    .stream
-                    .latest(tier)
-                    .map_or((true, 0.0), |latest| check(entity, tier, latest.predicted, rules, factor, &self.clock));
+                let tier = Tier { index: number, factor: config.tier_factor(number), rules, clock: &self.clock };
+                let (is_due, correction) = tier.check(entity);
                 if is_due || overdue {
-                    let (update, curve) =
-                        make_update(entity, tier, rules, factor, &self.clock, &mut self.batch.workspace);
+                    let (update, curve) = tier.make_update(entity, &mut self.batch.workspace);
                     if curve.is_some() {
                         self.clock.note_sample(rules);
                     } else {
                         self.batch.push(rules.index, update.choice.curve, &update.motion(&rules.codec));
                     }
-                    self.due.push(Due { entity: index, tier, update, correction, curve });
+                    self.due.push(Due { entity: index, tier: number, update, correction, curve });
                 }
             }
+            // What does not leave now is looked at again on the beat, even if it gets no new state.
+            entity.is_dirty |= made == self.due.len() && !self.clock.is_on_beat(rules) && !entity.tracker().is_still();
         }
         let (now, keep) = (world.now, config.limits().rewind_window.max(KEEP_MARGIN) + KEEP_MARGIN);
         let mut curves = self.batch.run(|index| config.prediction(index)).iter();
@@ -195,108 +179,4 @@ impl Decider {
             selector.open_round(tracker, &rules.prediction, &mut curves);
         }
     }
-}
-
-/// Whether `latest` must be replaced, and by how many metres its curve is off.
-fn check(
-    entity: &Entity,
-    tier: usize,
-    latest: &Predicted,
-    rules: &KindRules,
-    factor: f32,
-    clock: &SampleClock,
-) -> (bool, f32) {
-    let Predicted { update, curve } = latest;
-    let (tracker, settings) = (entity.tracker(), &rules.settings);
-    let Motion { time, placement, freedom, .. } = *tracker.motion();
-    let miss = placement.offset_from(&curve.at(time));
-    let distance = miss.position.length();
-
-    let identity = Identity { freedom: update.identity.freedom, levels: update.identity.levels, ..entity.identity };
-    let gained_orientation = (freedom > update.identity.freedom) && update.identity.freedom == Default::default();
-    let is_sample = matches!(update.choice.curve, CurveKind::Sample(_));
-    let may_wait = is_sample && !clock.is_on_beat(rules);
-    let mut extras = settings.extras.iter().zip(entity.state.extras()).zip(update.extras(&rules.codec));
-    let extra_is_off = extras.any(|((extra, &value), sent)| match extra {
-        Extra::Smooth(tolerance) => !may_wait && (value - sent).abs() > tolerance * factor,
-        Extra::Stepped => value.round() != sent,
-    });
-    let must_stop = tracker.still_for().is_some_and(|still_s| {
-        let grid = update.grid(&rules.codec);
-        let moved_since = time.secs_since(update.time()) as f32 > still_s + 0.002;
-        let is_off_grid = distance > grid.position || miss.rotation.length() > grid.angle();
-        match update.choice.curve {
-            CurveKind::Rest => still_s >= SETTLE_AFTER_S && moved_since && is_off_grid,
-            CurveKind::Sample(Sample::Stopped) => !may_wait && still_s >= 2.0 * SETTLE_AFTER_S,
-            _ => !may_wait,
-        }
-    });
-    if identity != update.identity || gained_orientation || extra_is_off || must_stop {
-        return (true, if update.leads_to(&Update { identity, ..*update }) { distance } else { 0.0 });
-    }
-
-    let lookahead_scale = 1.0 - DELAYED_LOOKAHEAD_CUT * rules.hidden_latency;
-    let Tuning { lookahead, angle_lookahead, .. } = rules.codec.tuning;
-    let (further, gain) = if rules.codec.sample.is_some() { clock.urgency(rules, may_wait) } else { (0.0, 1.0) };
-    let ahead = miss.position + miss.velocity * (lookahead * lookahead_scale + further);
-    let angle_ahead = miss.rotation + miss.angular_velocity * (angle_lookahead * lookahead_scale + further);
-    let unseen = if curve.is_inferred() && !may_wait {
-        time.secs_since(update.time()) as f32 / (entity.lifetimes[tier] * factor.sqrt())
-    } else {
-        0.0
-    };
-    let drift = Drift {
-        time,
-        updated: update.time(),
-        distance: (gain * distance.max(ahead.length()) / (settings.tolerance * factor)).max(unseen),
-        angle: gain * miss.rotation.length().max(angle_ahead.length()) / (settings.angle_tolerance * factor),
-    };
-    (settings.policy.is_due(&drift), distance)
-}
-
-/// The next update of `tier`, with its curve if that is inferred.
-fn make_update(
-    entity: &mut Entity,
-    tier: usize,
-    rules: &KindRules,
-    factor: f32,
-    clock: &SampleClock,
-    workspace: &mut Workspace,
-) -> (Update, Option<Curve>) {
-    let is_sampled = rules.codec.sample.is_some();
-    let choice = if is_sampled {
-        sample::choose(entity, tier, factor)
-    } else {
-        entity.selector.choose(entity.tracker(), &rules.prediction)
-    };
-    let mut motion =
-        if choice.curve.is_inferred() { clock.align(entity.tracker(), rules) } else { entity.motion_to_send(rules) };
-    if choice.curve == CurveKind::Sample(Sample::Stopped) {
-        motion.time = motion.time.max(clock.time);
-    }
-    let time_ms = entity.stream.claim_time(motion.time.nearest_millis());
-    let nudge = Time::from_millis(time_ms).secs_since(motion.time) as f32;
-    (motion.time, motion.placement) = (Time::from_millis(time_ms), motion.placement.coasted(nudge.min(0.03)));
-
-    let (settings, hidden) = (&rules.settings, rules.hidden_latency);
-    let scales = match is_sampled {
-        true => [PRESENT_SAMPLE_STEP_SCALE + (1.0 - PRESENT_SAMPLE_STEP_SCALE) * hidden, 1.0],
-        false => [1.0 + (DELAYED_STEP_SCALE - 1.0) * hidden; 2],
-    };
-    let levels =
-        [level(settings.tolerance * (factor * scales[0])), level(settings.angle_tolerance * (factor * scales[1]))];
-    let identity = Identity { freedom: motion.freedom, levels, ..entity.identity };
-    let mut update = Update { time_ms, identity, choice, codes: Default::default() };
-    update.codes = update.grid(&rules.codec).quantise(&motion, rules.codec.parts(choice.curve));
-    for ((code, extra), value) in update.codes.extras.iter_mut().zip(&settings.extras).zip(entity.state.extras()) {
-        *code = (value / extra.step()).round() as i32;
-    }
-    if choice.curve.is_inferred() {
-        let mut inferred = update;
-        if let Some(curve) = sample::infer(entity, tier, &mut inferred, &motion, rules, workspace) {
-            return (inferred, Some(curve));
-        }
-        update.choice = sample::CARRIED;
-    }
-    (update, None)
 }

@@ -14,6 +14,7 @@ mod pack;
 mod rewind;
 mod sample;
 mod stream;
+mod tier;
 mod timer;
 mod viewer;
 mod viewers;

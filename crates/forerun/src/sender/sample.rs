@@ -5,17 +5,19 @@ use std::time::Duration;
 use glam::Vec3;
 
 use super::entity::Entity;
+use super::tier::Tier;
 use super::world::World;
 use crate::config::KindRules;
-use crate::config::MAX_TIERS;
 use crate::protocol::limits::LONG_GAP_MS;
 use crate::protocol::wire::baseline::Baseline;
+use crate::protocol::wire::baseline::SHORTEST_GAP_MS;
+use crate::protocol::wire::update::Predicted;
 use crate::protocol::wire::update::Update;
 use crate::seams::predict::batch::{CurveKind, Sample};
 use crate::seams::predict::selector::CurveChoice;
 use crate::seams::predict::tracker::Tracker;
 use crate::seams::predict::{Classical, Workspace};
-use crate::values::{Curve, Motion, Time};
+use crate::values::{Motion, Time};
 
 /// Ticks are taken to be no further apart than this.
 const LONGEST_TICK: Duration = Duration::from_millis(200);
@@ -111,17 +113,17 @@ impl SampleClock {
 /// An update that carries its rates, for where samples would not show them.
 pub(super) const CARRIED: CurveChoice = CurveChoice { curve: CurveKind::Classical(Classical::Linear), fine: false };
 
-/// What sort of update should come next in `tier`.
-pub(super) fn choose(entity: &Entity, tier: usize, factor: f32) -> CurveChoice {
+/// What sort of update should come next.
+pub(super) fn choose(entity: &Entity, tier: &Tier<'_>) -> CurveChoice {
     let tracker = entity.tracker();
     // After a break or a long silence, the poses before say nothing of the new motion.
     let leads_here = |latest: &&Update| {
         let (old, new) = (&latest.identity, &entity.identity);
         (old.teleport_count, old.parent, old.epoch) == (new.teleport_count, new.parent, new.epoch)
             && tracker.motion().time.secs_since(latest.time()) as f32
-                <= LONG_GAP_MS as f32 / 1000.0 * factor.sqrt() + 2.0 * tracker.step()
+                <= LONG_GAP_MS as f32 / 1000.0 * tier.factor.sqrt() + 2.0 * tracker.step()
     };
-    let latest = entity.stream.latest(tier).map(|latest| &latest.predicted.update).filter(leads_here);
+    let latest = entity.stream.latest(tier.index).map(|latest| &latest.predicted.update).filter(leads_here);
     let is_sampling = latest.is_some_and(|latest| latest.choice.curve.is_inferred());
     let law = if is_sampling { tracker.law_held_for(LAW_PAYS_AFTER_S) } else { tracker.law() };
     let (curve, fine) = match (law, latest) {
@@ -137,28 +139,28 @@ pub(super) fn choose(entity: &Entity, tier: usize, factor: f32) -> CurveChoice {
 /// Infers the curve of `update`, which is a sample of `motion`. There is none if samples cannot show that motion.
 pub(super) fn infer(
     entity: &mut Entity,
-    tier: usize,
-    update: &mut Update,
+    &Tier { index, rules, .. }: &Tier<'_>,
+    mut update: Update,
     motion: &Motion,
-    rules: &KindRules,
     workspace: &mut Workspace,
-) -> Option<Curve> {
-    let mut earlier = entity.stream.of_tier(tier).map(|stored| stored.predicted.update);
-    let history = Baseline::new(update, &mut earlier).own_history(&rules.codec);
-    drop(earlier);
-    let (plain, model) = (history.curve(None, workspace), rules.codec.model.as_deref());
-    let trained = model.map(|model| history.curve(Some(model), workspace));
-    let gap = if history.samples < 3 { 0.0 } else { history.gaps[0] };
-    entity.lifetimes[tier] = (LIFETIME_GAPS * gap).clamp(LIFETIME_S[0], LIFETIME_S[1]);
+) -> Option<Predicted> {
+    // While the game is paused, no sample can mend a rate.
+    if update.time_ms - entity.stream.latest(index)?.time_ms <= SHORTEST_GAP_MS {
+        return None;
+    }
+    let baseline = Baseline::new(&update, &mut entity.stream.of_tier(index).map(|stored| stored.predicted.update));
+    let history = baseline.own_history(&rules.codec);
+    let plain = history.curve(None, workspace);
+    let trained = rules.codec.model.as_deref().map(|model| history.curve(Some(model), workspace));
     entity.contest.score(motion, &plain, trained.as_ref());
     let curve = trained.filter(|_| update.choice.curve == CurveKind::Sample(Sample::Trained)).unwrap_or(plain);
-    // A viewer that has no earlier sample gets these with the whole update.
+
+    let gap = if history.samples < 3 { 0.0 } else { history.gaps[0] };
+    entity.lifetimes[index] = (LIFETIME_GAPS * gap).clamp(LIFETIME_S[0], LIFETIME_S[1]);
+    // A viewer that lacks the samples before gets these with the whole update.
     update.set_rates(&rules.codec, &Motion { placement: curve.origin(), ..*motion });
-    let is_paused =
-        entity.stream.latest(tier).is_some_and(|latest| update.time_ms - latest.time_ms <= MAX_TIERS as i64);
     let miss = motion.placement.offset_from(&curve.origin());
     let is_aliased = miss.angular_velocity.length() * history.gaps[0] > ALIASED;
     let is_impact = entity.state.velocity.is_some() && miss.velocity.length() > IMPACT * rules.settings.tolerance;
-    // While the game is paused, no sample can mend a rate.
-    (!is_aliased && !is_impact && !is_paused).then_some(curve)
+    (!is_aliased && !is_impact).then_some(Predicted { update, curve })
 }

@@ -22,7 +22,6 @@ pub struct Curve {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[expect(clippy::large_enum_variant, reason = "boxing the knots would allocate for each update")]
 enum Shape {
     Line,
     Parabola { acceleration: Vec3 },

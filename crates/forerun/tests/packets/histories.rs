@@ -104,11 +104,10 @@ fn play(setup: &Setup, seed: u64, [down, up]: [Faults; 2]) -> f64 {
         let frame = screen.frame(now);
         frame.ack.into_iter().for_each(|ack| up.send(tick, (newest, ack), &mut random));
         if SETTLED.contains(&tick) {
-            // The clocks may not have recovered yet, so each pose is judged at the time that it is drawn for.
             let clock_error_us = session.checker.newest().offset_us.unwrap() - first_trip_us;
-            let time = Time::from_micros(now.as_micros() + clock_error_us);
+            assert!(clock_error_us.abs() <= 1000, "seed {seed}: the clocks are {clock_error_us} us apart");
             let movers = frame.drawn.iter().filter(|drawn| drawn.0.0 < MOVERS && !drawn.1.stale);
-            errors.extend(movers.map(|drawn| miss(drawn.0.0, time, drawn.1.position)));
+            errors.extend(movers.map(|drawn| miss(drawn.0.0, now, drawn.1.position)));
         }
     }
     assert!(samples > 30, "seed {seed}: only {samples} samples came as differences during the trouble");

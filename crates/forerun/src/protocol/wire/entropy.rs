@@ -109,7 +109,7 @@ impl From<EntropyModel> for Vec<Vec<i8>> {
 }
 
 impl EntropyModel {
-    pub(crate) fn code(&self, coder: &mut impl Coder, kind: Option<Kind>, context: &Context, value: i64) -> i64 {
+    pub(crate) fn code(&self, coder: &mut dyn Coder, kind: Option<Kind>, context: &Context, value: i64) -> i64 {
         let table = self.0.get(usize::from(context.field)).and_then(|table| table.as_chunks().0.as_array());
         let table: &[[i8; DECISIONS]; CONTEXTS * LEVELS] = table.unwrap_or(&[[0; DECISIONS]; CONTEXTS * LEVELS]);
         // Each context picks one row of weights for all the decisions, of which most symbols need only one or two.
@@ -140,7 +140,7 @@ impl EntropyModel {
 
 /// Splits `value` into decisions, and codes what they leave open with even odds.
 #[inline(always)]
-pub(crate) fn binarise<C: Coder>(
+pub(crate) fn binarise<C: Coder + ?Sized>(
     coder: &mut C,
     unsigned: bool,
     value: i64,

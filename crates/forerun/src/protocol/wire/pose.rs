@@ -2,10 +2,16 @@
 
 use glam::{Mat3, Quat, Vec3};
 
+use super::baseline::Baseline;
+use super::codec::KindCodec;
 use super::coder::Coder;
+use super::entropy::Context;
 use super::mixture::{AxisCoder, COMPONENTS, PARAMETERS, Posterior, Prior};
 use super::quantiser::{Codes, Grid};
+use super::residuals::field;
+use super::update::Update;
 use crate::seams::predict::Workspace;
+use crate::seams::predict::batch::{CurveKind, Sample};
 use crate::seams::predict::features::squash;
 use crate::seams::predict::sampled::{CONTEXT, History, SampleFeatures, SampleModel, TERMS};
 use crate::values::math::{heading, pitch, rotation, rotation_between, yaw};
@@ -17,15 +23,22 @@ const SHARED_UNREST: f32 = 0.04;
 /// In steps.
 const LEAST_SPREAD: f32 = 0.15;
 
+/// Codes the pose and the extra numbers of `update`, which is a sample.
 pub(super) fn code(
     coder: &mut dyn Coder,
-    question: &Question<'_>,
-    model: Option<&SampleModel>,
-    codes: &mut Codes,
+    codec: &KindCodec,
+    update: &mut Update,
+    baseline: &Baseline,
     workspace: &mut Workspace,
 ) {
+    let before = baseline.newest();
+    let coded_as = if update.choice.curve.is_inferred() { update.choice.curve } else { before.choice.curve };
+    let model = codec.model.as_deref().filter(|_| coded_as != CurveKind::Sample(Sample::Plain));
+    let history = baseline.history(codec, update);
+    let question = Question::new(&history, update.grid(codec), update.time(), model.map(|model| &model.features));
+    let (codes, kind) = (&mut update.codes, Some(before.identity.kind));
     let Workspace { inputs, scratch, .. } = workspace;
-    model.into_iter().for_each(|model| model.features.describe(question.history, question.to_world, inputs));
+    model.into_iter().for_each(|model| model.features.describe(&history, question.to_world, inputs));
     let mut mixture = |stage: usize, (prior, context): (Prior, [f32; CONTEXT])| {
         let mut outputs = [0.0; COMPONENTS * PARAMETERS];
         let outputs = model.map(|model| {
@@ -36,7 +49,7 @@ pub(super) fn code(
         });
         prior.mixture(outputs)
     };
-    if question.history.freedom != Freedom::None {
+    if history.freedom != Freedom::None {
         question.code_angles(
             &mut Posterior { coder, mixture: mixture(0, question.angle_prior()), values: Vec3::ZERO },
             codes,
@@ -46,6 +59,11 @@ pub(super) fn code(
         &mut Posterior { coder, mixture: mixture(1, question.position_prior(codes)), values: Vec3::ZERO },
         codes,
     );
+    for index in 0..codec.extras.len() {
+        let (code, old) = (&mut codes.extras[index], before.codes.extras[index]);
+        let context = Context { unsigned: false, ..Context::count(field::EXTRAS + index as u8, [1]) };
+        *code = old.wrapping_add(codec.entropy.code(coder, kind, &context, i64::from(*code) - i64::from(old)) as i32);
+    }
 }
 
 /// What is wrong with a model read from a file, if anything is.
@@ -64,7 +82,7 @@ pub(crate) fn fault(SampleModel { features, span, curve, odds }: &SampleModel) -
 
 /// What both ends know of a sample before its pose is coded.
 pub(crate) struct Question<'a> {
-    pub history: &'a History,
+    history: &'a History,
     grid: Grid,
     /// Seconds from the history's newest pose.
     gap: f32,

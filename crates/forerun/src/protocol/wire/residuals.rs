@@ -12,9 +12,8 @@ use super::quantiser::{Codes, Grid, vector, whole};
 use super::update::{Predicted, Update};
 use crate::seams::predict::Classical;
 use crate::seams::predict::batch::CurveKind;
-use crate::values::Freedom;
 use crate::values::math::{rotation_between, share};
-use crate::values::{Kind, Motion, Placement};
+use crate::values::{Freedom, Kind, Motion, Placement};
 
 /// The index of each coding table. A group of numbers has one table for each.
 pub(super) mod field {
@@ -36,7 +35,7 @@ pub(super) mod field {
 /// The vertical goes first: whether the entity has left the ground says the most about the rest.
 const AXES: [usize; 3] = [1, 0, 2];
 
-pub(super) fn code(coder: &mut impl Coder, kind_codec: &KindCodec, update: &mut Update, baseline: &Predicted) {
+pub(super) fn code(coder: &mut dyn Coder, kind_codec: &KindCodec, update: &mut Update, baseline: &Predicted) {
     let parts = kind_codec.parts(update.choice.curve);
     let before = baseline.update.motion(kind_codec);
     let elapsed_ms = update.time_ms.wrapping_sub(baseline.update.time_ms);
@@ -93,8 +92,8 @@ pub(super) fn code(coder: &mut impl Coder, kind_codec: &KindCodec, update: &mut 
     (codes.inputs, codes.extras, codes.hints) = (inputs, extras, hints);
 }
 
-struct Residuals<'a, C> {
-    coder: &'a mut C,
+struct Residuals<'a> {
+    coder: &'a mut dyn Coder,
     kind_codec: &'a KindCodec,
     kind: Kind,
     grid: Grid,
@@ -125,7 +124,7 @@ struct Group {
     direction: Vec3,
 }
 
-impl<C: Coder> Residuals<'_, C> {
+impl Residuals<'_> {
     fn group(&mut self, group: &Group, residuals: [i64; 3]) -> [i64; 3] {
         let (mut coded, mut so_far, mut count) = ([0; 3], 0_i64, 0);
         for axis in AXES.into_iter().filter(|&axis| group.present[axis]) {

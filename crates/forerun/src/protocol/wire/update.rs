@@ -5,14 +5,12 @@ use super::baseline::Baseline;
 use super::codec::{Codec, KindCodec};
 use super::coder::Coder;
 use super::entropy::{Context, size_class};
-use super::pose::{self, Question};
+use super::pose;
 use super::quantiser::{Codes, Grid, LEVEL_LIMIT};
 use super::residuals::{self, field};
-use crate::seams::predict::Parts;
-use crate::seams::predict::Workspace;
 use crate::seams::predict::batch::CurveKind;
-use crate::seams::predict::batch::Sample;
 use crate::seams::predict::selector::CurveChoice;
+use crate::seams::predict::{Parts, Workspace};
 use crate::values::{Curve, EntityId, Freedom, Kind, MAX_EXTRAS, Motion, Time, ViewerId};
 
 /// Position codes past this lose precision as `f64`.
@@ -115,7 +113,7 @@ impl Update {
     /// Codes this update as its difference from `baseline`'s prediction, or whole. A reader starts from the default.
     pub fn code(
         &mut self,
-        coder: &mut impl Coder,
+        coder: &mut dyn Coder,
         codec: &Codec,
         packet: &mut PacketContext,
         reference: Option<Reference<'_>>,
@@ -132,7 +130,7 @@ impl Update {
 
     fn code_whole(
         &mut self,
-        coder: &mut impl Coder,
+        coder: &mut dyn Coder,
         codec: &Codec,
         packet: &mut PacketContext,
     ) -> Result<(), PacketError> {
@@ -174,7 +172,7 @@ impl Update {
 
     fn code_difference(
         &mut self,
-        coder: &mut impl Coder,
+        coder: &mut dyn Coder,
         codec: &Codec,
         packet: &mut PacketContext,
         reference: Reference<'_>,
@@ -190,7 +188,7 @@ impl Update {
     /// The part of a difference before the age.
     pub(super) fn code_identity(
         &mut self,
-        coder: &mut impl Coder,
+        coder: &mut dyn Coder,
         kind_codec: &KindCodec,
         before: &Identity,
     ) -> Result<(), PacketError> {
@@ -207,14 +205,15 @@ impl Update {
     /// The part of a difference after the age.
     pub(super) fn code_motion(
         &mut self,
-        coder: &mut impl Coder,
+        coder: &mut dyn Coder,
         kind_codec: &KindCodec,
         Reference { baseline, curve }: Reference<'_>,
         workspace: &mut Workspace,
     ) -> Result<(), PacketError> {
         let before = baseline.newest();
-        let symbol =
-            |coder: &mut _, context, value| kind_codec.entropy.code(coder, Some(before.identity.kind), &context, value);
+        let symbol = |coder: &mut dyn Coder, context, value| {
+            kind_codec.entropy.code(coder, Some(before.identity.kind), &context, value)
+        };
         // A kind that is sent as samples nearly always goes on with one, or back to one.
         let (old, new) = (curve_code(before.choice.curve), curve_code(self.choice.curve));
         let usual = if before.choice.curve.is_inferred() {
@@ -227,21 +226,8 @@ impl Update {
         let change = symbol(coder, context, (new - usual).rem_euclid(count));
         self.choice.curve = curve_kind(usual.wrapping_add(change).rem_euclid(count))?;
 
-        if let CurveKind::Sample(sample) = self.choice.curve {
-            self.choice.fine = false;
-            let is_plain = sample == Sample::Plain
-                || sample == Sample::Stopped && before.choice.curve == CurveKind::Sample(Sample::Plain);
-            let (history, model) =
-                (baseline.history(kind_codec, self), kind_codec.model.as_deref().filter(|_| !is_plain));
-            let question =
-                Question::new(&history, self.grid(kind_codec), self.time(), model.map(|model| &model.features));
-            pose::code(coder, &question, model, &mut self.codes, workspace);
-            for (index, (code, old)) in
-                self.codes.extras.iter_mut().zip(before.codes.extras).take(kind_codec.extras.len()).enumerate()
-            {
-                let context = Context { unsigned: false, ..Context::count(field::EXTRAS + index as u8, [1]) };
-                *code = old.wrapping_add(symbol(coder, context, i64::from(*code) - i64::from(old)) as i32);
-            }
+        if matches!(self.choice.curve, CurveKind::Sample(_)) {
+            pose::code(coder, kind_codec, self, baseline, workspace);
             return Ok(());
         }
         let sizes = [1, curve_code(self.choice.curve) as u8, before.choice.fine.into()];
@@ -256,7 +242,7 @@ impl Update {
 
 /// Codes a difference's time, as its age in the packet.
 pub(super) fn code_age(
-    coder: &mut impl Coder,
+    coder: &mut dyn Coder,
     kind_codec: &KindCodec,
     kind: Kind,
     packet: &mut PacketContext,
@@ -278,8 +264,8 @@ pub(super) fn code_age(
 
 impl Identity {
     /// Codes each part that may change in a life, behind a flag that says whether it differs from `base`.
-    fn code_changes(&mut self, coder: &mut impl Coder, base: &Self) -> Result<(), PacketError> {
-        fn part<C: Coder, T: PartialEq + Copy>(coder: &mut C, value: &mut T, base: T, code: fn(&mut C, T) -> T) {
+    fn code_changes(&mut self, coder: &mut dyn Coder, base: &Self) -> Result<(), PacketError> {
+        fn part<T: PartialEq + Copy>(coder: &mut dyn Coder, value: &mut T, base: T, code: fn(&mut dyn Coder, T) -> T) {
             *value = if coder.flag(*value != base) { code(coder, *value) } else { base };
         }
         part(coder, &mut self.teleport_count, base.teleport_count, |coder, teleport_count| {
