@@ -73,8 +73,8 @@ impl ReceivedSample {
     pub(super) fn new(codec: &KindCodec, update: &Update, own: &Baseline, before: &Baseline) -> Self {
         Self {
             entity: update.identity.entity,
-            own: own.own_history(codec),
-            before: before.history(codec, update),
+            own: own.own_history(codec).for_networks(),
+            before: before.history(codec, update).for_networks(),
             grid: update.grid(codec),
             position: update.codes.position,
             angles: update.codes.angles,

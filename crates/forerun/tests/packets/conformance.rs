@@ -71,12 +71,12 @@ fn headers_and_acknowledgements_say_what_happened() {
             let newest = arrived.iter().rposition(|packet| packet.0).unwrap();
             let newest_base = bases[newest];
             assert_eq!((ack.joined, ack.newest), (newest_base.is_none().then_some(0), newest as u64));
-            let wait_ms = (session.now.as_micros() - arrived[newest].1.as_micros()) as u64 / 1000;
-            assert!(ack.timing.is_none_or(|timing| timing == (0, wait_ms)));
+            let wait = (session.now.as_micros() - arrived[newest].1.as_micros()) as u64 / 250;
+            assert!(ack.timing.is_none_or(|timing| timing == (0, wait)));
             timed += usize::from(ack.timing.is_some());
-            for earlier in newest_base.map_or(0, |base| base as usize + 1)..newest {
+            for (earlier, fate) in arrived[..newest].iter().enumerate().skip(newest_base.map_or(0, |base| base as usize + 1)) {
                 let is_missing = ack.missing.get(newest - 1 - earlier) == Some(&true);
-                assert_eq!(is_missing, !arrived[earlier].0);
+                assert_eq!(is_missing, !fate.0);
                 reported_lost += usize::from(is_missing);
             }
             acknowledged = Some(newest as u64);

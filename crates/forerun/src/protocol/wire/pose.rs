@@ -35,6 +35,7 @@ pub(super) fn code(
     let coded_as = if update.choice.curve.is_inferred() { update.choice.curve } else { before.choice.curve };
     let model = codec.model.as_deref().filter(|_| coded_as != CurveKind::Sample(Sample::Plain));
     let history = baseline.history(codec, update);
+    let history = if model.is_some() { history.for_networks() } else { history };
     let question = Question::new(&history, update.grid(codec), update.time(), model.map(|model| &model.features));
     let (codes, kind) = (&mut update.codes, Some(before.identity.kind));
     let Workspace { inputs, scratch, .. } = workspace;

@@ -19,7 +19,7 @@ pub(crate) struct Point {
     pub orientation: Quat,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct History {
     pub newest: Point,
     /// Seconds between the poses, newest first.
@@ -80,6 +80,12 @@ impl History {
         }
         let trends = [0, 1].map(|channel| Trend::new(rates[channel], &gaps, coarsest[channel], INERTIA[channel]));
         Self { newest: points[0], gaps, samples: samples.len(), freedom, steps, trends }
+    }
+
+    /// The history as networks start from it.
+    pub fn for_networks(mut self) -> Self {
+        self.trends.iter_mut().for_each(Trend::straighten);
+        self
     }
 
     /// The newest pose, with the rates that the built-in formulas give it.

@@ -44,12 +44,15 @@ impl History {
     }
 
     /// The curve from the newest pose on, with the way that it came there.
-    pub fn curve(&self, model: Option<&SampleModel>, workspace: &mut Workspace) -> Curve {
+    pub fn curve(mut self, model: Option<&SampleModel>, workspace: &mut Workspace) -> Curve {
+        if model.is_some() {
+            self = self.for_networks();
+        }
         let span = model.map_or(1.0, |model| model.span);
         let mut terms = self.terms(span);
         if let Some(SampleModel { features, curve, .. }) = model {
-            let (to_world, mut outputs) = (features.to_world(self), [0.0; 6 * TERMS]);
-            features.describe(self, to_world, &mut workspace.inputs);
+            let (to_world, mut outputs) = (features.to_world(&self), [0.0; 6 * TERMS]);
+            features.describe(&self, to_world, &mut workspace.inputs);
             curve.run(&workspace.inputs, &mut outputs, &mut workspace.scratch);
             let (units, outputs) = (self.units(features, span), outputs.as_chunks().0);
             for ((term, unit), &output) in terms.as_flattened_mut().iter_mut().zip(units.as_flattened()).zip(outputs) {

@@ -83,6 +83,12 @@ impl Trend {
         Self { chords, changes, rate, acceleration, fleeting, bend, revision }
     }
 
+    /// Leaves only the newest chord, which is easier for a network to correct than these formulas' thresholds are.
+    pub(super) fn straighten(&mut self) {
+        (self.rate, self.acceleration, self.fleeting) = (self.chords[0], Vec3::ZERO, 0.0);
+        (self.bend, self.revision) = (self.changes[0], Vec3::ZERO);
+    }
+
     /// The terms of the curve through poses that were `gaps` apart.
     pub(super) fn terms(&self, gaps: &[f32; HISTORY - 1], span: f32) -> [Vec3; TERMS] {
         let [_, first, second, third] = RATE_SHARES.map(|share| self.rate_after(share * span));
