@@ -40,7 +40,7 @@ fn minutes_of_trouble_end_with_everything_in_place_and_flat_memory() {
 #[test]
 #[ignore = "takes minutes"]
 fn a_day_of_trouble_ends_with_everything_in_place_and_flat_memory() {
-    soak(Variant { delayed: false, learned: true }, 24, 24 * 60);
+    soak(Variant { delayed: false, learned: Learned::Samples }, 24, 24 * 60);
 }
 
 fn soak(variant: Variant, seed: u64, rounds: usize) {

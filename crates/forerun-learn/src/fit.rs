@@ -158,7 +158,6 @@ fn fit_kind(
     profile.firmness = summary.firmness;
     profile.codings = vec![Coding { predictor: "adaptive".to_owned(), tuning, ..Coding::default() }];
 
-    if std::env::var("K_ONLY").is_ok() { let learned = sampled::learn(&training, &summary, options, &|_| {})?; (profile.samples, profile.codings) = (learned.model, vec![learned.coding]); header_symbols.extend(learned.header_symbols); return Ok((profile, KindReport::default())); } // KNOB
     let learned =
         motion::learn(&training, &held_out, &summary, options, &|along| progress("training", 0.03 + 0.6 * along));
     let (model, importance) = learned.unzip();

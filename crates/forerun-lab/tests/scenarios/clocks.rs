@@ -92,7 +92,7 @@ fn the_delay_returns_to_its_target_after_a_late_first_packet_and_stays_through_h
     each_variant(|variant| {
         let mut rig = Rig::new(&variant.config(), link(50, 5, 0.02));
         rig.is_prompt = true;
-        rig.client_mut().drift = if variant.learned { 200e-6 } else { -200e-6 };
+        rig.client_mut().drift = if variant.learned == Learned::Curves { 200e-6 } else { -200e-6 };
         rig.spawn(A, &resting(DVec3::X));
         rig.hold();
         rig.run(2.0);

@@ -121,7 +121,9 @@ fn the_picture_is_mended_after_an_outage_of_any_length_in_either_direction() {
 #[test]
 fn ends_that_cannot_understand_each_other_say_so_and_draw_nothing() {
     let (plain, learned) = (Config::default(), Config::builder().profile(profile()).build().unwrap());
-    let with = |change: fn(Replication) -> Replication| Variant { delayed: false, learned: false }.config_with(change);
+    let with = |change: fn(Replication) -> Replication| {
+        Variant { delayed: false, learned: Learned::Nothing }.config_with(change)
+    };
     let (extras, linear) = (with(|kind| kind.extra(Extra::Stepped)), with(|kind| kind.predictor_named("linear")));
     for (sending, receiving) in [(&plain, &learned), (&learned, &plain), (&plain, &extras), (&linear, &plain)] {
         let mut rig = Rig::new(sending, CLEAN);

@@ -34,7 +34,7 @@ fn each_viewer_draws_at_its_own_delay_and_more_delay_is_more_accurate() {
 
 #[test]
 fn with_delay_the_curve_between_updates_beats_a_straight_line() {
-    for learned in [false, true] {
+    for learned in LEARNED {
         let error = |blender: &str| {
             let kind = |kind: Replication| kind.delay(Delay::Fixed(ms(400))).interval(ms(300)).blender_named(blender);
             let mut rig = Rig::new(&Variant { delayed: true, learned }.config_with(kind), CLEAN);
@@ -88,7 +88,7 @@ fn the_delay_changes_in_play_without_a_jump() {
 
 #[test]
 fn an_automatic_delay_follows_latency_jitter_loss_and_the_tick() {
-    for learned in [false, true] {
+    for learned in LEARNED {
         let config = Variant { delayed: true, learned }.config_with(|kind| kind.delay(Delay::Automatic));
         let settle = |rig: &mut Rig, link: Link| {
             rig.client_mut().set_link(link);

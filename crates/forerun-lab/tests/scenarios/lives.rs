@@ -204,7 +204,7 @@ fn a_late_joiner_first_sees_a_door_where_it_was_left() {
 
 #[test]
 fn calls_that_make_no_sense_are_refused_by_name() {
-    let variant = Variant { delayed: false, learned: false };
+    let variant = Variant { delayed: false, learned: Learned::Nothing };
     let mut rig = Rig::new(&variant.builder().max_entities(2).build().unwrap(), CLEAN);
     rig.run(1.0);
     rig.spawn(A, &line(SPEED));

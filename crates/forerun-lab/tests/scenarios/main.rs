@@ -13,6 +13,7 @@ mod overhead;
 mod ownership;
 mod parents;
 mod rewind;
+mod samples;
 mod statistics;
 mod stopping;
 mod streams;

@@ -197,7 +197,7 @@ fn a_token_cannot_name_an_update_that_the_viewer_has_long_replaced_or_was_never_
 
 #[test]
 fn made_up_tokens_are_refused() {
-    let mut rig = Variant { delayed: false, learned: false }.rig();
+    let mut rig = Variant { delayed: false, learned: Learned::Nothing }.rig();
     rig.spawn(A, &weave(1));
     rig.run(3.0);
     let (mut random, honest) = (ChaCha8Rng::seed_from_u64(1), rig.client().receiver.token(A).unwrap().to_bytes());

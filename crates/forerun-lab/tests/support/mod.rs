@@ -14,7 +14,7 @@ pub use client::{Client, Sample};
 use forerun::{EntityId, Time};
 use forerun_lab::Link;
 pub use rig::Rig;
-pub use variant::{Variant, each_variant, profile};
+pub use variant::{LEARNED, Learned, Variant, each_variant, profile, sample_profile};
 
 /// The default tolerances.
 pub const TOLERANCE: f64 = 0.1;

@@ -1,4 +1,4 @@
-//! The four ways in which each scenario is run.
+//! The six ways in which each scenario is run.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
@@ -8,10 +8,27 @@ use forerun::{Config, ConfigBuilder, Delay, Profile, Replication};
 
 use super::{CLEAN, Rig, TOLERANCE, ms};
 
-/// A small profile, fitted on simulated cars.
+/// Small profiles fitted on simulated cars. That of format 1 sends curves, and the other samples.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Learned {
+    Nothing,
+    Curves,
+    Samples,
+}
+
+pub const LEARNED: [Learned; 3] = [Learned::Nothing, Learned::Curves, Learned::Samples];
+
+/// The profile of format 1.
 pub fn profile() -> &'static Profile {
     static PROFILE: LazyLock<Profile> = LazyLock::new(|| {
         Profile::from_bytes(include_bytes!("../../../forerun/tests/fixtures/cars-v1.profile")).unwrap()
+    });
+    &PROFILE
+}
+
+pub fn sample_profile() -> &'static Profile {
+    static PROFILE: LazyLock<Profile> = LazyLock::new(|| {
+        Profile::from_bytes(include_bytes!("../../../forerun/tests/fixtures/cars-v2.profile")).unwrap()
     });
     &PROFILE
 }
@@ -20,18 +37,17 @@ pub fn profile() -> &'static Profile {
 pub struct Variant {
     /// Drawn 200 ms behind, which is past the latency, or else at the present.
     pub delayed: bool,
-    pub learned: bool,
+    pub learned: Learned,
 }
 
 /// Runs `test` in every variant, even after one has failed.
 pub fn each_variant(mut test: impl FnMut(Variant)) {
-    let variants = [(false, false), (true, false), (false, true), (true, true)];
+    let variants = LEARNED.into_iter().flat_map(|learned| [false, true].map(|delayed| Variant { delayed, learned }));
     let fails = |&variant: &Variant| {
         println!("{variant:?}");
         catch_unwind(AssertUnwindSafe(|| test(variant))).is_err()
     };
-    let failed: Vec<Variant> =
-        variants.into_iter().map(|(delayed, learned)| Variant { delayed, learned }).filter(fails).collect();
+    let failed: Vec<Variant> = variants.filter(fails).collect();
     assert!(failed.is_empty(), "failed in {failed:?}");
 }
 
@@ -47,7 +63,11 @@ impl Variant {
 
     pub fn builder(self) -> ConfigBuilder {
         let builder = Config::builder().replication(self.replication());
-        if self.learned { builder.profile(profile()) } else { builder }
+        match self.learned {
+            Learned::Nothing => builder,
+            Learned::Curves => builder.profile(profile()),
+            Learned::Samples => builder.profile(sample_profile()),
+        }
     }
 
     pub fn config(self) -> Config {
@@ -69,7 +89,7 @@ impl Variant {
             let kind = &profile().contents().kinds[0];
             kind.coding_for(&kind.predictor).map(|coding| coding.tuning)
         };
-        let tuning: Tuning = self.learned.then(fitted).flatten().unwrap_or_default();
+        let tuning: Tuning = (self.learned == Learned::Curves).then(fitted).flatten().unwrap_or_default();
         // Tolerances are rounded to a quarter of an octave.
         f64::from(tuning.steps.position) * TOLERANCE * 1.09
     }

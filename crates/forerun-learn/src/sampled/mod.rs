@@ -48,9 +48,10 @@ pub(crate) fn learn(
         return Ok(Learned { model: None, coding, header_symbols: Vec::new() });
     }
     let (features, span) = (features(&first.runs, summary), summary.span);
-    let hidden = [if first.count() < 20_000 { 32 } else { 64 }; 2];
+    // More play earns wider networks. The curve's runs once for a sample, and the odds' once for each baseline.
+    let [for_curve, for_odds] = if first.count() < 20_000 { [32, 32] } else { [96, 64] }.map(|width| [width; 2]);
     let schedule = |played: &Played, epochs: f32| Schedule {
-        steps: (played.count().clamp(20_000, 400_000) as f32 * epochs * options.effort.sqrt()) as usize / BATCH,
+        steps: (played.count().clamp(20_000, 600_000) as f32 * epochs * options.effort.sqrt()) as usize / BATCH,
         batch: BATCH,
         zero_output: true,
         seed: options.seed,
@@ -59,7 +60,7 @@ pub(crate) fn learn(
     let quantised =
         |layers: &[DenseWeights]| Mlp::quantise(layers).map_err(|error| FitError::Diverged(error.to_string()));
     let examples = CurveExamples::new(&first.runs, &first.truths, &features, span);
-    let curve = train_mlp(&examples, &hidden, &schedule(&first, EPOCHS[0]), |_| {});
+    let curve = train_mlp(&examples, &for_curve, &schedule(&first, EPOCHS[0]), |_| {});
     // With no examples and no hidden layer, this leaves the built-in odds as they are.
     let blank = quantised(&train_mlp(&OddsExamples::new(&[], 0, &features), &[], &schedule(&first, 0.0), |_| {}))?;
     drop((first, examples));
@@ -76,7 +77,8 @@ pub(crate) fn learn(
     for (stage, from) in [0.6, 0.8].into_iter().enumerate() {
         let examples = OddsExamples::new(&played.runs, stage, &model.features);
         if !examples.is_empty() {
-            model.odds[stage] = quantised(&train_mlp(&examples, &hidden, &schedule(&played, EPOCHS[2]), report(from)))?;
+            model.odds[stage] =
+                quantised(&train_mlp(&examples, &for_odds, &schedule(&played, EPOCHS[2]), report(from)))?;
         }
     }
     let (own, header_symbols): (Vec<_>, Vec<_>) = played.symbols.into_iter().partition(|symbol| symbol.kind.is_some());

@@ -209,7 +209,6 @@ fn decode_entries(
             _ => Some(baseline(replicas, header, &entry, config, batch).ok_or(PacketError::MissingBaseline)?),
         };
         let (mut update, mut is_routine) = (None, false);
-        let (mut dbg, mid) = (None, decoder.position()); // KNOB
         if entry.basis != Basis::Nothing {
             let mut read = Update::default();
             let reference = baseline.as_ref().map(|(baseline, curve)| Reference { baseline, curve: curve.as_ref() });
@@ -217,7 +216,6 @@ fn decode_entries(
             decoder.observer.observe_update(&read, reference.map(|reference| reference.baseline));
             let Identity { entity, life, kind, .. } = read.identity;
             is_routine = baseline.is_some() && read.choice.curve.is_inferred();
-            dbg = Some(read.choice); // KNOB
             let start = bytes.len() as u32;
             pack(&read, bytes);
             update = Some(PackedUpdate { time_ms: read.time_ms, entity, life, kind, start, end: bytes.len() as u32 });
@@ -227,7 +225,6 @@ fn decode_entries(
         }
         let bits = decoder.position().saturating_sub(start);
         let baseline_ms = baseline.map(|(baseline, _)| baseline.oldest().time_ms);
-        { static V: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| std::env::var("K_BITS").is_ok()); if *V { eprintln!("{:?} {:?}|{}|{}", entry.basis, dbg.map(|c| (c.curve, c.fine)), bits, mid - start); } } // KNOB
         decoded.push(Decoded { entry, update, baseline_ms, bits, is_routine });
         start = decoder.position();
     }

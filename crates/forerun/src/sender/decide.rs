@@ -91,7 +91,7 @@ impl Decider {
                 if is_due || overdue {
                     let (update, curve) = tier.make_update(entity, &mut self.batch.workspace);
                     if curve.is_some() {
-                        self.clock.note_sample(rules);
+                        self.clock.note_sample(rules, entity.observed);
                     } else {
                         self.batch.push(rules.index, update.choice.curve, &update.motion(&rules.codec));
                     }

@@ -9,14 +9,13 @@ use super::tier::Tier;
 use super::world::World;
 use crate::config::KindRules;
 use crate::protocol::limits::LONG_GAP_MS;
-use crate::protocol::wire::baseline::Baseline;
-use crate::protocol::wire::baseline::SHORTEST_GAP_MS;
-use crate::protocol::wire::update::Predicted;
-use crate::protocol::wire::update::Update;
+use crate::protocol::wire::baseline::{Baseline, SHORTEST_GAP_MS};
+use crate::protocol::wire::update::{Predicted, Update};
 use crate::seams::predict::batch::{CurveKind, Sample};
 use crate::seams::predict::selector::CurveChoice;
 use crate::seams::predict::tracker::Tracker;
 use crate::seams::predict::{Classical, Workspace};
+use crate::values::stats::Average;
 use crate::values::{Motion, Time};
 
 /// Ticks are taken to be no further apart than this.
@@ -29,7 +28,9 @@ const URGENT: f32 = 6.0;
 const LONGEST_COAST_S: f32 = 0.06;
 /// With no delay, a sample is of where the entity will be this much later. That passes on what the sender knows of
 /// its rates, at no cost of its own.
-const LEAD_MS: f32 = 15.0;
+const LEAD_MS: f32 = 20.0;
+/// Carrying a state on adds error, so with a delay the shared time goes back by this share of the states' mean age.
+const LAG_SHARE: f32 = 0.6;
 /// A viewer that lost one of the samples before has a curve of its own, whose error the sender cannot measure. It is
 /// worst just after a change, so an inferred curve lasts for this many of the last gap, within these seconds.
 const LIFETIME_GAPS: f32 = 3.0;
@@ -49,6 +50,10 @@ pub(super) struct SampleClock {
     tick: Duration,
     /// The time of the last state of any entity, on the game clock.
     pub time: Time,
+    /// Seconds by which states have lately been older than that. It is zero if the game gives them all at once.
+    ages: Average<256>,
+    /// How far this tick's samples are dated back for that reason, where a delay leaves time.
+    lag_ms: f32,
     /// For each of the config's rules.
     beats: Vec<Beat>,
 }
@@ -65,7 +70,7 @@ impl SampleClock {
     pub fn advance(&mut self, world: &World) {
         let before = std::mem::replace(&mut self.now, world.now);
         self.tick = Duration::from_micros(self.now.micros_since(before).unsigned_abs()).min(LONGEST_TICK);
-        self.time = world.observed;
+        (self.time, self.lag_ms) = (world.observed, 1000.0 * LAG_SHARE * self.ages.get() as f32);
         self.beats.resize(world.config.all_rules().len(), Beat::default());
         for (beat, rules) in self.beats.iter_mut().zip(world.config.all_rules()) {
             if std::mem::take(&mut beat.is_used) && beat.is_now {
@@ -82,7 +87,9 @@ impl SampleClock {
         self.beats[rules.index].is_now
     }
 
-    pub fn note_sample(&mut self, rules: &KindRules) {
+    /// Notes a sample of a state of this time.
+    pub fn note_sample(&mut self, rules: &KindRules, observed: Time) {
+        self.ages.add(self.time.secs_since(observed).clamp(0.0, LONGEST_COAST_S.into()));
         self.beats[rules.index].is_used = true;
     }
 
@@ -99,7 +106,8 @@ impl SampleClock {
     pub fn align(&self, tracker: &Tracker, rules: &KindRules) -> Motion {
         let mut motion = *tracker.motion();
         if (0.0..=LONGEST_COAST_S).contains(&(self.time.secs_since(motion.time) as f32)) {
-            let time = Time::from_millis(self.time.nearest_millis() + (LEAD_MS * (1.0 - rules.hidden_latency)) as i64);
+            let shift_ms = LEAD_MS * (1.0 - rules.hidden_latency) - self.lag_ms * rules.hidden_latency;
+            let time = Time::from_millis(self.time.nearest_millis() + shift_ms as i64);
             let (ahead, placement) = (time.secs_since(motion.time) as f32, &mut motion.placement);
             let acceleration = if tracker.is_accelerating_smoothly() { motion.acceleration } else { Vec3::ZERO };
             placement.position += ((placement.velocity + acceleration * (ahead / 2.0)) * ahead).as_dvec3();

@@ -74,7 +74,9 @@ fn headers_and_acknowledgements_say_what_happened() {
             let wait = (session.now.as_micros() - arrived[newest].1.as_micros()) as u64 / 250;
             assert!(ack.timing.is_none_or(|timing| timing == (0, wait)));
             timed += usize::from(ack.timing.is_some());
-            for (earlier, fate) in arrived[..newest].iter().enumerate().skip(newest_base.map_or(0, |base| base as usize + 1)) {
+            for (earlier, fate) in
+                arrived[..newest].iter().enumerate().skip(newest_base.map_or(0, |base| base as usize + 1))
+            {
                 let is_missing = ack.missing.get(newest - 1 - earlier) == Some(&true);
                 assert_eq!(is_missing, !fate.0);
                 reported_lost += usize::from(is_missing);

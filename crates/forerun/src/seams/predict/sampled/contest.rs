@@ -48,7 +48,6 @@ impl Contest {
                 guesses.map(|(position, velocity)| (motion.placement.arm(position) + velocity * late).length());
             self.errors = [0, 1].map(|side| self.errors[side] + WEIGHT * (misses[side] - self.errors[side]));
             let allowed = BAD_PATCH * self.errors[0] + WEIGHT * HEAD_START * misses[0];
-            let allowed = allowed * std::env::var("K_PATCH").map_or(1.0, |v| v.parse::<f32>().unwrap()); // KNOB
             self.leader = if self.errors[1] <= allowed { Sample::Trained } else { Sample::Plain };
         }
         let due = motion.time + HORIZON;
