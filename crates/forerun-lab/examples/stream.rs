@@ -37,7 +37,7 @@ use forerun::{Config, Sender, Time, ViewerId};
 use forerun_infer::Path;
 use forerun_lab::{Channel, Link};
 
-use self::recorded::{Result, Transcript, WITH_PROFILE, WITHOUT_PROFILE};
+use self::recorded::{ALL, Result, Transcript, WITH_PROFILE};
 use self::traffic::Traffic;
 
 const VIEWER: ViewerId = ViewerId(1);
@@ -56,9 +56,9 @@ fn run() -> Result<()> {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["verify"] => verify(),
         ["expand", file] => write(file, WITH_PROFILE.replay()?.expanded),
-        ["record", folder] => [WITH_PROFILE, WITHOUT_PROFILE]
-            .iter()
-            .try_for_each(|stream| write(&format!("{folder}/{}", stream.name), record(&(stream.config)()?)?)),
+        ["record", folder] => {
+            ALL.iter().try_for_each(|stream| write(&format!("{folder}/{}", stream.name), record(&(stream.config)()?)?))
+        }
         _ => Err("usage: stream verify | expand FILE | record FOLDER".into()),
     }
 }
@@ -99,7 +99,7 @@ fn record(config: &Config) -> Result<String> {
 
 fn verify() -> Result<()> {
     println!("{}, which chooses {}:", std::env::consts::ARCH, Path::default().name());
-    for stream in [WITHOUT_PROFILE, WITH_PROFILE] {
+    for stream in ALL {
         let poses = stream.replay()?.expanded.lines().filter(|line| line.starts_with("pose ")).count();
         println!("  {}: the same bits in {poses} poses", stream.name);
     }

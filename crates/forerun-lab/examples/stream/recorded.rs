@@ -24,6 +24,15 @@ pub const WITH_PROFILE: Recorded = Recorded {
     config: || Ok(Config::builder().profile(&profile()?).build()?),
 };
 
+pub const WITH_SAMPLE_NETWORKS: Recorded = Recorded {
+    name: "wire-v2-samples.stream",
+    text: include_str!("../../../forerun/tests/fixtures/wire-v2-samples.stream"),
+    config: || {
+        let profile = Profile::from_bytes(include_bytes!("../../../forerun/tests/fixtures/cars-v2.profile"))?;
+        Ok(Config::builder().profile(&profile).build()?)
+    },
+};
+
 pub const WITHOUT_PROFILE: Recorded = Recorded {
     name: "wire-v2-plain.stream",
     text: include_str!("../../../forerun/tests/fixtures/wire-v2-plain.stream"),
@@ -32,6 +41,8 @@ pub const WITHOUT_PROFILE: Recorded = Recorded {
         Ok(Config::builder().replication(replication).build()?)
     },
 };
+
+pub const ALL: [Recorded; 3] = [WITHOUT_PROFILE, WITH_PROFILE, WITH_SAMPLE_NETWORKS];
 
 pub fn profile() -> Result<Profile> {
     Ok(Profile::from_bytes(include_bytes!("../../../forerun/tests/fixtures/cars-v1.profile"))?)

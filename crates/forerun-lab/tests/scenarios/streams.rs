@@ -3,11 +3,11 @@
 #[path = "../../examples/stream/recorded.rs"]
 mod recorded;
 
-use recorded::{Transcript, WITH_PROFILE, WITHOUT_PROFILE};
+use recorded::{ALL, Transcript};
 
 #[test]
 fn the_recorded_streams_give_the_recorded_poses() {
-    for stream in [WITH_PROFILE, WITHOUT_PROFILE] {
+    for stream in ALL {
         let transcript = stream.replay().unwrap();
         assert!(transcript.expanded.lines().filter(|line| line.starts_with("pose ")).count() > 10_000);
     }
@@ -15,7 +15,7 @@ fn the_recorded_streams_give_the_recorded_poses() {
 
 #[test]
 fn a_stream_that_lacks_a_packet_does_not() {
-    for stream in [WITH_PROFILE, WITHOUT_PROFILE] {
+    for stream in ALL {
         let packet = stream.text.lines().filter(|line| line.starts_with("packet ")).nth(40).unwrap();
         let text = stream.text.replace(&format!("{packet}\n"), "");
         let error = Transcript::replay(&(stream.config)().unwrap(), &text).err().unwrap();

@@ -20,7 +20,7 @@ use crate::values::{Motion, Time};
 
 /// Ticks are taken to be no further apart than this.
 const LONGEST_TICK: Duration = Duration::from_millis(200);
-/// A wait of this many seconds halves the error that is put up with.
+/// A wait of this many seconds halves the error that is put up with. A farther tier has more.
 const PATIENCE_S: f32 = 0.1;
 /// Between beats, only an error of this many times the usual earns a sample.
 const URGENT: f32 = 6.0;
@@ -97,9 +97,9 @@ impl SampleClock {
     ///
     /// A sample that is predicted well costs few bits, so the longer the wait for the next chance, the less it pays to
     /// leave one out.
-    pub fn urgency(&self, rules: &KindRules, may_wait: bool) -> (f32, f32) {
+    pub fn urgency(&self, rules: &KindRules, factor: f32, may_wait: bool) -> (f32, f32) {
         let wait = self.tick.max(rules.beat).as_secs_f32();
-        (wait / 2.0, (1.0 + wait / PATIENCE_S) / if may_wait { URGENT } else { 1.0 })
+        (wait / 2.0, (1.0 + wait / (PATIENCE_S * factor)) / if may_wait { URGENT } else { 1.0 })
     }
 
     /// The newest state, at the time that this tick's samples share, which then costs nothing to send.

@@ -67,7 +67,8 @@ impl Tier<'_> {
 
         let lookahead_scale = 1.0 - DELAYED_LOOKAHEAD_CUT * rules.hidden_latency;
         let Tuning { lookahead, angle_lookahead, .. } = rules.codec.tuning;
-        let (further, gain) = if rules.codec.sample.is_some() { clock.urgency(rules, may_wait) } else { (0.0, 1.0) };
+        let (further, gain) =
+            if rules.codec.sample.is_some() { clock.urgency(rules, factor, may_wait) } else { (0.0, 1.0) };
         let ahead = miss.position + miss.velocity * (lookahead * lookahead_scale + further);
         let angle_ahead = miss.rotation + miss.angular_velocity * (angle_lookahead * lookahead_scale + further);
         let is_ageing = latest.is_inferred && !may_wait;

@@ -32,6 +32,8 @@ pub struct Component {
 pub struct Prior {
     /// The built-in estimate of how far each axis will miss its centre, in steps.
     pub spread: Vec3,
+    /// One for each axis that can move at all, and nearly zero for one that the world seems not to have.
+    pub freedom: Vec3,
     /// From a network's outputs to a component's mean, to the logarithm of its scale, and to its coupling.
     pub maps: [Mat3; 3],
 }
@@ -42,7 +44,8 @@ impl Prior {
         // From calm to wild. In the last, an axis that has been still moves as much as the others.
         let wild = (3.0 * self.spread).max(Vec3::splat(1.7 * (self.spread.max_element() + 1.0)));
         let built_in = [(0.09, 0.3 * self.spread), (0.45, 0.7 * self.spread), (0.25, 1.6 * self.spread), (0.08, wild)];
-        let mut mixture = built_in.map(|(weight, scale)| Component { weight, scale, ..Component::default() });
+        let mut mixture =
+            built_in.map(|(weight, scale)| Component { weight, scale: scale * self.freedom, ..Component::default() });
         for (component, outputs) in mixture.iter_mut().zip(outputs.unwrap_or_default().chunks_exact(PARAMETERS)) {
             let [mean, log, coupling] = [0, 1, 2].map(|map| self.maps[map] * Vec3::from_slice(&outputs[1 + 3 * map..]));
             (component.mean, component.coupling) = (mean, coupling);

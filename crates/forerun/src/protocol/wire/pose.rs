@@ -147,7 +147,13 @@ impl<'a> Question<'a> {
             right.y,
             2.0 * right.x * right.y,
         ]);
-        (Prior { spread: self.spread(1, to_angles), maps: [mean, Mat3::IDENTITY, Mat3::IDENTITY] }, context)
+        // In a world that is the XY plane, things only ever roll.
+        let is_planar = |turn: Vec3| turn.x == 0.0 && turn.y == 0.0;
+        let only_rolls = is_planar(self.history.newest.orientation.xyz())
+            && self.history.trends[1].chords.into_iter().all(is_planar);
+        let freedom =
+            if only_rolls && self.history.freedom == Freedom::Full { Vec3::new(0.02, 0.02, 1.0) } else { Vec3::ONE };
+        (Prior { spread: self.spread(1, to_angles), freedom, maps: [mean, Mat3::IDENTITY, Mat3::IDENTITY] }, context)
     }
 
     /// `codes` holds the sample's angles.
@@ -167,7 +173,7 @@ impl<'a> Question<'a> {
         surprise.write_to_slice(&mut context[3..]);
         (to_frame * (orientation * Vec3::NEG_Z + self.to_world * Vec3::Z) * 2.0).write_to_slice(&mut context[6..]);
         (to_frame * (orientation * Vec3::Y - self.to_world * Vec3::Y) * 2.0).write_to_slice(&mut context[9..]);
-        (Prior { spread: self.spread(0, Mat3::IDENTITY), maps }, context)
+        (Prior { spread: self.spread(0, Mat3::IDENTITY), freedom: Vec3::ONE, maps }, context)
     }
 
     fn gap_feature(&self) -> f32 {

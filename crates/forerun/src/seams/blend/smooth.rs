@@ -14,8 +14,9 @@ const LONGEST_S: f32 = 0.12;
 const IMPACT_S: f32 = 0.02;
 /// An entity that is drawn ahead of its path slows down rather than reverses, unless that would take longer than this.
 const LONGEST_WAIT_S: f32 = 0.6;
-/// A dip in speed shows more in smooth motion, so a blender softer than this slows down less, in proportion.
-const EASE_FIRMNESS: f32 = 800.0;
+/// A dip or a swerve shows more in smooth motion. So the softer a blender is than this, the smaller a share of the
+/// entity's own speed a correction gets.
+const ABRUPT: f32 = 1400.0;
 const TURN_S: f32 = 0.055;
 
 /// Has no lag and no jump: the position stays continuous, as does the velocity except at an impact, and the offset is
@@ -55,9 +56,10 @@ impl Blender for Smooth {
             position.remaining = position.shortest(self.firmness).clamp(SHORTEST_S, LONGEST_S);
             let wait = position.without_reversing(target.velocity);
             if wait < LONGEST_WAIT_S {
-                let ease = (wait * EASE_FIRMNESS / self.firmness).min(LONGEST_S);
-                position.remaining = position.remaining.max(wait).max(ease);
+                position.remaining = position.remaining.max(wait);
             }
+            let travel_s = position.offset.length() / target.velocity.length().max(1e-3);
+            position.remaining = position.remaining.max((travel_s * (ABRUPT / self.firmness - 1.0)).min(LONGEST_S));
             turn.offset += jump.rotation;
             turn.remaining = TURN_S;
         } else if position.remaining == 0.0 && turn.remaining == 0.0 {
