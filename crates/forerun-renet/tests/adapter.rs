@@ -106,7 +106,8 @@ fn an_input_and_the_acknowledgement_make_one_message() {
         assert!(is_sent || ack_bytes(&game) == before, "an acknowledgement went without an input");
         acknowledgements += usize::from(ack_bytes(&game) > before);
     }
-    assert!(acknowledgements > 30);
+    // Small packets are answered every 80 ms at most, which is with every second input.
+    assert!(acknowledgements > 15);
 }
 
 #[test]

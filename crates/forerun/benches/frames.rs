@@ -7,7 +7,7 @@ use std::time::Duration;
 use forerun::{Config, Delay, Replication};
 use support::crowd::TICK;
 use support::screen::{FRAMES_IN_TICK, Screen};
-use support::{Spread, always_learned, learned};
+use support::{Spread, always_learned, learned, trained_samples};
 
 const CARS: usize = 1000;
 const TICKS_IN_ROUND: u32 = 4;
@@ -33,11 +33,13 @@ fn main() {
     let delayed = Replication::default().delay(Delay::Fixed(Duration::from_millis(170)));
     let rows = [
         ("snapshot interpolation", snapshots, CARS),
-        ("classical", Config::default(), CARS),
+        ("samples, with no profile", Config::default(), CARS),
         ("learned, or classical if better", learned(), CARS),
         ("learned for every update", always_learned(Replication::default()), CARS),
-        ("the same, drawn 170 ms behind", always_learned(delayed), CARS),
+        ("the same, drawn 170 ms behind", always_learned(delayed.clone()), CARS),
         ("learned for every update, 10 x", always_learned(Replication::default()), 10 * CARS),
+        ("samples, with a profile", trained_samples(Replication::default()), CARS),
+        ("the same, drawn 170 ms behind", trained_samples(delayed), CARS),
     ];
     let mut screens: Vec<_> = rows.iter().map(|(_, config, cars)| (Screen::new(config, *cars), *cars)).collect();
     let rounds = measure(&mut screens);

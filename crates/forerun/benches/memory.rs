@@ -28,7 +28,7 @@ fn receivers() {
     let delayed = Replication::default().delay(Delay::Fixed(Duration::from_millis(170)));
     println!("A receiver, in bytes for each entity");
     for (name, config, cars, ticks) in [
-        ("classical", Config::default(), 1000, LONG_TICKS),
+        ("samples, with no profile", Config::default(), 1000, LONG_TICKS),
         ("learned", always_learned(Replication::default()), 1000, LONG_TICKS),
         ("learned, drawn 170 ms behind", always_learned(delayed), 1000, LONG_TICKS),
         ("learned", always_learned(Replication::default()), 10_000, TICKS),

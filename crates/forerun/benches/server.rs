@@ -95,9 +95,9 @@ fn take_turns(mut tick: impl FnMut(usize, usize), servers: usize) {
 }
 
 fn beside_a_plain_server(learned: &Crowd) {
-    let classical = Crowd::record(&Config::default(), ENTITIES, VIEWERS, TICKS);
+    let untrained = Crowd::record(&Config::default(), ENTITIES, VIEWERS, TICKS);
     let mut servers =
-        [(&classical, 1), (learned, 1), (learned, 2)].map(|(crowd, threads)| Server::new(crowd, ENTITIES, threads));
+        [(&untrained, 1), (learned, 1), (learned, 2)].map(|(crowd, threads)| Server::new(crowd, ENTITIES, threads));
     let mut traffic = Traffic::new(ENTITIES);
     let (mut plain, mut plain_rounds, mut plain_bytes) =
         (PlainServer::new(traffic.field, riders(&traffic, VIEWERS)), Rounds::new(), 0);
@@ -117,7 +117,7 @@ fn beside_a_plain_server(learned: &Crowd) {
         "", "acks", "deciding", "packing", "all", "to plain", "B/s a viewer"
     );
     println!("  {:48}{:7.2}{:40.0}", "plain delta snapshots", plain_rounds.ms_a_tick(), rate(plain_bytes));
-    for (name, server) in ["classical", "learned", "learned, two threads"].iter().zip(&servers) {
+    for (name, server) in ["samples, with no profile", "learned", "learned, two threads"].iter().zip(&servers) {
         let [acks, deciding, packing, all] =
             [&server.acknowledging, &server.deciding, &server.packing, &server.whole()].map(Rounds::ms_a_tick);
         let (ratio, rate) = (server.whole().over(&plain_rounds), rate(server.bytes));

@@ -16,6 +16,12 @@ pub fn profile() -> Profile {
     Profile::from_bytes(include_bytes!("../../tests/fixtures/cars-v1.profile")).unwrap()
 }
 
+/// Samples, with networks fitted on simulated cars. They are narrower than those that `fit` makes from a long recording.
+pub fn trained_samples(replication: Replication) -> Config {
+    let profile = Profile::from_bytes(include_bytes!("../../tests/fixtures/cars-v2.profile")).unwrap();
+    Config::builder().profile(&profile).replication(replication).build().unwrap()
+}
+
 /// As a game runs it: each update takes the model's curve, or a classical one where that has lately done better.
 pub fn learned() -> Config {
     Config::builder().profile(&profile()).build().unwrap()

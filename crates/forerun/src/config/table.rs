@@ -5,16 +5,13 @@ use std::sync::Arc;
 use super::ConfigError;
 use super::sections::{FIRMNESS, LEARNED};
 #[cfg(feature = "avatars")]
-use crate::methods::avatars::model::Learner;
-use crate::methods::avatars::models::SECTION as AVATARS;
+use crate::methods::avatars::{model::Learner, models::SECTION as AVATARS};
 #[cfg(feature = "forecast")]
 use crate::methods::forecast::model::SECTION as FORECAST;
 #[cfg(feature = "vehicles")]
-use crate::methods::vehicles::LinearBlending;
+use crate::methods::vehicles::{LinearBlending, models::SECTION as VEHICLES};
 #[cfg(feature = "vehicle-networks")]
-use crate::methods::vehicles::collisions::Collisions;
-use crate::methods::vehicles::framework::Framework;
-use crate::methods::vehicles::models::SECTION as VEHICLES;
+use crate::methods::vehicles::{collisions::Collisions, framework::Framework};
 use crate::profile::{ReadSections, Sections};
 use crate::seams::blend::{Blender, ProjectiveVelocity, Smooth, Snapshot};
 use crate::seams::obstacles::Obstacles;

@@ -7,7 +7,6 @@ use super::world::Index;
 use crate::config::{KindRules, MAX_TIERS};
 use crate::protocol::wire::update::Identity;
 use crate::seams::predict::Memory;
-use crate::seams::predict::batch::Sample;
 use crate::seams::predict::sampled::Contest;
 use crate::seams::predict::selector::CurveSelector;
 use crate::seams::predict::tracker::Tracker;
@@ -40,7 +39,7 @@ pub(crate) struct Entity {
     pub parent: Option<Index>,
     pub children: u32,
     pub selector: CurveSelector,
-    pub contest: Contest,
+    pub contests: [Contest; MAX_TIERS],
     /// For each tier, the seconds after which its inferred curve is replaced, however well it does.
     pub lifetimes: [f32; MAX_TIERS],
     pub memory: Memory,
@@ -71,7 +70,7 @@ impl Entity {
             parent: None,
             children: 0,
             selector: CurveSelector::default(),
-            contest: Contest::new(rules.codec.sample.unwrap_or(Sample::Plain)),
+            contests: Default::default(),
             lifetimes: [0.0; MAX_TIERS],
             memory: Memory::default(),
             hints: [0; MAX_HINTS],
@@ -140,7 +139,6 @@ impl Entity {
         self.in_world.reset();
         self.on_parent.iter_mut().for_each(|tracker| tracker.reset());
         self.selector.abandon_round();
-        self.contest.abandon_round();
         self.memory = Memory::default();
     }
 
@@ -155,7 +153,6 @@ impl Entity {
         (self.parent, self.identity.parent) = parent.unzip();
         self.on_parent = parent.map(|_| Box::default());
         self.selector.abandon_round();
-        self.contest.abandon_round();
         self.is_dirty = true;
     }
 

@@ -139,15 +139,16 @@ pub(super) fn choose(entity: &Entity, tier: &Tier<'_>) -> CurveChoice {
         _ if tracker.is_still() => (CurveKind::Rest, true),
         (Some(law), _) => (CurveKind::Classical(law), true),
         (_, None) => return CARRIED,
-        _ => (CurveKind::Sample(entity.contest.leader()), false),
+        _ => (CurveKind::Sample(Sample::Plain), false),
     };
     CurveChoice { curve, fine }
 }
 
-/// Infers the curve of `update`, which is a sample of `motion`. There is none if samples cannot show that motion.
+/// Infers the curve of `update`, a plain sample of `motion`, by the profile's networks if those are doing better.
+/// There is none if samples cannot show that motion.
 pub(super) fn infer(
     entity: &mut Entity,
-    &Tier { index, rules, .. }: &Tier<'_>,
+    &Tier { index, rules, factor, .. }: &Tier<'_>,
     mut update: Update,
     motion: &Motion,
     workspace: &mut Workspace,
@@ -158,10 +159,14 @@ pub(super) fn infer(
     }
     let baseline = Baseline::new(&update, &mut entity.stream.of_tier(index).map(|stored| stored.predicted.update));
     let history = baseline.own_history(&rules.codec);
-    let plain = history.curve(None, workspace);
-    let trained = rules.codec.model.as_deref().map(|model| history.curve(Some(model), workspace));
-    entity.contest.score(motion, &plain, trained.as_ref());
-    let curve = trained.filter(|_| update.choice.curve == CurveKind::Sample(Sample::Trained)).unwrap_or(plain);
+    let mut curve = history.curve(None, workspace);
+    if let Some(model) = rules.codec.model.as_deref().filter(|model| model.features.knows_steps(&history)) {
+        let trained = history.curve(Some(model), workspace);
+        let tolerances = [rules.settings.tolerance, rules.settings.angle_tolerance].map(|tolerance| tolerance * factor);
+        if entity.contests[index].score(&motion.placement, [&curve, &trained], tolerances) {
+            (update.choice.curve, curve) = (CurveKind::Sample(Sample::Trained), trained);
+        }
+    }
 
     let gap = if history.samples < 3 { 0.0 } else { history.gaps[0] };
     entity.lifetimes[index] = (LIFETIME_GAPS * gap).clamp(LIFETIME_S[0], LIFETIME_S[1]);

@@ -19,8 +19,8 @@ use crate::values::Time;
 pub(super) type Serial = NonZeroU32;
 
 const MOST_KEPT: usize = 128;
-/// Enough for one tier that is updated 14 times a second.
-const USUAL_KEPT: usize = 24;
+/// Enough for one tier that is updated 14 times a second, and for one that is sampled 30 times.
+const USUAL_KEPT: [usize; 2] = [24, 56];
 /// Viewers are seldom spread over more baselines than this.
 const CACHED_DELTAS: usize = 6;
 
@@ -154,7 +154,7 @@ impl Stream {
 
     /// Starts counting again. No viewer may hold any of it.
     pub fn clear(&mut self) {
-        *self = Self { last_ms: self.last_ms, ..Self::default() };
+        *self = Self::default();
     }
 
     /// Makes `predicted` the latest of `tier`, and drops what nobody has needed for `keep`.
@@ -166,7 +166,8 @@ impl Stream {
         self.drop_unneeded(now - keep);
 
         // An entity that has had a second update will probably fill its history, so allocate all of that now.
-        let room = if serial == Serial::MIN { 1 } else { USUAL_KEPT * self.latest.iter().flatten().count() };
+        let usual = USUAL_KEPT[usize::from(predicted.curve.is_inferred())];
+        let room = if serial == Serial::MIN { 1 } else { usual * self.latest.iter().flatten().count() };
         self.infos.reserve_exact(room.saturating_sub(self.infos.len()));
         self.updates.reserve_exact(room.saturating_sub(self.updates.len()));
         self.vacant.reserve_exact(self.updates.capacity() - self.vacant.len());

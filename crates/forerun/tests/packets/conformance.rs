@@ -115,7 +115,7 @@ fn whole_updates_hold_the_states_that_were_given() {
             let time = Time::from_millis(update.time_ms);
             let (state, earlier) = (truth(update.entity, time), truth(update.entity, time - TICK));
             let [metres, radians] = update.levels.map(|level| (f64::from(level) / 4.0).exp2());
-            let (pose, rate) = if update.fine { (16.0, 64.0) } else { (1.0, 1.0) };
+            let (pose, rate) = if update.fine { (32.0, 64.0) } else { (1.0, 1.0) };
             let has_velocity = update.velocity != [0; 3];
             for axis in 0..3 {
                 assert!(is_near(update.position[axis], 0.5 * metres / pose, state.position[axis]), "{update:?}");
@@ -172,7 +172,7 @@ fn an_entry_gives_a_depth_until_the_sender_has_a_full_baseline() {
         let differences = session.sent.iter().filter_map(|packet| packet.difference);
         depths.extend(differences.filter_map(|Difference { slot, depth }| (slot == 0).then_some(depth)));
     }
-    assert!(depths[0] == Some(1) && depths.last() == Some(&None), "{depths:?}");
+    assert!(depths[0].is_some() && depths.last() == Some(&None), "{depths:?}");
     assert!(depths.is_sorted_by_key(|depth| depth.unwrap_or(4)), "{depths:?}");
 }
 

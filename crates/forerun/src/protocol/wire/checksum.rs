@@ -1,13 +1,13 @@
 //! The CRC-16 that ends every packet.
 
-use crc::{CRC_16_IBM_3740, Crc};
+use crc::{CRC_16_GENIBUS, Crc};
 
 use super::PacketError;
 
 pub(crate) const LENGTH: usize = 2;
 
-/// Also known as CRC-16/CCITT-FALSE.
-static CRC: Crc<u16> = Crc::<u16>::new(&CRC_16_IBM_3740);
+/// With no final inversion, a packet that ended in a zero would still pass without that byte.
+static CRC: Crc<u16> = Crc::<u16>::new(&CRC_16_GENIBUS);
 
 /// `implied` is data that both ends know. It is checked without being sent.
 fn crc(implied: &[u8], bytes: &[u8]) -> [u8; LENGTH] {
@@ -30,6 +30,6 @@ pub(crate) fn open<'a>(implied: &[u8], packet: &'a [u8]) -> Result<&'a [u8], Pac
 }
 
 #[test]
-fn matches_the_published_check_value_of_crc_16_ccitt_false() {
-    assert_eq!(crc(b"1234", b"56789"), [0x29, 0xb1]);
+fn matches_the_published_check_value_of_crc_16_genibus() {
+    assert_eq!(crc(b"1234", b"56789"), [0xd6, 0x4e]);
 }

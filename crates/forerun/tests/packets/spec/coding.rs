@@ -11,7 +11,7 @@ pub fn crc(implied: &[u8], bytes: &[u8]) -> [u8; 2] {
             crc = if crc & 0x8000 == 0 { crc << 1 } else { crc << 1 ^ 0x1021 };
         }
     }
-    crc.to_be_bytes()
+    (!crc).to_be_bytes()
 }
 
 pub fn class(size: u64) -> usize {

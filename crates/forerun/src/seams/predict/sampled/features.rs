@@ -9,6 +9,7 @@ use crate::seams::predict::play_area::PlayArea;
 
 /// How many inputs a coding network has besides the history's.
 pub const CONTEXT: usize = 12;
+const USUAL_DEVIATIONS: f32 = 5.0;
 
 /// How a model sees a history.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,6 +29,13 @@ impl SampleFeatures {
     pub fn width(&self) -> usize {
         let channel = 6 * (HISTORY - 1) + 6 * (HISTORY - 2);
         7 + (HISTORY - 1) + 2 * channel + self.place.as_ref().map_or(0, PlayArea::width)
+    }
+
+    /// Whether the grid's steps are like those that the networks were trained at. A far tier's may not be.
+    pub(crate) fn knows_steps(&self, history: &History) -> bool {
+        let is_usual =
+            |(step, [mean, scale]): (&f32, &[f32; 2])| ((step.sqrt() - mean) * scale).abs() <= USUAL_DEVIATIONS;
+        history.steps.iter().zip(&self.standardiser).all(is_usual)
     }
 
     /// The rotation from the networks' axes to the world's.
