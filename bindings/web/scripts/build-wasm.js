@@ -1,7 +1,7 @@
 // Compiles the C binding to dist/forerun.wasm. It needs `rustup target add wasm32-unknown-unknown`, or CARGO and RUSTC
 // set to a toolchain with that target. FORERUN_PAPERS=1 adds the models of `forerun fit --papers`.
 
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { copyFileSync, mkdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
@@ -10,7 +10,7 @@ const TARGET = "wasm32-unknown-unknown";
 /** These only read a profile or write a recording, so their speed does not matter. */
 const SMALLEST = ["forerun-trace", "safetensors", "serde", "serde_core", "serde_json", "zmij"];
 /** The runtime is built for size, or the module would be a quarter larger. These are small, and gain the most. */
-const FASTEST = ["forerun-c", "forerun-infer", "glam", "libm"];
+const FASTEST = ["forerun-infer", "glam", "libm"];
 
 const root = resolve(import.meta.dirname, "../../..");
 const settings = [
@@ -22,7 +22,10 @@ const settings = [
   ...FASTEST.map((name) => `package.${name}.opt-level=2`),
 ];
 /** The last step runs the optimiser for speed, but is held to size, except that it unrolls short loops. */
-const LLVM = ["-inline-threshold=50", "-unroll-optsize-threshold=150", "-force-attribute=optsize"];
+const LLVM = ["-inline-threshold=15", "-unroll-optsize-threshold=150", "-force-attribute=optsize"];
+/** Stripping removes the list of features that the module uses, so Binaryen has to be told them. */
+const FEATURES = ["simd", "bulk-memory", "nontrapping-float-to-int", "sign-ext", "multivalue", "reference-types"];
+const WASM_OPT = ["-Oz", "--one-caller-inline-max-function-size=20", ...FEATURES.map((name) => `--enable-${name}`)];
 const flags = [
   "-Ctarget-feature=+simd128",
   "-Cstrip=symbols",
@@ -58,8 +61,7 @@ const messages = cargo.stdout.trim().split("\n");
 const files = messages.flatMap((line) => JSON.parse(line).filenames ?? []);
 const dist = resolve(import.meta.dirname, "../dist");
 mkdirSync(dist, { recursive: true });
-copyFileSync(
-  files.findLast((file) => file.endsWith(".wasm")),
-  join(dist, "forerun.wasm"),
-);
+const built = files.findLast((file) => file.endsWith(".wasm"));
+const wasmOpt = resolve(import.meta.dirname, "../node_modules/binaryen/bin/wasm-opt");
+execFileSync(process.execPath, [wasmOpt, ...WASM_OPT, built, "-o", join(dist, "forerun.wasm")], { stdio: "inherit" });
 for (const licence of ["LICENSE-APACHE", "LICENSE-MIT"]) copyFileSync(join(root, licence), join(dist, licence));

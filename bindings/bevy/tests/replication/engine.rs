@@ -19,7 +19,9 @@ fn what_a_fixed_step_moves_is_dated_by_that_step() {
     #[derive(Component)]
     struct Turned;
 
-    let mut rig = <Rig>::new();
+    // These curves follow a steady speed and turn exactly, so an update means that a state was misdated.
+    let config = Config::builder().replication(Replication::default().predictor_named("adaptive")).build().unwrap();
+    let mut rig = <Rig>::with(&ForerunPlugin::new(&config));
     rig.server
         .insert_resource(Time::<Fixed>::from_hz(25.0))
         .add_systems(FixedUpdate, |mut stepped: Query<&mut Transform, With<Stepped>>, time: Res<Time>| {
