@@ -148,7 +148,9 @@ int main(int argc, char **argv) {
     size_t capacity = 0, delivered = 0;
     puts("time,entity,x,y,z,qx,qy,qz,qw");
     int64_t first_frame = (int64_t)ceil((double)packets.start_us / 1e6 * FRAME_RATE);
-    for (int64_t frame = first_frame; delivered < packets.count; frame++) {
+    /* Packets come only when there is news, so the motion goes on after the last of them. */
+    int64_t last_frame = (int64_t)ceil(((double)packets.steps[packets.count - 1].time_us / 1e6 + 0.5) * FRAME_RATE);
+    for (int64_t frame = first_frame; frame <= last_frame; frame++) {
         int64_t frame_us = llround((double)frame / FRAME_RATE * 1e6);
         while (delivered < packets.count && packets.steps[delivered].time_us <= frame_us) {
             const step *next = &packets.steps[delivered++];
