@@ -30,6 +30,8 @@ git ls-files -z | tar --null -T - -cf - | tar -C "$work/git" -xf -
 cd "$work/git"
 git init -q && git add -A && git -c user.name=check -c user.email= commit -qm check
 cd "$work"
+# Cargo takes a git checkout's crates to be unchanged, so a folder that was used before would give the old program.
+rm -rf "$builds"/*/.fingerprint/forerun*
 cargo install --locked --git "file://$work/git" forerun-cli --root cli --target-dir "$builds" "${installing[@]}"
 forerun=$work/cli/bin/forerun
 "$forerun" simulate cars --cars 2 --duration 10s --out play.csv
