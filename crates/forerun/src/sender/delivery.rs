@@ -50,6 +50,7 @@ struct SentPacket {
     offset_us: i64,
     has_offset: bool,
     idle: bool,
+ period_ms: u16, is_steady: bool,
     entries: u32,
 }
 
@@ -116,7 +117,7 @@ impl Delivery {
 
     /// The packet that `next` may build on.
     pub fn base(&self, now: Time, next: &Header) -> Option<Header> {
-        let (sequence, SentPacket { stamp_ms, time_scale, offset_us, has_offset, idle, .. }) = self.base?;
+        let (sequence, SentPacket { stamp_ms, time_scale, offset_us, has_offset, idle, period_ms, is_steady, .. }) = self.base?;
         let is_usable =
             self.next_sequence - sequence <= MAX_BASE_DISTANCE && !self.is_silent_for(now, STANDALONE_AFTER);
         is_usable.then_some(Header {
@@ -124,7 +125,7 @@ impl Delivery {
             stamp_ms,
             time_scale,
             offset_us: has_offset.then_some(offset_us),
-            idle,
+            idle, period_ms, is_steady,
             ..*next
         })
     }
@@ -160,7 +161,7 @@ impl Delivery {
                 time_scale,
                 offset_us,
                 has_offset,
-                idle: header.idle,
+                idle: header.idle, period_ms: header.period_ms, is_steady: header.is_steady,
                 entries: entries as u32,
             });
         }

@@ -93,6 +93,8 @@ impl Packer {
             sequence: viewer.delivery.next_sequence,
             base: None,
             stamp_ms: world.now.nearest_millis(),
+            period_ms: 0,
+            is_steady: false,
             complete: true,
             idle: false,
             time_scale: world.time_scale,
@@ -100,7 +102,8 @@ impl Packer {
         };
         let base = viewer.delivery.base(world.now, &header);
         if let Some(base) = &base {
-            (header.base, header.stamp_ms) = (Some(base.sequence), header.stamp_ms.max(base.stamp_ms));
+            header.stamp_ms = header.stamp_ms.max(base.stamp_ms);
+            header.follow(base);
         }
         let Self { bytes, due, workspace } = self;
         let mut builder = PacketBuilder { world, viewer, header, base, bytes, due, workspace };

@@ -159,14 +159,18 @@ pub(super) fn infer(
     }
     let baseline = Baseline::new(&update, &mut entity.stream.of_tier(index).map(|stored| stored.predicted.update));
     let history = baseline.own_history(&rules.codec);
-    let mut curve = history.curve(None, workspace);
-    if let Some(model) = rules.codec.model.as_deref().filter(|model| model.features.knows_steps(&history)) {
-        let trained = history.curve(Some(model), workspace);
-        let tolerances = [rules.settings.tolerance, rules.settings.angle_tolerance].map(|tolerance| tolerance * factor);
-        if entity.contests[index].score(&motion.placement, [&curve, &trained], tolerances) {
-            (update.choice.curve, curve) = (CurveKind::Sample(Sample::Trained), trained);
-        }
+    let model = rules.codec.model.as_deref().filter(|model| model.features.knows_steps(&history));
+    let tolerances = [rules.settings.tolerance, rules.settings.angle_tolerance].map(|tolerance| tolerance * factor);
+    let truth = *entity.tracker().motion();
+    let contest = &mut entity.contests[index];
+    let is_round_due = model.is_some() && contest.score_round(&truth, tolerances);
+    let is_trained = model.is_some() && contest.networks_lead();
+    let curve = history.curve(model.filter(|_| is_trained), workspace);
+    if is_round_due {
+        let other = history.curve(model.filter(|_| !is_trained), workspace);
+        contest.open_round(if is_trained { [&other, &curve] } else { [&curve, &other] });
     }
+    update.choice.curve = CurveKind::Sample(if is_trained { Sample::Trained } else { Sample::Plain });
 
     let gap = if history.samples < 3 { 0.0 } else { history.gaps[0] };
     entity.lifetimes[index] = (LIFETIME_GAPS * gap).clamp(LIFETIME_S[0], LIFETIME_S[1]);

@@ -36,6 +36,10 @@ pub(crate) struct Header {
     pub base: Option<u64>,
     /// When it was sent, on the sender's clock.
     pub stamp_ms: i64,
+    /// The mean time between packets since its base, from which later stamps are predicted. It is not sent.
+    pub period_ms: u16,
+    /// Whether that is nearly the same as its base's.
+    pub is_steady: bool,
     /// Nothing that was due had to be left out.
     pub complete: bool,
     /// Everything in view is at rest, and the next packet may not come for a long time. Only in a compact packet.
@@ -57,6 +61,13 @@ impl Header {
     /// Bytes that [`Self::seal`] adds.
     pub fn trailer(&self, codec: &Codec) -> usize {
         if codec.has_checksum || self.base.is_none() { checksum::LENGTH } else { 0 }
+    }
+
+    /// Makes `base` its base, once its stamp is known.
+    pub fn follow(&mut self, base: &Self) {
+        let period_ms = self.stamp_ms.saturating_sub(base.stamp_ms) / (self.sequence - base.sequence) as i64;
+        (self.base, self.period_ms) = (Some(base.sequence), period_ms.clamp(0, u16::MAX.into()) as u16);
+        self.is_steady = self.period_ms.abs_diff(base.period_ms) <= 1;
     }
 
     /// Starts a packet in `bytes`. `base` is the header of the packet that this one builds on.
@@ -144,11 +155,14 @@ impl Header {
     }
 
     fn code_compact(&mut self, coder: &mut impl Coder, codec: &Codec, base: &Self) {
-        (self.session, self.viewer, self.base) = (base.session, base.viewer, Some(base.sequence));
+        (self.session, self.viewer) = (base.session, base.viewer);
         let entropy = &codec.header_entropy;
-        let context = Context::count(field::STAMP, [15, size_class((self.sequence - base.sequence) as i64)]);
-        let elapsed = entropy.code(coder, None, &context, self.stamp_ms.wrapping_sub(base.stamp_ms));
-        self.stamp_ms = base.stamp_ms.wrapping_add(elapsed);
+        let distance = (self.sequence - base.sequence) as i64;
+        let expected = base.stamp_ms + distance * i64::from(base.period_ms);
+        let sizes = [if base.is_steady { 2 } else { 10 }, size_class(distance), size_class(base.period_ms.into())];
+        let context = Context { unsigned: false, ..Context::count(field::STAMP, sizes) };
+        self.stamp_ms = expected.wrapping_add(entropy.code(coder, None, &context, self.stamp_ms - expected));
+        self.follow(base);
         let flags = entropy.code(coder, None, &Context::count(field::FLAGS, [0]), self.flags(base) as i64);
         self.code_flagged(coder, flags as u64, base);
     }

@@ -1,35 +1,56 @@
-//! Chooses between a profile's networks and the built-in formulas, by how each has lately done on one entity.
+//! Chooses between a profile's networks and the built-in formulas, by how each has lately predicted one entity.
 //!
 //! So a profile gives way on motion, a map or tolerances that it does not know.
 
-use crate::values::{Curve, Placement};
+use std::time::Duration;
 
-/// A miss in a rate counts as what it would come to in this many seconds, which is about when the next sample comes.
-const HORIZON_S: f32 = 0.1;
-/// The errors are averaged over about this many samples.
-const WINDOW: u8 = 40;
+use crate::values::stats::Average;
+use crate::values::{Curve, Motion, Placement, Time};
+
+/// A round's guesses are for this far ahead, which is about when the next sample comes.
+const HORIZON: Duration = Duration::from_millis(100);
+/// A round that would be scored later than this says more about the pause than about the guesses.
+const LATEST_S: f32 = 0.4;
+/// The errors are averaged over about this many rounds. After so many, there is a rest between rounds.
+const WINDOW: u32 = 24;
+const REST: Duration = Duration::from_millis(300);
 /// The networks lead until their error is this many times the formulas'. They also code for less.
-const BAD_PATCH: f32 = 1.1;
-/// Their head start in tolerances, over all those samples, so that an unlucky one does not replace them.
-const HEAD_START: f32 = 1.0;
+const BAD_PATCH: f64 = 1.15;
+/// Their head start, in tolerances over all those rounds, so that an unlucky one does not replace them.
+const HEAD_START: f64 = 3.0;
+/// No round counts for more tolerances than this, so that one impact does not decide.
+const WORST: f32 = 8.0;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Contest {
-    /// Of the formulas and of the networks, in tolerances.
-    errors: [f32; 2],
-    count: u8,
+    /// What the formulas and the networks expect at `due`, if a round is open.
+    guesses: Option<[Placement; 2]>,
+    due: Time,
+    /// In tolerances.
+    errors: [Average<WINDOW>; 2],
 }
 
 impl Contest {
-    /// Scores the `[plain, trained]` curves of one sample against the `truth`, and says whether the trained one leads.
-    pub fn score(&mut self, truth: &Placement, curves: [&Curve; 2], [metres, radians]: [f32; 2]) -> bool {
-        self.count = (self.count + 1).min(WINDOW);
-        for (error, curve) in self.errors.iter_mut().zip(curves) {
-            let miss = truth.offset_from(&curve.origin());
-            let distance = miss.position.length() + HORIZON_S * miss.velocity.length();
-            let angle = miss.rotation.length() + HORIZON_S * miss.angular_velocity.length();
-            *error += (distance / metres + angle / radians - *error) / f32::from(self.count);
+    pub fn networks_lead(&self) -> bool {
+        let [plain, trained] = &self.errors;
+        trained.get() <= BAD_PATCH * plain.get() + HEAD_START / f64::from(plain.count().max(1))
+    }
+
+    /// Scores the open round against the `truth` if its time has come. Returns whether a new one should start.
+    pub fn score_round(&mut self, truth: &Motion, [metres, radians]: [f32; 2]) -> bool {
+        let late = truth.time.secs_since(self.due) as f32;
+        if let Some(guesses) = self.guesses.take_if(|_| late >= 0.0).filter(|_| late <= LATEST_S) {
+            for (error, guess) in self.errors.iter_mut().zip(guesses) {
+                let miss = truth.placement.offset_from(&guess.coasted(late));
+                error.add((miss.position.length() / metres + miss.rotation.length() / radians).min(WORST).into());
+            }
         }
-        self.errors[1] <= BAD_PATCH * self.errors[0] + HEAD_START / f32::from(self.count)
+        self.guesses.is_none() && (self.errors[0].count() < WINDOW || self.due + REST <= truth.time)
+    }
+
+    /// Starts a round with the `[plain, trained]` curves of one sample.
+    pub fn open_round(&mut self, curves: [&Curve; 2]) {
+        self.due = curves[0].start() + HORIZON;
+        self.guesses = Some(curves.map(|curve| curve.at(self.due)));
     }
 }
