@@ -37,8 +37,6 @@ mod protocol;
 mod receiver;
 mod seams;
 mod sender;
-#[cfg(test)]
-mod tests;
 mod values;
 
 pub use config::{Config, ConfigBuilder, ConfigError, Replication};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::sections::HEADER_ENTROPY;
-use super::{Config, ConfigError, KindRules, Limits, MAX_TIERS, Replication, Resolved, within};
+use super::{Config, ConfigError, FARTHER_TIERS, KindRules, Limits, Replication, Resolved, within};
 use crate::profile::Profile;
 use crate::protocol::limits::MIN_STALE_AFTER;
 use crate::protocol::wire::codec::Codec;
@@ -167,7 +167,7 @@ impl ConfigBuilder {
         within("rewind window in seconds", limits.rewind_window.as_secs_f64(), 0.0..=5.0)?;
         within("time kept hidden in seconds", limits.keep_hidden.as_secs_f64(), 0.0..=600.0)?;
         within("one-way latency in seconds", limits.one_way_latency.unwrap_or_default().as_secs_f64(), 0.0..=10.0)?;
-        within("number of farther tiers", limits.tiers.len() as f64, 0.0..=(MAX_TIERS - 1) as f64)?;
+        within("number of farther tiers", limits.tiers.len() as f64, 0.0..=FARTHER_TIERS as f64)?;
         for &(distance, factor) in &limits.tiers {
             within("tier's distance in metres", distance, 0.0..=1e9)?;
             within("tier's factor", factor.into(), 1.0..=100.0)?;
@@ -181,6 +181,10 @@ fn check_replication(settings: &Replication) -> Result<(), ConfigError> {
     within("angle tolerance in radians", settings.angle_tolerance.into(), 0.0001..=PI.into())?;
     within("priority", settings.priority.into(), 0.01..=100.0)?;
     within("number of extra numbers", settings.extras.len() as f64, 0.0..=MAX_EXTRAS as f64)?;
+    if let Some([metres, radians]) = settings.rewind_bound {
+        within("rewind bound in metres", metres.into(), 0.001..=10_000.0)?;
+        within("rewind bound in radians", radians.into(), 0.001..=PI.into())?;
+    }
     if let Delay::Fixed(delay) = settings.delay {
         within("delay in seconds", delay.as_secs_f64(), 0.0..=Delay::MAX.as_secs_f64())?;
     }

@@ -1,5 +1,6 @@
 //! One kind's settings, joined with what the profile learned for it.
 
+use std::f32::consts::{FRAC_PI_2, FRAC_PI_6};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,6 +22,8 @@ const ARRIVAL_S: f32 = 0.1;
 /// Samples wait for each other for this share of the delay, which leaves the rest for the trip, and at most this long.
 const BEAT_SHARE: f32 = 0.55;
 const LONGEST_BEAT_S: f32 = 0.125;
+/// The default bounds on a rewound pose, in metres and radians: in the present, and with a delay that hides the latency.
+const REWIND_BOUNDS: [[f32; 2]; 2] = [[1.0, FRAC_PI_2], [0.25, FRAC_PI_6]];
 
 #[derive(Debug)]
 pub(crate) struct KindRules {
@@ -37,6 +40,7 @@ pub(crate) struct KindRules {
     pub hidden_latency: f32,
     /// How long samples may wait for each other, so that they leave in one packet.
     pub beat: Duration,
+    pub rewind_bound: [f32; 2],
 }
 
 impl KindRules {
@@ -95,6 +99,7 @@ impl KindRules {
             looks_back,
             codec: KindCodec { tuning, entropy, extras: settings.extras.clone(), own_parts, sample, model },
             hidden_latency: (delay_s / ARRIVAL_S).min(1.0),
+            rewind_bound: settings.rewind_bound.unwrap_or(REWIND_BOUNDS[usize::from(delay_s >= ARRIVAL_S)]),
             beat: Duration::from_secs_f32(if is_sampled { (BEAT_SHARE * delay_s).min(LONGEST_BEAT_S) } else { 0.0 }),
         })
     }

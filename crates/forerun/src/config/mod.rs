@@ -19,8 +19,12 @@ use crate::protocol::wire::codec::Codec;
 use crate::seams::predict::Prediction;
 use crate::values::Kind;
 
-/// The nearest tier, and up to three farther ones.
-pub(crate) const MAX_TIERS: usize = 4;
+/// A game may have this many tiers past the nearest.
+const FARTHER_TIERS: usize = 3;
+/// Past the game's last tier come more, for viewers that are short of bytes. These are their factors on its tolerances.
+const RELIEF_FACTORS: [f32; RELIEF_TIERS] = [2.5, 8.0, 32.0];
+pub(crate) const RELIEF_TIERS: usize = 3;
+pub(crate) const MAX_TIERS: usize = 1 + FARTHER_TIERS + RELIEF_TIERS;
 
 /// Checked settings, cheap to clone. Build the same one on both ends.
 ///
@@ -91,7 +95,9 @@ impl Config {
     }
 
     /// The factor on the tolerances in `tier`.
-    pub(crate) fn tier_factor(&self, tier: usize) -> f32 {
-        tier.checked_sub(1).map_or(1.0, |farther| self.limits().tiers[farther].1)
+    pub(crate) fn tier_factor(&self, tier: u8) -> f32 {
+        let (tier, tiers) = (usize::from(tier), &self.limits().tiers);
+        let own = tier.min(tiers.len()).checked_sub(1).map_or(1.0, |farther| tiers[farther].1);
+        own * tier.checked_sub(tiers.len() + 1).map_or(1.0, |relief| RELIEF_FACTORS[relief])
     }
 }

@@ -22,6 +22,8 @@ pub struct Replication {
     pub(crate) predictor: Selection<dyn Predictor>,
     pub(crate) blender: Selection<dyn Blender>,
     pub(crate) policy: Arc<dyn SendPolicy>,
+    pub(crate) has_own_policy: bool,
+    pub(crate) rewind_bound: Option<[f32; 2]>,
     pub(crate) obstacles: Option<Arc<dyn Obstacles>>,
 }
 
@@ -58,6 +60,8 @@ impl Default for Replication {
             predictor: Selection::Default,
             blender: Selection::Default,
             policy: Arc::new(OnTolerance),
+            has_own_policy: false,
+            rewind_bound: None,
             obstacles: None,
         }
     }
@@ -155,7 +159,17 @@ impl Replication {
 
     /// Supplies the send policy.
     pub fn policy(mut self, policy: impl SendPolicy + 'static) -> Self {
-        self.policy = Arc::new(policy);
+        (self.policy, self.has_own_policy) = (Arc::new(policy), true);
+        self
+    }
+
+    /// How far from its true path [`Sender::rewind`](crate::Sender::rewind) accepts a pose: from 0.001 to 10,000 metres,
+    /// and from 0.001 to π radians.
+    ///
+    /// The default is 25 cm and 30° if the kind's [`delay`](Self::delay) is automatic or at least 100 ms, and otherwise
+    /// 1 m and 90°.
+    pub fn rewind_bound(mut self, metres: f32, radians: f32) -> Self {
+        self.rewind_bound = Some([metres, radians]);
         self
     }
 

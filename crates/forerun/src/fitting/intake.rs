@@ -66,3 +66,14 @@ impl Observer for &mut Intake {
         recent.insert(0, *update);
     }
 }
+
+/// Takes a packet's header alone, which is enough to acknowledge it. It lets a benchmark stand in for a crowd of clients.
+pub fn skim(receiver: &mut Receiver, now: Time, packet: &[u8]) -> Result<(), PacketError> {
+    struct Skimmer;
+    impl Observer for Skimmer {
+        const WANTS_ENTRIES: bool = false;
+
+        fn observe(&mut self, _: Option<Kind>, _: &Context, _: i64) {}
+    }
+    receiver.receive_observed(now, packet, Skimmer)
+}

@@ -16,7 +16,7 @@ pub mod vehicles;
 use glam::{Quat, Vec3};
 
 pub use self::contents::{Contents, KindProfile};
-pub use self::intake::Intake;
+pub use self::intake::{Intake, skim};
 pub use self::mirror::Mirror;
 pub use self::preview::Preview;
 pub use self::samples::{PlainCurve, ReceivedSample, weights_after, weights_before};

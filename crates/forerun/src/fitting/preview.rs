@@ -11,14 +11,13 @@ pub struct Preview(Batch);
 impl Preview {
     /// As [`Sender::tick`], but runs the predictor of every entity, seen or not.
     pub fn tick(&self, sender: &mut Sender, now: Time) {
-        sender.tick_for(now, true);
+        sender.run_tick(now, None, true);
     }
 
     /// The curve that an update made in the last tick would give, before quantising.
     pub fn curve(&mut self, sender: &Sender, entity: EntityId) -> Result<Curve, SendError> {
         let entity = sender.world.living(entity)?;
-        let prediction = sender.world.config.prediction(entity.rules);
-        let choice = entity.selector.choose(entity.tracker(), prediction);
-        Ok(self.0.run_alone(prediction, choice.curve, &entity.motion()))
+        let rules = sender.world.config.rules(entity.rules);
+        Ok(self.0.run_alone(&rules.prediction, entity.choose_curve(rules).curve, &entity.motion()))
     }
 }

@@ -40,6 +40,8 @@ pub(crate) const LONG_GAP_MS: i64 = 600;
 
 /// A sender sends a packet at least this often, so that a receiver can tell silence from loss.
 pub(crate) const HEARTBEAT: Duration = Duration::from_millis(250);
+/// The same while the clocks have yet to agree, and when packets seem to be getting lost.
+pub(crate) const QUICK_HEARTBEAT: Duration = Duration::from_millis(60);
 /// The same while the connection is idle: everything in view is at rest, and the receiver is known to hold that.
 pub(crate) const IDLE_HEARTBEAT: Duration = Duration::from_secs(2);
 /// The least silence after which a receiver may be set to report its entities stale.
@@ -50,20 +52,16 @@ const _: () = assert!(MIN_STALE_AFTER.as_millis() > 2 * HEARTBEAT.as_millis(), "
 pub(crate) const ONE_WAY_WAITS_MS: [u64; 3] = [60, 150, 1000];
 /// A receiver on such a link takes a loss to have been repaired after this long.
 pub(crate) const ONE_WAY_REFRESH_MS: i64 = 1100;
-/// For lag compensation, the sender takes an update to have arrived after this long.
-pub(crate) const ONE_WAY_ARRIVAL: Duration = Duration::from_millis(2500);
 /// The receiver despawns an entity that is not refreshed for this long, since the despawn must have been lost.
 pub(crate) const ONE_WAY_EXPIRY_MS: i64 = 8000;
 const _: () = {
     let refresh_ms = ONE_WAY_WAITS_MS[2] as i64;
-    assert!(ONE_WAY_REFRESH_MS > refresh_ms && ONE_WAY_ARRIVAL.as_millis() as i64 > 2 * refresh_ms);
+    assert!(ONE_WAY_REFRESH_MS > refresh_ms);
     assert!(ONE_WAY_EXPIRY_MS > 4 * refresh_ms, "a few lost refreshes do not despawn an entity");
 };
 
 /// A sender does not reuse a slot for this long past the longest delay, since the receiver may still be drawing it.
 pub(crate) const SLOT_REUSE_MARGIN: Duration = Duration::from_millis(200);
 
-/// The most parents above an entity. A token names an update of each.
+/// The most parents above an entity.
 pub(crate) const MAX_ANCESTORS: usize = 3;
-/// A receiver blends away every correction within this time, which lag compensation relies on.
-pub(crate) const MAX_BLEND_TIME: Duration = Duration::from_millis(700);

@@ -1,15 +1,11 @@
 //! What a viewer says it saw, in 32 bytes.
 
-use glam::{DVec3, Quat, Vec3};
+use glam::Quat;
 
-use super::limits::MAX_ANCESTORS;
-use crate::values::math::{rotation, rotation_between};
-use crate::values::{Placement, Time};
+use crate::values::Time;
+use crate::values::compact::{CompactOrientation, CompactPosition};
 
-/// The offset goes in three bytes on each axis, and so reaches 2 km.
-const METRES_PER_UNIT: f64 = 0.00025;
-const RADIANS_PER_UNIT: f32 = 0.0001;
-const TIME_BITS: u32 = 40;
+const TIME_BITS: u32 = 48;
 
 /// Names where a viewer drew an entity in one frame. Attach it to a shot, and give it to
 /// [`Sender::rewind`](crate::Sender::rewind).
@@ -31,38 +27,24 @@ impl Token {
     }
 }
 
-/// A token's contents. Each update is identified by the low 16 bits of its time in milliseconds.
-#[derive(Clone, Copy, Debug, Default)]
+/// A token's contents.
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct TokenFields {
     pub slot: u16,
+    /// The low bits of the entity's life.
+    pub life: u32,
     pub time: Time,
-    /// The update being drawn.
-    pub current: u16,
-    /// The one after it, or the same if there was none.
-    pub next: u16,
-    /// The update being drawn for each parent, nearest first.
-    pub ancestors: [u16; MAX_ANCESTORS],
-    /// What was drawn, less what those updates give.
-    pub offset: DVec3,
-    pub turn: Vec3,
+    /// What was drawn, in the world.
+    pub position: CompactPosition,
+    pub orientation: Quat,
 }
 
 impl TokenFields {
-    pub fn set_offset(&mut self, reference: &Placement, position: DVec3, orientation: Quat) {
-        self.offset = position - reference.position;
-        self.turn = rotation_between(reference.orientation, orientation);
-    }
-
-    pub fn apply_offset(&self, reference: &Placement) -> Placement {
-        let (position, orientation) = (reference.position + self.offset, rotation(self.turn) * reference.orientation);
-        Placement { position, orientation, ..*reference }
-    }
-
     pub fn token(&self) -> Token {
-        let named = [self.slot, self.current, self.next].into_iter().chain(self.ancestors).map(|name| (name.into(), 2));
-        let offset = (self.offset / METRES_PER_UNIT).round().to_array().map(|units| (units.clamp(-8e6, 8e6) as i64, 3));
-        let turn = (self.turn / RADIANS_PER_UNIT).round().to_array().map(|units| (units as i64, 2));
-        let fields = named.chain([(self.time.as_micros(), TIME_BITS as usize / 8)]).chain(offset).chain(turn);
+        let named = [(self.slot.into(), 2), (self.life.into(), 4), (self.time.as_micros(), TIME_BITS as usize / 8)];
+        let position = self.position.0.map(|code| (code.into(), 4));
+        let orientation = CompactOrientation::of(self.orientation).0.map(|code| (code.into(), 2));
+        let fields = named.into_iter().chain(position).chain(orientation);
         let mut bytes = fields.flat_map(|(value, size): (i64, usize)| value.to_le_bytes().into_iter().take(size));
         Token(std::array::from_fn(|_| bytes.next().unwrap_or(0)))
     }
@@ -70,18 +52,15 @@ impl TokenFields {
     /// Reads a token, taking the time that has its low bits and is nearest to `now`.
     pub fn read(token: &Token, now: Time) -> Self {
         let mut bytes = token.0.into_iter();
-        let mut signed = |size: u32| {
-            let value: i64 = (0..size).zip(&mut bytes).map(|(index, byte)| i64::from(byte) << (8 * index)).sum();
-            sign_extend(value, 8 * size)
-        };
-        let [slot, current, next, ancestors @ ..] = [(); 3 + MAX_ANCESTORS].map(|()| signed(2) as u16);
-        let time = now.plus_micros(sign_extend(signed(TIME_BITS / 8) - now.as_micros(), TIME_BITS));
-        let offset = DVec3::from([(); 3].map(|()| signed(3) as f64)) * METRES_PER_UNIT;
-        let turn = Vec3::from([(); 3].map(|()| signed(2) as f32)) * RADIANS_PER_UNIT;
-        Self { slot, time, current, next, ancestors, offset, turn }
+        let mut next = |size: u32| (0..size).zip(&mut bytes).map(|(index, byte)| i64::from(byte) << (8 * index)).sum();
+        let [slot, life, time]: [i64; 3] = [2, 4, TIME_BITS / 8].map(&mut next);
+        let spare_bits = i64::BITS - TIME_BITS;
+        Self {
+            slot: slot as u16,
+            life: life as u32,
+            time: now.plus_micros((time - now.as_micros()) << spare_bits >> spare_bits),
+            position: CompactPosition([4; 3].map(|size| next(size) as i32)),
+            orientation: CompactOrientation([2; 4].map(|size| next(size) as i16)).get(),
+        }
     }
-}
-
-fn sign_extend(value: i64, bits: u32) -> i64 {
-    value << (64 - bits) >> (64 - bits)
 }

@@ -2,13 +2,12 @@
 
 use glam::Vec3;
 
-use crate::protocol::limits::MAX_BLEND_TIME;
 use crate::seams::blend::Smooth;
 use crate::seams::blend::fade::Fade;
 use crate::values::Placement;
 
 /// It is blended over at least this long, and longer if it would otherwise jerk or reverse.
-const HANDOVER_S: [f32; 2] = [0.15, MAX_BLEND_TIME.as_secs_f32()];
+const HANDOVER_S: [f32; 2] = [0.15, 0.7];
 
 #[derive(Debug, Default)]
 pub(super) struct Handover {

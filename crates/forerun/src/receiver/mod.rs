@@ -6,7 +6,6 @@ mod events;
 mod extras;
 mod frame;
 mod handover;
-mod packed;
 mod playback;
 mod poses;
 mod receive;

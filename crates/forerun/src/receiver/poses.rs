@@ -4,8 +4,7 @@ use super::Receiver;
 use super::replica::{Phase, Replica};
 use crate::protocol::limits::MAX_ANCESTORS;
 use crate::protocol::token::{Token, TokenFields};
-use crate::seams::blend::path::Path;
-use crate::seams::predict::batch::Batch;
+use crate::values::compact::CompactPosition;
 use crate::values::{EntityId, Freedom, Placement, Pose, State};
 
 impl Receiver {
@@ -50,33 +49,9 @@ impl Receiver {
     pub fn token(&self, entity: EntityId) -> Option<Token> {
         let (slot, replica) = self.replicas.listed(entity)?;
         let drawing = self.pose_of(replica).and(replica.drawing.as_ref())?;
-        let (time, current_ms, next_ms) =
-            (drawing.time, drawing.source[0], drawing.segment.path.next.map(|_| drawing.source[1]));
-        // It stays empty unless a network's curve has to be made again.
-        let mut batch = Batch::default();
-        let mut reference = drawing.segment.path.at(time);
-        let codec = &self.config.rules(replica.rules).codec;
-        if drawing.segment.is_refined || codec.sample.is_some() {
-            let mut curve = |time_ms| {
-                let index = replica.timeline.at(time_ms)?;
-                let update = replica.timeline.update(index);
-                Some(update.shared_curve(codec, || replica.predicted(index, &self.config, &mut batch).curve))
-            };
-            reference = Path::new(curve(current_ms)?, next_ms.and_then(curve).as_ref()).at(time);
-        }
-        let (current, next) = (current_ms as u16, next_ms.unwrap_or(current_ms) as u16);
-        let mut fields = TokenFields { slot: slot as u16, time, current, next, ..TokenFields::default() };
-        let mut parent = drawing.segment.meta.parent;
-        for name in &mut fields.ancestors {
-            let Some(life) = parent else { break };
-            let carrier = self.replicas.with_life(life)?;
-            let index = carrier.index_for_children(time);
-            let (update, codec) = (carrier.timeline.update(index), &self.config.rules(carrier.rules).codec);
-            let curve = update.shared_curve(codec, || carrier.predicted(index, &self.config, &mut batch).curve);
-            (*name, reference, parent) = (update.time_ms as u16, reference.on(&curve.at(time)), update.identity.parent);
-        }
-        fields.set_offset(&reference, drawing.world.position, drawing.world.orientation);
-        Some(fields.token())
+        let (Placement { position, orientation, .. }, life) = (drawing.world, replica.identity().life as u32);
+        let position = CompactPosition::of(position);
+        Some(TokenFields { slot: slot as u16, life, time: drawing.time, position, orientation }.token())
     }
 
     fn pose_of(&self, replica: &Replica) -> Option<Pose> {

@@ -2,7 +2,6 @@
 
 use super::Receiver;
 use super::connection::Connection;
-use super::packed::{pack, unpack};
 use super::replica::Replica;
 use super::replica_table::ReplicaTable;
 use crate::config::Config;
@@ -11,6 +10,7 @@ use crate::protocol::wire::baseline::Baseline;
 use crate::protocol::wire::coder::{Coder, Decoder, Observer};
 use crate::protocol::wire::entry::{Basis, Entry, EntryList, Presence};
 use crate::protocol::wire::header::Header;
+use crate::protocol::wire::packed::{MOST_BYTES, pack, unpack};
 use crate::protocol::wire::update::{Identity, PacketContext, Predicted, Reference, Update};
 use crate::seams::predict::batch::Batch;
 use crate::values::stats::Counters;
@@ -75,11 +75,11 @@ impl Receiver {
         self.receive_observed(now, packet, ())
     }
 
-    pub(crate) fn receive_observed(
+    pub(crate) fn receive_observed<O: Observer>(
         &mut self,
         now: Time,
         packet: &[u8],
-        observer: impl Observer,
+        observer: O,
     ) -> Result<(), PacketError> {
         let config = &self.config;
         let limit = config.limits().packet_size;
@@ -99,7 +99,10 @@ impl Receiver {
         if !is_wanted {
             return Ok(());
         }
-        decode_entries(&mut decoder, config, &header, &self.replicas, &mut self.batch, decoded, bytes)?;
+        decoded.clear();
+        if O::WANTS_ENTRIES {
+            decode_entries(&mut decoder, config, &header, &self.replicas, &mut self.batch, decoded, bytes)?;
+        }
 
         if is_new_session {
             let mut connection = Connection::new(now, &header, config);
@@ -201,7 +204,6 @@ fn decode_entries(
 ) -> Result<(), PacketError> {
     let mut packet = PacketContext::new(header.game_ms());
     let (mut list, mut start) = (EntryList::default(), decoder.position());
-    decoded.clear();
     bytes.clear();
     while let Some(entry) = list.code(decoder, config.codec(), &packet, None)? {
         let baseline = match entry.basis {
@@ -217,7 +219,7 @@ fn decode_entries(
             let Identity { entity, life, kind, .. } = read.identity;
             is_routine = baseline.is_some() && read.choice.curve.is_inferred();
             let start = bytes.len() as u32;
-            pack(&read, bytes);
+            bytes.extend_from_slice(pack(&read, &mut [0; MOST_BYTES]));
             update = Some(PackedUpdate { time_ms: read.time_ms, entity, life, kind, start, end: bytes.len() as u32 });
         }
         if decoder.is_overrun() {

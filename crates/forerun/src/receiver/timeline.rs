@@ -2,11 +2,11 @@
 //!
 //! They are kept packed, and only the newest keeps its curve. The curve of another is made again if it is needed.
 
-use super::packed::unpack;
 use crate::config::KindRules;
 use crate::protocol::limits::BASELINES_KEPT;
 use crate::protocol::wire::baseline::Baseline;
 use crate::protocol::wire::codec::KindCodec;
+use crate::protocol::wire::packed::unpack;
 use crate::protocol::wire::update::{Identity, Predicted, Update};
 use crate::seams::predict::Workspace;
 use crate::seams::predict::batch::Batch;

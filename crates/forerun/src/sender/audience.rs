@@ -2,7 +2,8 @@
 
 use glam::DVec3;
 
-use super::budget::{Budget, LEAST_BYTES_PER_S};
+use super::budget::LEAST_BYTES_PER_S;
+use super::delivery::Replaced;
 use super::viewer::Viewer;
 use super::{Interest, Outbox, SendError, Sender};
 use crate::config::{shifted, within};
@@ -13,22 +14,24 @@ use crate::values::{ConnectionStats, EntityId, EntityStats, Time, ViewerId};
 impl Sender {
     /// Opens a connection, which starts by seeing everything. For one that is open, it starts afresh: a reconnect.
     pub fn add_viewer(&mut self, viewer: ViewerId) {
-        self.viewers.get_or_add(viewer).restart(&mut self.world);
+        self.viewers.get_or_add(viewer).restart(&mut self.changes);
+        self.world.apply(&mut self.changes);
     }
 
     /// Closes a connection. Entities that it owned keep it as their owner until the game says otherwise.
     pub fn remove_viewer(&mut self, viewer: ViewerId) -> Result<(), SendError> {
-        self.viewers.remove(viewer).ok_or(SendError::UnknownViewer(viewer))?.restart(&mut self.world);
+        self.viewers.remove(viewer).ok_or(SendError::UnknownViewer(viewer))?.restart(&mut self.changes);
+        self.world.apply(&mut self.changes);
         Ok(())
     }
 
     /// Says where a viewer is, for its area of interest and its tiers.
     pub fn set_focus(&mut self, viewer: ViewerId, position: [f64; 3]) -> Result<(), SendError> {
         let focus = shifted(DVec3::ZERO, position)? + self.origin;
-        let viewer = self.viewer_mut(viewer)?;
-        if viewer.focus.replace(focus).is_none() {
-            viewer.needs_refresh = true;
-        }
+        let view = &mut self.viewer_mut(viewer)?.view;
+        let old = view.focus.replace(focus);
+        view.needs_refresh |= old.is_none();
+        view.has_moved |= old != view.focus;
         Ok(())
     }
 
@@ -37,41 +40,39 @@ impl Sender {
         if let Interest::Within(radius) = interest {
             within("radius of interest in metres", radius, 0.001..=1e9)?;
         }
-        let viewer = self.viewer_mut(viewer)?;
-        (viewer.interest, viewer.needs_refresh) = (interest, true);
+        let view = &mut self.viewer_mut(viewer)?.view;
+        view.needs_refresh |= std::mem::replace(&mut view.interest, interest) != interest;
+        self.viewers.note_interest(interest);
         Ok(())
     }
 
     /// Shows an entity to a viewer whatever its interest, until [`hide`](Self::hide) or a despawn.
     pub fn show(&mut self, viewer: ViewerId, entity: EntityId) -> Result<(), SendError> {
-        self.world.index(entity)?;
-        let viewer = self.viewer_mut(viewer)?;
-        if viewer.chosen.insert(entity) {
-            viewer.needs_refresh = true;
-        }
+        let life = self.world.living(entity)?.identity.life;
+        let view = &mut self.viewer_mut(viewer)?.view;
+        view.needs_refresh |= view.chosen.insert(entity, life) != Some(life);
         Ok(())
     }
 
     /// Undoes [`show`](Self::show).
     pub fn hide(&mut self, viewer: ViewerId, entity: EntityId) -> Result<(), SendError> {
-        let viewer = self.viewer_mut(viewer)?;
-        if viewer.chosen.remove(&entity) {
-            viewer.needs_refresh = true;
-        }
+        let view = &mut self.viewer_mut(viewer)?.view;
+        view.needs_refresh |= view.chosen.remove(&entity).is_some();
         Ok(())
     }
 
     /// Limits the bytes sent to a viewer in any second, to 300 or more. `None` lifts the limit.
     ///
-    /// Under a limit, the updates with the most error and the longest wait go first.
+    /// If that is too few, its entities get coarser tolerances, least so for kinds of high priority. Meanwhile the updates
+    /// with the most error and the longest wait go first.
     pub fn set_budget(&mut self, viewer: ViewerId, bytes_per_second: Option<u32>) -> Result<(), SendError> {
         if let Some(rate) = bytes_per_second {
             within("budget in bytes a second", rate.into(), LEAST_BYTES_PER_S.into()..=u32::MAX.into())?;
         }
         let budget = &mut self.viewer_mut(viewer)?.budget;
-        match (budget.as_mut(), bytes_per_second) {
-            (Some(budget), Some(rate)) => budget.set_rate(rate),
-            (_, rate) => *budget = rate.map(Budget::new),
+        match bytes_per_second {
+            Some(rate) => budget.get_or_insert_default().set_rate(rate),
+            None => *budget = None,
         }
         Ok(())
     }
@@ -79,14 +80,14 @@ impl Sender {
     /// The next packet of this tick for a viewer. Call it until it gives `None`; one is the usual number.
     pub fn packet(&mut self, viewer: ViewerId) -> Result<Option<&[u8]>, SendError> {
         let viewer = self.viewers.get_mut(viewer).ok_or(SendError::UnknownViewer(viewer))?;
-        Ok(self.packer.pack(&self.world, viewer))
+        Ok(self.packer.next(&self.world, &self.shared, viewer))
     }
 
     /// Every viewer's outbox. The game's threads can empty them in parallel, each with a [`Packer`](super::Packer).
     ///
     /// Neighbours come together, which on a large server makes this order much quicker than any other.
     pub fn outboxes(&mut self) -> impl ExactSizeIterator<Item = Outbox<'_>> + Send {
-        self.viewers.iter_mut().map(|viewer| Outbox::new(&self.world, viewer))
+        self.viewers.iter_mut().map(|viewer| Outbox { world: &self.world, shared: &self.shared, viewer })
     }
 
     /// Takes a packet that a viewer's [`Receiver`](crate::Receiver) made.
@@ -97,7 +98,10 @@ impl Sender {
         let viewer = self.viewers.get_mut(viewer).ok_or(PacketError::UnknownViewer(viewer))?;
         let ack = Ack::read(packet, self.world.config.codec(), viewer.session.ok_or(PacketError::MissingBaseline)?)?;
         viewer.stats.ack_bytes += packet.len() as u64;
-        viewer.acknowledge(now, &ack, &mut self.world);
+        if let Err(Replaced) = viewer.delivery.acknowledge(now, self.world.ticks, &ack) {
+            viewer.restart(&mut self.changes);
+            self.world.apply(&mut self.changes);
+        }
         Ok(())
     }
 
@@ -109,7 +113,7 @@ impl Sender {
     /// The figures for one entity on one connection; all zero if the viewer does not hold it.
     pub fn entity_stats(&self, viewer: ViewerId, entity: EntityId) -> Result<EntityStats, SendError> {
         let (viewer, index) = (self.viewer(viewer)?, self.world.index(entity)?);
-        Ok(viewer.link_to(index).map(|link| link.counters.stats()).unwrap_or_default())
+        Ok(viewer.entity_stats(index).unwrap_or_default())
     }
 
     fn viewer(&self, viewer: ViewerId) -> Result<&Viewer, SendError> {

@@ -8,47 +8,70 @@ use crate::values::Time;
 const WINDOW: Duration = Duration::from_secs(1);
 /// Enough for the largest entry, so that none is stuck behind the limit.
 pub(super) const LEAST_BYTES_PER_S: u32 = 300;
+/// A bucket holds the bytes of this many seconds, which is more than the longest usual tick.
+const BURST_S: f64 = 0.15;
 
-#[derive(Debug)]
-pub(super) struct Budget {
-    bytes_per_s: usize,
-    /// The packets of the last second. This is what makes the limit exact.
-    recent: VecDeque<(Time, usize)>,
-    recent_bytes: usize,
-    /// A token bucket, so that the second's bytes are spread over it.
+/// What a limit leaves for the next packet.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Room {
+    pub bytes: usize,
+    /// No more can be saved up, so bytes are going unused.
+    pub is_full: bool,
+}
+
+impl Room {
+    pub fn and(self, other: Self) -> Self {
+        Self { bytes: self.bytes.min(other.bytes), is_full: self.is_full && other.is_full }
+    }
+}
+
+/// Spreads a rate's bytes over time.
+#[derive(Debug, Default)]
+pub(super) struct TokenBucket {
+    /// Bytes a second.
+    pub rate: f64,
     credit: f64,
     refilled: Option<Time>,
 }
 
+impl TokenBucket {
+    pub fn room(&mut self, now: Time) -> Room {
+        let earned = self.refilled.replace(now).map_or(0.1, |last| now.secs_since(last).max(0.0)) * self.rate;
+        let most = (self.rate * BURST_S).max(LEAST_BYTES_PER_S.into());
+        self.credit = (self.credit + earned).min(most);
+        Room { bytes: self.credit as usize, is_full: self.credit == most }
+    }
+
+    pub fn spend(&mut self, bytes: usize) {
+        self.credit -= bytes as f64;
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Budget {
+    bucket: TokenBucket,
+    /// The packets of the last second. This is what makes the limit exact.
+    recent: VecDeque<(Time, usize)>,
+    recent_bytes: usize,
+}
+
 impl Budget {
-    pub fn new(bytes_per_s: u32) -> Self {
-        Self {
-            bytes_per_s: bytes_per_s as usize,
-            recent: VecDeque::with_capacity(64),
-            recent_bytes: 0,
-            credit: 0.0,
-            refilled: None,
-        }
-    }
-
     pub fn set_rate(&mut self, bytes_per_s: u32) {
-        self.bytes_per_s = bytes_per_s as usize;
+        self.bucket.rate = bytes_per_s.into();
+        self.recent.reserve(64_usize.saturating_sub(self.recent.len()));
     }
 
-    /// The size of the largest packet that may be sent now.
-    pub fn allowance(&mut self, now: Time) -> usize {
+    pub fn room(&mut self, now: Time) -> Room {
         while let Some((_, bytes)) = self.recent.pop_front_if(|(sent, _)| *sent + WINDOW < now) {
             self.recent_bytes -= bytes;
         }
-        let rate = self.bytes_per_s as f64;
-        let earned = self.refilled.replace(now).map_or(0.1, |last| now.secs_since(last).max(0.0)) * rate;
-        self.credit = (self.credit + earned).min((rate / 8.0).max(LEAST_BYTES_PER_S.into()));
-        (self.credit as usize).min(self.bytes_per_s.saturating_sub(self.recent_bytes))
+        let bytes = (self.bucket.rate as usize).saturating_sub(self.recent_bytes);
+        self.bucket.room(now).and(Room { bytes, is_full: true })
     }
 
     pub fn spend(&mut self, now: Time, bytes: usize) {
         self.recent.push_back((now, bytes));
         self.recent_bytes += bytes;
-        self.credit -= bytes as f64;
+        self.bucket.spend(bytes);
     }
 }

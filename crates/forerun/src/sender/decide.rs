@@ -1,182 +1,231 @@
 //! Decides which entities need an update: once for each entity and tier, whoever sees it.
 
-use std::ops::Range;
-use std::time::Duration;
-
-use super::entity::Entity;
-use super::sample::SampleClock;
+use super::entity::{ASLEEP_AFTER_S, Entity};
+use super::sample::{SampleClock, SampleCounts};
+use super::status::{News, Status};
+use super::stream::{Miss, Stream};
 use super::tier::Tier;
+use super::trail::TrailSize;
+use super::workers::Worker;
 use super::world::{Index, World};
 use crate::config::{Config, MAX_TIERS};
 use crate::protocol::wire::update::{Predicted, Update};
-use crate::seams::predict::batch::Batch;
+use crate::seams::predict::batch::{Batch, CurveKind};
 use crate::seams::predict::selector::CurveSelector;
 use crate::seams::predict::{Neighbour, NeighbourIndex};
-use crate::values::Curve;
+use crate::values::Time;
 
-/// Replaced updates outlive the rewind window by this much, to cover one that reached its viewer late.
-const KEEP_MARGIN: Duration = Duration::from_millis(700);
+/// Entities in one job. They go through each step together, so that predictors run in batches.
+pub(super) const CHUNK: usize = 64;
+/// After this long at rest, an entity has had its last update, however finely it is placed.
+const SETTLED_AFTER_S: f32 = 1.0;
 
-/// Entities go through all the stages in groups of this many, so that they stay in the cache.
-const CHUNK: usize = 64;
+/// What every job reads.
+pub(super) struct Decider<'a> {
+    config: &'a Config,
+    clock: &'a SampleClock,
+    time: Time,
+    trail_size: TrailSize,
+    kept: usize,
+    is_preview: bool,
+}
 
-#[derive(Debug)]
-pub(super) struct Decider {
-    /// Entities whose streams must start again before the next run.
-    pub exhausted: Vec<Index>,
-    clock: SampleClock,
-    batch: Batch,
-    neighbours: NeighbourIndex,
-    are_neighbours_current: bool,
-    active: Vec<Index>,
-    starting_round: Vec<Index>,
-    due: Vec<Due>,
+pub(super) struct Chunk<'a> {
+    entities: &'a mut [Option<Entity>],
+    statuses: &'a mut [Status],
+    news: &'a mut [News],
 }
 
 #[derive(Debug)]
-struct Due {
-    entity: Index,
-    tier: usize,
-    update: Update,
-    correction: f32,
-    /// A sample's. Other curves come from the batch.
-    curve: Option<Curve>,
+pub(super) struct DecideBuffers {
+    pub batch: Batch,
+    pub samples: SampleCounts,
+    pub has_updates: bool,
+    /// Places in the chunk.
+    active: Vec<usize>,
+    starting_round: Vec<usize>,
+    /// Updates whose curves the batch will give.
+    waiting: Vec<(usize, u8, Update, Miss)>,
 }
 
-impl Default for Decider {
+impl Default for DecideBuffers {
     fn default() -> Self {
-        let (starting_round, due) = (Vec::with_capacity(CHUNK), Vec::with_capacity(CHUNK));
         Self {
-            exhausted: Vec::new(),
-            clock: SampleClock::default(),
             batch: Batch::with_capacity(CHUNK),
-            neighbours: NeighbourIndex::default(),
-            are_neighbours_current: false,
+            samples: SampleCounts::default(),
+            has_updates: false,
             active: Vec::with_capacity(CHUNK),
-            starting_round,
-            due,
+            starting_round: Vec::with_capacity(CHUNK),
+            waiting: Vec::with_capacity(CHUNK),
         }
     }
 }
 
-impl Decider {
-    pub fn run(&mut self, world: &mut World, is_preview: bool) {
-        let config = world.config.clone();
-        self.clock.advance(world);
-        self.are_neighbours_current = false;
-        for first in (0..world.entities.len()).step_by(CHUNK) {
-            self.gather(world, &config, first..world.entities.len().min(first + CHUNK), is_preview);
-            if !self.active.is_empty() {
-                self.summarise(world, &config);
-                self.run_selectors(world, &config, is_preview);
-                self.issue(world, &config);
-            }
-        }
+/// Does the parts in which one entity reads another, which jobs cannot.
+pub(super) fn prepare(world: &mut World, neighbours: &mut NeighbourIndex, worker: &mut Worker, is_preview: bool) {
+    let config = world.config.clone();
+    let indices = 0..world.entities.len() as Index;
+    for index in indices.clone().take(if world.riders > 0 { usize::MAX } else { 0 }) {
+        let Status { parent: Some(parent), is_dirty: true, .. } = *world.status(index) else { continue };
+        world.catch_up(parent);
+        world.catch_up(index);
+        let (motion, states) = (*world.get(parent).in_world.motion(), [parent, index].map(|at| world.status(at).state));
+        let entity = world.get_mut(index);
+        entity.follow(&motion, &states[0], &states[1], config.rules(entity.rules));
     }
 
-    fn issue(&mut self, world: &mut World, config: &Config) {
-        self.batch.clear();
-        self.due.clear();
-        for &index in &self.active {
-            let entity = world.get_mut(index);
-            let rules = config.rules(entity.rules);
-            let made = self.due.len();
-            for number in 0..MAX_TIERS {
-                let overdue = std::mem::take(&mut entity.overdue[number]);
-                if entity.audience[number] == 0 {
-                    continue;
-                }
-                let tier = Tier { index: number, factor: config.tier_factor(number), rules, clock: &self.clock };
-                let (is_due, correction) = tier.check(entity);
-                if is_due || overdue {
-                    let (update, curve) = tier.make_update(entity, &mut self.batch.workspace);
-                    if curve.is_some() {
-                        self.clock.note_sample(rules, entity.observed);
-                    } else {
-                        self.batch.push(rules.index, update.choice.curve, &update.motion(&rules.codec));
-                    }
-                    self.due.push(Due { entity: index, tier: number, update, correction, curve });
-                }
+    let predictors = || config.all_rules().iter().filter_map(|rules| rules.prediction.own());
+    if predictors().all(|predictor| predictor.parts().hints == 0) {
+        return;
+    }
+    indices.clone().for_each(|index| world.catch_up(index));
+    if let Some(sight) = predictors().filter_map(|predictor| predictor.sight()).reduce(f64::max) {
+        let neighbour = |(index, status): (Index, &Status)| {
+            let (entity, time) = (world.get(index), status.observed);
+            Neighbour {
+                entity: entity.identity.entity,
+                kind: entity.identity.kind,
+                time,
+                placement: *entity.placement(),
             }
-            // What does not leave now is looked at again on the beat, even if it gets no new state.
-            entity.is_dirty |= made == self.due.len() && !self.clock.is_on_beat(rules) && !entity.tracker().is_still();
+        };
+        neighbours.rebuild(sight, world.all_living().map(neighbour));
+    }
+    for (entity, status) in world.entities.iter_mut().zip(&world.statuses) {
+        let Some(entity) = entity.as_mut().filter(|_| status.is_alive && status.is_dirty) else { continue };
+        let predictor = config.rules(entity.rules).prediction.own().filter(|own| own.parts().hints > 0);
+        if let Some(predictor) = predictor.filter(|_| is_preview || entity.has_audience()) {
+            let (motion, scene) = (entity.motion(), neighbours.around(entity.identity.entity, entity.placement()));
+            let state = entity.curve_state_and_tracker().0;
+            state.hints = predictor.summarise(&motion, &scene, &mut state.memory, &mut worker.decide.batch.workspace);
         }
-        let (now, keep) = (world.now, config.limits().rewind_window.max(KEEP_MARGIN) + KEEP_MARGIN);
-        let mut curves = self.batch.run(|index| config.prediction(index)).iter();
-        for due in &self.due {
-            let Some(curve) = due.curve.or_else(|| curves.next().copied()) else { break };
-            let predicted = Predicted { update: due.update, curve };
-            let stream = &mut world.get_mut(due.entity).stream;
-            stream.push(now, keep, due.tier, predicted, due.correction);
-            if stream.is_exhausted() {
-                self.exhausted.push(due.entity);
-            }
-            world.updated_ticks[due.entity as usize] = world.ticks;
+    }
+}
+
+pub(super) fn jobs<'a>(
+    world: &'a mut World,
+    clock: &'a SampleClock,
+    is_preview: bool,
+) -> (Decider<'a>, impl ExactSizeIterator<Item = Chunk<'a>> + Send) {
+    let (time, trail_size, kept) = (world.game_time(), world.trail_size(), world.kept);
+    let lists =
+        world.entities.chunks_mut(CHUNK).zip(world.statuses.chunks_mut(CHUNK)).zip(world.news.chunks_mut(CHUNK));
+    let chunks = lists.map(|((entities, statuses), news)| Chunk { entities, statuses, news });
+    (Decider { config: &world.config, clock, time, trail_size, kept, is_preview }, chunks)
+}
+
+impl Chunk<'_> {
+    fn get(&mut self, place: usize) -> (&mut Entity, &mut Status) {
+        (self.entities[place].as_mut().expect("a living entity is kept"), &mut self.statuses[place])
+    }
+
+    fn push(&mut self, place: usize, tier: u8, predicted: &Predicted, miss: Miss, kept: usize) {
+        match &mut self.get(place).0.streams[usize::from(tier)] {
+            Some(stream) => stream.push(predicted, miss, kept),
+            stream => *stream = Some(Box::new(Stream::new(tier, *predicted))),
+        }
+        self.news[place] = self.news[place].with(News::updated(tier));
+    }
+}
+
+impl Decider<'_> {
+    pub fn run(&self, mut chunk: Chunk<'_>, buffers: &mut DecideBuffers) {
+        self.gather(&mut chunk, &mut buffers.active);
+        if !buffers.active.is_empty() {
+            self.run_selectors(&mut chunk, buffers);
+            self.issue(&mut chunk, buffers);
         }
     }
 
     /// Lists the entities that have something new and are wanted.
-    fn gather(&mut self, world: &mut World, config: &Config, among: Range<usize>, is_preview: bool) {
-        let time = world.game_time();
-        self.active.clear();
-        for index in among.start as Index..among.end as Index {
-            let Some(entity) = &mut world.entities[index as usize] else { continue };
-            if entity.ended_ms.is_none() {
-                entity.fall_asleep(time);
-            }
-            if !std::mem::take(&mut entity.is_dirty) {
+    fn gather(&self, chunk: &mut Chunk<'_>, active: &mut Vec<usize>) {
+        active.clear();
+        for place in 0..chunk.statuses.len() {
+            let Status { is_alive, is_dirty, is_still, observed, .. } = chunk.statuses[place];
+            let idle_s = if is_still { 0.0 } else { self.time.secs_since(observed) as f32 };
+            if !is_alive || !is_dirty && idle_s <= ASLEEP_AFTER_S {
                 continue;
             }
-            if is_preview || entity.has_audience() {
-                self.active.push(index);
-            }
-            if let Some(parent) = entity.parent {
-                let (motion, state) = (*world.get(parent).in_world.motion(), world.get(parent).state);
-                let entity = world.get_mut(index);
-                entity.follow(&motion, &state, config.rules(entity.rules));
+            let (entity, status) = chunk.get(place);
+            let rules = self.config.rules(entity.rules);
+            entity.catch_up(status, rules, self.trail_size);
+            let has_changed = entity.fall_asleep(self.time, idle_s) | std::mem::take(&mut status.is_dirty);
+            let still_s = entity.tracker().still_for();
+            let is_watched =
+                rules.settings.has_own_policy || rules.codec.own_parts.hints > 0 || status.parent.is_some();
+            (status.is_still, status.is_settled) = (still_s.is_some(), still_s >= Some(SETTLED_AFTER_S) && !is_watched);
+            if has_changed && (self.is_preview || entity.has_audience()) {
+                active.push(place);
             }
         }
     }
 
-    fn summarise(&mut self, world: &mut World, config: &Config) {
-        let sights = config.all_rules().iter().filter_map(|rules| rules.prediction.own()?.sight());
-        if let Some(sight) =
-            sights.reduce(f64::max).filter(|_| !std::mem::replace(&mut self.are_neighbours_current, true))
+    fn run_selectors(
+        &self,
+        chunk: &mut Chunk<'_>,
+        DecideBuffers { batch, active, starting_round, .. }: &mut DecideBuffers,
+    ) {
+        batch.clear();
+        starting_round.clear();
+        for &place in &*active {
+            let entity = chunk.get(place).0;
+            let rules = self.config.rules(entity.rules);
+            if self.is_preview || rules.codec.sample.is_none() {
+                let (state, tracker) = entity.curve_state_and_tracker();
+                if state.selector.score_round(tracker, &rules.prediction) {
+                    CurveSelector::request_curves(tracker, &rules.prediction, rules.index, batch);
+                    starting_round.push(place);
+                }
+            }
+        }
+        let mut curves = batch.run(|index| self.config.prediction(index)).iter();
+        for &place in &*starting_round {
+            let entity = chunk.get(place).0;
+            let (rules, (state, tracker)) = (self.config.rules(entity.rules), entity.curve_state_and_tracker());
+            state.selector.open_round(tracker, &rules.prediction, &mut curves);
+        }
+    }
+
+    fn issue(&self, chunk: &mut Chunk<'_>, buffers: &mut DecideBuffers) {
+        let DecideBuffers { batch, samples, has_updates, active, waiting, .. } = buffers;
+        batch.clear();
+        waiting.clear();
+        for &place in &*active {
+            let (rules, mut is_updated) = (self.config.rules(chunk.get(place).0.rules), false);
+            for index in 0..MAX_TIERS as u8 {
+                let (entity, status) = chunk.get(place);
+                let is_overdue = std::mem::take(&mut entity.overdue[usize::from(index)]);
+                if entity.audience[usize::from(index)] == 0 {
+                    continue;
+                }
+                let tier = Tier { index, factor: self.config.tier_factor(index), rules, clock: self.clock };
+                let (is_due, miss) = tier.check(entity, status);
+                let is_resting = |stream: &Stream| stream.latest.update.choice.curve == CurveKind::Rest;
+                status.is_settled &= !is_due && entity.stream(index).is_some_and(is_resting);
+                if !is_due && !is_overdue {
+                    continue;
+                }
+                is_updated = true;
+                match tier.make_update(entity, status, &mut batch.workspace) {
+                    (update, Some(curve)) => {
+                        samples.note(self.clock, rules, status.observed);
+                        chunk.push(place, index, &Predicted { update, curve }, miss, self.kept);
+                    }
+                    (update, None) => {
+                        batch.push(rules.index, update.choice.curve, &update.motion(&rules.codec));
+                        waiting.push((place, index, update, miss));
+                    }
+                }
+            }
+            // What does not leave now is looked at again on the beat, even if it gets no new state.
+            let status = &mut chunk.statuses[place];
+            status.is_dirty |= !is_updated && !self.clock.is_on_beat(rules) && !status.is_still;
+            *has_updates |= is_updated;
+        }
+        for (&(place, tier, update, miss), &curve) in
+            waiting.iter().zip(batch.run(|index| self.config.prediction(index)))
         {
-            let neighbour = |(_, entity): (Index, &Entity)| Neighbour {
-                entity: entity.identity.entity,
-                kind: entity.identity.kind,
-                time: entity.observed,
-                placement: *entity.placement(),
-            };
-            self.neighbours.rebuild(sight, world.all_living().map(neighbour));
-        }
-        for &index in &self.active {
-            let entity = world.get_mut(index);
-            if let Some(predictor) = config.rules(entity.rules).prediction.own().filter(|own| own.parts().hints > 0) {
-                let (motion, scene) =
-                    (entity.motion(), self.neighbours.around(entity.identity.entity, entity.placement()));
-                entity.hints = predictor.summarise(&motion, &scene, &mut entity.memory, &mut self.batch.workspace);
-            }
-        }
-    }
-
-    fn run_selectors(&mut self, world: &mut World, config: &Config, is_preview: bool) {
-        self.batch.clear();
-        self.starting_round.clear();
-        for &index in &self.active {
-            let entity = world.get_mut(index);
-            let (rules, (selector, tracker)) = (config.rules(entity.rules), entity.selector_and_tracker());
-            if (is_preview || rules.codec.sample.is_none()) && selector.score_round(tracker, &rules.prediction) {
-                CurveSelector::request_curves(tracker, &rules.prediction, rules.index, &mut self.batch);
-                self.starting_round.push(index);
-            }
-        }
-        let mut curves = self.batch.run(|index| config.prediction(index)).iter();
-        for &index in &self.starting_round {
-            let entity = world.get_mut(index);
-            let (rules, (selector, tracker)) = (config.rules(entity.rules), entity.selector_and_tracker());
-            selector.open_round(tracker, &rules.prediction, &mut curves);
+            chunk.push(place, tier, &Predicted { update, curve }, miss, self.kept);
         }
     }
 }

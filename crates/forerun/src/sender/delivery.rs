@@ -3,33 +3,38 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::stream::Serial;
-use super::viewer::InitialCapacity;
+use super::congestion::Congestion;
+use super::stream::UpdateId;
+use super::world::World;
 use crate::protocol::clock::ClockSync;
-use crate::protocol::limits::{ACK_INTERVAL, HEARTBEAT, IDLE_HEARTBEAT, MAX_BASE_DISTANCE, MAX_BURST, MAX_IN_FLIGHT};
+use crate::protocol::limits::{
+    ACK_INTERVAL, HEARTBEAT, IDLE_HEARTBEAT, MAX_BASE_DISTANCE, MAX_BURST, MAX_IN_FLIGHT, MAX_UPDATES_SINCE_BASELINE,
+    QUICK_HEARTBEAT,
+};
 use crate::protocol::wire::ack::{Ack, TIME_UNIT_US, Timing};
 use crate::protocol::wire::header::Header;
-use crate::values::Time;
 use crate::values::stats::{Average, seconds};
 use crate::values::time_scale::TimeScale;
+use crate::values::{Time, ViewerId};
 
 /// A packet that is this old is taken to be lost. It bounds a silent viewer's memory.
 const LOSS_TIMEOUT: Duration = Duration::from_secs(4);
 /// With no acknowledgement for this long, packets stand alone, in case the receiver is a new one.
 const STANDALONE_AFTER: Duration = Duration::from_millis(1500);
 
+/// An answer that is this late suggests that packets are being lost.
+const UNANSWERED: Duration = Duration::from_millis(550);
+/// The packets that may be in flight, which leaves a few for heartbeats before the base is out of reach.
+const WINDOW: usize = MAX_BASE_DISTANCE as usize - 7;
+/// At most this many ticks of a round trip have packets, so that an entity in all of them keeps its baseline.
+const TICKS_IN_FLIGHT: usize = MAX_UPDATES_SINCE_BASELINE as usize - 5;
+
 /// One entry of a packet in flight.
 #[derive(Clone, Copy, Debug)]
+#[repr(Rust, packed(2))]
 pub(super) struct SentEntry {
     pub slot: u16,
-    /// Among its link's entries.
-    pub number: u16,
-    pub update: Option<Serial>,
-}
-
-impl SentEntry {
-    /// In place of an entry whose link has been closed. No update has this serial.
-    const FORGOTTEN: Option<Serial> = Some(Serial::MAX);
+    pub update: Option<UpdateId>,
 }
 
 /// What became of a packet.
@@ -50,16 +55,23 @@ struct SentPacket {
     offset_us: i64,
     has_offset: bool,
     idle: bool,
- period_ms: u16, is_steady: bool,
+    period_ms: u16,
+    is_steady: bool,
     entries: u32,
+    bytes: u16,
+    /// The low bits of the tick that made it.
+    tick: u16,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Delivery {
     pub next_sequence: u64,
     /// The packets just before the next.
     in_flight: VecDeque<SentPacket>,
-    sent_entry: VecDeque<SentEntry>,
+    /// Their entries, after those whose links have yet to hear their fate.
+    entries: VecDeque<SentEntry>,
+    /// Those fates, and how many entries in a row had each.
+    fates: VecDeque<(Fate, u32)>,
     /// The newest packet that is known to have arrived.
     base: Option<(u64, SentPacket)>,
     /// When the last acknowledgement came, or else the first packet left.
@@ -70,29 +82,16 @@ pub(super) struct Delivery {
     pub clock: ClockSync,
     pub round_trip: Average<16>,
     pub round_trip_spread: Average<32>,
+    /// The ticks from a packet to its acknowledgement.
+    pub trip_ticks: Average<32>,
     pub loss: Average<256>,
+    pub congestion: Congestion,
 }
 
 /// The acknowledgement came from a new receiver, which holds nothing that the old one did.
 pub(super) struct Replaced;
 
 impl Delivery {
-    pub fn new(capacity: InitialCapacity) -> Self {
-        Self {
-            next_sequence: 0,
-            in_flight: VecDeque::with_capacity(capacity.packets),
-            sent_entry: VecDeque::with_capacity(capacity.entries),
-            base: None,
-            heard: None,
-            joined: None,
-            idle_since: None,
-            clock: ClockSync::default(),
-            round_trip: Average::default(),
-            round_trip_spread: Average::default(),
-            loss: Average::default(),
-        }
-    }
-
     /// Whether an acknowledgement has been awaited for this long.
     pub fn is_silent_for(&self, now: Time, duration: Duration) -> bool {
         !self.is_all_acknowledged() && self.heard.is_some_and(|heard| heard + duration < now)
@@ -109,25 +108,60 @@ impl Delivery {
         self.base.is_some_and(|(sequence, _)| sequence + 1 == self.next_sequence)
     }
 
-    /// Whether another packet now would be more than acknowledgements can keep up with.
-    pub fn is_saturated(&self, now: Time) -> bool {
-        let earliest = self.in_flight.len().checked_sub(MAX_BURST).map(|index| self.in_flight[index].stamp_ms);
-        earliest.is_some_and(|stamp_ms| now < Time::from_millis(stamp_ms) + ACK_INTERVAL)
+    /// Whether the clocks have yet to agree, or packets seem to be getting lost.
+    pub fn is_unsure(&self, now: Time) -> bool {
+        self.clock.is_settling() || self.is_silent_for(now, UNANSWERED)
     }
 
-    /// The packet that `next` may build on.
-    pub fn base(&self, now: Time, next: &Header) -> Option<Header> {
-        let (sequence, SentPacket { stamp_ms, time_scale, offset_us, has_offset, idle, period_ms, is_steady, .. }) = self.base?;
-        let is_usable =
-            self.next_sequence - sequence <= MAX_BASE_DISTANCE && !self.is_silent_for(now, STANDALONE_AFTER);
-        is_usable.then_some(Header {
-            sequence,
-            stamp_ms,
-            time_scale,
-            offset_us: has_offset.then_some(offset_us),
-            idle, period_ms, is_steady,
-            ..*next
-        })
+    fn is_unanswered(&self, now: Time) -> bool {
+        self.is_silent_for(now, UNANSWERED + seconds(self.round_trip.get()))
+    }
+
+    /// Whether another packet now would be more than acknowledgements can keep up with. `is_first` says that it would
+    /// be the tick's first.
+    pub fn must_wait(&self, now: Time, is_first: bool) -> bool {
+        let count = self.in_flight.len();
+        let has_passed = |back: usize, gap: Duration| {
+            count < back || Time::from_millis(self.in_flight[count - back].stamp_ms) + gap <= now
+        };
+        let gap = match count {
+            WINDOW.. if self.is_unanswered(now) => QUICK_HEARTBEAT,
+            WINDOW.. => HEARTBEAT,
+            _ if is_first && count > TICKS_IN_FLIGHT / 2 => {
+                (seconds(self.round_trip.get()) + ACK_INTERVAL) / TICKS_IN_FLIGHT as u32
+            }
+            _ => return !has_passed(MAX_BURST, ACK_INTERVAL),
+        };
+        !has_passed(1, gap) || !has_passed(MAX_BURST, ACK_INTERVAL)
+    }
+
+    /// Whether the next packet can build on an earlier one.
+    pub fn has_base(&self, now: Time) -> bool {
+        self.base.is_some_and(|(sequence, _)| self.next_sequence - sequence <= MAX_BASE_DISTANCE)
+            && !self.is_silent_for(now, STANDALONE_AFTER)
+    }
+
+    /// The next packet's header, and its base's.
+    pub fn next_header(&self, world: &World, session: u32, viewer: ViewerId) -> (Header, Option<Header>) {
+        let mut header = Header {
+            session,
+            viewer,
+            sequence: self.next_sequence,
+            stamp_ms: world.now.nearest_millis(),
+            time_scale: world.time_scale,
+            offset_us: self.clock.offset_us(),
+            ..Header::default()
+        };
+        let base = self.base.filter(|_| self.has_base(world.now)).map(|(sequence, sent)| {
+            let SentPacket { stamp_ms, time_scale, idle, period_ms, is_steady, .. } = sent;
+            let offset_us = sent.has_offset.then_some(sent.offset_us);
+            Header { sequence, stamp_ms, time_scale, offset_us, idle, period_ms, is_steady, ..header }
+        });
+        if let Some(base) = &base {
+            header.stamp_ms = header.stamp_ms.max(base.stamp_ms);
+            header.follow(base);
+        }
+        (header, base)
     }
 
     /// How long to wait for the acknowledgement of an entry that has been sent `sends` times.
@@ -145,14 +179,16 @@ impl Delivery {
     }
 
     /// Its `entries` are to follow, by [`Self::note_entry`].
-    pub fn note_sent(&mut self, now: Time, header: &Header, entries: usize, expects_ack: bool) {
+    pub fn note_sent(&mut self, world: &World, header: &Header, bytes: usize, entries: usize) {
+        let now = world.now;
         // A pause in which nothing awaited an answer says nothing about the receiver, and the next takes a round trip.
         if self.is_all_acknowledged() {
             self.heard = self.heard.max(Some(now + seconds(self.round_trip.get()) - HEARTBEAT));
         }
         self.idle_since = header.idle.then(|| self.idle_since.unwrap_or(header.sequence));
         self.next_sequence += 1;
-        if expects_ack {
+        self.congestion.spend(bytes);
+        if !world.config.is_one_way() {
             self.heard.get_or_insert(now);
             let Header { stamp_ms, time_scale, offset_us, .. } = *header;
             let (offset_us, has_offset) = (offset_us.unwrap_or(0), offset_us.is_some());
@@ -161,44 +197,47 @@ impl Delivery {
                 time_scale,
                 offset_us,
                 has_offset,
-                idle: header.idle, period_ms: header.period_ms, is_steady: header.is_steady,
+                idle: header.idle,
+                period_ms: header.period_ms,
+                is_steady: header.is_steady,
                 entries: entries as u32,
+                bytes: bytes as u16,
+                tick: world.ticks as u16,
             });
         }
     }
 
-    pub fn note_entry(&mut self, sent_entry: SentEntry) {
-        self.sent_entry.push_back(sent_entry);
+    pub fn note_entry(&mut self, entry: SentEntry) {
+        self.entries.push_back(entry);
     }
 
-    /// Frees the memory that the first packets needed, when every entity was being sent.
+    /// Frees what memory it can of the room for more than so many entries.
     pub fn trim(&mut self, entries: usize) {
-        self.sent_entry.shrink_to(entries);
+        self.entries.shrink_to(entries);
     }
 
-    /// Ignores the entries in flight for a slot, which may now pass to another entity.
-    pub fn forget(&mut self, slot: u16) {
-        let entries = self.sent_entry.iter_mut().filter(|sent_entry| sent_entry.slot == slot);
-        entries.for_each(|sent_entry| sent_entry.update = SentEntry::FORGOTTEN);
+    /// Calls `resolved` for each entry whose fate has become known, oldest first.
+    pub fn take_fates(&mut self, mut resolved: impl FnMut(SentEntry, Fate)) {
+        while let Some((fate, count)) = self.fates.pop_front() {
+            self.entries.drain(..count as usize).for_each(|entry| resolved(entry, fate));
+        }
     }
 
     /// Gives up on old packets.
-    pub fn expire(&mut self, now: Time, mut lost: impl FnMut(SentEntry)) {
+    pub fn expire(&mut self, now: Time) {
         while let Some(oldest) = self.in_flight.front() {
             if self.in_flight.len() < MAX_IN_FLIGHT && Time::from_millis(oldest.stamp_ms) + LOSS_TIMEOUT > now {
                 break;
             }
-            self.resolve_oldest(Fate::Unknown, &mut |sent_entry, _| lost(sent_entry));
+            self.resolve_oldest(Fate::Unknown);
+        }
+        if self.is_unanswered(now) {
+            self.congestion.note_silence();
         }
     }
 
-    /// Calls `resolved` for each entry whose fate is now known, oldest first.
-    pub fn acknowledge(
-        &mut self,
-        now: Time,
-        ack: &Ack,
-        mut resolved: impl FnMut(SentEntry, Fate),
-    ) -> Result<(), Replaced> {
+    /// `ticks` counts the sender's so far.
+    pub fn acknowledge(&mut self, now: Time, ticks: u64, ack: &Ack) -> Result<(), Replaced> {
         // Acknowledgements that are old, repeated or for packets never sent match nothing here.
         let in_flight =
             (1..).zip(self.in_flight.iter().rev()).map(|(back, flight)| (self.next_sequence - back, *flight));
@@ -215,9 +254,10 @@ impl Delivery {
         }
         while let Some(back) = sequence.checked_sub(self.next_sequence - self.in_flight.len() as u64) {
             let lost = if back <= MAX_BASE_DISTANCE { Fate::Lost } else { Fate::Unknown };
-            self.resolve_oldest(if ack.covers(back) { Fate::Arrived } else { lost }, &mut resolved);
+            self.resolve_oldest(if ack.covers(back) { Fate::Arrived } else { lost });
         }
         (self.base, self.heard) = (Some((sequence, newest)), Some(now));
+        self.trip_ticks.add((ticks as u16).wrapping_sub(newest.tick).into());
 
         if let Some(Timing { transit, hold }) = ack.timing {
             let down_us = TIME_UNIT_US * transit;
@@ -226,18 +266,22 @@ impl Delivery {
             let trip = (up_us + down_us) as f64 / 1e6;
             if (-0.01..LOSS_TIMEOUT.as_secs_f64()).contains(&trip) {
                 self.round_trip.add(trip);
+                self.congestion.note_trip(now, [down_us as f64 / 1e6, trip]);
                 self.round_trip_spread.add((trip - self.round_trip.get()).abs());
             }
         }
         Ok(())
     }
 
-    fn resolve_oldest(&mut self, fate: Fate, resolved: &mut impl FnMut(SentEntry, Fate)) {
-        let Some(flight) = self.in_flight.pop_front() else { return };
+    fn resolve_oldest(&mut self, fate: Fate) {
+        let Some(SentPacket { entries, bytes, .. }) = self.in_flight.pop_front() else { return };
         self.loss.add(f64::from(fate != Fate::Arrived));
-        let entries = self.sent_entry.drain(..flight.entries as usize);
-        entries
-            .filter(|sent_entry| sent_entry.update != SentEntry::FORGOTTEN)
-            .for_each(|sent_entry| resolved(sent_entry, fate));
+        if fate == Fate::Arrived {
+            self.congestion.note_arrived(bytes);
+        }
+        match self.fates.back_mut() {
+            Some((last, count)) if *last == fate => *count += entries,
+            _ => self.fates.push_back((fate, entries)),
+        }
     }
 }

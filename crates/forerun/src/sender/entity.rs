@@ -2,84 +2,79 @@
 
 use glam::{DVec3, Vec3};
 
-use super::stream::Stream;
+use super::status::Status;
+use super::stream::{Stream, UpdateId};
+use super::trail::{Trail, TrailSize};
 use super::world::Index;
 use crate::config::{KindRules, MAX_TIERS};
 use crate::protocol::wire::update::Identity;
 use crate::seams::predict::Memory;
-use crate::seams::predict::sampled::Contest;
-use crate::seams::predict::selector::CurveSelector;
+use crate::seams::predict::selector::{CurveChoice, CurveSelector};
 use crate::seams::predict::tracker::Tracker;
 use crate::values::{EntityId, Kind, MAX_HINTS, Motion, Placement, State, Time};
 
 /// An entity that gets no state for this long, or for a few of its usual steps, has been put to sleep by the game.
-const ASLEEP_AFTER_S: f32 = 2.0;
-/// A jump is a teleport if it is over this many tolerances longer than a sudden burst of this many m/s explains.
-const JUMP_TOLERANCES: f32 = 50.0;
+pub(super) const ASLEEP_AFTER_S: f32 = 2.0;
+/// A jump is a teleport if it is longer than a sudden burst of this many m/s explains.
 const BURST_SPEED: f32 = 100.0;
 /// A first update is dated back to the spawn, if that was at most this long ago.
 const BACKDATE_LIMIT_S: f32 = 0.25;
 
 #[derive(Debug)]
 pub(crate) struct Entity {
-    /// Without the freedom and the levels, which each update fills in.
-    pub identity: Identity,
-    /// The index of its rules in the config.
-    pub rules: usize,
-    /// The newest state, and its time.
-    pub state: State,
-    pub observed: Time,
-    /// When and where it was spawned.
-    pub birth: (Time, DVec3),
-    /// When its epoch was last changed by a change of owner, on the game clock.
-    pub handed_over: Option<Time>,
-    pub in_world: Tracker,
-    /// Fed once a tick, when the parent's state for that tick is known too.
-    on_parent: Option<Box<Tracker>>,
-    pub parent: Option<Index>,
-    pub children: u32,
-    pub selector: CurveSelector,
-    pub contests: [Contest; MAX_TIERS],
-    /// For each tier, the seconds after which its inferred curve is replaced, however well it does.
-    pub lifetimes: [f32; MAX_TIERS],
-    pub memory: Memory,
-    pub hints: [i16; MAX_HINTS],
-    /// Whether it must be looked at in the next tick.
-    pub is_dirty: bool,
-    pub stream: Stream,
+    pub(super) streams: [Option<Box<Stream>>; MAX_TIERS],
     /// How many viewers see it in each tier.
     pub audience: [u32; MAX_TIERS],
     /// Tiers that need a new update, because a viewer that has joined them holds a later one.
     pub overdue: [bool; MAX_TIERS],
+    /// Without the freedom and the levels, which each update fills in.
+    pub identity: Identity,
+    /// The index of its rules in the config.
+    pub rules: usize,
+    pub in_world: Tracker,
+    /// Fed once a tick, when the parent's state for that tick is known too.
+    on_parent: Option<Box<Tracker>>,
+    pub(super) trail: Trail,
+    /// The time of its newest update in any tier, which may not have been pushed yet.
+    last_ms: Option<i64>,
+    /// When and where it was spawned.
+    pub birth: (Time, DVec3),
+    pub children: Vec<Index>,
+    /// Its place among its parent's.
+    pub child_number: u32,
     /// How many viewers refer to it, seeing it or not.
     pub links: u32,
     pub ended_ms: Option<i64>,
+    /// A kind that is sent as samples has none.
+    curve_state: Option<Box<CurveState>>,
+}
+
+/// What it takes to make updates that carry a curve.
+#[derive(Debug, Default)]
+pub(super) struct CurveState {
+    pub selector: CurveSelector,
+    pub memory: Memory,
+    pub hints: [i16; MAX_HINTS],
 }
 
 impl Entity {
-    pub fn new(id: EntityId, life: u64, kind: Kind, rules: &KindRules) -> Self {
+    pub fn new(id: EntityId, life: u64, kind: Kind, rules: &KindRules, birth: (Time, DVec3)) -> Self {
         Self {
-            identity: Identity { entity: id, life, kind, ..Identity::default() },
-            rules: rules.index,
-            state: State::default(),
-            observed: Time::ZERO,
-            birth: Default::default(),
-            handed_over: None,
-            in_world: Tracker::default(),
-            on_parent: None,
-            parent: None,
-            children: 0,
-            selector: CurveSelector::default(),
-            contests: Default::default(),
-            lifetimes: [0.0; MAX_TIERS],
-            memory: Memory::default(),
-            hints: [0; MAX_HINTS],
-            is_dirty: true,
-            stream: Stream::default(),
+            streams: Default::default(),
             audience: [0; MAX_TIERS],
             overdue: [false; MAX_TIERS],
+            identity: Identity { entity: id, life, kind, ..Identity::default() },
+            rules: rules.index,
+            in_world: Tracker::default(),
+            on_parent: None,
+            trail: Trail::default(),
+            last_ms: None,
+            birth,
+            children: Vec::new(),
+            child_number: 0,
             links: 0,
             ended_ms: None,
+            curve_state: None,
         }
     }
 
@@ -87,25 +82,40 @@ impl Entity {
         self.audience != [0; MAX_TIERS]
     }
 
+    pub(super) fn stream(&self, tier: u8) -> Option<&Stream> {
+        self.streams[usize::from(tier)].as_deref()
+    }
+
+    pub(super) fn stream_of(&self, id: UpdateId) -> &Stream {
+        self.stream(id.tier()).expect("a stream lasts as long as its entity")
+    }
+
     /// The estimates in the frame that updates use.
     pub fn tracker(&self) -> &Tracker {
         self.on_parent.as_deref().unwrap_or(&self.in_world)
     }
 
-    pub fn selector_and_tracker(&mut self) -> (&mut CurveSelector, &Tracker) {
-        (&mut self.selector, self.on_parent.as_deref().unwrap_or(&self.in_world))
+    pub(super) fn curve_state_and_tracker(&mut self) -> (&mut CurveState, &Tracker) {
+        (self.curve_state.get_or_insert_default(), self.on_parent.as_deref().unwrap_or(&self.in_world))
+    }
+
+    /// The kind of curve that an update made now would carry.
+    pub fn choose_curve(&self, rules: &KindRules) -> CurveChoice {
+        let fresh = CurveSelector::default();
+        self.curve_state.as_ref().map_or(&fresh, |state| &state.selector).choose(self.tracker(), &rules.prediction)
     }
 
     /// What an update made now would say.
     pub fn motion(&self) -> Motion {
-        Motion { hints: self.hints, ..*self.tracker().motion() }
+        let hints = self.curve_state.as_ref().map_or([0; MAX_HINTS], |state| state.hints);
+        Motion { hints, ..*self.tracker().motion() }
     }
 
     /// What to put in an update. The first starts at the spawn, not the tick after, so that a shot leaves its muzzle.
     pub fn motion_to_send(&self, rules: &KindRules) -> Motion {
         let (motion, (born, birthplace)) = (self.motion(), self.birth);
         let age = motion.time.secs_since(born) as f32;
-        if !self.stream.is_empty() || self.parent.is_some() || age > BACKDATE_LIMIT_S {
+        if self.streams.iter().any(Option::is_some) || self.on_parent.is_some() || age > BACKDATE_LIMIT_S {
             return motion;
         }
         let placement = motion.placement.coasted(-age);
@@ -113,61 +123,75 @@ impl Entity {
         if is_straight { Motion { time: born, placement, ..motion } } else { motion }
     }
 
+    /// A time for a new update, at or just after `wanted_ms`, and later than all before it.
+    pub fn claim_time(&mut self, wanted_ms: i64) -> i64 {
+        *self.last_ms.insert(self.last_ms.map_or(wanted_ms, |last| wanted_ms.max(last + 1)))
+    }
+
     pub fn placement(&self) -> &Placement {
         &self.in_world.motion().placement
     }
 
-    pub fn observe(&mut self, time: Time, state: &State, rules: &KindRules) {
-        (self.state, self.observed, self.is_dirty) = (*state, time, true);
-        if !rules.settings.rotation {
-            (self.state.orientation, self.state.angular_velocity) = (None, None);
-        }
-        self.in_world.observe(time, &self.state, &rules.codec.tuning.windows);
+    /// Where it is taken to be at `time`, which is no earlier than its newest state.
+    pub fn placement_by(&self, time: Time, status: &Status) -> Placement {
+        let mut placement = Placement { position: status.position(), ..*self.placement() };
+        placement.orientation = status.state.orientation.map_or(placement.orientation, glam::Quat::from_array);
+        placement.orientation = placement.orientation.normalize();
+        placement.velocity = status.state.velocity.map_or(placement.velocity, Vec3::from);
+        let idle = time.secs_since(status.observed) as f32;
+        placement.coasted(if idle > ASLEEP_AFTER_S { 0.0 } else { idle.max(0.0) })
     }
 
-    /// Whether it cannot have travelled to `state` by `time`.
-    pub fn is_out_of_reach(&self, time: Time, state: &State, rules: &KindRules) -> bool {
+    /// Brings its estimates up to the newest state.
+    pub(super) fn catch_up(&mut self, status: &mut Status, rules: &KindRules, trail_size: TrailSize) {
+        // A settled entity's time moves on without it.
+        if std::mem::take(&mut status.is_pending) || self.in_world.motion().time < status.observed {
+            let is_teleport = !self.in_world.has_state();
+            self.in_world.observe(status.observed, &status.state, &rules.codec.tuning.windows);
+            self.trail.push(status.observed, &self.in_world.motion().placement, is_teleport, trail_size);
+        }
+    }
+
+    /// Whether it cannot have travelled from its `status` to `state` by `time`.
+    pub fn is_out_of_reach(&self, status: &Status, time: Time, state: &State) -> bool {
         let speed = self.placement().velocity.length().max(state.velocity.map_or(0.0, |new| Vec3::from(new).length()));
-        let travel = (BURST_SPEED + 2.0 * speed) * time.secs_since(self.observed) as f32;
-        let reach = f64::from(JUMP_TOLERANCES * rules.settings.tolerance + travel);
-        let is_speed_known = self.in_world.has_rates(&self.state);
-        is_speed_known && self.placement().position.distance_squared(state.position.into()) > reach * reach
+        let travel = (BURST_SPEED + 2.0 * speed) * time.secs_since(status.observed) as f32;
+        let reach = f64::from(status.least_jump + travel);
+        let is_speed_known = self.in_world.has_rates(&status.state);
+        is_speed_known && status.position().distance_squared(state.position.into()) > reach * reach
     }
 
     pub fn reset(&mut self) {
         self.identity.teleport_count = self.identity.teleport_count.wrapping_add(1);
         self.in_world.reset();
         self.on_parent.iter_mut().for_each(|tracker| tracker.reset());
-        self.selector.abandon_round();
-        self.memory = Memory::default();
+        self.abandon_rounds();
+        self.curve_state.iter_mut().for_each(|state| state.memory = Memory::default());
     }
 
-    pub fn set_epoch(&mut self, time: Time, epoch: u32) {
-        if epoch != self.identity.epoch {
-            (self.identity.epoch, self.handed_over, self.is_dirty) = (epoch, Some(time), true);
-        }
+    /// Sets the parent's life.
+    pub fn attach(&mut self, parent: Option<u64>) {
+        (self.identity.parent, self.on_parent) = (parent, parent.map(|_| Box::default()));
+        self.abandon_rounds();
     }
 
-    /// Sets the parent's index and life.
-    pub fn attach(&mut self, parent: Option<(Index, u64)>) {
-        (self.parent, self.identity.parent) = parent.unzip();
-        self.on_parent = parent.map(|_| Box::default());
-        self.selector.abandon_round();
-        self.is_dirty = true;
+    fn abandon_rounds(&mut self) {
+        self.curve_state.iter_mut().for_each(|state| state.selector.abandon_round());
+        self.streams.iter_mut().flatten().for_each(|stream| stream.contest.abandon_round());
     }
 
-    /// Stops an entity whose states have stopped, so that its last curve does not run for ever.
-    pub fn fall_asleep(&mut self, time: Time) {
+    /// Stops an entity whose states have stopped, so that its last curve does not run for ever. Says whether it did.
+    pub fn fall_asleep(&mut self, time: Time, idle_s: f32) -> bool {
         let tracker = self.on_parent.as_deref_mut().unwrap_or(&mut self.in_world);
-        let idle = time.secs_since(self.observed) as f32;
-        if tracker.still_for().is_none() && idle > ASLEEP_AFTER_S.max(4.0 * tracker.step()) {
+        let is_asleep = !tracker.is_still() && idle_s > ASLEEP_AFTER_S.max(4.0 * tracker.step());
+        if is_asleep {
             tracker.halt(time);
-            self.is_dirty = true;
         }
+        is_asleep
     }
 
     /// Brings the estimates in the parent's frame up to the newest state.
-    pub fn follow(&mut self, parent: &Motion, parent_state: &State, rules: &KindRules) {
+    pub fn follow(&mut self, parent: &Motion, parent_state: &State, own: &State, rules: &KindRules) {
         let Some(tracker) = &mut self.on_parent else { return };
         let world = self.in_world.motion();
         if tracker.has_state() && tracker.motion().time >= world.time {
@@ -176,7 +200,7 @@ impl Entity {
         // The two need not have states for the same moment.
         let frame = parent.placement.coasted((world.time.secs_since(parent.time) as f32).clamp(-0.25, 0.25));
         let mut local = world.placement.relative_to(&frame);
-        let mut state = self.state;
+        let mut state = *own;
         state.position = local.position();
         state.orientation = state.orientation.map(|_| local.orientation());
         // A rate that is given for one and estimated for the other would not cancel, so then both are estimated.
@@ -186,7 +210,7 @@ impl Entity {
         if state.orientation.is_none() {
             local.angular_velocity = Vec3::ZERO;
         }
-        if tracker.has_state() || !self.in_world.has_rates(&self.state) {
+        if tracker.has_state() || !self.in_world.has_rates(own) {
             tracker.observe(world.time, &state, &rules.codec.tuning.windows);
         } else {
             tracker.restart(world.time, &local, &state, &rules.codec.tuning.windows);

@@ -1,20 +1,29 @@
 //! Who sees what, and in which tier.
 
-use std::time::Duration;
+use std::collections::BTreeMap;
 
 use glam::DVec3;
 
 use super::link::Visibility;
+use super::status::News;
 use super::viewer::Viewer;
 use super::viewers::Viewers;
-use super::world::{Index, World};
-use crate::values::ViewerId;
+use super::workers::Worker;
+use super::world::{Index, LinkChanges, World};
+use super::wrapping_millis::WrappingMillis;
+use crate::values::hash::{FNV_START, fnv, fold};
 use crate::values::spatial::{Near, SpatialIndex};
+use crate::values::{EntityId, ViewerId};
 
-/// Interest is worked out this often, and at once after a spawn, a despawn or a teleport.
-const REFRESH: Duration = Duration::from_millis(100);
+/// Each viewer's interest is worked out this often, at a moment of its own, and at once after a change near it.
+const REFRESH_US: i64 = 100_000;
 /// An entity must be this much further than a boundary to cross it outwards, so that it does not flicker.
 const HYSTERESIS: f64 = 1.1;
+/// In one tick the viewers together take on this many new entities, or this share of what they have if that is more.
+/// Each has an equal part, of at least a few. So a mass join takes several ticks, and none of them is long.
+const OPENED_IN_A_TICK: usize = 16_384;
+const GROWTH: usize = 4;
+const LEAST_OPENED: usize = 8;
 
 /// Which entities a viewer sees.
 ///
@@ -31,27 +40,51 @@ pub enum Interest {
     Chosen,
 }
 
-/// Works out every viewer's interest, with buffers that they share.
+/// What one viewer looks at.
+#[derive(Debug)]
+pub(super) struct View {
+    pub interest: Interest,
+    pub focus: Option<DVec3>,
+    /// Its place along a curve that keeps neighbours together.
+    pub place: u64,
+    /// With the life that each had, since a despawn ends the choice.
+    pub chosen: BTreeMap<EntityId, u64>,
+    /// Whether its interest must be worked out at once, and whether its focus or pressure has changed since it was.
+    pub needs_refresh: bool,
+    pub has_moved: bool,
+    /// The last period and the last tick in which it was.
+    period: i64,
+    tick: u64,
+}
+
+impl Default for View {
+    fn default() -> Self {
+        let (interest, chosen) = (Interest::Everything, BTreeMap::new());
+        Self { interest, focus: None, place: 0, chosen, needs_refresh: true, has_moved: false, period: 0, tick: 0 }
+    }
+}
+
+/// The entities, as every viewer's interest reads them.
 #[derive(Debug, Default)]
-pub(super) struct InterestPass {
-    /// Living entities by place.
-    index: SpatialIndex,
-    /// What interest needs of each entity, close together. There is none for one that has ended.
-    entities: Vec<Option<EntityInfo>>,
-    has_parents: bool,
+pub(super) struct InterestIndex {
+    /// The living by place, and those of them that have changed in this tick.
+    living: SpatialIndex,
+    changed: SpatialIndex,
+    /// The tick and the least radius that the first was built for.
+    built: (u64, Option<f64>),
     always_visible: Vec<Index>,
+    has_always_visible_changed: bool,
     /// In order of owner.
     owned: Vec<(ViewerId, Index)>,
+    most_opened: usize,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct InterestBuffers {
     /// For each entity, what the viewer in hand has of it.
     known: Vec<LinkInfo>,
     candidates: Vec<Index>,
     nearby: Vec<Near>,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct EntityInfo {
-    position: DVec3,
-    parent: Option<Index>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -61,123 +94,157 @@ struct LinkInfo {
     is_seen: bool,
 }
 
-impl InterestPass {
-    pub fn run(&mut self, world: &mut World, viewers: &mut Viewers) {
-        let (now, needs_interest_pass) = (world.now, std::mem::take(&mut world.needs_interest_pass));
-        let is_due = |viewer: &Viewer| needs_interest_pass || viewer.needs_refresh || viewer.refreshed + REFRESH <= now;
-        if !viewers.iter().any(is_due) {
-            return;
-        }
-        viewers.sort();
-        let due = viewers.iter().filter(|viewer| is_due(viewer));
-        let radii =
-            due.filter_map(|viewer| if let Interest::Within(radius) = viewer.interest { Some(radius) } else { None });
-        self.prepare(world, radii.reduce(f64::min));
-        for viewer in viewers.iter_mut().filter(|viewer| is_due(viewer)) {
-            let [before, after] = [viewer.refreshed, now].map(|time| time.as_micros().div_euclid(10_000));
-            (viewer.refreshed, viewer.needs_refresh) = (now, false);
-            self.load_links(viewer);
-            self.list_candidates(viewer, world);
-            self.show_candidates(viewer, world);
-            self.sweep(viewer, world, (after - before).clamp(0, u16::MAX.into()) as u16);
-        }
-    }
-
-    fn prepare(&mut self, world: &World, least_radius: Option<f64>) {
-        self.entities.clear();
-        self.entities.resize(world.entities.len(), None);
-        self.known.resize(world.entities.len(), LinkInfo::default());
-        self.always_visible.clear();
-        self.owned.clear();
-        self.has_parents = false;
-        for (index, entity) in world.all_living() {
-            self.entities[index as usize] =
-                Some(EntityInfo { position: entity.placement().position, parent: entity.parent });
-            self.has_parents |= entity.parent.is_some();
-            if world.config.rules(entity.rules).settings.always_visible {
-                self.always_visible.push(index);
+impl InterestIndex {
+    pub fn prepare(&mut self, world: &World, viewers: &Viewers) {
+        let changed = || world.changed.iter().map(|&index| (index, world.status(index))).filter(|(_, is)| is.is_alive);
+        if let Some(radius) = viewers.least_radius {
+            if self.built.0 < world.moved_tick || self.built.1 != Some(radius) {
+                self.living.rebuild(radius * HYSTERESIS, world.all_living().map(|(index, is)| (index, is.position())));
+                self.built = (world.ticks, Some(radius));
             }
-            self.owned.extend(entity.identity.owner.map(|owner| (owner, index)));
+            self.changed.rebuild(radius, changed().map(|(index, status)| (index, status.position())));
         }
-        self.owned.sort_unstable();
-        if let Some(radius) = least_radius {
-            let points =
-                (0..).zip(&self.entities).filter_map(|(index, entity)| Some((index, entity.as_ref()?.position)));
-            self.index.rebuild(radius * HYSTERESIS, points);
+        self.has_always_visible_changed = changed().any(|(_, status)| status.is_always_visible);
+        if !world.changed.is_empty() {
+            let is_unchanged = |index: Index| !world.news[index as usize].has_any(News::CHANGED);
+            self.always_visible.retain(|&index| is_unchanged(index));
+            self.always_visible
+                .extend(changed().filter(|(_, status)| status.is_always_visible).map(|(index, _)| index));
+            self.owned.retain(|&(_, index)| is_unchanged(index));
+            self.owned.extend(changed().filter_map(|(index, _)| Some((world.get(index).identity.owner?, index))));
+            self.owned.sort_unstable();
+        }
+        self.most_opened = (OPENED_IN_A_TICK.max(world.links / GROWTH) / viewers.count().max(1)).max(LEAST_OPENED);
+    }
+
+    /// Opens the viewer's session if it has none, and works out its interest if that is due.
+    pub fn refresh(&self, world: &World, viewer: &mut Viewer, Worker { interest: buffers, changes, .. }: &mut Worker) {
+        let hash = |parts: &[u64]| fold(parts.iter().fold(FNV_START, |hash, part| fnv(hash, &part.to_le_bytes())));
+        viewer.session.get_or_insert_with(|| hash(&[world.ticks, viewer.id.0, world.now.as_micros() as u64]));
+
+        let period = (world.now.as_micros() + i64::from(hash(&[viewer.id.0]))).div_euclid(REFRESH_US);
+        let view = &mut viewer.view;
+        let is_turn = std::mem::replace(&mut view.period, period) != period;
+        let has_tiers = view.focus.is_some() && !world.config.limits().tiers.is_empty();
+        let has_stirred = view.tick < world.moved_tick && (has_tiers || matches!(view.interest, Interest::Within(_)));
+        let is_due =
+            view.needs_refresh || is_turn && (has_stirred || view.has_moved) || self.has_news_for(world, viewer);
+        if is_due {
+            (viewer.view.tick, viewer.view.needs_refresh, viewer.view.has_moved) = (world.ticks, false, false);
+            buffers.load_links(world, viewer);
+            self.list_candidates(world, viewer, buffers);
+            buffers.show_candidates(world, viewer, self.most_opened, changes);
+            buffers.hide_the_rest(world, viewer, changes);
+        }
+        if is_due || is_turn {
+            viewer.sweep_unseen(world, changes);
         }
     }
 
-    fn load_links(&mut self, viewer: &Viewer) {
-        for (slot, link) in viewer.links.iter().enumerate() {
-            let Some(link) = link.as_ref().filter(|link| link.visibility() != Visibility::Ended) else { continue };
-            let shown_tier = (link.visibility() == Visibility::Shown).then_some(link.tier);
-            self.known[link.entity as usize] = LinkInfo { slot: Some(slot as u16), shown_tier, is_seen: false };
+    /// Whether an entity that the viewer has, or should now see, has changed in this tick.
+    fn has_news_for(&self, world: &World, viewer: &Viewer) -> bool {
+        if world.changed.is_empty() {
+            return false;
         }
+        let has_changed = |index: Index| world.news[index as usize].has_any(News::CHANGED);
+        let mut has_arrival = viewer.view.interest == Interest::Everything || self.has_always_visible_changed;
+        if let (Interest::Within(radius), Some(focus)) = (viewer.view.interest, viewer.view.focus) {
+            self.changed.within(focus, radius, |_, _| has_arrival = true);
+        }
+        has_arrival
+            || self.owned_by(viewer.id).any(has_changed)
+            || viewer.links.iter().flatten().any(|link| has_changed(link.entity))
+    }
+
+    fn owned_by(&self, viewer: ViewerId) -> impl Iterator<Item = Index> {
+        let owned = &self.owned[self.owned.partition_point(|&(owner, _)| owner < viewer)..];
+        owned.iter().take_while(move |&&(owner, _)| owner == viewer).map(|&(_, index)| index)
     }
 
     /// Lists the entities that `viewer` sees, but for their parents.
-    fn list_candidates(&mut self, viewer: &Viewer, world: &World) {
-        let candidates = &mut self.candidates;
+    fn list_candidates(&self, world: &World, viewer: &mut Viewer, buffers: &mut InterestBuffers) {
+        let InterestBuffers { known, candidates, nearby } = buffers;
         candidates.clear();
         candidates.reserve(world.entities.len());
-        let owned = &self.owned[self.owned.partition_point(|&(owner, _)| owner < viewer.id)..];
-        candidates.extend(owned.iter().take_while(|&&(owner, _)| owner == viewer.id).map(|&(_, index)| index));
+        candidates.extend(self.owned_by(viewer.id));
         candidates.extend(&self.always_visible);
-        candidates.extend(viewer.chosen.iter().filter_map(|&id| world.index(id).ok()));
-        match (viewer.interest, viewer.focus) {
-            (Interest::Everything, _) => {
-                candidates.extend((0..).zip(&self.entities).filter_map(|(index, entity)| entity.and(Some(index))))
-            }
+        viewer.view.chosen.retain(|&id, &mut life| {
+            let index = world.index(id).ok().filter(|&index| world.get(index).identity.life == life);
+            candidates.extend(index);
+            index.is_some()
+        });
+        match (viewer.view.interest, viewer.view.focus) {
+            (Interest::Everything, _) => candidates.extend(world.all_living().map(|(index, _)| index)),
             (Interest::Within(radius), Some(focus)) => {
-                let is_shown = |near: &Near| self.known[near.id as usize].shown_tier.is_some();
-                let nearby = self.index.gather(focus, radius * HYSTERESIS, &mut self.nearby).iter();
+                let is_shown = |near: &Near| known[near.id as usize].shown_tier.is_some();
+                let nearby = self.living.gather(focus, radius * HYSTERESIS, nearby).iter();
                 let seen = nearby.filter(|near| (near.distance_squared <= radius * radius) | is_shown(near));
                 candidates.extend(seen.map(|near| near.id));
             }
             _ => {}
         }
     }
+}
 
-    fn show_candidates(&mut self, viewer: &mut Viewer, world: &mut World) {
-        let focus = viewer.focus.filter(|_| !world.config.limits().tiers.is_empty());
+impl InterestBuffers {
+    fn load_links(&mut self, world: &World, viewer: &Viewer) {
+        self.known.resize(world.entities.len(), LinkInfo::default());
+        for (slot, link) in viewer.links.iter().enumerate() {
+            let Some(link) = link.as_ref().filter(|link| link.visibility() != Visibility::Ended) else { continue };
+            self.known[link.entity as usize] =
+                LinkInfo { slot: Some(slot as u16), shown_tier: link.shown_tier(), is_seen: false };
+        }
+    }
+
+    fn show_candidates(&mut self, world: &World, viewer: &mut Viewer, mut allowance: usize, changes: &mut LinkChanges) {
+        let (limits, now) = (world.config.limits(), WrappingMillis::of(world.now));
+        let focus = viewer.view.focus.filter(|_| !limits.tiers.is_empty());
+        let is_uniform = focus.is_none() && viewer.pressure.is_none();
         for &candidate in &self.candidates {
+            if allowance == 0 && self.known[candidate as usize].slot.is_none() {
+                viewer.view.needs_refresh = true;
+                continue;
+            }
             let mut next = Some(candidate);
             while let Some(index) = next {
-                let (known, entity) = (&mut self.known[index as usize], &self.entities[index as usize]);
-                let distance = focus.and_then(|focus| Some(entity.as_ref()?.position.distance(focus)));
-                let tier =
-                    distance.map_or(0, |distance| tier(&world.config.limits().tiers, distance, known.shown_tier));
+                let known = &mut self.known[index as usize];
+                let tier = if is_uniform { 0 } else { tier(world, viewer, focus, index, known.shown_tier) };
                 if known.shown_tier != Some(tier) {
-                    let Some(slot) = known.slot.or_else(|| viewer.open(world, index)) else { break };
-                    viewer.show(world, slot, tier);
+                    allowance = allowance.saturating_sub(known.slot.is_none().into());
+                    let Some(slot) = known.slot.or_else(|| viewer.open(index, limits.max_entities, changes)) else {
+                        // A slot will come free.
+                        viewer.view.has_moved = true;
+                        break;
+                    };
+                    viewer.show(slot, tier, now, changes);
                     (known.slot, known.shown_tier) = (Some(slot), Some(tier));
                 }
                 known.is_seen = true;
-                next = if self.has_parents { entity.and_then(|entity| entity.parent) } else { None };
+                next = if world.riders > 0 { world.status(index).parent } else { None };
             }
         }
     }
 
-    /// Deals with the links that were not seen, and leaves `known` blank for the next viewer.
-    fn sweep(&mut self, viewer: &mut Viewer, world: &mut World, elapsed_cs: u16) {
-        let unseen = &mut self.candidates;
-        unseen.clear();
-        for (slot, link) in (0..).zip(&viewer.links) {
-            let Some(link) = link else { continue };
-            if link.visibility() == Visibility::Ended || !std::mem::take(&mut self.known[link.entity as usize]).is_seen
-            {
-                unseen.push(slot);
+    /// Hides the links that were not seen, and leaves `known` blank for the next viewer.
+    fn hide_the_rest(&mut self, world: &World, viewer: &mut Viewer, changes: &mut LinkChanges) {
+        for slot in 0..viewer.links.len() {
+            let Some(link) = viewer.links[slot].as_ref().filter(|link| link.visibility() != Visibility::Ended) else {
+                continue;
+            };
+            let known = std::mem::take(&mut self.known[link.entity as usize]);
+            if !known.is_seen & known.shown_tier.is_some() {
+                viewer.hide(slot as u16, WrappingMillis::of(world.now), changes);
             }
-        }
-        for &slot in unseen.iter() {
-            let has_ended = viewer.link(slot as u16).is_some_and(|link| self.entities[link.entity as usize].is_none());
-            viewer.lose_sight(world, slot as usize, has_ended, elapsed_cs);
         }
     }
 }
 
-fn tier(tiers: &[(f64, f32)], distance: f64, shown_tier: Option<u8>) -> u8 {
+/// The tier for an entity's distance from `focus` and the viewer's pressure, or the one it is in if that is nearly right.
+fn tier(world: &World, viewer: &Viewer, focus: Option<DVec3>, index: Index, shown_tier: Option<u8>) -> u8 {
+    let (status, tiers) = (world.status(index), &world.config.limits().tiers);
+    let distance = focus.map_or(0.0, |focus| status.position().distance(focus));
     let tier_at = |distance: f64| tiers.iter().filter(|tier| distance > tier.0).count() as u8;
-    let (nearest, farthest) = (tier_at(distance / HYSTERESIS), tier_at(distance));
-    shown_tier.map_or(farthest, |tier| tier.clamp(nearest, farthest))
+    let [least, most] = viewer.pressure.extra_tiers(index, status.expendability);
+    let (finest, coarsest) = (tier_at(distance / HYSTERESIS) + least, tier_at(distance) + most);
+    shown_tier.map_or(coarsest, |tier| tier.clamp(finest, coarsest))
 }

@@ -1,20 +1,19 @@
 //! What one viewer has been told about one entity, and what it is due. A server has one for each pair, so it is small.
 
-use super::baseline_changes::BaselineChange;
-use super::delivery::{Fate, SentEntry};
+use super::delivery::Fate;
 use super::entity::Entity;
-use super::ledger::{Ledger, MOST_LOSSES};
-use super::stream::{Acknowledged, Serial, StoredUpdate};
+use super::stream::{Acknowledged, UpdateId};
 use super::timer::Timer;
 use super::world::Index;
 use super::wrapping_millis::WrappingMillis;
 use crate::protocol::limits::{LONG_GAP_MS, MAX_UPDATES_SINCE_BASELINE};
 use crate::protocol::wire::entry::Basis;
 use crate::seams::predict::batch::CurveKind;
-use crate::values::stats::CompactCounters;
-use crate::values::{Time, ViewerId};
+use crate::values::ViewerId;
+use crate::values::stats::SentCounters;
 
-const LAST_WAIT_UNIT_MS: u32 = 64;
+/// After this many losses in a row the receiver may lack the baseline, so the history starts again with a whole update.
+const MOST_LOSSES: u8 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Visibility {
@@ -28,24 +27,27 @@ pub(super) struct Link {
     pub entity: Index,
     pub tier: u8,
     visibility: Visibility,
-    /// Hundredths of a second since the entity was last in sight.
-    pub unseen_cs: u16,
-    pub ledger: Ledger,
-    /// Counts the entries sent. The last `sends` of them were copies of the current one.
-    entries: u16,
+    /// The newest update sent, and the newest acknowledged.
+    sent: Option<UpdateId>,
+    held: Option<UpdateId>,
+    /// Bit `n` says that the update `n + 1` before that was acknowledged too.
+    history: u16,
+    /// Its entries in flight. The last `sends` that were sent are copies of the current one.
+    in_flight: u16,
     sends: u8,
-    timer: Timer,
-    /// How long its last entry waited. If that entry is lost, the resend keeps this priority.
-    last_wait: u8,
-    pub counters: CompactCounters,
+    /// Updates after the one held that were lost, or else came too late to be reported.
+    losses: u8,
+    pub timer: Timer,
+    pub counters: SentCounters,
 }
 
-const _: () = assert!(size_of::<Option<Link>>() <= 64, "a link fits in a cache line");
+const _: () = assert!(size_of::<Option<Link>>() <= 36, "links are most of a crowded server's memory");
 
 /// What an entry for a link would hold.
-pub(super) struct PendingEntry<'a> {
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Plan {
     pub basis: Basis,
-    pub update: Option<StoredUpdate<'a>>,
+    pub update: Option<UpdateId>,
     pub baseline: Option<Acknowledged>,
 }
 
@@ -55,18 +57,23 @@ impl Link {
             entity,
             tier: 0,
             visibility: Visibility::Hidden,
-            unseen_cs: 0,
-            ledger: Ledger::default(),
-            entries: 0,
+            sent: None,
+            held: None,
+            history: 0,
+            in_flight: 0,
             sends: 0,
+            losses: 0,
             timer: Timer::default(),
-            last_wait: 0,
-            counters: CompactCounters::default(),
+            counters: SentCounters::default(),
         }
     }
 
     pub fn visibility(&self) -> Visibility {
         self.visibility
+    }
+
+    pub fn shown_tier(&self) -> Option<u8> {
+        (self.visibility == Visibility::Shown).then_some(self.tier)
     }
 
     pub fn set_visibility(&mut self, visibility: Visibility) {
@@ -75,27 +82,21 @@ impl Link {
         }
     }
 
+    pub fn was_sent(&self) -> bool {
+        self.sent.is_some()
+    }
+
+    pub fn sent_tier(&self) -> Option<u8> {
+        self.sent.map(UpdateId::tier)
+    }
+
+    pub fn was_sent_times(&self, times: u8) -> bool {
+        self.sends >= times
+    }
+
     /// The update that the viewer is most likely drawing.
-    pub fn likely_held(&self) -> Option<Serial> {
-        if self.has_losses() { self.ledger.held() } else { self.ledger.newest_sent() }
-    }
-
-    /// How long its entry has waited for budget.
-    pub fn waited_ms(&self, now: WrappingMillis) -> u32 {
-        self.timer.waited_ms(now) + if self.has_losses() { LAST_WAIT_UNIT_MS * u32::from(self.last_wait) } else { 0 }
-    }
-
-    /// Its turn has come. Returns the milliseconds that it waited.
-    pub fn end_wait(&mut self, now: WrappingMillis) -> u32 {
-        let queued_ms = self.timer.waited_ms(now);
-        // A repeat that is still in flight must not keep its place at the front as well.
-        self.last_wait =
-            if self.has_losses() { 0 } else { (queued_ms / LAST_WAIT_UNIT_MS).try_into().unwrap_or(u8::MAX) };
-        queued_ms
-    }
-
-    fn has_losses(&self) -> bool {
-        self.ledger.losses > 0
+    pub fn likely_held(&self) -> Option<UpdateId> {
+        if self.losses > 0 { self.held } else { self.sent }
     }
 
     /// Whether the viewer is known to hold all that there is to say.
@@ -103,47 +104,40 @@ impl Link {
         self.sends > 0 && !self.timer.is_unanswered()
     }
 
+    pub fn has_entries_in_flight(&self) -> bool {
+        self.in_flight > 0
+    }
+
     /// Whether the viewer was last told that the entity is at rest, or does not draw it.
     pub fn is_still(&self, entity: &Entity) -> bool {
-        let sent = self.ledger.newest_sent().and_then(|serial| entity.stream.get(serial));
-        self.visibility != Visibility::Shown
-            || sent.is_some_and(|sent| sent.predicted.update.choice.curve == CurveKind::Rest)
+        let is_rest = |sent| {
+            let stream = entity.stream_of(sent);
+            sent == stream.newest && stream.latest.update.choice.curve == CurveKind::Rest
+        };
+        self.visibility != Visibility::Shown || self.sent.is_some_and(is_rest)
     }
 
-    pub fn was_sent_times(&self, times: u8) -> bool {
-        self.sends >= times
-    }
-
-    /// The update that the viewer should hold.
-    fn target<'a>(&self, entity: &'a Entity, viewer: ViewerId) -> Option<StoredUpdate<'a>> {
-        let (stream, sent) = (&entity.stream, self.ledger.newest_sent());
-        // A hidden entity needs no newer update. Nor does one that this viewer owns, unless children are drawn relative
-        // to it.
-        let is_hidden = self.visibility != Visibility::Shown;
-        if is_hidden || entity.identity.owner == Some(viewer) && entity.children == 0 {
-            let is_enough =
-                |sent: &StoredUpdate| is_hidden || sent.predicted.update.identity.epoch == entity.identity.epoch;
-            if let Some(enough) = sent.and_then(|sent| stream.get(sent)).filter(is_enough) {
-                return Some(enough);
-            }
-        }
-        let latest = stream.latest_serial(self.tier.into()).max(sent);
-        latest.and_then(|latest| stream.get(latest)).or_else(|| stream.all().next_back())
-    }
-
-    /// Whether it may be due, though its entity has had no update since that was last asked.
+    /// Whether it may be due, though its entity has no news.
     pub fn is_pending(&self, now: WrappingMillis) -> bool {
         self.timer.is_waiting() | (self.sends == 0) | self.timer.is_overdue(now)
     }
 
+    /// Its tier's newest update, if the viewer needs that and has not been sent it.
+    fn newer(&self, entity: &Entity, viewer: ViewerId) -> Option<UpdateId> {
+        // A hidden entity needs no newer update. Nor does one that this viewer owns, unless children are drawn relative
+        // to it.
+        let is_enough = |sent| {
+            let is_own = entity.identity.owner == Some(viewer) && entity.children.is_empty();
+            self.visibility != Visibility::Shown
+                || is_own && entity.stream_of(sent).is_in_epoch(sent, entity.identity.epoch)
+        };
+        let newest = entity.stream(self.tier)?.newest;
+        self.sent.is_none_or(|sent| sent != newest && !is_enough(sent)).then_some(newest)
+    }
+
     /// Returns whether it is due, and starts or stops its wait to match.
     pub fn review(&mut self, entity: &Entity, viewer: ViewerId, now: WrappingMillis) -> bool {
-        let sent = self.ledger.newest_sent();
-        let is_unchanged = || {
-            sent == entity.stream.latest_serial(self.tier.into())
-                || sent == self.target(entity, viewer).map(|target| target.serial)
-        };
-        let is_due = self.sends == 0 || self.timer.is_overdue(now) || !is_unchanged();
+        let is_due = self.sends == 0 || self.timer.is_overdue(now) || self.newer(entity, viewer).is_some();
         if is_due {
             self.timer.wait(now);
         } else {
@@ -152,68 +146,75 @@ impl Link {
         is_due
     }
 
-    /// `can_refer` says whether the packet builds on an acknowledged one.
-    pub fn pending_entry<'a>(&self, entity: &'a Entity, viewer: ViewerId, can_refer: bool) -> PendingEntry<'a> {
-        let held = self.ledger.held();
-        let update = self.target(entity, viewer).filter(|target| Some(target.serial) != held);
-        let can_refer =
-            can_refer && self.ledger.losses < MOST_LOSSES && self.ledger.unanswered < MAX_UPDATES_SINCE_BASELINE;
-        let can_refer = can_refer && !update.is_some_and(|update| self.lacks_samples_before(update, entity));
-        let baseline = self.ledger.acknowledged().filter(|_| can_refer).and_then(|held| entity.stream.usable(held));
-        let basis = match (update, baseline) {
-            (None, _) => Basis::Nothing,
-            (_, None) => Basis::Whole,
-            (_, Some((usable, false))) => Basis::Fewer(1 + usable.earlier.count_ones() as usize),
-            _ => Basis::Newest,
+    /// `can_refer` says whether the packet builds on an acknowledged one. If bytes are `scarce`, an ended entity's last
+    /// update is not repeated.
+    pub fn plan(&self, entity: &Entity, viewer: ViewerId, can_refer: bool, are_scarce: bool) -> Plan {
+        // A viewer that may not know the entity needs an update with any entry, or a late packet could bring it back.
+        let is_needless = self.held.is_some()
+            && (self.visibility == Visibility::Hidden || self.visibility == Visibility::Ended && are_scarce);
+        let repeat = || {
+            let sent = self.sent.filter(|_| self.sent != self.held && !is_needless)?;
+            let stream = entity.stream_of(sent);
+            Some(if stream.info(sent).is_some() { sent } else { stream.newest })
         };
-        PendingEntry { basis, update, baseline: baseline.map(|(usable, _)| usable) }
+        let Some(update) = self.newer(entity, viewer).or_else(repeat) else {
+            return Plan { basis: Basis::Nothing, update: None, baseline: None };
+        };
+        let can_refer = can_refer
+            && self.losses < MOST_LOSSES
+            && self.in_flight + u16::from(self.losses) < MAX_UPDATES_SINCE_BASELINE.into()
+            && !self.lacks_samples_before(update, entity);
+        let held = self.held.filter(|_| can_refer);
+        let usable =
+            held.and_then(|newest| entity.stream_of(newest).usable(Acknowledged { newest, earlier: self.history }));
+        let basis = match usable {
+            None => Basis::Whole,
+            Some((usable, false)) => Basis::Fewer(1 + usable.earlier.count_ones() as usize),
+            Some((_, true)) => Basis::Newest,
+        };
+        Plan { basis, update: Some(update), baseline: usable.map(|(usable, _)| usable) }
     }
 
     /// Whether `update` is a sample that follows many which this viewer was not sent. It then needs the whole update's
     /// rates.
-    fn lacks_samples_before(&self, update: StoredUpdate<'_>, entity: &Entity) -> bool {
-        let tier = entity.stream.of_tier(self.tier.into()).filter(|stored| stored.serial < update.serial);
-        let mut recent = tier.take_while(|stored| update.time_ms - stored.time_ms <= LONG_GAP_MS);
-        if !update.is_inferred || recent.next().is_none_or(|previous| self.ledger.was_sent(previous.serial)) {
+    fn lacks_samples_before(&self, update: UpdateId, entity: &Entity) -> bool {
+        let Some(sent) = self.sent.filter(|&sent| update.since(sent).is_none_or(|steps| steps > 1)) else {
             return false;
-        }
-        // One that is still in flight may be lost.
-        let worth = |stored: StoredUpdate<'_>| {
-            u8::from(self.ledger.was_sent(stored.serial)) + u8::from(self.ledger.held() == Some(stored.serial))
         };
-        recent.map(worth).fold(0, u8::saturating_add) < 2
+        let info = |id| entity.stream_of(id).info(id);
+        let Some(sample) = info(update).filter(|info| info.is_inferred) else { return false };
+        info(sent).is_none_or(|sent| sample.time_ms - sent.time_ms > LONG_GAP_MS)
     }
 
-    /// Notes an entry, and returns its number. `repeats` says when to repeat a first, a second and a later sending.
-    pub fn note_sent(&mut self, update: Option<Serial>, repeats: [WrappingMillis; 3]) -> u16 {
-        let new = update.filter(|_| update > self.ledger.newest_sent());
-        if let Some(serial) = new {
-            self.ledger.note_sent(serial);
-            self.sends = 0;
+    /// Notes an entry. `repeats` says when to repeat a first, a second and a later sending.
+    pub fn note_sent(&mut self, update: Option<UpdateId>, repeats: [WrappingMillis; 3], expects_ack: bool) {
+        if update.is_some() && update != self.sent {
+            (self.sent, self.sends) = (update, 0);
         }
-        (self.entries, self.sends) = (self.entries.wrapping_add(1), self.sends.saturating_add(1));
+        (self.in_flight, self.sends) = (self.in_flight + u16::from(expects_ack), self.sends.saturating_add(1));
         self.timer = Timer::repeat_at(repeats[usize::from(self.sends - 1).min(2)]);
-        self.entries
     }
 
-    /// Returns the change of baseline, if there is one.
-    pub fn note_arrived(&mut self, game_time: WrappingMillis, entry: &SentEntry) -> Option<BaselineChange> {
-        if self.entries.wrapping_sub(entry.number) < self.sends.into() {
-            self.timer.note_answered();
+    /// Notes what became of its oldest entry in flight, which had this update.
+    pub fn note_fate(&mut self, update: Option<UpdateId>, fate: Fate, now: WrappingMillis) {
+        self.in_flight -= 1;
+        let update = update.filter(|_| update != self.held);
+        if fate == Fate::Arrived {
+            if self.in_flight < self.sends.into() {
+                self.timer.note_answered();
+            }
+            let Some(update) = update else { return };
+            let steps = self.held.and_then(|held| update.since(held)).filter(|_| self.losses < MOST_LOSSES);
+            self.history = steps.map_or(0, |steps| (self.history << 1 | 1).unbounded_shl(steps - 1));
+            (self.held, self.losses) = (Some(update), 0);
+            return;
         }
-        let released = self.ledger.held();
-        let serial = entry.update.filter(|_| entry.update > released)?;
-        self.ledger.note_arrived(serial, game_time);
-        Some(BaselineChange { entity: self.entity, released, taken: Some(serial) })
-    }
-
-    pub fn note_lost(&mut self, now: Time, entry: &SentEntry, fate: Fate) {
-        if entry.update > self.ledger.held() {
+        if update.is_some() {
             // The ends agree on a baseline only if they agree on what was lost.
-            self.ledger.losses = self.ledger.losses.saturating_add(if fate == Fate::Unknown { MOST_LOSSES } else { 1 });
+            self.losses = self.losses.saturating_add(if fate == Fate::Unknown { MOST_LOSSES } else { 1 });
         }
-        if entry.number == self.entries {
-            self.timer.note_lost(WrappingMillis::of(now));
+        if self.in_flight == 0 {
+            self.timer.note_lost(now);
         }
     }
 }

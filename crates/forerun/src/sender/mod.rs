@@ -1,38 +1,44 @@
 //! The end that knows the truth.
 
 mod audience;
-mod baseline_changes;
 mod budget;
+mod congestion;
 mod decide;
 mod delivery;
+mod encode;
 mod entity;
 mod interest;
-mod ledger;
 mod link;
-mod offset_bound;
 mod pack;
+mod pressure;
+mod review;
 mod rewind;
 mod sample;
+mod status;
 mod stream;
+mod tick;
 mod tier;
 mod timer;
+mod trail;
 mod viewer;
 mod viewers;
+mod workers;
 mod world;
 mod wrapping_millis;
 
 use glam::DVec3;
 
-use self::decide::Decider;
+use self::encode::SharedDeltas;
 pub use self::interest::Interest;
-use self::interest::InterestPass;
+use self::interest::InterestIndex;
 pub use self::pack::{Outbox, Packer};
 pub use self::rewind::{Rewound, TokenError};
-use self::viewer::Viewer;
+use self::sample::SampleClock;
 use self::viewers::Viewers;
-use self::world::{Index, World};
+use self::workers::Worker;
+use self::world::{LinkChanges, World};
 use crate::config::{Config, ConfigError, shifted, within};
-use crate::values::hash::{FNV_START, fnv, fold};
+use crate::seams::predict::NeighbourIndex;
 use crate::values::time_scale::TimeScale;
 use crate::values::{EntityId, Kind, State, StateError, Time, ViewerId};
 
@@ -41,7 +47,7 @@ use crate::values::{EntityId, Kind, State, StateError, Time, ViewerId};
 /// In each network tick:
 /// 1. [`receive`](Self::receive) the viewers' acknowledgements;
 /// 2. [`update`](Self::update) each entity (more often than the tick does no harm);
-/// 3. [`tick`](Self::tick);
+/// 3. [`tick`](Self::tick), or on a large server [`tick_parallel`](Self::tick_parallel);
 /// 4. send every [`packet`](Self::packet) for each viewer, unreliably.
 ///
 /// Every `now` is on one clock of the game's choosing, which runs in real time and never backwards.
@@ -50,11 +56,15 @@ pub struct Sender {
     pub(crate) world: World,
     viewers: Viewers,
     packer: Packer,
-    decider: Decider,
-    interest_pass: InterestPass,
+    interest: InterestIndex,
+    clock: SampleClock,
+    neighbours: NeighbourIndex,
+    shared: SharedDeltas,
+    /// One for each thread that has worked at once.
+    workers: Vec<Worker>,
+    changes: LinkChanges,
     /// What the game has shifted its origin by. The wire keeps the first origin.
     origin: DVec3,
-    sessions: u64,
 }
 
 /// Why a sender refused a call. A refused call changes nothing.
@@ -94,10 +104,13 @@ impl Sender {
             world: World::new(config),
             viewers: Viewers::default(),
             packer: Packer::new(),
-            decider: Decider::default(),
-            interest_pass: InterestPass::default(),
+            interest: InterestIndex::default(),
+            clock: SampleClock::default(),
+            neighbours: NeighbourIndex::default(),
+            shared: SharedDeltas::default(),
+            workers: Vec::new(),
+            changes: Vec::new(),
             origin: DVec3::ZERO,
-            sessions: 0,
         }
     }
 
@@ -128,9 +141,7 @@ impl Sender {
 
     /// Ends an entity's life. Its children stay where they are, with no parent.
     pub fn despawn(&mut self, now: Time, entity: EntityId) -> Result<(), SendError> {
-        self.world.despawn(now, entity)?;
-        self.viewers.iter_mut().for_each(|viewer| _ = viewer.chosen.remove(&entity));
-        Ok(())
+        self.world.despawn(now, entity)
     }
 
     /// Replicates an entity relative to another, so that a rider does not slip on its platform.
@@ -142,15 +153,7 @@ impl Sender {
     ///
     /// The owner gets [`Event::Granted`](crate::Event::Granted), and no poses until it loses the entity.
     pub fn set_owner(&mut self, entity: EntityId, owner: Option<ViewerId>) -> Result<u32, SendError> {
-        let (time, entity) = (self.world.game_time(), self.world.living_mut(entity)?);
-        if entity.identity.owner == owner {
-            return Ok(entity.identity.epoch);
-        }
-        let epoch = entity.identity.epoch.saturating_add(1);
-        entity.identity.owner = owner;
-        entity.set_epoch(time, epoch);
-        self.world.needs_interest_pass = true;
-        Ok(epoch)
+        self.world.set_owner(entity, owner)
     }
 
     /// How many times authority over an entity has changed.
@@ -160,9 +163,7 @@ impl Sender {
 
     /// On an owner's own sender: marks the entity's states from now on as made under this epoch.
     pub fn set_epoch(&mut self, entity: EntityId, epoch: u32) -> Result<(), SendError> {
-        let (time, entity) = (self.world.game_time(), self.world.living_mut(entity)?);
-        entity.set_epoch(time, epoch);
-        Ok(())
+        self.world.set_epoch(entity, epoch)
     }
 
     /// Says that the game has moved its origin by `offset`, so that positions are now that much smaller.
@@ -186,39 +187,6 @@ impl Sender {
     /// The game clock, which receivers draw by. It equals `now` until [`set_speed`](Self::set_speed) is called.
     pub fn game_time(&self, now: Time) -> Time {
         self.world.time_scale.game_time(now)
-    }
-
-    /// Decides who sees what and which entities need an update, and predicts their curves in batches.
-    pub fn tick(&mut self, now: Time) {
-        self.tick_for(now, false);
-    }
-
-    /// A tick. A preview runs the curve predictor of every entity, seen or not.
-    pub(crate) fn tick_for(&mut self, now: Time, is_preview: bool) {
-        (self.world.now, self.world.ticks) = (now, self.world.ticks + 1);
-        while let Some(index) = self.decider.exhausted.pop() {
-            self.renew_stream(index);
-        }
-        self.interest_pass.run(&mut self.world, &mut self.viewers);
-        for viewer in self.viewers.iter_mut() {
-            viewer.expire_packets(now);
-            viewer.session.get_or_insert_with(|| {
-                self.sessions += 1;
-                let parts = [self.sessions, viewer.id.0, now.as_micros() as u64];
-                fold(parts.iter().fold(FNV_START, |hash, part| fnv(hash, &part.to_le_bytes())))
-            });
-        }
-        self.world.apply_baseline_changes();
-        self.decider.run(&mut self.world, is_preview);
-        self.world.release_ended();
-    }
-
-    /// Restarts an entity's serial numbers, and reconnects the viewers that know the old ones.
-    fn renew_stream(&mut self, index: Index) {
-        let knows = |viewer: &Viewer| viewer.links.iter().flatten().any(|link| link.entity == index);
-        self.viewers.iter_mut().filter(|viewer| knows(viewer)).for_each(|viewer| viewer.restart(&mut self.world));
-        self.world.apply_baseline_changes();
-        self.world.entities[index as usize].iter_mut().for_each(|entity| entity.stream.clear());
     }
 
     fn checked(&self, entity: EntityId, state: &State) -> Result<State, SendError> {

@@ -1,43 +1,42 @@
-//! Makes one viewer's packets: selects among what is due, and codes it.
+//! Makes one viewer's packets: selects among what is due, and writes it.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::delivery::SentEntry;
-use super::link::{Link, PendingEntry, Visibility};
-use super::stream::Serial;
+use super::encode::{self, DeltaKey, SharedDeltas};
+use super::link::{Link, Visibility};
+use super::stream::{UpdateId, UpdateInfo};
 use super::viewer::Viewer;
 use super::world::World;
 use super::wrapping_millis::WrappingMillis;
-use crate::protocol::limits::{ACK_PATIENCE, FIRST_PACKETS, HEARTBEAT, ONE_WAY_WAITS_MS};
+use crate::protocol::limits::{ACK_PATIENCE, FIRST_PACKETS, HEARTBEAT, ONE_WAY_WAITS_MS, QUICK_HEARTBEAT};
 use crate::protocol::wire::coder::Coder;
+use crate::protocol::wire::delta::{Delta, Deltas};
 use crate::protocol::wire::entry::{Entry, EntryList, Presence};
 use crate::protocol::wire::header::Header;
 use crate::protocol::wire::update::PacketContext;
-use crate::seams::predict::Workspace;
+use crate::seams::predict::batch::Batch;
 use crate::values::stats::Counters;
 use crate::values::time_scale::TimeScale;
 use crate::values::{Time, ViewerId};
 
-/// Packets go more often while the clocks have yet to agree, and when heartbeats seem to be getting lost.
-const QUICK_HEARTBEAT: Duration = Duration::from_millis(60);
-const UNANSWERED: Duration = Duration::from_millis(550);
 /// Under a short budget, smaller packets than this would spend a third of it on their headers.
 const WORTH_A_HEADER: usize = 40;
-/// Error counts for at most this many tolerances, so that waiting always wins in the end.
-const WORST_ERROR: f32 = 15.0;
+/// What an end or a hiding counts as, in tolerances of error. It is cheap, and the viewer is drawing a ghost.
+const GHOST_ERROR: f32 = 60.0;
+/// The same for an entity that has only changed its tier.
+const NEW_TIER_ERROR: f32 = 2.0;
 
 /// One viewer's packets for this tick.
 #[derive(Debug)]
 pub struct Outbox<'a> {
-    world: &'a World,
-    viewer: &'a mut Viewer,
+    pub(super) world: &'a World,
+    pub(super) shared: &'a SharedDeltas,
+    pub(super) viewer: &'a mut Viewer,
 }
 
-impl<'a> Outbox<'a> {
-    pub(super) fn new(world: &'a World, viewer: &'a mut Viewer) -> Self {
-        Self { world, viewer }
-    }
-
+impl Outbox<'_> {
     /// Who they are for.
     pub fn viewer(&self) -> ViewerId {
         self.viewer.id
@@ -45,7 +44,7 @@ impl<'a> Outbox<'a> {
 
     /// The next packet, as [`Sender::packet`](crate::Sender::packet) gives it.
     pub fn packet<'p>(&mut self, packer: &'p mut Packer) -> Option<&'p [u8]> {
-        packer.pack(self.world, self.viewer)
+        packer.next(self.world, self.shared, self.viewer)
     }
 }
 
@@ -53,28 +52,34 @@ impl<'a> Outbox<'a> {
 #[derive(Debug, Default)]
 pub struct Packer {
     bytes: Vec<u8>,
-    due: Vec<Candidate>,
-    workspace: Workspace,
+    candidates: Vec<Candidate>,
+    /// The differences that no other viewer needed.
+    deltas: Deltas,
+    batch: Batch,
 }
 
 /// How far a viewer's packing has got.
 #[derive(Debug, Default)]
 pub(super) struct PackProgress {
     last_sent: Option<(Time, TimeScale)>,
-    /// The last tick in which its links were looked over, and the last for which there is nothing more to send.
-    listed_tick: u64,
+    /// The last tick that had a packet, and the last for which there is nothing more to send.
+    started_tick: u64,
     finished_tick: u64,
+    /// What is left of that tick's entries if they did not fit in one packet, with the most urgent last.
+    backlog: Vec<(u32, u16)>,
+    last_count: usize,
+    /// Packets that were made ahead and have yet to be taken, each after its length.
+    ready: VecDeque<u8>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Candidate {
     slot: u16,
-    priority: f32,
     /// What it was coded as.
     bits: u32,
-    update: Option<Serial>,
-    correction: f32,
-    is_inferred: bool,
+    update: Option<UpdateId>,
+    info: UpdateInfo,
+    own_delta: Option<Delta>,
 }
 
 impl Packer {
@@ -83,88 +88,92 @@ impl Packer {
         Self::default()
     }
 
-    pub(super) fn pack(&mut self, world: &World, viewer: &mut Viewer) -> Option<&[u8]> {
-        if viewer.progress.finished_tick == world.ticks || viewer.delivery.is_saturated(world.now) {
+    pub(super) fn next(&mut self, world: &World, shared: &SharedDeltas, viewer: &mut Viewer) -> Option<&[u8]> {
+        let ready = &mut viewer.progress.ready;
+        let Some((low, high)) = ready.pop_front().zip(ready.pop_front()) else {
+            return self.pack(world, shared, viewer);
+        };
+        self.bytes.clear();
+        self.bytes.extend(ready.drain(..usize::from(u16::from_le_bytes([low, high]))));
+        Some(&self.bytes)
+    }
+
+    /// Makes all of a viewer's packets, for [`Self::next`] to hand out. Any that an earlier tick left are lost.
+    pub(super) fn pack_ahead(&mut self, world: &World, shared: &SharedDeltas, viewer: &mut Viewer) {
+        viewer.progress.ready.clear();
+        while let Some(packet) = self.pack(world, shared, viewer) {
+            viewer.progress.ready.extend((packet.len() as u16).to_le_bytes());
+            viewer.progress.ready.extend(packet);
+        }
+        viewer.progress.finished_tick = world.ticks;
+    }
+
+    fn pack(&mut self, world: &World, shared: &SharedDeltas, viewer: &mut Viewer) -> Option<&[u8]> {
+        let is_first = viewer.progress.started_tick != world.ticks;
+        if viewer.progress.finished_tick == world.ticks || viewer.delivery.must_wait(world.now, is_first) {
             return None;
         }
-        let mut header = Header {
-            session: viewer.session?,
-            viewer: viewer.id,
-            sequence: viewer.delivery.next_sequence,
-            base: None,
-            stamp_ms: world.now.nearest_millis(),
-            period_ms: 0,
-            is_steady: false,
-            complete: true,
-            idle: false,
-            time_scale: world.time_scale,
-            offset_us: viewer.delivery.clock.offset_us(),
-        };
-        let base = viewer.delivery.base(world.now, &header);
-        if let Some(base) = &base {
-            header.stamp_ms = header.stamp_ms.max(base.stamp_ms);
-            header.follow(base);
+        let (header, base) = viewer.delivery.next_header(world, viewer.session?, viewer.id);
+        // The baselines must be those of the base, even if an acknowledgement has come since the tick.
+        viewer.apply_fates(WrappingMillis::of(world.now));
+        let mut builder = PacketBuilder { world, shared, viewer, header, base, packer: self };
+        builder.list_candidates(is_first);
+        let is_made = builder.fill();
+        if is_made {
+            builder.send();
         }
-        let Self { bytes, due, workspace } = self;
-        let mut builder = PacketBuilder { world, viewer, header, base, bytes, due, workspace };
-        builder.list_due();
-        let count = builder.fill();
-        if count.is_none() || builder.header.complete {
-            builder.viewer.progress.finished_tick = world.ticks;
+        if !is_made || viewer.due == 0 {
+            viewer.progress.finished_tick = world.ticks;
         }
-        builder.send(count?);
-        Some(&self.bytes)
+        is_made.then_some(&self.bytes)
     }
 }
 
 /// One packet in the making.
 struct PacketBuilder<'a> {
     world: &'a World,
+    shared: &'a SharedDeltas,
     viewer: &'a mut Viewer,
     header: Header,
     base: Option<Header>,
-    bytes: &'a mut Vec<u8>,
-    due: &'a mut Vec<Candidate>,
-    workspace: &'a mut Workspace,
+    packer: &'a mut Packer,
 }
 
 impl PacketBuilder<'_> {
-    fn list_due(&mut self) {
-        let (world, viewer, now) = (self.world, &mut *self.viewer, WrappingMillis::of(self.world.now));
-        let listed_tick = std::mem::replace(&mut viewer.progress.listed_tick, world.ticks);
-        self.due.clear();
-        self.due.resize(viewer.links.len(), Candidate::default());
-        // Most links have nothing to send, and this pass skips them without touching their entities.
-        let mut count = 0;
-        for (slot, link) in viewer.links.iter().enumerate() {
-            let Some(link) = link else { continue };
-            let is_updated =
-                (world.updated_ticks[link.entity as usize] > listed_tick) & (link.visibility() == Visibility::Shown);
-            self.due[count].slot = slot as u16;
-            count += usize::from(is_updated | link.is_pending(now));
+    fn list_candidates(&mut self, is_first: bool) {
+        let (Viewer { links, progress, due, .. }, candidates) = (&mut *self.viewer, &mut self.packer.candidates);
+        self.packer.deltas.clear();
+        candidates.clear();
+        if !is_first {
+            let likely = progress.backlog.iter().rev().take(progress.last_count * 9 / 8 + 1);
+            candidates.extend(likely.map(|&(_, slot)| Candidate { slot, ..Candidate::default() }));
+            return candidates.sort_unstable_by_key(|candidate| candidate.slot);
         }
-        self.due.truncate(count);
-        self.due.retain(|candidate| {
-            let Some(link) = &mut viewer.links[usize::from(candidate.slot)] else { return false };
-            link.review(world.get(link.entity), viewer.id, now)
-        });
+        progress.backlog.clear();
+        if *due > 0 {
+            candidates.resize(links.len(), Candidate::default());
+            *due = 0;
+            for (slot, link) in links.iter().enumerate() {
+                candidates[*due].slot = slot as u16;
+                *due += usize::from(link.as_ref().is_some_and(|link| link.timer.is_waiting()));
+            }
+            candidates.truncate(*due);
+        }
     }
 
     /// Whether a packet must go even if it holds nothing.
     fn owes_heartbeat(&self) -> bool {
         let (now, header, delivery) = (self.world.now, &self.header, &self.viewer.delivery);
-        let is_unsure = delivery.clock.is_settling() || delivery.is_silent_for(now, UNANSWERED);
+        let is_empty = self.packer.candidates.is_empty();
         let is_urgent = header.sequence < FIRST_PACKETS
-            || self.base.is_some_and(|base| is_unsure || base.time_scale != header.time_scale);
-        if !is_urgent && self.due.is_empty() && delivery.may_stay_idle(now) {
+            || self.base.is_some_and(|base| delivery.is_unsure(now) || base.time_scale != header.time_scale);
+        if !is_urgent && is_empty && delivery.may_stay_idle(now) {
             return false;
         }
         // Quick heartbeats must not use up the budget that a waiting update needs.
-        let heartbeat = if is_urgent && self.due.is_empty() { QUICK_HEARTBEAT } else { HEARTBEAT };
-        self.viewer
-            .progress
-            .last_sent
-            .is_none_or(|(sent, time_scale)| sent + heartbeat <= now || time_scale != header.time_scale)
+        let heartbeat = if is_urgent && is_empty { QUICK_HEARTBEAT } else { HEARTBEAT };
+        let last_sent = self.viewer.progress.last_sent;
+        last_sent.is_none_or(|(sent, time_scale)| sent + heartbeat <= now || time_scale != header.time_scale)
     }
 
     /// Whether the viewer is known to hold everything that it sees, and all of that is at rest.
@@ -175,78 +184,86 @@ impl PacketBuilder<'_> {
             && links.all(|link| link.is_settled() && link.is_still(self.world.get(link.entity)))
     }
 
-    /// Codes as many of the most urgent candidates as fit, and says how many, unless no packet should go.
-    fn fill(&mut self) -> Option<usize> {
+    /// Codes as many of the most urgent candidates as fit, and keeps those. Says whether a packet should go.
+    fn fill(&mut self) -> bool {
         let (now, packet_size) = (self.world.now, self.world.config.limits().packet_size);
         let may_wait = !self.owes_heartbeat();
-        let mut count = self.due.len();
-        if may_wait && count == 0 {
-            return None;
+        if may_wait && self.packer.candidates.is_empty() {
+            return false;
         }
-        self.header.idle = count == 0 && self.is_idle();
-        self.bytes.clear();
-        self.bytes.reserve(2 * packet_size);
-        let room = self.viewer.budget.as_mut().map_or(packet_size, |budget| budget.allowance(now).min(packet_size));
-        while let Err(fitted) = self.encode(count, room) {
+        self.header.idle = self.viewer.due == 0 && self.is_idle();
+        self.packer.bytes.clear();
+        self.packer.bytes.reserve(2 * packet_size);
+        let room = self.viewer.room(now).map_or(packet_size, |room| room.bytes.min(packet_size));
+        while let Err(fitted) = self.encode(room) {
+            let count = self.packer.candidates.len();
             if count == 0 || count == 1 && may_wait {
-                return None;
+                return false;
             }
-            if std::mem::take(&mut self.header.complete) {
-                self.prioritise();
-            }
-            let due = &mut self.due[..count];
-            count = fitted.clamp(usize::from(count > 1), count - 1);
-            due.select_nth_unstable_by(count, |a, b| b.priority.total_cmp(&a.priority).then(a.slot.cmp(&b.slot)));
-            due[..count].sort_unstable_by_key(|candidate| candidate.slot);
+            self.keep_most_urgent(fitted.clamp(usize::from(count > 1), count - 1));
         }
-        let is_wasteful = !self.header.complete && room < packet_size && self.bytes.len() < WORTH_A_HEADER;
-        (!(is_wasteful && may_wait)).then_some(count)
+        let is_short = self.packer.candidates.len() < self.viewer.due && room < packet_size;
+        !(is_short && may_wait && self.packer.bytes.len() < WORTH_A_HEADER)
     }
 
-    fn prioritise(&mut self) {
-        for candidate in self.due.iter_mut() {
-            candidate.priority = self.viewer.link(candidate.slot).map_or(0.0, |link| priority(link, self.world));
+    fn keep_most_urgent(&mut self, count: usize) {
+        let (Viewer { links, progress, .. }, candidates) = (&mut *self.viewer, &mut self.packer.candidates);
+        // A positive number's bits are in the same order as it is.
+        let rank = |&Candidate { slot, .. }: &Candidate| {
+            (links[usize::from(slot)].as_ref().map_or(0, |link| priority(link, self.world).to_bits()), slot)
+        };
+        if progress.backlog.is_empty() {
+            progress.backlog.reserve(links.capacity());
+            progress.backlog.extend(candidates.iter().map(rank));
+            progress.backlog.sort_unstable();
         }
+        let least = progress.backlog.get(progress.backlog.len() - count).copied();
+        candidates.retain(|candidate| least.is_some_and(|least| rank(candidate) >= least));
     }
 
-    /// Codes the first `count` candidates. If they do not fit in `room` bytes, says how many did.
-    fn encode(&mut self, count: usize, room: usize) -> Result<(), usize> {
-        let (world, codec) = (self.world, self.world.config.codec());
-        let mut encoder = self.header.write(self.bytes, codec, self.base.as_ref());
-        let mut packet = PacketContext::new(self.header.game_ms());
-        let mut list = EntryList::default();
-        for (fitted, candidate) in self.due[..count].iter_mut().enumerate() {
-            let Some(link) = self.viewer.link(candidate.slot) else { continue };
+    /// Codes the candidates. If they do not fit in `room` bytes, says how many did.
+    fn encode(&mut self, room: usize) -> Result<(), usize> {
+        let (world, viewer, codec) = (self.world, &*self.viewer, self.world.config.codec());
+        let Packer { bytes, candidates, deltas, batch } = &mut *self.packer;
+        self.header.complete = candidates.len() == viewer.due && !viewer.view.needs_refresh;
+        let mut encoder = self.header.write(bytes, codec, self.base.as_ref());
+        let (mut packet, mut list) = (PacketContext::new(self.header.game_ms()), EntryList::default());
+        for (fitted, candidate) in candidates.iter_mut().enumerate() {
+            let link = viewer.link(candidate.slot).expect("a candidate has a link");
             let entity = world.get(link.entity);
-            let PendingEntry { basis, update, baseline } =
-                link.pending_entry(entity, self.viewer.id, self.base.is_some());
+            let plan = link.plan(entity, viewer.id, self.base.is_some(), !viewer.pressure.is_none());
             let presence = match link.visibility() {
                 Visibility::Shown => Presence::Shown,
                 Visibility::Hidden => Presence::Hidden,
                 Visibility::Ended => Presence::Ended(entity.ended_ms.unwrap_or(packet.time_ms)),
             };
-            let start = encoder.position();
+            let (start, entry) =
+                (encoder.position(), Entry { slot: candidate.slot.into(), presence, basis: plan.basis });
             // Errors are for readers: the sender's own values are in range.
-            _ = list.code(&mut encoder, codec, &packet, Some(Entry { slot: candidate.slot.into(), presence, basis }));
-            match (update, baseline) {
-                (Some(stored), Some(baseline)) => {
-                    entity.stream.write_difference(
+            _ = list.code(&mut encoder, codec, &packet, Some(entry));
+            if let Some(update) = plan.update {
+                let stream = entity.stream_of(update);
+                (candidate.update, candidate.info) = (plan.update, *stream.info(update).expect("it is kept"));
+                if let Some(baseline) = plan.baseline {
+                    let shared =
+                        DeltaKey::new(entity, update, baseline).and_then(|key| self.shared.get(link.entity, key));
+                    let (deltas, delta) = shared.unwrap_or_else(|| {
+                        let record = || encode::record(deltas, entity, update, baseline, &world.config, batch);
+                        let delta = *candidate.own_delta.get_or_insert_with(record);
+                        (&*deltas, delta)
+                    });
+                    deltas.write(
+                        delta,
                         &mut encoder,
                         codec,
                         &mut packet,
-                        (stored, baseline),
-                        self.workspace,
+                        (entity.identity.kind, candidate.info.time_ms),
                     );
+                } else {
+                    _ = stream.update(update).code(&mut encoder, codec, &mut packet, None, &mut batch.workspace);
                 }
-                (Some(stored), None) => {
-                    _ = { stored.predicted.update }.code(&mut encoder, codec, &mut packet, None, self.workspace)
-                }
-                (None, _) => {}
             }
             candidate.bits = encoder.position().saturating_sub(start) as u32;
-            candidate.update = update.map(|stored| stored.serial);
-            candidate.correction = update.map_or(0.0, |stored| stored.correction);
-            candidate.is_inferred = update.is_some_and(|stored| stored.is_inferred);
             if encoder.length() + self.header.trailer(codec) > room {
                 return Err(fitted);
             }
@@ -254,54 +271,69 @@ impl PacketBuilder<'_> {
         _ = list.code(&mut encoder, codec, &packet, None);
         let fits = encoder.length() + self.header.trailer(codec) <= room;
         encoder.finish();
-        if fits { Ok(()) } else { Err(count) }
+        if fits { Ok(()) } else { Err(candidates.len()) }
     }
 
-    /// Ends the packet, and notes that it and its first `count` candidates have gone.
-    fn send(&mut self, count: usize) {
-        self.header.seal(self.bytes, self.world.config.codec());
-        let (viewer, now, is_one_way) = (&mut *self.viewer, self.world.now, self.world.config.is_one_way());
-        viewer.progress.last_sent = Some((now, self.header.time_scale));
-        viewer.budget.iter_mut().for_each(|budget| budget.spend(now, self.bytes.len()));
-        viewer.stats.bytes += self.bytes.len() as u64;
+    /// Ends the packet, and notes that it and its candidates have gone.
+    fn send(&mut self) {
+        let (Packer { bytes, candidates, .. }, world) = (&mut *self.packer, self.world);
+        self.header.seal(bytes, world.config.codec());
+        let (viewer, now, is_one_way) = (&mut *self.viewer, world.now, world.config.is_one_way());
+        let progress = &mut viewer.progress;
+        (progress.last_sent, progress.started_tick) = (Some((now, self.header.time_scale)), world.ticks);
+        progress.backlog.truncate(progress.backlog.len().saturating_sub(candidates.len()));
+        (progress.last_count, viewer.due) = (candidates.len(), viewer.due - candidates.len());
+        viewer.budget.iter_mut().for_each(|budget| budget.spend(now, bytes.len()));
+        viewer.stats.bytes += bytes.len() as u64;
         viewer.stats.packets += 1;
-        viewer.delivery.note_sent(now, &self.header, count, !is_one_way);
+        viewer.delivery.note_sent(world, &self.header, bytes.len(), candidates.len());
+
         let wait = |sends: u8| match is_one_way {
             true => Duration::from_millis(ONE_WAY_WAITS_MS[usize::from(sends - 1)]),
             false => viewer.delivery.retransmit_timeout(now, sends),
         };
-        let repeats = |patience| [1, 2, 3].map(|sends| WrappingMillis::of(now + wait(sends) + patience));
-        let (sent, repeats) = (WrappingMillis::of(now), [Duration::ZERO, ACK_PATIENCE].map(repeats));
-        for &Candidate { slot, bits, update, correction, is_inferred, .. } in &self.due[..count] {
+        let waits = [1, 2, 3].map(wait);
+        let repeats =
+            [Duration::ZERO, ACK_PATIENCE].map(|patience| waits.map(|wait| WrappingMillis::of(now + wait + patience)));
+        let sent = WrappingMillis::of(now);
+        for &Candidate { slot, bits, update, info, .. } in &*candidates {
             let link = viewer.links[usize::from(slot)].as_mut().expect("a candidate has a link");
-            let is_correction = link.ledger.newest_sent().is_some_and(|sent| Some(sent) < update);
-            let mut counters = if is_correction { Counters::correction(correction) } else { Counters::default() };
-            counters.add(&Counters::entry(bits as usize, update.is_some()));
-            counters.starved_us = 1000 * u64::from(link.end_wait(sent));
-            link.counters.add(&counters);
-            viewer.counters.add(&counters);
-            let number = link.note_sent(update, repeats[usize::from(is_inferred)]);
+            let correction = Some(info.correction).filter(|_| update.is_some() && link.was_sent());
+            link.counters.add(bits, update.is_some(), correction);
+            viewer.counters.add(&Counters::sent(bits, update.is_some(), correction));
+            let waited_ms = link.timer.waited_ms(sent);
+            link.note_sent(update, repeats[usize::from(info.is_inferred)], !is_one_way);
             if !is_one_way {
-                viewer.delivery.note_entry(SentEntry { slot, number, update });
+                viewer.delivery.note_entry(SentEntry { slot, update });
+            }
+            if waited_ms > 0 {
+                viewer.note_starved(slot, waited_ms);
             }
         }
+        // The first packets had every entity, and needed more memory than later ones will.
         if self.header.sequence == FIRST_PACKETS {
-            viewer.delivery.trim(viewer.links.len().max(viewer.capacity.entries));
+            viewer.delivery.trim(viewer.links.len());
+            if viewer.due == 0 && viewer.budget.is_none() {
+                viewer.progress.backlog = Vec::new();
+            }
+            viewer.progress.ready.shrink_to(2 * bytes.len());
         }
     }
 }
 
-/// Grows with the error that the viewer sees, and without limit with how long the update has waited.
+/// Grows with the error that the viewer sees, and without limit with how long the entry has waited.
 fn priority(link: &Link, world: &World) -> f32 {
-    let (entity, time) = (world.get(link.entity), world.game_time());
-    let settings = &world.config.rules(entity.rules).settings;
-    let factor = world.config.tier_factor(link.tier.into());
-    let held = link.likely_held().and_then(|serial| entity.stream.get(serial));
-    let error = held.zip(entity.stream.latest(link.tier.into())).map_or(WORST_ERROR, |(held, latest)| {
-        let miss = latest.predicted.curve.at(time).offset_from(&held.predicted.curve.at(time));
-        (miss.position.length() / settings.tolerance).max(miss.rotation.length() / settings.angle_tolerance) / factor
-    });
-    settings.priority
-        * (1.0 + error.min(WORST_ERROR))
-        * (link.waited_ms(WrappingMillis::of(world.now)) as f32 / 1000.0 + 0.03)
+    let (entity, held) = (world.get(link.entity), link.likely_held());
+    let error = match entity.stream(link.tier) {
+        Some(stream) if link.visibility() == Visibility::Shown => {
+            if held.is_some_and(|held| held.tier() != link.tier) {
+                NEW_TIER_ERROR
+            } else {
+                stream.error_since(held)
+            }
+        }
+        _ => GHOST_ERROR,
+    };
+    let waited_s = f32::from(link.timer.waited_ms(WrappingMillis::of(world.now))) / 1000.0;
+    world.config.rules(entity.rules).settings.priority * (1.0 + error) * (waited_s + 0.03)
 }

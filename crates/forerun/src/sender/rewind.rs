@@ -1,19 +1,18 @@
-//! Lag compensation: rebuilds where a viewer drew an entity, from its token and what it was sent.
+//! Lag compensation: reads where a viewer drew an entity from its token, and holds that to the entity's true path.
 
 use std::time::Duration;
 
 use super::Sender;
-use super::link::Link;
-use super::stream::StoredUpdate;
-use super::viewer::Viewer;
+use super::trail::Segment;
 use super::world::World;
-use crate::protocol::limits::MAX_BLEND_TIME;
 use crate::protocol::token::{Token, TokenFields};
-use crate::seams::blend::path::Path;
+use crate::values::math::{rotation, rotation_between};
 use crate::values::{Delay, EntityId, Placement, Pose, Time, ViewerId};
 
 /// How far ahead of the sender a receiver's clock may honestly be.
 const CLOCK_SLACK: Duration = Duration::from_millis(100);
+/// How long a viewer may take to hear of a change of speed.
+const NEWS_TRAVELS: Duration = Duration::from_millis(700);
 
 /// What a viewer saw.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,7 +22,8 @@ pub struct Rewound {
     pub entity: EntityId,
     /// The time that was drawn, on the game clock.
     pub time: Time,
-    /// Where it was drawn. The position is right to a millimetre; rates and extra numbers are those of its update.
+    /// Where it was drawn, to a millimetre. Its rates are those of the true path there, and its extra numbers those of
+    /// the update in force.
     pub pose: Pose,
 }
 
@@ -40,116 +40,80 @@ pub enum TokenError {
     /// Its time has not come yet.
     #[error("the token is from the future")]
     FromTheFuture,
-    /// It names an entity or update that the viewer was not sent, or that it could not have been drawing then.
-    #[error("the token names updates that the viewer cannot have been drawing")]
+    /// It names an entity that the viewer was not sent, or that it could not have been drawing then.
+    #[error("the token names an entity that the viewer cannot have been drawing")]
     NotHeld,
-    /// Its blend offset is more than the updates sent could have caused.
-    #[error("the token's offset is more than blending could explain")]
+    /// Its pose is further from the entity's true path than the kind's
+    /// [`rewind_bound`](crate::Replication::rewind_bound). A large misprediction can do that to an honest token.
+    #[error("the token's pose is too far from the entity's true path")]
     ImpossibleOffset,
-}
-
-/// A request to rebuild what one viewer drew at one time.
-pub(super) struct RewindQuery<'a> {
-    pub world: &'a World,
-    pub viewer: &'a Viewer,
-    /// The drawn time, on the game clock.
-    pub time: Time,
-    /// Whether the game's speed has held for long enough that the viewer's clock must agree with the sender's.
-    pub is_steady: bool,
 }
 
 impl Sender {
     /// Rebuilds what `viewer` drew when it made `token` with [`Receiver::token`](crate::Receiver::token).
     pub fn rewind(&self, now: Time, viewer: ViewerId, token: &Token) -> Result<Rewound, TokenError> {
-        let world = &self.world;
+        let (world, present) = (&self.world, self.game_time(now));
         let viewer = self.viewers.get(viewer).ok_or(TokenError::UnknownViewer(viewer))?;
-        let fields = TokenFields::read(token, self.game_time(now));
-        let query = RewindQuery::new(world, viewer, now, fields.time)?;
+        let claim = TokenFields::read(token, present);
+        let (time, earliest) = (claim.time, window_start(world, now, claim.time)?);
 
-        let link = viewer.link(fields.slot).ok_or(TokenError::NotHeld)?;
-        let (entity, time) = (world.get(link.entity), fields.time);
-        let current = query.drawn_update(link, fields.current, Duration::ZERO)?;
-        let next = (fields.next != fields.current).then(|| query.sent_update(link, fields.next)).transpose()?;
-        let update = &current.predicted.update;
-        if next.is_some_and(|next| next.serial < current.serial || !update.leads_to(&next.predicted.update)) {
+        let link = viewer.link(claim.slot).filter(|link| link.was_sent()).ok_or(TokenError::NotHeld)?;
+        let (entity, status) = (world.get(link.entity), world.status(link.entity));
+        let is_unborn = entity.birth.0 > time + Delay::MAX + CLOCK_SLACK;
+        let is_over = entity.ended_ms.is_some_and(|ended| Time::from_millis(ended) + Delay::MAX < time);
+        if entity.identity.life as u32 != claim.life || is_unborn || is_over {
             return Err(TokenError::NotHeld);
         }
-        // The token's offset is from curves that both ends share. It is judged against the sender's own.
-        let codec = &world.config.rules(entity.rules).codec;
-        let shared = |stored: StoredUpdate<'_>| stored.predicted.update.shared_curve(codec, || stored.predicted.curve);
-        let mut reference = Path::new(shared(current), next.map(shared).as_ref()).at(time);
-        let mut expected = Path::new(current.predicted.curve, next.map(|next| &next.predicted.curve)).at(time);
-        let mut allowed = query.offset_bound(link, current, next.is_some(), Duration::ZERO);
 
-        let mut parent = update.identity.parent;
-        for name in fields.ancestors {
-            let Some(life) = parent else { break };
-            let link = query.link_to(life, Some(name)).ok_or(TokenError::NotHeld)?;
-            // The viewer may draw another kind at another delay.
-            let is_alike = world.get(link.entity).identity.kind == entity.identity.kind;
-            let skew = if is_alike { Duration::ZERO } else { Delay::MAX };
-            let stored = query.drawn_update(link, name, skew)?;
-            allowed =
-                allowed.carried_by(query.offset_bound(link, stored, true, skew), expected.position.length() as f32);
-            let codec = &world.config.rules(world.get(link.entity).rules).codec;
-            reference = reference.on(&stored.predicted.update.shared_curve(codec, || stored.predicted.curve).at(time));
-            expected = expected.on(&stored.predicted.curve.at(time));
-            parent = stored.predicted.update.identity.parent;
-        }
-        let Placement { position, orientation, .. } = fields.apply_offset(&reference);
-        let drawn = Placement { position, orientation, ..expected };
-        let offset = drawn.offset_from(&expected);
-        if !allowed.admits(offset.position.length(), offset.rotation.length()) {
-            return Err(TokenError::ImpossibleOffset);
-        }
-        let pose = Pose::new(&drawn, self.origin, update.identity.freedom, update.extras(codec));
+        let rules = world.config.rules(entity.rules);
+        let latest = entity.placement_by(entity.ended_ms.map_or(present, Time::from_millis), status);
+        let segments = entity.trail.segments(present, &latest).filter(|segment| segment.times[1] >= earliest);
+        let judged = segments.map(|segment| (excess(&claim, &segment, earliest, rules.rewind_bound), segment));
+        let admitting = judged.filter(|&(excess, _)| excess <= 1.0).map(|(_, segment)| segment);
+        let apart = |segment: &Segment| time.clamp(segment.times[0], segment.times[1].max(segment.times[0]));
+        let nearest = admitting.min_by_key(|segment| apart(segment).micros_since(time).abs());
+        let Segment { times, travel, turn, .. } = nearest.ok_or(TokenError::ImpossibleOffset)?;
+
+        let seconds = (times[1].secs_since(times[0]) as f32).max(0.001);
+        let drawn = Placement {
+            position: claim.position.get(latest.position),
+            orientation: claim.orientation,
+            velocity: travel / seconds,
+            angular_velocity: turn / seconds,
+        };
+        let update = entity.stream(link.tier).ok_or(TokenError::NotHeld)?.in_force_at(time);
+        let pose = Pose::new(&drawn, self.origin, update.identity.freedom, update.extras(&rules.codec));
         Ok(Rewound { entity: entity.identity.entity, time, pose })
     }
 }
 
-impl<'a> RewindQuery<'a> {
-    fn new(world: &'a World, viewer: &'a Viewer, now: Time, time: Time) -> Result<Self, TokenError> {
-        let window = world.config.limits().rewind_window;
-        // Until it hears of a change of speed, a viewer runs on at the old one.
-        let old = world.earlier_time_scale.filter(|_| now < world.time_scale.since + window + MAX_BLEND_TIME);
-        let time_scales = [world.time_scale, old.unwrap_or(world.time_scale)];
-        let speed = time_scales[0].speed().max(time_scales[1].speed()).max(1.0);
-        let presents = time_scales.map(|time_scale| time_scale.game_time(now));
-        if presents.iter().all(|&present| time > present + CLOCK_SLACK.mul_f64(speed)) {
-            Err(TokenError::FromTheFuture)
-        } else if time < presents[0] - window.mul_f64(speed) {
-            Err(TokenError::TooOld)
-        } else {
-            Ok(Self { world, viewer, time, is_steady: old.is_none() })
-        }
+/// The earliest drawn time that the window allows, if it allows `time`.
+fn window_start(world: &World, now: Time, time: Time) -> Result<Time, TokenError> {
+    let window = world.config.limits().rewind_window;
+    // Until it hears of a change of speed, a viewer runs on at the old one.
+    let old = world.earlier_time_scale.filter(|_| now < world.time_scale.since + window + NEWS_TRAVELS);
+    let time_scales = [world.time_scale, old.unwrap_or(world.time_scale)];
+    let speed = time_scales[0].speed().max(time_scales[1].speed()).max(1.0);
+    let presents = time_scales.map(|time_scale| time_scale.game_time(now));
+    let earliest = presents[0] - window.mul_f64(speed);
+    if presents.iter().all(|&present| time > present + CLOCK_SLACK.mul_f64(speed)) {
+        Err(TokenError::FromTheFuture)
+    } else if time < earliest {
+        Err(TokenError::TooOld)
+    } else {
+        Ok(earliest)
     }
+}
 
-    /// The link to the entity of this life. It may have had two, of which `name` picks one that was sent that update.
-    pub fn link_to(&self, life: u64, name: Option<u16>) -> Option<&'a Link> {
-        let links = self.viewer.links.iter().flatten().filter(|link| self.world.get(link.entity).identity.life == life);
-        let links = links.filter(|link| name.is_none_or(|name| self.sent_update(link, name).is_ok()));
-        links.max_by_key(|link| link.ledger.newest_sent())
-    }
-
-    fn sent_update(&self, link: &Link, name: u16) -> Result<StoredUpdate<'a>, TokenError> {
-        let named = self.world.get(link.entity).stream.named(name);
-        named.filter(|stored| link.ledger.was_sent(stored.serial)).ok_or(TokenError::NotHeld)
-    }
-
-    /// The named update, if the viewer can have been drawing it within `skew` of the claimed time.
-    fn drawn_update(&self, link: &Link, name: u16, skew: Duration) -> Result<StoredUpdate<'a>, TokenError> {
-        let (stored, entity) = (self.sent_update(link, name)?, self.world.get(link.entity));
-        let (update, earliest) = (&stored.predicted.update, self.time - skew);
-        // A viewer stays on an update while it waits for the next one's parent.
-        let replaces = |later: &StoredUpdate<'_>| {
-            later.serial > stored.serial && later.predicted.update.identity.parent == update.identity.parent
-        };
-        let had_later = link.ledger.baseline(self.time).is_some_and(|(serial, acknowledged)| {
-            let later = entity.stream.get(serial).filter(replaces);
-            later.is_some_and(|later| later.predicted.update.time().max(acknowledged + CLOCK_SLACK) < earliest)
-        });
-        let is_unborn = update.time() > self.time + Delay::MAX + CLOCK_SLACK;
-        let is_over = entity.ended_ms.is_some_and(|ended| Time::from_millis(ended) + Delay::MAX < earliest);
-        if had_later && self.is_steady || is_unborn || is_over { Err(TokenError::NotHeld) } else { Ok(stored) }
-    }
+/// How far the claim is from the part of `segment` since `earliest`, as a share of the bound.
+fn excess(claim: &TokenFields, segment: &Segment, earliest: Time, [metres, radians]: [f32; 2]) -> f32 {
+    let Segment { times: [start, end], travel, orientation, turn, .. } = *segment;
+    let offset = claim.position.metres_from(segment.start) / metres;
+    let twist = rotation_between(orientation, claim.orientation) / radians;
+    let (along, about) = (travel / metres, turn / radians);
+    let least = (earliest.secs_since(start) / end.secs_since(start).max(0.001)).clamp(0.0, 1.0) as f32;
+    let share = (offset.dot(along) + twist.dot(about)) / (along.length_squared() + about.length_squared()).max(1e-12);
+    let share = share.clamp(least, 1.0);
+    let angle = rotation_between(rotation(turn * share) * orientation, claim.orientation).length();
+    offset.distance(along * share).max(angle / radians)
 }

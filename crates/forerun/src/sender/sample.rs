@@ -56,6 +56,25 @@ pub(super) struct SampleClock {
     lag_ms: f32,
     /// For each of the config's rules.
     beats: Vec<Beat>,
+    counts: SampleCounts,
+}
+
+/// The samples of one tick.
+#[derive(Clone, Debug, Default)]
+pub(super) struct SampleCounts {
+    /// For each of the config's rules.
+    kinds: Vec<u32>,
+    /// The sum of their states' ages.
+    age_us: i64,
+}
+
+impl SampleCounts {
+    /// Notes a sample of a state of this time.
+    pub fn note(&mut self, clock: &SampleClock, rules: &KindRules, observed: Time) {
+        self.kinds.resize(clock.beats.len(), 0);
+        self.kinds[rules.index] += 1;
+        self.age_us += clock.time.micros_since(observed).clamp(0, (1e6 * LONGEST_COAST_S) as i64);
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -63,17 +82,20 @@ struct Beat {
     /// When the last one that had samples was due.
     last: Option<Time>,
     is_now: bool,
-    is_used: bool,
 }
 
 impl SampleClock {
     pub fn advance(&mut self, world: &World) {
         let before = std::mem::replace(&mut self.now, world.now);
         self.tick = Duration::from_micros(self.now.micros_since(before).unsigned_abs()).min(LONGEST_TICK);
+        let age_us = std::mem::take(&mut self.counts.age_us);
+        self.ages.add_sum(age_us as f64 / 1e6, self.counts.kinds.iter().sum());
         (self.time, self.lag_ms) = (world.observed, 1000.0 * LAG_SHARE * self.ages.get() as f32);
         self.beats.resize(world.config.all_rules().len(), Beat::default());
-        for (beat, rules) in self.beats.iter_mut().zip(world.config.all_rules()) {
-            if std::mem::take(&mut beat.is_used) && beat.is_now {
+        self.counts.kinds.resize(self.beats.len(), 0);
+        for ((beat, samples), rules) in self.beats.iter_mut().zip(&mut self.counts.kinds).zip(world.config.all_rules())
+        {
+            if std::mem::take(samples) > 0 && beat.is_now {
                 // Counting from when it was due keeps the rate true when ticks do not divide the period.
                 let due = beat.last.map(|last| last + rules.beat).filter(|&due| before < due + rules.beat);
                 beat.last = due.or(Some(before));
@@ -87,10 +109,11 @@ impl SampleClock {
         self.beats[rules.index].is_now
     }
 
-    /// Notes a sample of a state of this time.
-    pub fn note_sample(&mut self, rules: &KindRules, observed: Time) {
-        self.ages.add(self.time.secs_since(observed).clamp(0.0, LONGEST_COAST_S.into()));
-        self.beats[rules.index].is_used = true;
+    /// Takes over what one thread has counted in this tick.
+    pub fn merge(&mut self, counts: &mut SampleCounts) {
+        let kinds = self.counts.kinds.iter_mut().zip(&mut counts.kinds);
+        kinds.for_each(|(sum, count)| *sum += std::mem::take(count));
+        self.counts.age_us += std::mem::take(&mut counts.age_us);
     }
 
     /// How many seconds ahead to look for error, beyond the usual, and the factor on what is found there.
@@ -126,12 +149,12 @@ pub(super) fn choose(entity: &Entity, tier: &Tier<'_>) -> CurveChoice {
     let tracker = entity.tracker();
     // After a break or a long silence, the poses before say nothing of the new motion.
     let leads_here = |latest: &&Update| {
-        let (old, new) = (&latest.identity, &entity.identity);
-        (old.teleport_count, old.parent, old.epoch) == (new.teleport_count, new.parent, new.epoch)
+        latest.leads_to(&Update { identity: entity.identity, ..**latest })
+            && latest.identity.epoch == entity.identity.epoch
             && tracker.motion().time.secs_since(latest.time()) as f32
                 <= LONG_GAP_MS as f32 / 1000.0 * tier.factor.sqrt() + 2.0 * tracker.step()
     };
-    let latest = entity.stream.latest(tier.index).map(|latest| &latest.predicted.update).filter(leads_here);
+    let latest = entity.stream(tier.index).map(|stream| &stream.latest.update).filter(leads_here);
     let is_sampling = latest.is_some_and(|latest| latest.choice.curve.is_inferred());
     let law = if is_sampling { tracker.law_held_for(LAW_PAYS_AFTER_S) } else { tracker.law() };
     let (curve, fine) = match (law, latest) {
@@ -151,18 +174,20 @@ pub(super) fn infer(
     &Tier { index, rules, factor, .. }: &Tier<'_>,
     mut update: Update,
     motion: &Motion,
+    is_velocity_given: bool,
     workspace: &mut Workspace,
 ) -> Option<Predicted> {
+    let truth = *entity.tracker().motion();
+    let stream = entity.streams[usize::from(index)].as_deref_mut()?;
     // While the game is paused, no sample can mend a rate.
-    if update.time_ms - entity.stream.latest(index)?.time_ms <= SHORTEST_GAP_MS {
+    if update.time_ms - stream.latest.update.time_ms <= SHORTEST_GAP_MS {
         return None;
     }
-    let baseline = Baseline::new(&update, &mut entity.stream.of_tier(index).map(|stored| stored.predicted.update));
+    let baseline = Baseline::new(&update, &mut stream.updates());
     let history = baseline.own_history(&rules.codec);
     let model = rules.codec.model.as_deref().filter(|model| model.features.knows_steps(&history));
     let tolerances = [rules.settings.tolerance, rules.settings.angle_tolerance].map(|tolerance| tolerance * factor);
-    let truth = *entity.tracker().motion();
-    let contest = &mut entity.contests[index];
+    let contest = &mut stream.contest;
     let is_round_due = model.is_some() && contest.score_round(&truth, tolerances);
     let is_trained = model.is_some() && contest.networks_lead();
     let curve = history.curve(model.filter(|_| is_trained), workspace);
@@ -173,11 +198,11 @@ pub(super) fn infer(
     update.choice.curve = CurveKind::Sample(if is_trained { Sample::Trained } else { Sample::Plain });
 
     let gap = if history.samples < 3 { 0.0 } else { history.gaps[0] };
-    entity.lifetimes[index] = (LIFETIME_GAPS * gap).clamp(LIFETIME_S[0], LIFETIME_S[1]);
+    stream.lifetime = (LIFETIME_GAPS * gap).clamp(LIFETIME_S[0], LIFETIME_S[1]);
     // A viewer that lacks the samples before gets these with the whole update.
     update.set_rates(&rules.codec, &Motion { placement: curve.origin(), ..*motion });
     let miss = motion.placement.offset_from(&curve.origin());
     let is_aliased = miss.angular_velocity.length() * history.gaps[0] > ALIASED;
-    let is_impact = entity.state.velocity.is_some() && miss.velocity.length() > IMPACT * rules.settings.tolerance;
+    let is_impact = is_velocity_given && miss.velocity.length() > IMPACT * rules.settings.tolerance;
     (!is_aliased && !is_impact).then_some(Predicted { update, curve })
 }

@@ -1,260 +1,252 @@
-//! The updates made for one entity, kept as baselines and for lag compensation.
+//! The updates made for one tier of one entity. The last few are kept, packed, as baselines.
 
 use std::num::NonZeroU32;
-use std::sync::OnceLock;
-use std::time::Duration;
 
-use crate::config::MAX_TIERS;
+use crate::config::{KindRules, MAX_TIERS};
 use crate::protocol::limits::MAX_BASELINE_REACH;
 use crate::protocol::wire::baseline::Baseline;
-use crate::protocol::wire::cached_delta::CachedDelta;
-use crate::protocol::wire::codec::Codec;
-use crate::protocol::wire::coder::Encoder;
-use crate::protocol::wire::update::{PacketContext, Predicted, Reference};
-use crate::seams::predict::Workspace;
-use crate::seams::predict::sampled::HISTORY;
-use crate::values::Time;
+use crate::protocol::wire::packed::{MOST_BYTES, pack, unpack};
+use crate::protocol::wire::update::{Predicted, Update};
+use crate::seams::predict::batch::{Batch, CurveKind};
+use crate::seams::predict::sampled::{Contest, HISTORY};
+use crate::values::math::set_bits;
+use crate::values::{Curve, Time};
 
-/// Counts an entity's updates, across its tiers.
-pub(super) type Serial = NonZeroU32;
+/// The least and the most updates that a stream keeps. The number is always a power of two.
+pub(super) const KEPT: [usize; 2] = [16, 256];
+const TIER_BITS: u32 = 3;
+const _: () = assert!(MAX_TIERS < 1 << TIER_BITS);
+/// Room for an update to grow by, as its numbers do.
+const SPARE_BYTES: usize = 4;
+/// Errors are summed in these parts of a tolerance, and none counts for more than this many.
+const ERROR_UNITS: f32 = 16.0;
+const WORST_ERROR: f32 = 15.0;
 
-const MOST_KEPT: usize = 128;
-/// Enough for one tier that is updated 14 times a second, and for one that is sampled 30 times.
-const USUAL_KEPT: [usize; 2] = [24, 56];
-/// Viewers are seldom spread over more baselines than this.
-const CACHED_DELTAS: usize = 6;
+/// Names one of an entity's updates by its tier and its count there, which wraps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct UpdateId(NonZeroU32);
 
-/// One update of a stream.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct StoredUpdate<'a> {
-    pub serial: Serial,
-    pub time_ms: i64,
-    /// Metres by which the curve before it had gone wrong.
-    pub correction: f32,
-    pub is_inferred: bool,
-    pub predicted: &'a Predicted,
+impl UpdateId {
+    fn new(tier: u8, count: u32) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(count << TIER_BITS | u32::from(tier)))
+    }
+
+    pub fn tier(self) -> u8 {
+        ((self.0.get() - 1) % (1 << TIER_BITS)) as u8
+    }
+
+    /// How many updates later than `earlier` it is, if both are of one tier.
+    pub fn since(self, earlier: Self) -> Option<u32> {
+        let difference = self.0.get().wrapping_sub(earlier.0.get());
+        (difference.trailing_zeros() >= TIER_BITS).then_some(difference >> TIER_BITS)
+    }
+
+    pub fn plus(self, steps: i32) -> Self {
+        Self::new(self.tier(), self.count().wrapping_add_signed(steps))
+    }
+
+    fn count(self) -> u32 {
+        (self.0.get() - 1) >> TIER_BITS
+    }
 }
 
 /// The updates that a viewer has acknowledged: the newest, and in bit `n` whether the one `n + 1` before it was.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Acknowledged {
-    pub newest: Serial,
+pub(super) struct Acknowledged {
+    pub newest: UpdateId,
     pub earlier: u16,
 }
 
 const _: () = assert!(u16::BITS <= MAX_BASELINE_REACH);
 
 impl Acknowledged {
-    fn earlier(self) -> impl Iterator<Item = Serial> {
-        let set = (0..u16::BITS).filter(move |bit| self.earlier >> bit & 1 == 1);
-        set.filter_map(move |bit| Serial::new(self.newest.get() - bit - 1))
+    /// How far before the newest each of the others is.
+    fn steps_back(self) -> impl Iterator<Item = i32> {
+        set_bits(self.earlier.into()).map(|bit| bit as i32 + 1)
     }
 }
 
-/// The parts of an update that packing reads. The update itself is twenty times the size, and stays out of the cache.
-#[derive(Clone, Copy, Debug)]
-struct UpdateInfo {
-    serial: Serial,
-    /// Its index in [`Stream::updates`].
-    place: u16,
-    tier: u8,
-    is_inferred: bool,
-    time_ms: i64,
-    correction: f32,
-    /// How many viewers hold it as their newest.
-    holders: u32,
-    /// When it was last replaced or let go, on the sender's clock.
-    needed: Time,
+/// What packing reads of an update.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct UpdateInfo {
+    pub time_ms: i64,
+    /// Metres by which the curve before it had gone wrong.
+    pub correction: f32,
+    /// The wrapping sum of all such errors so far.
+    error_sum: u16,
+    pub is_inferred: bool,
 }
 
-#[derive(Debug, Default)]
-pub(crate) struct Stream {
-    /// In rising order of serial and of time.
+/// How far a curve had gone wrong when it was replaced.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Miss {
+    pub metres: f32,
+    /// The larger of the distance and the angle.
+    pub tolerances: f32,
+}
+
+#[derive(Debug)]
+#[repr(C)] // What every viewer reads comes first, in one cache line.
+pub(super) struct Stream {
+    pub newest: UpdateId,
+    /// How many updates before the newest are kept.
+    earlier: u16,
+    /// The bytes that each of those has.
+    width: u16,
+    info: UpdateInfo,
+    /// Both are indexed by the low bits of an update's count.
     infos: Vec<UpdateInfo>,
-    updates: Vec<Predicted>,
-    vacant: Vec<u16>,
-    latest: [Option<Serial>; MAX_TIERS],
-    /// For each tier, its latest update as coded against each baseline, by the first viewer that needed it.
-    cached_deltas: Vec<[OnceLock<(Acknowledged, CachedDelta)>; CACHED_DELTAS]>,
-    /// The time of the newest update, which may not have been pushed yet.
-    last_ms: Option<i64>,
+    bytes: Vec<u8>,
+    pub latest: Predicted,
+    /// The first update of the newest one's epoch.
+    epoch_start: UpdateId,
+    /// The seconds after which an inferred curve is replaced, however well it does.
+    pub lifetime: f32,
+    pub contest: Contest,
+    /// The last two curves that the kind's own predictor made, before the newest. They are dear to make again.
+    own_curves: Vec<Curve>,
 }
 
 impl Stream {
-    pub fn all(&self) -> impl DoubleEndedIterator<Item = StoredUpdate<'_>> + Clone {
-        self.infos.iter().map(|info| self.stored(info))
+    pub fn new(tier: u8, first: Predicted) -> Self {
+        let newest = UpdateId::new(tier, 0);
+        Self {
+            newest,
+            earlier: 0,
+            width: 0,
+            info: UpdateInfo { time_ms: first.update.time_ms, ..UpdateInfo::default() },
+            infos: Vec::new(),
+            bytes: Vec::new(),
+            latest: first,
+            epoch_start: newest,
+            lifetime: 0.0,
+            contest: Contest::default(),
+            own_curves: Vec::new(),
+        }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.infos.is_empty()
+    /// There is none for an update that is no longer kept.
+    pub fn info(&self, id: UpdateId) -> Option<&UpdateInfo> {
+        match self.newest.since(id)? {
+            0 => Some(&self.info),
+            back => (back <= self.earlier.into()).then(|| &self.infos[self.place(id)]),
+        }
     }
 
-    pub fn get(&self, serial: Serial) -> Option<StoredUpdate<'_>> {
-        self.index_of(serial).map(|index| self.stored(&self.infos[index]))
+    /// An update that is kept. Only the newest sample has rates.
+    pub fn update(&self, id: UpdateId) -> Update {
+        if id == self.newest {
+            return self.latest.update;
+        }
+        let place = self.place(id);
+        unpack(&self.bytes[place * usize::from(self.width)..], self.infos[place].time_ms, &self.latest.update.identity)
     }
 
-    pub fn latest_serial(&self, tier: usize) -> Option<Serial> {
-        self.latest[tier]
+    /// The updates that are kept, newest first.
+    pub fn updates(&self) -> impl Iterator<Item = Update> {
+        (0..=i32::from(self.earlier)).map(|back| self.update(self.newest.plus(-back)))
     }
 
-    pub fn latest(&self, tier: usize) -> Option<StoredUpdate<'_>> {
-        self.get(self.latest[tier]?)
+    /// The last update by `time`, or else the oldest that is kept.
+    pub fn in_force_at(&self, time: Time) -> Update {
+        let oldest = || self.update(self.newest.plus(-i32::from(self.earlier)));
+        self.updates().find(|update| update.time() <= time).unwrap_or_else(oldest)
     }
 
-    /// The updates of `tier`, newest first.
-    pub fn of_tier(&self, tier: usize) -> impl Iterator<Item = StoredUpdate<'_>> {
-        self.infos.iter().rev().filter(move |info| usize::from(info.tier) == tier).map(|info| self.stored(info))
+    /// Whether `id` is of this epoch, and no update is of a later one.
+    pub fn is_in_epoch(&self, id: UpdateId, epoch: u32) -> bool {
+        self.latest.update.identity.epoch == epoch && self.newest.since(id) <= self.newest.since(self.epoch_start)
+    }
+
+    /// About how many tolerances off a viewer is that holds `id`.
+    pub fn error_since(&self, id: Option<UpdateId>) -> f32 {
+        let sum = |info: &UpdateInfo| f32::from(self.info.error_sum.wrapping_sub(info.error_sum)) / ERROR_UNITS;
+        id.and_then(|id| self.info(id)).map_or(WORST_ERROR, sum).min(WORST_ERROR)
     }
 
     /// The part of `acknowledged` that a baseline takes and that is still kept, and whether that baseline is full.
     pub fn usable(&self, acknowledged: Acknowledged) -> Option<(Acknowledged, bool)> {
-        let (mut usable, mut oldest) = (Acknowledged { earlier: 0, ..acknowledged }, self.get(acknowledged.newest)?);
-        for stored in acknowledged.earlier().take(HISTORY - 1).map_while(|serial| self.get(serial)) {
-            if !oldest.is_inferred {
-                break;
-            }
-            usable.earlier |= 1 << (usable.newest.get() - stored.serial.get() - 1);
-            oldest = stored;
+        let (mut usable, mut oldest) = (Acknowledged { earlier: 0, ..acknowledged }, self.info(acknowledged.newest)?);
+        for back in acknowledged.steps_back().take(HISTORY - 1) {
+            let Some(info) = self.info(usable.newest.plus(-back)).filter(|_| oldest.is_inferred) else { break };
+            (usable.earlier, oldest) = (usable.earlier | 1 << (back - 1), info);
         }
         Some((usable, !oldest.is_inferred || usable.earlier.count_ones() as usize == HISTORY - 1))
     }
 
-    /// The update whose time has these low bits.
-    pub fn named(&self, name: u16) -> Option<StoredUpdate<'_>> {
-        self.infos.iter().find(|info| info.time_ms as u16 == name).map(|info| self.stored(info))
+    /// The baseline that is `usable`, and its newest update's curve unless that is inferred.
+    pub fn baseline(&self, usable: Acknowledged, rules: &KindRules, batch: &mut Batch) -> (Baseline, Option<Curve>) {
+        let mut earlier = usable.steps_back().map(|back| self.update(usable.newest.plus(-back)));
+        let baseline = Baseline::new(&self.update(usable.newest), &mut earlier);
+        let (update, kind) = (baseline.newest(), baseline.newest().choice.curve);
+        let curve = (!kind.is_inferred()).then(|| {
+            let known = self.own_curves.iter().chain([&self.latest.curve]).find(|curve| curve.start() == update.time());
+            known.copied().unwrap_or_else(|| batch.run_alone(&rules.prediction, kind, &update.motion(&rules.codec)))
+        });
+        (baseline, curve)
     }
 
-    /// Keeps an update, however old, for a viewer that has nothing newer. That viewer still draws it and decodes
-    /// against it.
-    pub fn hold(&mut self, serial: Serial) {
-        self.get_mut(serial).into_iter().for_each(|info| info.holders += 1);
-    }
-
-    /// Undoes [`Self::hold`].
-    pub fn release(&mut self, now: Time, serial: Serial) {
-        if let Some(info) = self.get_mut(serial) {
-            (info.holders, info.needed) = (info.holders - 1, now.max(info.needed));
+    /// Makes `predicted` the newest, and keeps `kept` updates before it.
+    pub fn push(&mut self, predicted: &Predicted, miss: Miss, kept: usize) {
+        let (mut replaced, mut buffer) = (self.latest.update, [0; MOST_BYTES]);
+        if self.info.is_inferred {
+            (replaced.codes.velocity, replaced.codes.spin) = ([0; 3], [0; 3]);
+        } else if matches!(replaced.choice.curve, CurveKind::Own(_)) {
+            self.own_curves.reserve_exact(2 - self.own_curves.len());
+            self.own_curves.truncate(1);
+            self.own_curves.insert(0, self.latest.curve);
         }
-    }
-
-    /// A time for a new update, at or just after `wanted_ms`, whose low 16 bits no kept update shares.
-    pub fn claim_time(&mut self, wanted_ms: i64) -> i64 {
-        let mut time_ms = self.last_ms.map_or(wanted_ms, |last| wanted_ms.max(last + 1));
-        while self.named(time_ms as u16).is_some() {
-            time_ms += 1;
+        let packed = pack(&replaced, &mut buffer);
+        if packed.len() > self.width.into() || kept > self.infos.len() {
+            self.grow(kept.max(self.infos.len()), (packed.len() + SPARE_BYTES).max(self.width.into()));
         }
-        self.last_ms = Some(time_ms);
-        time_ms
-    }
+        let place = self.place(self.newest);
+        self.bytes[place * usize::from(self.width)..][..packed.len()].copy_from_slice(packed);
+        self.infos[place] = self.info;
+        (self.newest, self.earlier) = (self.newest.plus(1), (self.earlier + 1).min(self.infos.len() as u16));
 
-    /// Whether another tick could run out of serials, which takes two years at 60 updates a second.
-    pub fn is_exhausted(&self) -> bool {
-        self.infos.last().is_some_and(|info| info.serial.checked_add(1 + MAX_TIERS as u32).is_none())
-    }
-
-    /// Starts counting again. No viewer may hold any of it.
-    pub fn clear(&mut self) {
-        *self = Self::default();
-    }
-
-    /// Makes `predicted` the latest of `tier`, and drops what nobody has needed for `keep`.
-    pub fn push(&mut self, now: Time, keep: Duration, tier: usize, predicted: Predicted, correction: f32) {
-        let serial = self.infos.last().map_or(Serial::MIN, |info| info.serial.saturating_add(1));
-        if let Some(old) = self.latest[tier].replace(serial).and_then(|old| self.get_mut(old)) {
-            old.needed = now;
+        if predicted.update.identity.epoch != replaced.identity.epoch {
+            self.epoch_start = self.newest;
         }
-        self.drop_unneeded(now - keep);
-
-        // An entity that has had a second update will probably fill its history, so allocate all of that now.
-        let usual = USUAL_KEPT[usize::from(predicted.curve.is_inferred())];
-        let room = if serial == Serial::MIN { 1 } else { usual * self.latest.iter().flatten().count() };
-        self.infos.reserve_exact(room.saturating_sub(self.infos.len()));
-        self.updates.reserve_exact(room.saturating_sub(self.updates.len()));
-        self.vacant.reserve_exact(self.updates.capacity() - self.vacant.len());
-        let place = self.vacant.pop().unwrap_or(self.updates.len() as u16);
-        match self.updates.get_mut(place as usize) {
-            Some(vacant) => *vacant = predicted,
-            None => self.updates.push(predicted),
-        }
-        self.infos.push(UpdateInfo {
-            serial,
-            place,
-            tier: tier as u8,
-            is_inferred: predicted.curve.is_inferred(),
+        self.info = UpdateInfo {
             time_ms: predicted.update.time_ms,
-            correction,
-            holders: 0,
-            needed: now,
-        });
-
-        if self.cached_deltas.len() <= tier {
-            self.cached_deltas.reserve_exact(tier + 1 - self.cached_deltas.len());
-            self.cached_deltas.resize_with(tier + 1, Default::default);
-        }
-        self.cached_deltas[tier].iter_mut().for_each(|cached_delta| _ = cached_delta.take());
-    }
-
-    /// Codes `stored` against `baseline`. Viewers that do the same share the work.
-    pub fn write_difference(
-        &self,
-        coder: &mut Encoder<'_>,
-        codec: &Codec,
-        packet: &mut PacketContext,
-        (stored, usable): (StoredUpdate<'_>, Acknowledged),
-        workspace: &mut Workspace,
-    ) {
-        let newest = self.get(usable.newest).expect("a usable baseline is kept");
-        let baseline = || {
-            let mut earlier = usable.earlier().filter_map(|serial| Some(self.get(serial)?.predicted.update));
-            Baseline::new(&newest.predicted.update, &mut earlier)
+            correction: miss.metres,
+            error_sum: self.info.error_sum.wrapping_add((miss.tolerances.min(WORST_ERROR) * ERROR_UNITS) as u16),
+            is_inferred: predicted.curve.is_inferred(),
         };
-        let (update, curve) = (&stored.predicted.update, (!newest.is_inferred).then_some(&newest.predicted.curve));
-        let tier = self.latest.iter().position(|&latest| latest == Some(stored.serial));
-        let mut record =
-            || (usable, CachedDelta::record(codec, update, Reference { baseline: &baseline(), curve }, workspace));
-        let cells = tier.into_iter().flat_map(|tier| &self.cached_deltas[tier]);
-        let cached = cells.map(|cell| cell.get_or_init(&mut record)).find(|cached| cached.0 == usable);
-        match cached.filter(|cached| cached.1.is_complete()) {
-            Some((_, cached_delta)) => cached_delta.write(coder, codec, packet, stored.time_ms),
-            // Errors are for readers: the sender's own values are in range.
-            None => {
-                _ = { *update }.code(coder, codec, packet, Some(Reference { baseline: &baseline(), curve }), workspace)
-            }
+        self.latest = *predicted;
+    }
+
+    fn place(&self, id: UpdateId) -> usize {
+        id.count() as usize & (self.infos.len() - 1)
+    }
+
+    #[cold]
+    fn grow(&mut self, kept: usize, width: usize) {
+        let (mut infos, mut bytes) = (vec![UpdateInfo::default(); kept], vec![0; kept * width]);
+        let old_width = usize::from(self.width);
+        for id in (1..=i32::from(self.earlier)).map(|back| self.newest.plus(-back)) {
+            let (from, to) = (self.place(id), id.count() as usize % kept);
+            infos[to] = self.infos[from];
+            bytes[to * width..][..old_width].copy_from_slice(&self.bytes[from * old_width..][..old_width]);
         }
+        (self.infos, self.bytes, self.width) = (infos, bytes, width as u16);
     }
+}
 
-    fn drop_unneeded(&mut self, since: Time) {
-        let mut excess = (self.infos.len() + 1).saturating_sub(MOST_KEPT);
-        self.infos.retain(|info| {
-            let is_unneeded = info.holders == 0 && !self.latest.contains(&Some(info.serial));
-            let is_dropped = is_unneeded && (info.needed < since || excess > 0);
-            if is_dropped {
-                excess = excess.saturating_sub(1);
-                self.vacant.push(info.place);
-            }
-            !is_dropped
-        });
-    }
-
-    fn stored(&self, info: &UpdateInfo) -> StoredUpdate<'_> {
-        let UpdateInfo { serial, time_ms, correction, is_inferred, place, .. } = *info;
-        StoredUpdate { serial, time_ms, correction, is_inferred, predicted: &self.updates[place as usize] }
-    }
-
-    fn index_of(&self, serial: Serial) -> Option<usize> {
-        let back = self.infos.last()?.serial.get().checked_sub(serial.get())?;
-        // The newest few, which are the ones asked for, have no gaps between them.
-        let guess = (self.infos.len() - 1).saturating_sub(back as usize);
-        self.infos[guess..].iter().position(|info| info.serial == serial).map(|further| guess + further)
-    }
-
-    fn get_mut(&mut self, serial: Serial) -> Option<&mut UpdateInfo> {
-        self.index_of(serial).map(|index| &mut self.infos[index])
-    }
-
-    #[cfg(test)]
-    pub fn nearly_exhaust(&mut self) {
-        let newest = self.infos.len() - 1;
-        self.infos.push(UpdateInfo { serial: Serial::new(u32::MAX - 20).unwrap(), holders: 1, ..self.infos[newest] });
+#[test]
+fn keeps_its_updates_as_its_count_wraps_and_its_buffers_grow() {
+    let predicted = |number: i64| {
+        let mut update = Update { time_ms: number, ..Update::default() };
+        update.codes.position = [1 << number; 3];
+        Predicted { update, curve: Curve::still(&Default::default()) }
+    };
+    let mut stream = Stream::new(5, predicted(0));
+    stream.newest = stream.newest.plus(-20);
+    for number in 1..50 {
+        stream.push(&predicted(number), Miss::default(), if number < 30 { 16 } else { 32 });
+        let oldest = if number < 30 { number - 16 } else { (number - 32).max(13) }.max(0);
+        assert!(stream.updates().eq((oldest..=number).rev().map(|number| predicted(number).update)));
+        assert!(stream.newest.tier() == 5 && stream.info(stream.newest.plus((oldest - number - 1) as i32)).is_none());
     }
 }

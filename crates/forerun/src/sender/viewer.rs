@@ -1,197 +1,174 @@
 //! One connection on a sender: its links to entities, by slot.
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
-use glam::DVec3;
-
-use super::baseline_changes::BaselineChange;
-use super::budget::Budget;
-use super::delivery::{Delivery, Fate, Replaced, SentEntry};
-use super::interest::Interest;
+use super::budget::{Budget, Room};
+use super::delivery::Delivery;
+use super::interest::View;
 use super::link::{Link, Visibility};
 use super::pack::PackProgress;
-use super::world::{Index, World};
+use super::pressure::Pressure;
+use super::world::{Index, LinkChange, LinkChanges, World, push_frugally};
 use super::wrapping_millis::WrappingMillis;
 use crate::protocol::limits::SLOT_REUSE_MARGIN;
-use crate::protocol::wire::ack::Ack;
 use crate::values::stats::{Counters, seconds};
-use crate::values::{ConnectionStats, Delay, EntityId, Time, ViewerId};
+use crate::values::{ConnectionStats, Delay, EntityStats, Time, ViewerId};
 
 /// On a one-way link, an end is sent this many times.
 const ONE_WAY_ENDS: u8 = 4;
 /// A viewer that is silent this long is started afresh, if it would otherwise hold on to ended entities.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(10);
 
-/// The capacity that a viewer's buffers start with. They grow when they need to.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct InitialCapacity {
-    pub links: usize,
-    pub packets: usize,
-    pub entries: usize,
-}
-
-impl InitialCapacity {
-    /// A small game has memory to spare, so the first few viewers get buffers that will seldom grow.
-    pub fn after(viewers: usize) -> Self {
-        if viewers < 8 {
-            Self { links: 64, packets: 32, entries: 256 }
-        } else {
-            Self { links: 0, packets: 8, entries: 0 }
-        }
-    }
-}
-
 #[derive(Debug)]
 pub(super) struct Viewer {
     pub id: ViewerId,
-    pub capacity: InitialCapacity,
     /// `None` until the next tick opens one.
     pub session: Option<u32>,
-    pub interest: Interest,
-    pub focus: Option<DVec3>,
-    pub chosen: BTreeSet<EntityId>,
-    /// When interest was last worked out, and whether it must be again at once.
-    pub refreshed: Time,
-    pub needs_refresh: bool,
+    pub view: View,
     pub links: Vec<Option<Link>>,
     /// No slot before this is free.
     first_free: usize,
+    /// The slots of the links that are not shown, and since when.
+    unseen: Vec<(u16, WrappingMillis)>,
+    /// How many links are due, and whether any is not yet known to be up to date.
+    pub due: usize,
+    pub is_unsettled: bool,
     pub delivery: Delivery,
-    pub budget: Option<Budget>,
+    pub budget: Option<Box<Budget>>,
+    pub pressure: Pressure,
     pub progress: PackProgress,
     pub stats: ConnectionStats,
     pub counters: Counters,
+    /// For each slot, the seconds that its entries have waited. It stays empty until one has.
+    starved_s: Vec<f32>,
 }
 
 impl Viewer {
-    pub fn new(id: ViewerId, capacity: InitialCapacity) -> Self {
+    pub fn new(id: ViewerId) -> Self {
         Self {
             id,
-            capacity,
             session: None,
-            interest: Interest::Everything,
-            focus: None,
-            chosen: BTreeSet::new(),
-            refreshed: Time::ZERO,
-            needs_refresh: true,
-            links: Vec::with_capacity(capacity.links),
+            view: View::default(),
+            links: Vec::new(),
             first_free: 0,
-            delivery: Delivery::new(capacity),
+            unseen: Vec::new(),
+            due: 0,
+            is_unsettled: false,
+            delivery: Delivery::default(),
             budget: None,
+            pressure: Pressure::default(),
             progress: PackProgress::default(),
             stats: ConnectionStats::default(),
             counters: Counters::default(),
+            starved_s: Vec::new(),
         }
     }
 
     /// Forgets all that the receiver was told. The viewer's settings and statistics stay.
-    pub fn restart(&mut self, world: &mut World) {
-        (self.session, self.needs_refresh, self.delivery, self.progress) =
-            (None, true, Delivery::new(self.capacity), PackProgress::default());
-        (0..self.links.len()).for_each(|slot| self.close(slot, world));
+    pub fn restart(&mut self, changes: &mut LinkChanges) {
+        (self.session, self.view.needs_refresh, self.due) = (None, true, 0);
+        (self.delivery, self.progress) = Default::default();
+        (0..self.links.len()).for_each(|slot| self.close(slot as u16, changes));
         self.links.clear();
+        self.unseen.clear();
     }
 
     pub fn link(&self, slot: u16) -> Option<&Link> {
         self.links.get(usize::from(slot))?.as_ref()
     }
 
-    /// The link that shows or hides an entity, unless that has been ended.
-    pub fn link_to(&self, index: Index) -> Option<&Link> {
-        // A viewer that sees everything has most entities in the slot of their own index.
-        let mut links = self.links.get(index as usize).into_iter().chain(&self.links).flatten();
-        links.find(|link| link.entity == index && link.visibility() != Visibility::Ended)
-    }
-
-    /// Makes a hidden link in the first free slot, if there is one.
-    pub fn open(&mut self, world: &mut World, index: Index) -> Option<u16> {
+    /// Makes a hidden link in the first free slot, if there is one below `limit`.
+    pub fn open(&mut self, index: Index, limit: usize, changes: &mut LinkChanges) -> Option<u16> {
         self.first_free += self.links[self.first_free..].iter().take_while(|link| link.is_some()).count();
-        let slot = Some(self.first_free).filter(|&slot| slot < world.config.limits().max_entities)?;
+        let slot = Some(self.first_free).filter(|&slot| slot < limit)?;
         if slot == self.links.len() {
-            // Links are most of a crowded server's memory, so their capacity grows in small steps instead of doubling.
-            self.links.reserve_exact(if slot == self.links.capacity() { 4 + slot / 32 } else { 0 });
-            self.links.push(None);
+            push_frugally(&mut self.links, None);
         }
-        world.get_mut(index).links += 1;
         self.links[slot] = Some(Link::new(index));
+        changes.push((index, LinkChange::Opened));
         Some(slot as u16)
     }
 
-    /// Shows the entity in `slot` in `tier`, or keeps showing it.
-    pub fn show(&mut self, world: &mut World, slot: u16, tier: u8) {
+    /// Shows the entity in `slot` in a tier that it was not shown in.
+    pub fn show(&mut self, slot: u16, tier: u8, now: WrappingMillis, changes: &mut LinkChanges) {
         let Some(link) = &mut self.links[usize::from(slot)] else { return };
-        if link.visibility() != Visibility::Shown || link.tier != tier {
-            leave_audience(link, world);
-            (link.tier, link.unseen_cs) = (tier, 0);
-            link.set_visibility(Visibility::Shown);
-            // This tier's latest update may be from an earlier tick, and the viewer still needs it.
-            link.review(world.get(link.entity), self.id, WrappingMillis::of(world.now));
-            let (entity, tier) = (world.get_mut(link.entity), usize::from(tier));
-            entity.audience[tier] += 1;
-            entity.overdue[tier] |= entity.stream.latest_serial(tier) < link.ledger.newest_sent();
-            entity.is_dirty = true;
-        }
+        leave_audience(link, changes);
+        link.tier = tier;
+        link.set_visibility(Visibility::Shown);
+        // This tier's newest update may be from an earlier tick, and the viewer still needs it.
+        link.timer.wait(now);
+        changes.push((link.entity, LinkChange::Joined { tier, sent_tier: link.sent_tier() }));
+        self.is_unsettled = true;
     }
 
-    /// Hides or ends the link in `slot`, whose entity is not seen, and frees the slot once it is done with.
-    pub fn lose_sight(&mut self, world: &mut World, slot: usize, has_ended: bool, elapsed_cs: u16) {
-        let Some(link) = self.links.get_mut(slot).and_then(Option::as_mut) else { return };
-        let (now, is_one_way, limits) = (world.now, world.config.is_one_way(), world.config.limits());
+    /// Hides the link in `slot`, which was shown.
+    pub fn hide(&mut self, slot: u16, now: WrappingMillis, changes: &mut LinkChanges) {
+        let Some(link) = &mut self.links[usize::from(slot)] else { return };
+        if !link.was_sent() {
+            // It came and went while it waited, so the viewer need never know of it.
+            return self.close(slot, changes);
+        }
+        leave_audience(link, changes);
+        link.set_visibility(Visibility::Hidden);
+        self.unseen.push((slot, now));
+        self.is_unsettled = true;
+    }
+
+    /// Ends the hidden links that are not worth keeping, and frees the slots of those that are done with.
+    pub fn sweep_unseen(&mut self, world: &World, changes: &mut LinkChanges) {
+        let (now, is_one_way, limits) =
+            (WrappingMillis::of(world.now), world.config.is_one_way(), world.config.limits());
         let keep_hidden = if is_one_way { Duration::ZERO } else { limits.keep_hidden };
         let lingers = Delay::MAX.max(limits.rewind_window) + SLOT_REUSE_MARGIN;
-        let was_sent = link.ledger.newest_sent().is_some();
-        if !was_sent && !has_ended {
-            // It came and went while waiting for the budget, so the viewer never knew of it.
-            return self.close(slot, world);
-        }
-        if link.visibility() == Visibility::Shown {
-            leave_audience(link, world);
-            link.set_visibility(Visibility::Hidden);
-        } else {
-            link.unseen_cs = link.unseen_cs.saturating_add(elapsed_cs);
-        }
-        let unseen = Duration::from_millis(10 * u64::from(link.unseen_cs));
-        if has_ended || unseen >= keep_hidden {
-            link.set_visibility(Visibility::Ended);
-        }
-        if link.visibility() == Visibility::Ended && unseen >= lingers {
-            if link.is_settled() || is_one_way && link.was_sent_times(ONE_WAY_ENDS) || !was_sent {
-                self.close(slot, world);
-            } else if self.delivery.is_silent_for(now, GIVE_UP_AFTER) {
-                self.restart(world);
+        let (mut unseen, mut is_stuck) = (std::mem::take(&mut self.unseen), false);
+        unseen.retain(|&(slot, since)| {
+            let Some(link) = self.links[usize::from(slot)].as_mut().filter(|link| link.shown_tier().is_none()) else {
+                return false;
+            };
+            let unseen_for = Duration::from_millis(now.millis_since(since).unsigned_abs().into());
+            let has_news = world.news[link.entity as usize] != Default::default();
+            if unseen_for >= keep_hidden || has_news && !world.status(link.entity).is_alive {
+                self.is_unsettled |= link.visibility() != Visibility::Ended;
+                link.set_visibility(Visibility::Ended);
             }
-        }
-    }
-
-    fn close(&mut self, slot: usize, world: &mut World) {
-        let Some(link) = self.links[slot].take() else { return };
-        leave_audience(&link, world);
-        world.hold(BaselineChange { entity: link.entity, released: link.ledger.held(), taken: None });
-        world.get_mut(link.entity).links -= 1;
-        self.delivery.forget(slot as u16);
-        self.first_free = self.first_free.min(slot);
-    }
-
-    pub fn acknowledge(&mut self, now: Time, ack: &Ack, world: &mut World) {
-        let (links, game_time) = (&mut self.links, WrappingMillis::of(world.time_scale.game_time(now)));
-        let resolved = |entry: SentEntry, fate: Fate| match &mut links[usize::from(entry.slot)] {
-            Some(link) if fate == Fate::Arrived => {
-                link.note_arrived(game_time, &entry).into_iter().for_each(|hold| world.hold(hold))
+            if link.visibility() != Visibility::Ended || unseen_for < lingers {
+                return true;
             }
-            Some(link) => link.note_lost(now, &entry, fate),
-            None => {}
-        };
-        if let Err(Replaced) = self.delivery.acknowledge(now, ack, resolved) {
-            self.restart(world);
-        }
-    }
-
-    pub fn expire_packets(&mut self, now: Time) {
-        let links = &mut self.links;
-        self.delivery.expire(now, |entry| {
-            links[usize::from(entry.slot)].iter_mut().for_each(|link| link.note_lost(now, &entry, Fate::Unknown));
+            let is_done = if is_one_way {
+                link.was_sent_times(ONE_WAY_ENDS)
+            } else {
+                link.is_settled() && !link.has_entries_in_flight()
+            };
+            if is_done {
+                self.close(slot, changes);
+            }
+            is_stuck |= !is_done;
+            !is_done
         });
+        self.unseen = unseen;
+        if is_stuck && self.delivery.is_silent_for(world.now, GIVE_UP_AFTER) {
+            self.restart(changes);
+        }
+    }
+
+    fn close(&mut self, slot: u16, changes: &mut LinkChanges) {
+        let Some(link) = self.links[usize::from(slot)].take() else { return };
+        leave_audience(&link, changes);
+        changes.push((link.entity, LinkChange::Closed));
+        self.starved_s.get_mut(usize::from(slot)).into_iter().for_each(|seconds| *seconds = 0.0);
+        self.first_free = self.first_free.min(slot.into());
+    }
+
+    /// What its budget and its path leave for the next packet, if either sets a limit.
+    pub fn room(&mut self, now: Time) -> Option<Room> {
+        let budgeted = self.budget.as_mut().map(|budget| budget.room(now));
+        budgeted.into_iter().chain(self.delivery.congestion.room(now)).reduce(Room::and)
+    }
+
+    pub fn note_starved(&mut self, slot: u16, waited_ms: u16) {
+        self.starved_s.resize(self.starved_s.len().max(self.links.capacity()), 0.0);
+        self.starved_s[usize::from(slot)] += f32::from(waited_ms) / 1000.0;
+        self.counters.starved_us = self.counters.starved_us.saturating_add(1000 * u64::from(waited_ms));
     }
 
     pub fn stats(&self) -> ConnectionStats {
@@ -203,8 +180,19 @@ impl Viewer {
             ..self.stats
         }
     }
+
+    /// The figures of the link that shows or hides an entity, unless that has been ended.
+    pub fn entity_stats(&self, index: Index) -> Option<EntityStats> {
+        // A viewer that sees everything has most entities in the slot of their own index.
+        let mut slots = [index as usize].into_iter().chain(0..self.links.len());
+        slots.find_map(|slot| {
+            let link = self.links.get(slot)?.as_ref()?;
+            let starved = || seconds(self.starved_s.get(slot).copied().unwrap_or(0.0).into());
+            (link.entity == index && link.visibility() != Visibility::Ended).then(|| link.counters.stats(starved()))
+        })
+    }
 }
 
-fn leave_audience(link: &Link, world: &mut World) {
-    world.get_mut(link.entity).audience[usize::from(link.tier)] -= u32::from(link.visibility() == Visibility::Shown);
+fn leave_audience(link: &Link, changes: &mut LinkChanges) {
+    changes.extend(link.shown_tier().map(|tier| (link.entity, LinkChange::Left { tier })));
 }

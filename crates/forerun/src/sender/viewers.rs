@@ -1,56 +1,79 @@
 //! Every viewer on a sender, with neighbours side by side: they see the same entities, which then stay in the cache.
 
+use std::time::Duration;
+
 use glam::DVec3;
 
-use super::viewer::{InitialCapacity, Viewer};
-use crate::values::ViewerId;
+use super::interest::Interest;
+use super::viewer::Viewer;
 use crate::values::hash::Map;
+use crate::values::{Time, ViewerId};
+
+const SORT_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Default)]
 pub(super) struct Viewers {
-    /// Each with its place along a Z-order curve.
-    ordered: Vec<(u64, Box<Viewer>)>,
+    #[expect(clippy::vec_box, reason = "a viewer is too large to move when they are sorted")]
+    ordered: Vec<Box<Viewer>>,
     indices: Map<ViewerId, usize>,
+    sorted: Option<Time>,
+    /// At most the least radius of any viewer's interest.
+    pub least_radius: Option<f64>,
 }
 
 impl Viewers {
+    pub fn count(&self) -> usize {
+        self.ordered.len()
+    }
+
     pub fn get(&self, id: ViewerId) -> Option<&Viewer> {
-        Some(&self.ordered[*self.indices.get(&id)?].1)
+        Some(&self.ordered[*self.indices.get(&id)?])
     }
 
     pub fn get_mut(&mut self, id: ViewerId) -> Option<&mut Viewer> {
-        Some(&mut self.ordered[*self.indices.get(&id)?].1)
+        Some(&mut self.ordered[*self.indices.get(&id)?])
     }
 
     pub fn get_or_add(&mut self, id: ViewerId) -> &mut Viewer {
         let index = *self.indices.entry(id).or_insert_with(|| {
-            self.ordered.push((0, Box::new(Viewer::new(id, InitialCapacity::after(self.ordered.len())))));
+            self.ordered.push(Box::new(Viewer::new(id)));
             self.ordered.len() - 1
         });
-        &mut self.ordered[index].1
+        &mut self.ordered[index]
     }
 
     pub fn remove(&mut self, id: ViewerId) -> Option<Box<Viewer>> {
         let index = self.indices.remove(&id)?;
-        let (_, viewer) = self.ordered.swap_remove(index);
-        self.indices.extend(self.ordered.get(index).map(|(_, moved)| (moved.id, index)));
+        let viewer = self.ordered.swap_remove(index);
+        self.indices.extend(self.ordered.get(index).map(|moved| (moved.id, index)));
         Some(viewer)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Viewer> {
-        self.ordered.iter().map(|(_, viewer)| viewer.as_ref())
-    }
-
     pub fn iter_mut(&mut self) -> impl ExactSizeIterator<Item = &mut Viewer> {
-        self.ordered.iter_mut().map(|(_, viewer)| viewer.as_mut())
+        self.ordered.iter_mut().map(Box::as_mut)
     }
 
-    /// Orders them by focus, and those that have none by id.
-    pub fn sort(&mut self) {
-        self.ordered.iter_mut().for_each(|(place, viewer)| *place = viewer.focus.map_or(0, z_order));
-        self.ordered.sort_unstable_by_key(|(place, viewer)| (*place, viewer.id));
-        for (index, (_, viewer)) in self.ordered.iter().enumerate() {
-            self.indices.get_mut(&viewer.id).into_iter().for_each(|listed| *listed = index);
+    pub fn groups(&mut self, size: usize) -> impl ExactSizeIterator<Item = &mut [Box<Viewer>]> + Send {
+        self.ordered.chunks_mut(size)
+    }
+
+    pub fn note_interest(&mut self, interest: Interest) {
+        if let Interest::Within(radius) = interest {
+            self.least_radius = Some(self.least_radius.map_or(radius, |least| least.min(radius)));
+        }
+    }
+
+    /// Now and then, orders them by focus, and those that have none by id.
+    pub fn sort(&mut self, now: Time) {
+        if self.sorted.is_some_and(|sorted| (sorted..sorted + SORT_INTERVAL).contains(&now)) {
+            return;
+        }
+        (self.sorted, self.least_radius) = (Some(now), None);
+        self.ordered.iter_mut().for_each(|viewer| viewer.view.place = viewer.view.focus.map_or(0, z_order));
+        self.ordered.sort_unstable_by_key(|viewer| (viewer.view.place, viewer.id));
+        for index in 0..self.ordered.len() {
+            self.indices.get_mut(&self.ordered[index].id).into_iter().for_each(|listed| *listed = index);
+            self.note_interest(self.ordered[index].view.interest);
         }
     }
 }

@@ -1,15 +1,18 @@
 //! Every entity on a sender, living or lately ended.
 
 use super::SendError;
-use super::baseline_changes::{BaselineChange, BaselineChanges};
 use super::entity::Entity;
+use super::status::{News, Status};
+use super::stream::KEPT;
+use super::trail::{SPACING_MS, TrailSize};
 use crate::config::Config;
 use crate::protocol::limits::MAX_ANCESTORS;
+use crate::values::compact::CompactPosition;
 use crate::values::hash::Map;
 use crate::values::time_scale::TimeScale;
-use crate::values::{EntityId, Kind, State, Time};
+use crate::values::{EntityId, Kind, State, Time, ViewerId};
 
-/// An index into [`World::entities`]. It is reused once no viewer refers to it.
+/// An index into [`World::entities`] and the lists beside it. It is reused once no viewer refers to it.
 pub(super) type Index = u32;
 
 #[derive(Debug)]
@@ -23,16 +26,39 @@ pub(crate) struct World {
     pub time_scale: TimeScale,
     pub earlier_time_scale: Option<TimeScale>,
     pub entities: Vec<Option<Entity>>,
-    /// For each entity, the last tick that made an update for it.
-    pub updated_ticks: Vec<u64>,
-    /// Whether something has happened that may change who sees what.
-    pub needs_interest_pass: bool,
-    baseline_changes: BaselineChanges,
+    pub statuses: Vec<Status>,
+    pub news: Vec<News>,
+    /// The entities whose news is [`News::CHANGED`].
+    pub changed: Vec<Index>,
+    /// The last tick before which any entity moved or changed.
+    pub moved_tick: u64,
+    /// How many links all the viewers have, and how many entities have a parent.
+    pub links: usize,
+    pub riders: usize,
+    /// How many updates each stream keeps, which is enough for the longest round trip so far.
+    pub kept: usize,
     living: Map<EntityId, Index>,
     ended: Vec<Index>,
     free: Vec<Index>,
     lives: u64,
 }
+
+/// A change in what one viewer has of an entity. A tick's changes come to the same in any order of viewers.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum LinkChange {
+    Opened,
+    Closed,
+    /// It is seen in `tier`, by a viewer whose last update was of `sent_tier`.
+    Joined {
+        tier: u8,
+        sent_tier: Option<u8>,
+    },
+    Left {
+        tier: u8,
+    },
+}
+
+pub(super) type LinkChanges = Vec<(Index, LinkChange)>;
 
 impl World {
     pub fn new(config: &Config) -> Self {
@@ -44,9 +70,13 @@ impl World {
             time_scale: TimeScale::default(),
             earlier_time_scale: None,
             entities: Vec::new(),
-            updated_ticks: Vec::new(),
-            needs_interest_pass: false,
-            baseline_changes: BaselineChanges::default(),
+            statuses: Vec::new(),
+            news: Vec::new(),
+            changed: Vec::new(),
+            moved_tick: 0,
+            links: 0,
+            riders: 0,
+            kept: KEPT[0],
             living: Map::default(),
             ended: Vec::new(),
             free: Vec::new(),
@@ -66,6 +96,10 @@ impl World {
         self.entities[index as usize].as_mut().expect("an entity is kept while anything refers to it")
     }
 
+    pub fn status(&self, index: Index) -> &Status {
+        &self.statuses[index as usize]
+    }
+
     pub fn index(&self, id: EntityId) -> Result<Index, SendError> {
         self.living.get(&id).copied().ok_or(SendError::UnknownEntity(id))
     }
@@ -74,19 +108,21 @@ impl World {
         Ok(self.get(self.index(id)?))
     }
 
-    pub fn living_mut(&mut self, id: EntityId) -> Result<&mut Entity, SendError> {
-        Ok(self.get_mut(self.index(id)?))
+    pub fn all_living(&self) -> impl Iterator<Item = (Index, &Status)> {
+        (0..).zip(&self.statuses).filter(|(_, status)| status.is_alive)
     }
 
-    pub fn all_living(&self) -> impl Iterator<Item = (Index, &Entity)> {
-        (0..)
-            .zip(&self.entities)
-            .filter_map(|(index, entity)| Some((index, entity.as_ref().filter(|e| e.ended_ms.is_none())?)))
+    pub(super) fn trail_size(&self) -> TrailSize {
+        let points = self.config.limits().rewind_window.as_millis() as usize / SPACING_MS as usize + 4;
+        TrailSize { points, spacing_ms: (f64::from(SPACING_MS) * self.time_scale.speed().max(1.0)) as i32 }
     }
 
-    /// The entity, its parent, and so on up.
-    pub fn with_ancestors(&self, index: Index) -> impl Iterator<Item = Index> {
-        std::iter::successors(Some(index), |&index| self.get(index).parent)
+    /// Brings an entity's estimates up to its newest state, which otherwise waits for the tick.
+    pub fn catch_up(&mut self, index: Index) {
+        let (trail_size, status) = (self.trail_size(), &mut self.statuses[index as usize]);
+        if let Some(entity) = &mut self.entities[index as usize] {
+            entity.catch_up(status, self.config.rules(entity.rules), trail_size);
+        }
     }
 
     pub fn spawn(&mut self, time: Time, id: EntityId, kind: Kind, state: &State) -> Result<(), SendError> {
@@ -96,106 +132,176 @@ impl World {
         } else if self.living.len() >= limit {
             return Err(SendError::TooManyEntities(limit));
         }
-        let rules = self.config.rules_for(kind);
-        let mut entity = Entity::new(id, self.lives, kind, rules);
-        entity.observe(time, state, rules);
-        entity.birth = (time, state.position.into());
         let index = self.free.pop().unwrap_or_else(|| {
-            self.entities.push(None);
-            self.updated_ticks.push(0);
+            push_frugally(&mut self.entities, None);
+            push_frugally(&mut self.statuses, Status::default());
+            self.news.push(News::default());
             self.entities.len() as Index - 1
         });
-        self.entities[index as usize] = Some(entity);
+        let rules = self.config.rules_for(kind);
+        let mut status = Status::new(rules);
+        status.set(time, status.wanted(state));
+        self.entities[index as usize] = Some(Entity::new(id, self.lives, kind, rules, (time, status.position())));
+        self.statuses[index as usize] = status;
         self.living.insert(id, index);
         self.lives += 1;
-        self.needs_interest_pass = true;
+        self.note_change(index);
         Ok(())
     }
 
     pub fn observe(&mut self, time: Time, id: EntityId, state: &State, teleport: bool) -> Result<(), SendError> {
         let index = self.index(id)?;
-        let Some(entity) = &mut self.entities[index as usize] else { return Err(SendError::UnknownEntity(id)) };
-        if time < entity.observed {
+        let status = &mut self.statuses[index as usize];
+        if time < status.observed {
             return Err(SendError::OutOfOrder(id));
         }
-        let rules = self.config.rules(entity.rules);
-        if teleport && entity.identity.owner.is_some() {
+        self.observed = time;
+        let state = status.wanted(state);
+        if status.is_settled && !teleport && state == status.state {
+            status.observed = time;
+            return Ok(());
+        }
+        let is_jump = status.position().distance_squared(state.position.into()) > f64::from(status.least_jump).powi(2);
+        if teleport || is_jump || status.is_pending || status.is_settled {
+            self.catch_up(index);
+            if teleport || is_jump && self.get(index).is_out_of_reach(self.status(index), time, &state) {
+                self.teleport(index, &state, teleport);
+            }
+        }
+        self.statuses[index as usize].set(time, state);
+        self.moved_tick = self.ticks + 1;
+        Ok(())
+    }
+
+    fn teleport(&mut self, index: Index, to: &State, is_deliberate: bool) {
+        let is_far = self.status(index).position().distance(to.position.into()) > CompactPosition::REACH / 2.0;
+        let entity = self.get_mut(index);
+        if is_deliberate && entity.identity.owner.is_some() {
             entity.identity.epoch = entity.identity.epoch.saturating_add(1);
         }
-        if teleport || entity.is_out_of_reach(time, state, rules) {
-            entity.reset();
-            self.needs_interest_pass = true;
+        if is_far {
+            entity.trail.clear();
         }
-        entity.observe(time, state, rules);
-        self.observed = time;
-        Ok(())
+        entity.reset();
+        self.note_change(index);
     }
 
     pub fn despawn(&mut self, now: Time, id: EntityId) -> Result<(), SendError> {
         let index = self.living.remove(&id).ok_or(SendError::UnknownEntity(id))?;
-        if self.get(index).children > 0 {
-            let children = self.entities.iter_mut().flatten().filter(|entity| entity.parent == Some(index));
-            children.for_each(|child| child.attach(None));
+        while let Some(&child) = self.get(index).children.last() {
+            self.attach(child, None);
         }
-        let ended_ms = self.time_scale.game_time(now).nearest_millis();
-        let entity = self.get_mut(index);
-        entity.ended_ms = Some(ended_ms);
-        // Its last update may name the parent, but there will be no other that needs it.
-        if let Some(parent) = entity.parent.take() {
-            self.get_mut(parent).children -= 1;
-        }
+        self.attach(index, None);
+        self.catch_up(index);
+        self.get_mut(index).ended_ms = Some(self.time_scale.game_time(now).nearest_millis());
+        self.statuses[index as usize].is_alive = false;
         self.ended.push(index);
-        self.needs_interest_pass = true;
+        Ok(())
+    }
+
+    /// Returns the epoch.
+    pub fn set_owner(&mut self, id: EntityId, owner: Option<ViewerId>) -> Result<u32, SendError> {
+        let index = self.index(id)?;
+        let identity = &mut self.get_mut(index).identity;
+        if std::mem::replace(&mut identity.owner, owner) != owner {
+            identity.epoch = identity.epoch.saturating_add(1);
+            self.note_change(index);
+        }
+        Ok(self.get(index).identity.epoch)
+    }
+
+    pub fn set_epoch(&mut self, id: EntityId, epoch: u32) -> Result<(), SendError> {
+        let index = self.index(id)?;
+        if std::mem::replace(&mut self.get_mut(index).identity.epoch, epoch) != epoch {
+            self.note_change(index);
+        }
         Ok(())
     }
 
     pub fn set_parent(&mut self, id: EntityId, parent: Option<EntityId>) -> Result<(), SendError> {
         let (index, parent) = (self.index(id)?, parent.map(|parent| self.index(parent)).transpose()?);
-        let old = self.get(index).parent;
-        if parent == old {
+        if parent == self.status(index).parent {
             return Ok(());
         }
-        if let Some(parent) = parent {
-            let is_cycle = self.with_ancestors(parent).any(|ancestor| ancestor == index);
-            if is_cycle || self.with_ancestors(parent).count() + self.generations_below(index) > MAX_ANCESTORS {
-                return Err(SendError::BadParent(id));
-            }
-            self.get_mut(parent).children += 1;
+        let ancestors = || std::iter::successors(parent, |&ancestor| self.status(ancestor).parent);
+        if ancestors().any(|ancestor| ancestor == index)
+            || parent.is_some() && ancestors().count() + self.generations_below(index) > MAX_ANCESTORS
+        {
+            return Err(SendError::BadParent(id));
         }
-        if let Some(old) = old {
-            self.get_mut(old).children -= 1;
-        }
-        let parent = parent.map(|parent| (parent, self.get(parent).identity.life));
-        self.get_mut(index).attach(parent);
-        self.needs_interest_pass = true;
+        self.attach(index, parent);
         Ok(())
     }
 
-    fn generations_below(&self, index: Index) -> usize {
-        if self.get(index).children == 0 {
-            return 0;
+    fn attach(&mut self, index: Index, parent: Option<Index>) {
+        if let Some(old) = std::mem::replace(&mut self.statuses[index as usize].parent, parent) {
+            let number = self.get(index).child_number;
+            let siblings = &mut self.get_mut(old).children;
+            siblings.swap_remove(number as usize);
+            if let Some(&moved) = siblings.get(number as usize) {
+                self.get_mut(moved).child_number = number;
+            }
+            self.riders -= 1;
         }
-        let depth = |(other, _)| self.with_ancestors(other).position(|ancestor| ancestor == index);
-        self.all_living().filter_map(depth).max().unwrap_or(0)
+        if let Some(parent) = parent {
+            self.get_mut(index).child_number = self.get(parent).children.len() as u32;
+            self.get_mut(parent).children.push(index);
+            self.riders += 1;
+            // Its owner now needs its updates, to draw the child.
+            self.note_change(parent);
+        }
+        let life = parent.map(|parent| self.get(parent).identity.life);
+        self.get_mut(index).attach(life);
+        self.note_change(index);
     }
 
-    pub fn hold(&mut self, hold: BaselineChange) {
-        self.baseline_changes.push(self.now, hold, &mut self.entities);
+    fn generations_below(&self, index: Index) -> usize {
+        self.get(index).children.iter().map(|&child| 1 + self.generations_below(child)).max().unwrap_or(0)
     }
 
-    pub fn apply_baseline_changes(&mut self) {
-        self.baseline_changes.apply(self.now, &mut self.entities);
+    fn note_change(&mut self, index: Index) {
+        let news = &mut self.news[index as usize];
+        if !news.has_any(News::CHANGED) {
+            *news = News::CHANGED;
+            self.changed.push(index);
+        }
+        (self.statuses[index as usize].is_dirty, self.moved_tick) = (true, self.ticks + 1);
     }
 
-    /// Forgets ended entities that no viewer still refers to.
-    pub fn release_ended(&mut self) {
+    pub(super) fn apply(&mut self, changes: &mut LinkChanges) {
+        for (index, change) in changes.drain(..) {
+            let Some(entity) = &mut self.entities[index as usize] else { continue };
+            match change {
+                LinkChange::Opened => (entity.links, self.links) = (entity.links + 1, self.links + 1),
+                LinkChange::Closed => (entity.links, self.links) = (entity.links - 1, self.links - 1),
+                LinkChange::Left { tier } => entity.audience[usize::from(tier)] -= 1,
+                LinkChange::Joined { tier, sent_tier } => {
+                    let newest_ms = |tier| entity.stream(tier).map(|stream| stream.latest.update.time_ms);
+                    let is_behind = sent_tier.is_some_and(|sent| sent != tier && newest_ms(tier) < newest_ms(sent));
+                    entity.overdue[usize::from(tier)] |= is_behind;
+                    entity.audience[usize::from(tier)] += 1;
+                    self.statuses[index as usize].is_dirty = true;
+                }
+            }
+        }
+    }
+
+    /// Clears the news, and forgets ended entities that no viewer still refers to.
+    pub fn end_tick(&mut self) {
+        self.news.fill(News::default());
+        self.changed.clear();
         self.ended.retain(|&index| {
-            let slot = &mut self.entities[index as usize];
-            let is_released = slot.take_if(|entity| entity.links == 0).is_some();
+            let is_released = self.entities[index as usize].take_if(|entity| entity.links == 0).is_some();
             if is_released {
                 self.free.push(index);
             }
             !is_released
         });
     }
+}
+
+/// Pushes onto a list that is much of a crowded server's memory, so that doubling it would waste too much.
+pub(super) fn push_frugally<T>(list: &mut Vec<T>, item: T) {
+    list.reserve_exact(if list.len() == list.capacity() { 4 + list.len() / 16 } else { 0 });
+    list.push(item);
 }

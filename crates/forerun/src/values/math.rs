@@ -53,3 +53,12 @@ pub(crate) fn wrap(angle: f32) -> f32 {
 pub(crate) fn share(elapsed: f32, window: f32) -> f32 {
     if elapsed >= window { 1.0 } else { elapsed / window }
 }
+
+/// The places of the bits that are set, from the lowest up.
+pub(crate) fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        place
+    })
+}

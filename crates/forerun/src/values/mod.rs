@@ -1,5 +1,6 @@
 //! Plain data and mathematics, which every other layer builds on.
 
+pub(crate) mod compact;
 pub(crate) mod course;
 pub(crate) mod curve;
 mod delay;

@@ -59,6 +59,11 @@ impl Counters {
         Self { bits: bits as u64, updates: has_update.into(), ..Self::default() }
     }
 
+    /// The same on a sender, with the metres that its update corrects.
+    pub fn sent(bits: u32, has_update: bool, correction: Option<f32>) -> Self {
+        Self { bits: bits.into(), updates: has_update.into(), ..correction.map(Self::correction).unwrap_or_default() }
+    }
+
     pub fn correction(metres: f32) -> Self {
         Self { corrections: 1, largest_correction: metres, correction_sum: metres.into(), ..Self::default() }
     }
@@ -84,15 +89,14 @@ impl Counters {
     }
 }
 
-/// [`Counters`] in half the memory, for one entity on one connection. Its counts saturate.
+/// [`Counters`] in half the memory, for one entity on a receiver. Its counts saturate.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct CompactCounters {
     bits: u32,
     updates: u32,
     starved_s: f32,
     mean_correction: f32,
-    /// The high half of an `f32`, rounded up.
-    largest_correction: u16,
+    largest_correction: Largest,
     /// Once this saturates, the mean becomes a moving average.
     corrections: u16,
 }
@@ -106,8 +110,7 @@ impl CompactCounters {
         if other.corrections > 0 {
             self.corrections = self.corrections.saturating_add(1);
             self.mean_correction += (other.largest_correction - self.mean_correction) / f32::from(self.corrections);
-            let rounded = other.largest_correction.to_bits().div_ceil(1 << 16) as u16;
-            self.largest_correction = self.largest_correction.max(rounded);
+            self.largest_correction.add(other.largest_correction);
         }
     }
 
@@ -116,9 +119,51 @@ impl CompactCounters {
             bytes: self.bits.div_ceil(8).into(),
             updates: self.updates.into(),
             mean_correction: self.mean_correction,
-            largest_correction: f32::from_bits(u32::from(self.largest_correction) << 16),
+            largest_correction: self.largest_correction.get(),
             starved: seconds(self.starved_s.into()),
         }
+    }
+}
+
+/// The same for one entity of one viewer on a sender, where every update after the first is a correction.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(Rust, packed(2))]
+pub(crate) struct SentCounters {
+    bits: u32,
+    updates: u32,
+    correction_sum: f32,
+    largest_correction: Largest,
+}
+
+impl SentCounters {
+    pub fn add(&mut self, bits: u32, has_update: bool, correction: Option<f32>) {
+        (self.bits, self.updates) = (self.bits.saturating_add(bits), self.updates.saturating_add(has_update.into()));
+        self.correction_sum += correction.unwrap_or(0.0);
+        self.largest_correction.add(correction.unwrap_or(0.0));
+    }
+
+    pub fn stats(self, starved: Duration) -> EntityStats {
+        EntityStats {
+            bytes: self.bits.div_ceil(8).into(),
+            updates: self.updates.into(),
+            mean_correction: self.correction_sum / (self.updates.max(2) - 1) as f32,
+            largest_correction: self.largest_correction.get(),
+            starved,
+        }
+    }
+}
+
+/// The largest of some numbers that are not negative: the high half of an `f32`, rounded up.
+#[derive(Clone, Copy, Debug, Default)]
+struct Largest(u16);
+
+impl Largest {
+    fn add(&mut self, value: f32) {
+        self.0 = self.0.max(value.to_bits().div_ceil(1 << 16) as u16);
+    }
+
+    fn get(self) -> f32 {
+        f32::from_bits(u32::from(self.0) << 16)
     }
 }
 
@@ -131,8 +176,13 @@ pub(crate) struct Average<const N: u32> {
 
 impl<const N: u32> Average<N> {
     pub fn add(&mut self, sample: f64) {
-        self.count = (self.count + 1).min(N);
-        self.mean += (sample - self.mean) / f64::from(self.count);
+        self.add_sum(sample, 1);
+    }
+
+    /// Adds `count` samples that come to `sum`.
+    pub fn add_sum(&mut self, sum: f64, count: u32) {
+        self.count = (self.count + count).min(N);
+        self.mean += (sum - f64::from(count) * self.mean) / f64::from(self.count.max(count).max(1));
     }
 
     /// Makes it as if every sample had been this much larger.

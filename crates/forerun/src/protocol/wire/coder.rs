@@ -108,6 +108,13 @@ impl Interval {
     }
 }
 
+/// One bit, with its chance in 65,536 of being true.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Decision {
+    pub probability: u16,
+    pub value: bool,
+}
+
 pub(crate) struct Encoder<'a> {
     interval: Interval,
     bytes: &'a mut Vec<u8>,
@@ -124,13 +131,11 @@ impl<'a> Encoder<'a> {
         self.bytes.len() + 1
     }
 
-    /// Writes one bit of `values` for each probability, from the lowest bit up.
-    pub fn write_all(&mut self, probabilities: &[u16], mut values: u128) {
+    pub fn write_all(&mut self, decisions: &[Decision]) {
         // A copy stays in registers.
         let mut interval = self.interval;
-        for &probability in probabilities {
-            interval.write(probability, values & 1 == 1, self.bytes);
-            values >>= 1;
+        for decision in decisions {
+            interval.write(decision.probability, decision.value, self.bytes);
         }
         self.interval = interval;
     }
@@ -154,6 +159,9 @@ impl Coder for Encoder<'_> {
 
 /// Sees each integer that a decoder reads with an entropy model: a kind's, or for `None` the header's.
 pub(crate) trait Observer {
+    /// Whether a receiver reads a packet's entries, or only its header.
+    const WANTS_ENTRIES: bool = true;
+
     fn observe(&mut self, kind: Option<Kind>, context: &Context, value: i64);
 
     /// Sees each update too, and what it was coded against.

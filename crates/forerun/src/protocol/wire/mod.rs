@@ -4,14 +4,15 @@
 
 pub(crate) mod ack;
 pub(crate) mod baseline;
-pub(crate) mod cached_delta;
 pub(crate) mod checksum;
 pub(crate) mod codec;
 pub(crate) mod coder;
+pub(crate) mod delta;
 pub(crate) mod entropy;
 pub(crate) mod entry;
 pub(crate) mod header;
 pub(crate) mod mixture;
+pub(crate) mod packed;
 pub(crate) mod pose;
 pub(crate) mod quantiser;
 mod residuals;

@@ -95,11 +95,6 @@ impl Update {
         std::array::from_fn(|index| self.codes.extras[index] as f32 * step(index))
     }
 
-    /// A curve for it that both ends make alike: its `own`, unless that depends on which samples arrived.
-    pub fn shared_curve(&self, kind_codec: &KindCodec, own: impl FnOnce() -> Curve) -> Curve {
-        if self.choice.curve.is_inferred() { Curve::still(&self.motion(kind_codec)) } else { own() }
-    }
-
     pub fn set_rates(&mut self, kind_codec: &KindCodec, motion: &Motion) {
         let Codes { velocity, spin, .. } = self.grid(kind_codec).quantise(motion, Parts::VELOCITIES);
         (self.codes.velocity, self.codes.spin) = (velocity, spin);

@@ -28,7 +28,7 @@ pub trait Blender: Debug + Send + Sync {
 
     /// How far behind or ahead of the curve it may draw an entity that is not being corrected.
     ///
-    /// [`Sender::rewind`](crate::Sender::rewind) refuses a token that is further off than this allows.
+    /// It is for the game's information: [`Sender::rewind`](crate::Sender::rewind) accepts any pose near the true path.
     fn lag(&self) -> Duration {
         Duration::from_millis(500)
     }

@@ -7,34 +7,21 @@ use super::{Echo, micros_between, timestamp};
 use crate::methods::forecast::slew::SlewLimiter;
 use crate::methods::forecast::{Forecast, Forecaster, InputError};
 use crate::values::Time;
+use crate::values::stats::Average;
 
-/// How much one packet moves the estimates of the clock and of the round trip.
-const SMOOTHING: f64 = 0.05;
+/// The estimates of the clock and of the round trip are means over about this many packets.
+const AVERAGED: u32 = 20;
 /// Microseconds. A packet further than this from the expected time is stale, or the client's clock has restarted.
 const MAX_CLOCK_ERROR: i64 = 1_000_000;
 /// Microseconds. A longer round trip means that the echo is corrupt, so it is ignored.
 const MAX_ROUND_TRIP: i64 = 5_000_000;
-
-/// An exponential moving average, which starts as a plain mean so that its first value is not overweighted.
-#[derive(Clone, Copy, Debug, Default)]
-struct RunningMean {
-    seconds: f64,
-    count: u32,
-}
-
-impl RunningMean {
-    fn add(&mut self, micros: i64) {
-        self.count = self.count.saturating_add(1);
-        self.seconds += SMOOTHING.max(1.0 / f64::from(self.count)) * (micros as f64 / 1e6 - self.seconds);
-    }
-}
 
 /// The client's clock, as the server sees it.
 #[derive(Clone, Copy, Debug)]
 struct ClientClock {
     /// The first packet's arrival time minus its send time, in microseconds. `transit` is relative to this.
     first_transit: i64,
-    transit: RunningMean,
+    transit: Average<AVERAGED>,
     slewed_transit: SlewLimiter,
     newest_sent: Option<Time>,
     last_received: Time,
@@ -56,7 +43,7 @@ impl ClientClock {
 pub struct InputReceiver {
     forecaster: Forecaster,
     clock: Option<ClientClock>,
-    round_trip: RunningMean,
+    round_trip: Average<AVERAGED>,
     /// The frames of the packet being read, newest first.
     frames: Vec<QuantisedPoint>,
 }
@@ -66,7 +53,7 @@ impl InputReceiver {
     pub fn new(mut forecaster: Forecaster) -> Self {
         forecaster.reset();
         let frames = vec![QuantisedPoint::default(); MAX_FRAMES * forecaster.points()];
-        Self { forecaster, clock: None, round_trip: RunningMean::default(), frames }
+        Self { forecaster, clock: None, round_trip: Average::default(), frames }
     }
 
     /// Reads a packet that has just arrived. Frames that it already has are skipped.
@@ -109,7 +96,7 @@ impl InputReceiver {
     /// Updates the estimates of the clock and the round trip. Returns the packet's send time, unwrapped from its 32
     /// bits.
     fn synchronise(&mut self, now: Time, header: InputHeader) -> Result<Time, InputError> {
-        let expected = |clock: &ClientClock| clock.client_time(now, clock.transit.seconds);
+        let expected = |clock: &ClientClock| clock.client_time(now, clock.transit.get());
         let early = |clock: &ClientClock| micros_between(timestamp(expected(clock)), header.sent);
         if let Some(clock) = self.clock.filter(|clock| early(clock).abs() > MAX_CLOCK_ERROR) {
             if (now.as_micros() - clock.last_received.as_micros()).abs() <= MAX_CLOCK_ERROR {
@@ -120,7 +107,7 @@ impl InputReceiver {
         }
         let clock = self.clock.get_or_insert(ClientClock {
             first_transit: now.as_micros() - i64::from(header.sent),
-            transit: RunningMean::default(),
+            transit: Average::default(),
             slewed_transit: SlewLimiter::default(),
             newest_sent: None,
             last_received: now,
@@ -129,10 +116,10 @@ impl InputReceiver {
         // A repeated or overtaken packet brings nothing new, so its delay does not count.
         if clock.newest_sent < Some(sent) {
             (clock.newest_sent, clock.last_received) = (Some(sent), now);
-            clock.transit.add(now.as_micros() - sent.as_micros() - clock.first_transit);
+            clock.transit.add((now.micros_since(sent) - clock.first_transit) as f64 / 1e6);
             let round_trip = header.echo.map(|echo| micros_between(echo, timestamp(now)));
             if let Some(round_trip) = round_trip.filter(|micros| micros.abs() <= MAX_ROUND_TRIP) {
-                self.round_trip.add(round_trip.max(0));
+                self.round_trip.add(round_trip.max(0) as f64 / 1e6);
             }
         }
         Ok(sent)
@@ -142,7 +129,7 @@ impl InputReceiver {
     pub fn forecast(&mut self, now: Time) -> &[Option<Forecast>] {
         let round_trip = self.round_trip().unwrap_or_default();
         let client_time = self.clock.as_mut().map_or(now, |clock| {
-            let transit = clock.slewed_transit.follow(now, clock.transit.seconds);
+            let transit = clock.slewed_transit.follow(now, clock.transit.get());
             clock.client_time(now, transit)
         });
         self.forecaster.forecast_round_trip(client_time, round_trip)
@@ -155,7 +142,7 @@ impl InputReceiver {
 
     /// The mean round trip, once an echo has come back.
     pub fn round_trip(&self) -> Option<Duration> {
-        (self.round_trip.count > 0).then(|| Duration::from_secs_f64(self.round_trip.seconds.max(0.0)))
+        (!self.round_trip.is_empty()).then(|| Duration::from_secs_f64(self.round_trip.get().max(0.0)))
     }
 
     /// Forgets every sample, as [`Forecaster::reset`] does. Frames that are still on their way will be read.

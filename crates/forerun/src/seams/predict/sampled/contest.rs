@@ -36,6 +36,10 @@ impl Contest {
         trained.get() <= BAD_PATCH * plain.get() + HEAD_START / f64::from(plain.count().max(1))
     }
 
+    pub fn abandon_round(&mut self) {
+        self.guesses = None;
+    }
+
     /// Scores the open round against the `truth` if its time has come. Returns whether a new one should start.
     pub fn score_round(&mut self, truth: &Motion, [metres, radians]: [f32; 2]) -> bool {
         let late = truth.time.secs_since(self.due) as f32;

@@ -6,8 +6,8 @@
 
 use forerun::State;
 
-use super::crowd::{losses, round_trip_ticks};
-use super::traffic::SIGHT;
+use crate::crowd::{losses, round_trip_ticks};
+use crate::scene::SIGHT;
 
 /// Snapshots kept as baselines.
 const HISTORY: usize = 16;

@@ -2,40 +2,37 @@
 
 use integer_encoding::VarInt;
 
-use crate::protocol::wire::update::{Identity, Update, curve_code};
+use super::update::{Identity, Update, curve_code};
 use crate::seams::predict::batch::CurveKind;
+use crate::values::math::set_bits;
 use crate::values::{Freedom, MAX_EXTRAS, MAX_HINTS, MAX_INPUTS, ViewerId};
 
 const NUMBERS: usize = 6 * 3 + 3 + MAX_INPUTS + MAX_EXTRAS + 6 + MAX_HINTS;
+/// No update takes more.
+pub(crate) const MOST_BYTES: usize = 10 * (NUMBERS + 1);
 
-/// Packs all but its time, entity, life and kind, and appends that to `bytes`.
-pub(super) fn pack(update: &Update, bytes: &mut Vec<u8>) {
-    let (mut numbers, mut count) = ([0; NUMBERS], 0);
+/// Packs all but its time, entity, life and kind, at the start of `buffer`.
+pub(crate) fn pack<'a>(update: &Update, buffer: &'a mut [u8; MOST_BYTES]) -> &'a [u8] {
+    let (mut numbers, mut count, mut mask) = ([0; NUMBERS], 0, 0_u64);
     exchange(&mut { *update }, |number| {
-        (numbers[count], count) = (number, count + 1);
+        (numbers[count], mask, count) = (number, mask | u64::from(number != 0) << count, count + 1);
         number
     });
-    let mask = numbers.iter().rev().fold(0, |mask, &number| mask << 1 | u64::from(number != 0));
-    write_varint(mask, bytes);
-    numbers.into_iter().filter(|&number| number != 0).for_each(|number| write_varint(number, bytes));
+    let start = mask.encode_var(buffer);
+    let end = set_bits(mask).fold(start, |end, index| end + numbers[index].encode_var(&mut buffer[end..]));
+    &buffer[..end]
 }
 
 /// Undoes [`pack`], for the entity, life and kind of `identity`.
-pub(super) fn unpack(mut bytes: &[u8], time_ms: i64, identity: &Identity) -> Update {
-    let (mut update, mut mask) =
-        (Update { time_ms, identity: *identity, ..Update::default() }, read_varint::<u64>(&mut bytes));
+pub(crate) fn unpack(mut bytes: &[u8], time_ms: i64, identity: &Identity) -> Update {
+    let (mut numbers, mut count) = ([0; NUMBERS], 0);
+    set_bits(read_varint(&mut bytes)).for_each(|index| numbers[index] = read_varint(&mut bytes));
+    let mut update = Update { time_ms, identity: *identity, ..Update::default() };
     exchange(&mut update, |_| {
-        let number = if mask & 1 == 1 { read_varint(&mut bytes) } else { 0 };
-        mask >>= 1;
-        number
+        count += 1;
+        numbers[count - 1]
     });
     update
-}
-
-fn write_varint(number: impl VarInt, bytes: &mut Vec<u8>) {
-    let mut buffer = [0; 10];
-    let length = number.encode_var(&mut buffer);
-    bytes.extend_from_slice(&buffer[..length]);
 }
 
 fn read_varint<T: VarInt>(bytes: &mut &[u8]) -> T {
@@ -45,6 +42,7 @@ fn read_varint<T: VarInt>(bytes: &mut &[u8]) -> T {
 }
 
 /// Replaces each number by what `swap` gives for it. Those that are seldom used go last, to keep the mask short.
+#[inline(always)]
 fn exchange(Update { identity, choice, codes, .. }: &mut Update, mut swap: impl FnMut(i64) -> i64) {
     let curve = curve_code(choice.curve) as usize;
     let form = swap((curve << 3 | usize::from(choice.fine) << 2 | identity.freedom as usize) as i64) as usize;
@@ -95,8 +93,6 @@ fn any_update_comes_back() {
         let codes = Codes { position, angles, spin, velocity, acceleration, trend, inputs, hints, extras };
         let choice = CurveChoice { curve: CurveKind::ALL[round / 4 % CurveKind::ALL.len()], fine: round % 7 == 0 };
         let update = Update { time_ms: number(), identity, choice, codes };
-        let mut bytes = Vec::new();
-        pack(&update, &mut bytes);
-        assert_eq!(unpack(&bytes, update.time_ms, &Identity::default()), update);
+        assert_eq!(unpack(pack(&update, &mut [0; MOST_BYTES]), update.time_ms, &Identity::default()), update);
     }
 }

@@ -3,14 +3,16 @@
 
 use std::time::Duration;
 
-use forerun::{Config, EntityId, Interest, Kind, Outbox, Packer, Receiver, Sender, State, Time, ViewerId};
+use forerun::{Config, Interest, Outbox, Packer, Receiver, Sender, Time, ViewerId};
 
-use super::traffic::{SIGHT, Traffic};
+use crate::scene::{SIGHT, Scene};
 
 pub const TICK: Duration = Duration::from_millis(50);
 /// Long enough for hidden entities and histories to reach their steady numbers.
 pub const WARM_TICKS: usize = 80;
 pub const TICKS: usize = WARM_TICKS + 40;
+/// One client in this many decodes and draws. The rest read only the headers, which is all that the sender hears of.
+const DRAWING: usize = 25;
 
 pub fn time_of(tick: usize) -> Time {
     Time::ZERO + TICK * (tick as u32 + 1)
@@ -28,43 +30,39 @@ pub fn losses(viewer: usize, tick: usize) -> [bool; 2] {
     [mixed >> 16 & 0xffff, mixed >> 48].map(|draw| draw % 20 == 0)
 }
 
-/// The car that each viewer rides in.
-pub fn riders(traffic: &Traffic, viewers: usize) -> Vec<usize> {
-    traffic.inland().cycle().take(viewers).collect()
-}
-
-pub struct Crowd {
+pub struct Crowd<'a> {
     config: Config,
-    riders: Vec<usize>,
+    /// As it starts.
+    pub scene: Scene<'a>,
+    /// The entity that each viewer rides.
+    pub riders: Vec<usize>,
     /// What reaches the sender before each tick.
     acks: Vec<Vec<(ViewerId, Vec<u8>)>>,
-    /// Entities drawn by all the receivers together, in the last tick.
-    pub visible: usize,
+    /// Entities that a viewer draws in the last tick, on average.
+    pub visible: f64,
     /// Bytes sent in all the ticks, which a replay must match.
     pub bytes: usize,
 }
 
-impl Crowd {
-    pub fn record(config: &Config, entities: usize, viewers: usize, ticks: usize) -> Self {
-        let mut traffic = Traffic::new(entities);
-        let (riders, acks) = (riders(&traffic, viewers), vec![Vec::new(); ticks + 3]);
-        let mut crowd = Self { config: config.clone(), riders, acks, visible: 0, bytes: 0 };
-        let mut sender = crowd.sender(&traffic.states);
+impl<'a> Crowd<'a> {
+    pub fn record(config: &Config, mut scene: Scene<'a>, viewers: usize, ticks: usize) -> Self {
+        let (riders, acks) = (scene.seat(viewers), vec![Vec::new(); ticks + 3]);
+        let mut crowd = Self { config: config.clone(), scene: scene.clone(), riders, acks, visible: 0.0, bytes: 0 };
+        let (mut sender, mut packer) = (crowd.sender(), Packer::new());
         let mut receivers: Vec<Receiver> = (0..viewers).map(|_| Receiver::new(config)).collect();
-        let mut packer = Packer::new();
         for tick in 0..ticks {
-            traffic.drive(TICK);
-            crowd.acknowledge(&mut sender, tick);
-            crowd.decide(&mut sender, tick, &traffic.states);
+            scene.step();
+            crowd.tell(&mut sender, tick, &scene);
+            sender.tick(time_of(tick));
             for mut outbox in sender.outboxes() {
-                let index = outbox.viewer().0 as usize;
-                let receiver = &mut receivers[index];
-                let (viewer, now, [is_lost, is_unanswered]) =
-                    (ViewerId(index as u64), time_of(tick), losses(index, tick));
+                let (viewer, index) = (outbox.viewer(), outbox.viewer().0 as usize);
+                let (receiver, now, [is_lost, is_unanswered]) =
+                    (&mut receivers[index], time_of(tick), losses(index, tick));
+                let receive = if index % DRAWING == 0 { Receiver::receive } else { forerun::fitting::skim };
                 while let Some(packet) = outbox.packet(&mut packer) {
                     crowd.bytes += packet.len();
                     if !is_lost {
-                        receiver.receive(now, packet).unwrap();
+                        receive(receiver, now, packet).unwrap();
                     }
                 }
                 if tick % 4 == 3 {
@@ -77,15 +75,13 @@ impl Crowd {
         }
         // They reach a server in no particular order.
         crowd.acks.iter_mut().for_each(|acks| acks.sort_by_key(|ack| ack.0));
-        crowd.visible = receivers.iter().map(|receiver| receiver.poses().count()).sum();
+        let drawn: usize = receivers.iter().map(|receiver| receiver.poses().count()).sum();
+        crowd.visible = drawn as f64 / viewers.div_ceil(DRAWING) as f64;
         crowd
     }
 
-    pub fn sender(&self, states: &[State]) -> Sender {
-        let mut sender = Sender::new(&self.config);
-        for (id, state) in (0..).zip(states) {
-            sender.spawn(Time::ZERO, EntityId(id), Kind::UNNAMED, state).unwrap();
-        }
+    pub fn sender(&self) -> Sender {
+        let mut sender = self.scene.sender(&self.config);
         for viewer in (0..self.riders.len() as u64).map(ViewerId) {
             sender.add_viewer(viewer);
             sender.set_interest(viewer, Interest::Within(SIGHT)).unwrap();
@@ -93,17 +89,13 @@ impl Crowd {
         sender
     }
 
-    pub fn acknowledge(&self, sender: &mut Sender, tick: usize) {
+    /// Gives the sender all that comes before a tick: acknowledgements, states and the viewers' places.
+    pub fn tell(&self, sender: &mut Sender, tick: usize, scene: &Scene<'_>) {
         self.acks[tick].iter().for_each(|(viewer, ack)| sender.receive(time_of(tick), *viewer, ack).unwrap());
-    }
-
-    pub fn decide(&self, sender: &mut Sender, tick: usize, states: &[State]) {
-        let now = time_of(tick);
-        (0..).zip(states).for_each(|(id, state)| sender.update(now, EntityId(id), state).unwrap());
-        for (viewer, &car) in (0..).map(ViewerId).zip(&self.riders) {
-            sender.set_focus(viewer, states[car].position).unwrap();
+        scene.tell(sender, time_of(tick));
+        for (viewer, &entity) in (0..).map(ViewerId).zip(&self.riders) {
+            sender.set_focus(viewer, scene.states[entity].position).unwrap();
         }
-        sender.tick(now);
     }
 }
 

@@ -1,22 +1,22 @@
-//! One receiver that sees every car, at 60 frames a second, with a round trip of 100 ms and 5% loss each way.
+//! One receiver that sees every entity, at 60 frames a second, with a round trip of 100 ms and 5% loss each way.
 
 use std::collections::VecDeque;
 use std::hint::black_box;
 use std::time::Duration;
 
-use forerun::{Config, EntityId, Kind, Receiver, Sender, Time, ViewerId};
+use forerun::{Config, Receiver, Sender, ViewerId};
 
-use super::crowd::{TICK, losses, time_of};
-use super::timed;
-use super::traffic::Traffic;
+use crate::crowd::{losses, time_of};
+use crate::scene::Scene;
+use crate::timing::timed;
 
 const VIEWER: ViewerId = ViewerId(0);
 pub const FRAMES_IN_TICK: u32 = 3;
 const FRAME: Duration = Duration::from_micros(16_667);
 
-pub struct Screen {
+pub struct Screen<'a> {
     pub receiver: Receiver,
-    traffic: Traffic,
+    scene: Scene<'a>,
     sender: Sender,
     /// What was sent down in the last tick, and up in each of the last two.
     down: Vec<Vec<u8>>,
@@ -24,14 +24,11 @@ pub struct Screen {
     pub ticks: usize,
 }
 
-impl Screen {
-    pub fn new(config: &Config, entities: usize) -> Self {
-        let (traffic, mut sender) = (Traffic::new(entities), Sender::new(config));
-        for (id, state) in (0..).zip(&traffic.states) {
-            sender.spawn(Time::ZERO, EntityId(id), Kind::UNNAMED, state).unwrap();
-        }
+impl<'a> Screen<'a> {
+    pub fn new(config: &Config, scene: Scene<'a>) -> Self {
+        let mut sender = scene.sender(config);
         sender.add_viewer(VIEWER);
-        Self { receiver: Receiver::new(config), traffic, sender, down: Vec::new(), up: VecDeque::new(), ticks: 0 }
+        Self { receiver: Receiver::new(config), scene, sender, down: Vec::new(), up: VecDeque::new(), ticks: 0 }
     }
 
     /// Adds the receiver's seconds to `[packets, drawing]`.
@@ -50,8 +47,8 @@ impl Screen {
             }
         });
 
-        self.traffic.drive(TICK);
-        (0..).zip(&self.traffic.states).for_each(|(id, state)| sender.update(now, EntityId(id), state).unwrap());
+        self.scene.step();
+        self.scene.tell(sender, now);
         sender.tick(now);
         let sent = std::iter::from_fn(|| sender.packet(VIEWER).unwrap().map(<[u8]>::to_vec));
         self.down = sent.enumerate().filter(|sent| !losses(sent.0, self.ticks)[0]).map(|sent| sent.1).collect();

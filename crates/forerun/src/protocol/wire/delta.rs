@@ -1,0 +1,71 @@
+//! An update's difference from a baseline, modelled once and then written into many viewers' packets.
+//!
+//! Nearly all the work of coding a difference is in finding each decision's probability, and those depend only on the
+//! update and its baseline.
+
+use super::codec::Codec;
+use super::coder::{Coder, Decision, Encoder};
+use super::update::{PacketContext, Reference, Update, code_age};
+use crate::seams::predict::Workspace;
+use crate::values::Kind;
+
+/// The decisions of some differences, one after another.
+#[derive(Debug, Default)]
+pub(crate) struct Deltas(Vec<Decision>);
+
+/// One difference in a [`Deltas`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Delta {
+    start: u32,
+    /// Decisions before the age, which depends on the packet, and in all.
+    before_age: u16,
+    count: u16,
+}
+
+impl Deltas {
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    pub fn record(
+        &mut self,
+        codec: &Codec,
+        mut update: Update,
+        reference: Reference<'_>,
+        workspace: &mut Workspace,
+    ) -> Delta {
+        let (start, before) = (self.0.len(), &reference.baseline.newest().identity);
+        let kind_codec = codec.for_kind(before.kind);
+        // Errors are for readers: the sender's own values are in range.
+        _ = update.code_identity(self, kind_codec, before);
+        let before_age = (self.0.len() - start) as u16;
+        _ = update.code_motion(self, kind_codec, reference, workspace);
+        Delta { start: start as u32, before_age, count: (self.0.len() - start) as u16 }
+    }
+
+    /// Writes what [`Update::code`] would, for an update of this kind and time.
+    pub fn write(
+        &self,
+        delta: Delta,
+        coder: &mut Encoder<'_>,
+        codec: &Codec,
+        packet: &mut PacketContext,
+        (kind, time_ms): (Kind, i64),
+    ) {
+        let (before, after) = self.0[delta.start as usize..][..delta.count.into()].split_at(delta.before_age.into());
+        coder.write_all(before);
+        code_age(coder, codec.for_kind(kind), kind, packet, time_ms);
+        coder.write_all(after);
+    }
+}
+
+impl Coder for Deltas {
+    fn bit(&mut self, probability: u16, value: bool) -> bool {
+        self.0.push(Decision { probability, value });
+        value
+    }
+
+    fn position(&self) -> usize {
+        0
+    }
+}

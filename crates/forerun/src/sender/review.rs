@@ -1,0 +1,61 @@
+//! Brings a viewer's links up to date with its acknowledgements and the tick's news, and finds which are due.
+
+use super::encode::{DeltaKey, SharedDeltas};
+use super::status::News;
+use super::viewer::Viewer;
+use super::world::World;
+use super::wrapping_millis::WrappingMillis;
+use crate::values::math::set_bits;
+
+impl Viewer {
+    /// `has_news` says whether any entity has.
+    pub fn review(&mut self, world: &World, shared: &SharedDeltas, has_news: bool) {
+        self.delivery.expire(world.now);
+        self.apply_fates(WrappingMillis::of(world.now));
+        let longest_wait_ms = if has_news || self.is_unsettled { self.review_links(world, shared) } else { 0 };
+        let room = self.room(world.now);
+        self.view.has_moved |= self.pressure.update(world.now, longest_wait_ms, room);
+    }
+
+    /// Tells each link what became of its entries. Acknowledgements come in any order, so this waits until the links are
+    /// needed anyway.
+    pub fn apply_fates(&mut self, now: WrappingMillis) {
+        self.delivery.take_fates(|entry, fate| {
+            self.links[usize::from(entry.slot)].iter_mut().for_each(|link| link.note_fate(entry.update, fate, now));
+        });
+    }
+
+    /// Returns the longest that any has waited.
+    fn review_links(&mut self, world: &World, shared: &SharedDeltas) -> u16 {
+        let (now, can_refer) = (WrappingMillis::of(world.now), self.delivery.has_base(world.now));
+        let (mut due, mut is_unsettled, mut longest_wait_ms) = (0, false, 0);
+        // Most links have nothing to send. Each group is sifted without a branch, and without touching their entities.
+        for group in self.links.chunks_mut(u64::BITS as usize) {
+            let mut stirred = 0_u64;
+            for (place, link) in group.iter().enumerate() {
+                let Some(link) = link else { continue };
+                let has_news = world.news[link.entity as usize].has_any(News::updated(link.tier).with(News::CHANGED));
+                stirred |= u64::from(has_news & link.shown_tier().is_some() | link.is_pending(now)) << place;
+                is_unsettled |= !link.is_settled();
+            }
+            for place in set_bits(stirred) {
+                let link = group[place].as_mut().expect("it was just seen");
+                let entity = world.get(link.entity);
+                if !link.review(entity, self.id, now) {
+                    continue;
+                }
+                (due, longest_wait_ms) = (due + 1, longest_wait_ms.max(link.timer.waited_ms(now)));
+                if entity.audience[usize::from(link.tier)] > 1
+                    && world.news[link.entity as usize].has_any(News::updated(link.tier))
+                {
+                    let plan = link.plan(entity, self.id, can_refer, false);
+                    let key =
+                        plan.update.zip(plan.baseline).and_then(|(update, held)| DeltaKey::new(entity, update, held));
+                    key.into_iter().for_each(|key| shared.want(link.entity, key));
+                }
+            }
+        }
+        (self.due, self.is_unsettled) = (due, is_unsettled || due > 0);
+        longest_wait_ms
+    }
+}
