@@ -188,7 +188,8 @@ impl<'a> Scene<'a> {
         if let Motion::Recorded(recorded, _) = self.motion {
             columns.clone_from(recorded);
         } else {
-            (columns.orientation, columns.velocity, columns.angular_velocity) = (OrientationColumns::Quaternion, true, true);
+            (columns.orientation, columns.velocity, columns.angular_velocity) =
+                (OrientationColumns::Quaternion, true, true);
             columns.inputs = vec!["steer".to_owned(), "throttle".to_owned()];
         }
         Trace::new(columns, tracks)

@@ -82,13 +82,13 @@ pub fn take_turns(mut tick: impl FnMut(usize, usize), servers: usize) {
 }
 
 pub fn run(setup: &Setup) -> Result<()> {
-    let (configs, pool) =
-        ([setup.untrained().build()?, setup.trained().build()?], ThreadPoolBuilder::new().num_threads(2).build()?);
-    let scene = Scene::new(&setup.motion, setup.entities);
-    let [untrained, trained] =
-        configs.each_ref().map(|config| Crowd::record(config, scene.clone(), setup.viewers, TICKS));
-    let rows = [(&untrained, None), (&untrained, Some(&pool)), (&trained, None), (&trained, Some(&pool))];
-    let mut servers = rows.map(|(crowd, threads)| Server::new(crowd, threads));
+    let curves = setup.trained().replication(setup.replication.clone().predictor_named("adaptive"));
+    let configs = [setup.untrained().build()?, setup.trained().build()?, curves.build()?];
+    let (scene, pool) = (Scene::new(&setup.motion, setup.entities), ThreadPoolBuilder::new().num_threads(2).build()?);
+    let crowds = configs.each_ref().map(|config| Crowd::record(config, scene.clone(), setup.viewers, TICKS));
+    let trained = &crowds[1];
+    let mut servers: Vec<_> =
+        crowds.iter().flat_map(|crowd| [None, Some(&pool)].map(|threads| Server::new(crowd, threads))).collect();
     let (mut scene, mut plain_rounds, mut plain_bytes) = (trained.scene.clone(), Rounds::new(), 0);
     let mut plain = PlainServer::new(scene.field, trained.riders.clone());
     let tick = |server: usize, tick| match servers.get_mut(server) {
@@ -99,7 +99,7 @@ pub fn run(setup: &Setup) -> Result<()> {
             plain_bytes += if tick >= WARM_TICKS { bytes } else { 0 };
         }
     };
-    take_turns(tick, rows.len() + 1);
+    take_turns(tick, 2 * crowds.len() + 1);
 
     let rate = |bytes: usize| bytes as f64 / setup.viewers as f64 / TICK.as_secs_f64() / (TICKS - WARM_TICKS) as f64;
     println!(
@@ -111,7 +111,9 @@ pub fn run(setup: &Setup) -> Result<()> {
         "", "calls", "tick", "packets", "all", "to plain", "B/s a viewer"
     );
     println!("  {:47}{:7.1}{:38.0}", "plain delta snapshots", plain_rounds.ms_a_tick(), rate(plain_bytes));
-    for ((name, config), pair) in ["no profile", "a profile"].iter().zip(&configs).zip(servers.chunks(2)) {
+    for ((name, config), pair) in
+        ["no profile", "a profile", "its `adaptive` curves"].iter().zip(&configs).zip(servers.chunks(2))
+    {
         for (name, server) in [name, "  on two threads"].iter().zip(pair) {
             let ([calls, tick, packets], all) = (server.parts.each_ref().map(Rounds::ms_a_tick), server.whole());
             let (ratio, rate) = (all.over(&plain_rounds), rate(server.bytes[1]));

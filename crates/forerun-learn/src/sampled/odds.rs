@@ -1,6 +1,6 @@
 //! The examples of a network that gives the odds of three coordinates. Its loss is their cost in nats.
 
-use forerun::fitting::{COMPONENTS, CONTEXT, FLOOR, PARAMETERS, Prior, ReceivedSample, SampleFeatures, sigmoid};
+use forerun::fitting::{COMPONENTS, CONTEXT, FLOOR, Odds, PARAMETERS, ReceivedSample, SampleFeatures, sigmoid};
 use glam::Vec3;
 
 use super::rows::Rows;
@@ -9,12 +9,12 @@ use crate::net::Examples;
 /// One example's gradient is kept within this, so that a sharp component does not swamp its batch.
 const LARGEST_GRADIENT: f32 = 8.0;
 
-pub(super) struct OddsExamples(Rows<(Prior, [Option<f32>; 3])>);
+pub(super) struct OddsExamples(Rows<Odds>);
 
 impl OddsExamples {
     pub fn new(runs: &[Vec<ReceivedSample>], stage: usize, features: &SampleFeatures) -> Self {
         Self(Rows::new(runs, features.width() + CONTEXT, |_, sample, inputs| {
-            Some(sample.odds(stage, features, inputs)).filter(|(_, misses)| misses[1].is_some())
+            Some(sample.odds(stage, features, inputs)).filter(|odds| odds.misses[1].is_some())
         }))
     }
 }
@@ -37,15 +37,15 @@ impl Examples for OddsExamples {
     }
 
     fn loss(&self, index: usize, output: &[f32], gradient: &mut [f32]) -> f32 {
-        let (prior, misses) = self.0.target(index);
-        let (mixture, values) = (prior.mixture(Some(output)), Vec3::from(misses.map(|miss| miss.unwrap_or(0.0))));
-        let total: f32 = mixture.iter().map(|component| component.weight).sum();
-        let mut joint = mixture.map(|component| component.weight / total);
+        let Odds { prior: mut mixture, maps, misses } = *self.0.target(index);
+        mixture.correct(&maps, output.as_array().expect("it has the output's width"));
+        let (values, total) = (Vec3::from(misses.map(|miss| miss.unwrap_or(0.0))), mixture.weights.iter().sum::<f32>());
+        let mut joint = mixture.weights.map(|weight| weight / total);
         // The slopes of each component's log-likelihood, by its conditional means and its log-scales.
         let (mut by_mean, mut by_scale) = ([Vec3::ZERO; COMPONENTS], [Vec3::ZERO; COMPONENTS]);
         for axis in (0..3).filter(|&axis| misses[axis].is_some()) {
-            let gains = mixture.map(|component| 1.0 / component.scale[axis]);
-            let offsets = mixture.map(|component| values[axis] - component.mean_given(axis, values));
+            let gains = mixture.scales[axis].map(f32::recip);
+            let offsets = mixture.means_given(axis, values).map(|mean| values[axis] - mean);
             let edges =
                 [-0.5, 0.5].map(|edge| std::array::from_fn::<_, COMPONENTS, _>(|k| (offsets[k] + edge) * gains[k]));
             let below = edges.map(|edges| edges.map(sigmoid));
@@ -64,13 +64,14 @@ impl Examples for OddsExamples {
             }
         }
         let likelihood: f32 = joint.iter().sum();
-        for (k, (component, gradient)) in mixture.iter().zip(gradient.chunks_exact_mut(PARAMETERS)).enumerate() {
-            let (share, slope, miss, coupling) =
-                (joint[k] / likelihood, by_mean[k], values - component.mean, component.coupling);
+        for (k, gradient) in gradient.chunks_exact_mut(PARAMETERS).enumerate() {
+            let [mean, coupling] =
+                [mixture.means, mixture.couplings].map(|axes| Vec3::from(axes.map(|lanes| lanes[k])));
+            let (share, slope, miss) = (joint[k] / likelihood, by_mean[k], values - mean);
             let mean = slope - Vec3::new(coupling.x * slope.y + coupling.y * slope.z, coupling.z * slope.z, 0.0);
             let coupling = Vec3::new(slope.y * miss.x, slope.z * miss.x, slope.z * miss.y);
-            gradient[0] = component.weight / total - share;
-            for (index, (map, slope)) in prior.maps.iter().zip([mean, by_scale[k], coupling]).enumerate() {
+            gradient[0] = mixture.weights[k] / total - share;
+            for (index, (map, slope)) in maps.iter().zip([mean, by_scale[k], coupling]).enumerate() {
                 (map.transpose() * slope * -share)
                     .clamp_length_max(LARGEST_GRADIENT)
                     .write_to_slice(&mut gradient[1 + 3 * index..]);

@@ -54,12 +54,10 @@ impl Observer for &mut Intake {
             return;
         }
         if let Some(before) =
-            baseline.filter(|before| update.choice.curve.is_inferred() && before.newest().leads_to(update))
+            baseline.filter(|before| update.choice.curve.is_inferred() && before.newest.leads_to(update))
         {
-            let (codec, own) = (
-                self.config.codec().for_kind(update.identity.kind),
-                Baseline::new(update, &mut recent.iter().copied()),
-            );
+            let codec = self.config.codec().for_kind(update.identity.kind);
+            let own = Baseline::new(codec, update, &mut recent.iter().copied());
             self.samples.push(ReceivedSample::new(codec, update, &own, before));
         }
         recent.truncate(HISTORY - 2);

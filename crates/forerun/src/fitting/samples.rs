@@ -1,10 +1,10 @@
 //! Samples as a receiver got them, and what the networks would be asked about each.
 
-use glam::{DVec3, Quat, Vec3};
+use glam::{DVec3, Mat3, Quat, Vec3};
 
 use crate::protocol::wire::baseline::Baseline;
 use crate::protocol::wire::codec::KindCodec;
-use crate::protocol::wire::mixture::{AxisCoder, Prior};
+use crate::protocol::wire::mixture::{AxisCoder, Mixture};
 use crate::protocol::wire::pose::Question;
 use crate::protocol::wire::quantiser::{Codes, Grid};
 use crate::protocol::wire::update::Update;
@@ -48,6 +48,17 @@ pub struct PlainCurve {
     freedom: Freedom,
 }
 
+/// Three coordinates of a sample, before their network has given its odds.
+#[derive(Clone, Debug)]
+pub struct Odds {
+    /// The built-in mixture.
+    pub prior: Mixture,
+    /// What [`Mixture::correct`] takes.
+    pub maps: [Mat3; 3],
+    /// For each axis that is coded, how far it lay from its centre.
+    pub misses: [Option<f32>; 3],
+}
+
 impl PlainCurve {
     /// The rotation vector that would turn the sample to `orientation`, the short way round.
     pub fn turn_to(&self, orientation: Quat) -> Vec3 {
@@ -73,8 +84,8 @@ impl ReceivedSample {
     pub(super) fn new(codec: &KindCodec, update: &Update, own: &Baseline, before: &Baseline) -> Self {
         Self {
             entity: update.identity.entity,
-            own: own.own_history(codec).for_networks(),
-            before: before.history(codec, update).for_networks(),
+            own: own.own_history(codec),
+            before: before.history(codec, update),
             grid: update.grid(codec),
             position: update.codes.position,
             angles: update.codes.angles,
@@ -108,22 +119,21 @@ impl ReceivedSample {
         }
     }
 
-    /// Replaces `inputs` by those of the network for the angles (stage 0) or the position (stage 1). Returns the prior,
-    /// and for each axis that is coded how far it lay from its centre.
-    pub fn odds(&self, stage: usize, features: &SampleFeatures, inputs: &mut Vec<f32>) -> (Prior, [Option<f32>; 3]) {
+    /// Replaces `inputs` by those of the network for the angles (stage 0) or the position (stage 1).
+    pub fn odds(&self, stage: usize, features: &SampleFeatures, inputs: &mut Vec<f32>) -> Odds {
         let question = Question::new(&self.before, self.grid, self.own.newest.time, Some(features));
         let (mut codes, mut misses) =
             (Codes { position: self.position, angles: self.angles, ..Codes::default() }, [None; 3]);
-        let (prior, context) = if stage == 0 {
+        let (prior, (maps, context)) = if stage == 0 {
             question.code_angles(&mut misses, &mut codes);
-            question.angle_prior()
+            (question.angle_prior(), question.angle_context())
         } else {
             question.code_position(&mut misses, &mut codes);
-            question.position_prior(&codes)
+            (question.position_prior(), question.position_context(&codes))
         };
         features.describe(&self.before, question.to_world, inputs);
         inputs.extend_from_slice(&context);
-        (prior, misses)
+        Odds { prior, maps, misses }
     }
 }
 

@@ -226,7 +226,7 @@ fn decode_entries(
             return Err(PacketError::Damaged);
         }
         let bits = decoder.position().saturating_sub(start);
-        let baseline_ms = baseline.map(|(baseline, _)| baseline.oldest().time_ms);
+        let baseline_ms = baseline.as_ref().map(|(baseline, _)| baseline.oldest_ms);
         decoded.push(Decoded { entry, update, baseline_ms, bits, is_routine });
         start = decoder.position();
     }
@@ -245,7 +245,11 @@ fn baseline(
     let (timeline, depth) = (&replica.timeline, if let Basis::Fewer(depth) = entry.basis { depth } else { usize::MAX });
     let mut indices = timeline.acknowledged_by(header.base?).take(depth);
     let newest = indices.next()?;
-    let baseline = Baseline::new(&timeline.update(newest), &mut indices.map(|index| timeline.update(index)));
-    let curve = (!baseline.newest().choice.curve.is_inferred()).then(|| replica.predicted(newest, config, batch).curve);
-    (baseline.is_full() || baseline.len() == depth).then_some((baseline, curve))
+    let baseline = Baseline::new(
+        &config.rules(replica.rules).codec,
+        &timeline.update(newest),
+        &mut indices.map(|index| timeline.update(index)),
+    );
+    let curve = (!baseline.newest.choice.curve.is_inferred()).then(|| replica.predicted(newest, config, batch).curve);
+    (baseline.is_full || baseline.count == depth).then_some((baseline, curve))
 }

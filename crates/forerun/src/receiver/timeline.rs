@@ -122,7 +122,7 @@ impl Timeline {
     /// The curve of update `index`, which is a sample, given the updates that have arrived before it.
     fn infer(&self, index: usize, codec: &KindCodec, workspace: &mut Workspace) -> Curve {
         let mut earlier = (0..index).rev().map(|index| self.update(index));
-        Baseline::new(&self.update(index), &mut earlier).curve(codec, workspace)
+        Baseline::curve(codec, &self.update(index), &mut earlier, workspace)
     }
 
     /// Works out the newest update's curve if that is a sample. A late update changes its history too.

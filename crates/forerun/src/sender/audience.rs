@@ -80,14 +80,14 @@ impl Sender {
     /// The next packet of this tick for a viewer. Call it until it gives `None`; one is the usual number.
     pub fn packet(&mut self, viewer: ViewerId) -> Result<Option<&[u8]>, SendError> {
         let viewer = self.viewers.get_mut(viewer).ok_or(SendError::UnknownViewer(viewer))?;
-        Ok(self.packer.next(&self.world, &self.shared, viewer))
+        Ok(self.packer.next(&self.world, &self.published, viewer))
     }
 
     /// Every viewer's outbox. The game's threads can empty them in parallel, each with a [`Packer`](super::Packer).
     ///
     /// Neighbours come together, which on a large server makes this order much quicker than any other.
     pub fn outboxes(&mut self) -> impl ExactSizeIterator<Item = Outbox<'_>> + Send {
-        self.viewers.iter_mut().map(|viewer| Outbox { world: &self.world, shared: &self.shared, viewer })
+        self.viewers.iter_mut().map(|viewer| Outbox { world: &self.world, published: &self.published, viewer })
     }
 
     /// Takes a packet that a viewer's [`Receiver`](crate::Receiver) made.

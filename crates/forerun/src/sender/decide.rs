@@ -1,5 +1,6 @@
 //! Decides which entities need an update: once for each entity and tier, whoever sees it.
 
+use super::encode::{self, Published};
 use super::entity::{ASLEEP_AFTER_S, Entity};
 use super::sample::{SampleClock, SampleCounts};
 use super::status::{News, Status};
@@ -34,6 +35,7 @@ pub(super) struct Chunk<'a> {
     entities: &'a mut [Option<Entity>],
     statuses: &'a mut [Status],
     news: &'a mut [News],
+    published: &'a mut encode::Chunk,
 }
 
 #[derive(Debug)]
@@ -104,13 +106,20 @@ pub(super) fn prepare(world: &mut World, neighbours: &mut NeighbourIndex, worker
 
 pub(super) fn jobs<'a>(
     world: &'a mut World,
+    published: &'a mut Published,
     clock: &'a SampleClock,
     is_preview: bool,
 ) -> (Decider<'a>, impl ExactSizeIterator<Item = Chunk<'a>> + Send) {
     let (time, trail_size, kept) = (world.game_time(), world.trail_size(), world.kept);
+    let published = published.chunks(world.entities.len());
     let lists =
         world.entities.chunks_mut(CHUNK).zip(world.statuses.chunks_mut(CHUNK)).zip(world.news.chunks_mut(CHUNK));
-    let chunks = lists.map(|((entities, statuses), news)| Chunk { entities, statuses, news });
+    let chunks = lists.zip(published).map(|(((entities, statuses), news), published)| Chunk {
+        entities,
+        statuses,
+        news,
+        published,
+    });
     (Decider { config: &world.config, clock, time, trail_size, kept, is_preview }, chunks)
 }
 
@@ -120,10 +129,11 @@ impl Chunk<'_> {
     }
 
     fn push(&mut self, place: usize, tier: u8, predicted: &Predicted, miss: Miss, kept: usize) {
-        match &mut self.get(place).0.streams[usize::from(tier)] {
-            Some(stream) => stream.push(predicted, miss, kept),
-            stream => *stream = Some(Box::new(Stream::new(tier, *predicted))),
-        }
+        let Some(Entity { streams, audience, .. }) = &mut self.entities[place] else { return };
+        let stream = &mut streams[usize::from(tier)];
+        stream.iter_mut().for_each(|stream| stream.push(predicted, miss, kept));
+        let stream = stream.get_or_insert_with(|| Box::new(Stream::new(tier, *predicted)));
+        stream.publish(self.published.head_mut(place, tier), audience[usize::from(tier)]);
         self.news[place] = self.news[place].with(News::updated(tier));
     }
 }

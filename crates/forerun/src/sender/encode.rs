@@ -1,104 +1,72 @@
 //! Codes each new update once for each baseline that its viewers hold.
 
-use std::sync::atomic::{AtomicU32, Ordering};
-
 use super::decide::CHUNK;
 use super::entity::Entity;
+use super::head::Head;
 use super::status::News;
 use super::stream::{Acknowledged, UpdateId};
 use super::world::Index;
-use crate::config::Config;
+use crate::config::{Config, MAX_TIERS};
 use crate::protocol::wire::delta::{Delta, Deltas};
 use crate::protocol::wire::update::Reference;
 use crate::seams::predict::batch::Batch;
 
-/// An entity's viewers are seldom spread over more baselines than this. The others' are coded as they are packed.
-const MOST_WANTED: usize = 16;
-
-/// A tier's newest update and a baseline in that tier: the tier, how far back the baseline is, and its mask.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct DeltaKey(u32);
-
-impl DeltaKey {
-    /// There is none for a difference that few viewers could share.
-    pub fn new(entity: &Entity, update: UpdateId, baseline: Acknowledged) -> Option<Self> {
-        let back = u8::try_from(update.since(baseline.newest)?).ok()?;
-        let is_shared = entity.audience[usize::from(update.tier())] > 1 && entity.stream_of(update).newest == update;
-        let [low, high] = baseline.earlier.to_le_bytes();
-        is_shared.then_some(Self(u32::from_le_bytes([update.tier(), back, low, high])))
-    }
-
-    fn parts(self, entity: &Entity) -> Option<(UpdateId, Acknowledged)> {
-        let [tier, back, low, high] = self.0.to_le_bytes();
-        let update = entity.stream(tier)?.newest;
-        Some((update, Acknowledged { newest: update.plus(-i32::from(back)), earlier: u16::from_le_bytes([low, high]) }))
-    }
-}
-
-/// This tick's differences, for each group of entities.
+/// What the decide and encode stages leave for viewers to read, for each group of entities.
 #[derive(Debug, Default)]
-pub(super) struct SharedDeltas(Vec<Chunk>);
+pub(super) struct Published(Vec<Chunk>);
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Chunk {
-    /// For each entity, the keys that viewers have asked for, and then zeros. Their order depends on the threads, but
-    /// no packet does.
-    wanted: Box<[[AtomicU32; MOST_WANTED]; CHUNK]>,
-    /// Entity `n`'s are from `starts[n]` up to `starts[n + 1]`.
-    coded: Vec<(DeltaKey, Delta)>,
-    starts: [u16; CHUNK + 1],
+    /// For each tier that any of them has been seen in.
+    heads: [Option<Box<[Head; CHUNK]>>; MAX_TIERS],
+    /// This tick's differences.
+    coded: Vec<Delta>,
     deltas: Deltas,
+    /// Each entity's news when they were coded.
+    news: Vec<News>,
 }
 
-impl SharedDeltas {
-    pub fn make_room(&mut self, entities: usize) {
-        self.0.resize_with(entities.div_ceil(CHUNK), || Chunk {
-            wanted: Box::new(std::array::from_fn(|_| Default::default())),
-            coded: Vec::new(),
-            starts: [0; CHUNK + 1],
-            deltas: Deltas::default(),
-        });
-    }
-
-    pub fn chunks(&mut self) -> impl ExactSizeIterator<Item = &mut Chunk> + Send {
+impl Published {
+    /// One for each group of so many entities.
+    pub fn chunks(&mut self, entities: usize) -> impl ExactSizeIterator<Item = &mut Chunk> + Send {
+        self.0.resize_with(entities.div_ceil(CHUNK), Chunk::default);
         self.0.iter_mut()
     }
 
-    /// Asks for a difference of an update that was made in this tick.
-    pub fn want(&self, entity: Index, DeltaKey(key): DeltaKey) {
-        for place in &self.0[entity as usize / CHUNK].wanted[entity as usize % CHUNK] {
-            let found = match place.load(Ordering::Relaxed) {
-                0 => place.compare_exchange(0, key, Ordering::Relaxed, Ordering::Relaxed).err().unwrap_or(key),
-                found => found,
-            };
-            if found == key {
-                return;
-            }
-        }
+    /// That of a tier in which the entity is seen, or has been.
+    pub fn head(&self, entity: Index, tier: u8) -> &Head {
+        let heads = self.0[entity as usize / CHUNK].heads[usize::from(tier)].as_ref();
+        &heads.expect("a tier has an update once it is seen")[entity as usize % CHUNK]
     }
 
-    pub fn get(&self, entity: Index, key: DeltaKey) -> Option<(&Deltas, Delta)> {
-        let (chunk, place) = (self.0.get(entity as usize / CHUNK)?, entity as usize % CHUNK);
-        let coded = &chunk.coded[chunk.starts[place].into()..chunk.starts[place + 1].into()];
-        coded.iter().find(|coded| coded.0 == key).map(|coded| (&chunk.deltas, coded.1))
+    /// The difference of `update` from `baseline`, if the encode stage has made it.
+    pub fn delta(&self, entity: Index, update: UpdateId, baseline: Acknowledged) -> Option<(&Deltas, Delta)> {
+        let (chunk, head) = (&self.0[entity as usize / CHUNK], self.head(entity, update.tier()));
+        let is_new = chunk.news[entity as usize % CHUNK].has_any(News::updated(update.tier()));
+        let place = head.place_of(baseline).filter(|_| is_new && head.newest == Some(update))?;
+        Some((&chunk.deltas, chunk.coded[usize::from(head.first_delta) + place]))
     }
 }
 
 impl Chunk {
+    pub fn head_mut(&mut self, place: usize, tier: u8) -> &mut Head {
+        let new = || Box::new(std::array::from_fn(|_| Head::default()));
+        &mut self.heads[usize::from(tier)].get_or_insert_with(new)[place]
+    }
+
     pub fn encode(&mut self, entities: &[Option<Entity>], news: &[News], config: &Config, batch: &mut Batch) {
         self.coded.clear();
         self.deltas.clear();
-        for (place, (entity, &news)) in entities.iter().zip(news).enumerate() {
-            if news != News::default()
-                && let Some(entity) = entity
-            {
-                let keys = self.wanted[place].iter_mut().map(|key| DeltaKey(std::mem::take(key.get_mut())));
-                for key in keys.take_while(|key| key.0 != 0) {
-                    let delta = |(update, baseline)| record(&mut self.deltas, entity, update, baseline, config, batch);
-                    self.coded.extend(key.parts(entity).map(delta).map(|delta| (key, delta)));
-                }
+        news.clone_into(&mut self.news);
+        for (tier, heads) in (0..).zip(&mut self.heads) {
+            let all = heads.iter_mut().flat_map(|heads| heads.iter_mut()).zip(entities).zip(news);
+            for ((head, entity), _) in all.filter(|(_, news)| news.has_any(News::updated(tier))) {
+                let Some((entity, update)) = entity.as_ref().zip(head.newest) else { continue };
+                head.first_delta = self.coded.len() as u16;
+                let deltas =
+                    head.wanted().map(|baseline| record(&mut self.deltas, entity, update, baseline, config, batch));
+                self.coded.extend(deltas);
             }
-            self.starts[place + 1] = self.coded.len() as u16;
         }
     }
 }
@@ -112,7 +80,10 @@ pub(super) fn record(
     config: &Config,
     batch: &mut Batch,
 ) -> Delta {
-    let (baseline, curve) = entity.stream_of(baseline.newest).baseline(baseline, config.rules(entity.rules), batch);
-    let reference = Reference { baseline: &baseline, curve: curve.as_ref() };
+    let (stream, rules) = (entity.stream_of(baseline.newest), config.rules(entity.rules));
+    let baseline = stream.baseline(baseline, rules);
+    let is_carried = !baseline.newest.choice.curve.is_inferred();
+    let curve = if is_carried { Some(&stream.curve_of(&baseline.newest, rules, batch)) } else { None };
+    let reference = Reference { baseline: &baseline, curve };
     deltas.record(config.codec(), entity.stream_of(update).update(update), reference, &mut batch.workspace)
 }

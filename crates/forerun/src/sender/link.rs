@@ -1,10 +1,12 @@
 //! What one viewer has been told about one entity, and what it is due. A server has one for each pair, so it is small.
 
 use super::delivery::Fate;
+use super::encode::Published;
 use super::entity::Entity;
 use super::stream::{Acknowledged, UpdateId};
 use super::timer::Timer;
 use super::world::Index;
+use super::world::World;
 use super::wrapping_millis::WrappingMillis;
 use crate::protocol::limits::{LONG_GAP_MS, MAX_UPDATES_SINCE_BASELINE};
 use crate::protocol::wire::entry::Basis;
@@ -42,6 +44,13 @@ pub(super) struct Link {
 }
 
 const _: () = assert!(size_of::<Option<Link>>() <= 36, "links are most of a crowded server's memory");
+
+/// What a viewer's links read. An entity is large, so they keep to what is published of it where they can.
+pub(super) struct Subject<'a> {
+    pub world: &'a World,
+    pub published: &'a Published,
+    pub viewer: ViewerId,
+}
 
 /// What an entry for a link would hold.
 #[derive(Clone, Copy, Debug)]
@@ -123,21 +132,25 @@ impl Link {
     }
 
     /// Its tier's newest update, if the viewer needs that and has not been sent it.
-    fn newer(&self, entity: &Entity, viewer: ViewerId) -> Option<UpdateId> {
+    #[inline]
+    fn newer(&self, subject: &Subject<'_>) -> Option<UpdateId> {
         // A hidden entity needs no newer update. Nor does one that this viewer owns, unless children are drawn relative
         // to it.
-        let is_enough = |sent| {
-            let is_own = entity.identity.owner == Some(viewer) && entity.children.is_empty();
-            self.visibility != Visibility::Shown
-                || is_own && entity.stream_of(sent).is_in_epoch(sent, entity.identity.epoch)
+        let head = subject.published.head(self.entity, self.tier);
+        let is_enough_for_owner = |sent| {
+            let entity = subject.world.get(self.entity);
+            let is_own = entity.identity.owner == Some(subject.viewer) && entity.children.is_empty();
+            is_own && entity.stream_of(sent).is_in_epoch(sent, entity.identity.epoch)
         };
-        let newest = entity.stream(self.tier)?.newest;
+        let is_enough = |sent| self.visibility != Visibility::Shown || head.has_owner && is_enough_for_owner(sent);
+        let newest = head.newest?;
         self.sent.is_none_or(|sent| sent != newest && !is_enough(sent)).then_some(newest)
     }
 
     /// Returns whether it is due, and starts or stops its wait to match.
-    pub fn review(&mut self, entity: &Entity, viewer: ViewerId, now: WrappingMillis) -> bool {
-        let is_due = self.sends == 0 || self.timer.is_overdue(now) || self.newer(entity, viewer).is_some();
+    #[inline]
+    pub fn review(&mut self, subject: &Subject<'_>, now: WrappingMillis) -> bool {
+        let is_due = self.sends == 0 || self.timer.is_overdue(now) || self.newer(subject).is_some();
         if is_due {
             self.timer.wait(now);
         } else {
@@ -148,25 +161,27 @@ impl Link {
 
     /// `can_refer` says whether the packet builds on an acknowledged one. If bytes are `scarce`, an ended entity's last
     /// update is not repeated.
-    pub fn plan(&self, entity: &Entity, viewer: ViewerId, can_refer: bool, are_scarce: bool) -> Plan {
+    #[inline]
+    pub fn plan(&self, subject: &Subject<'_>, can_refer: bool, are_scarce: bool) -> Plan {
         // A viewer that may not know the entity needs an update with any entry, or a late packet could bring it back.
         let is_needless = self.held.is_some()
             && (self.visibility == Visibility::Hidden || self.visibility == Visibility::Ended && are_scarce);
         let repeat = || {
             let sent = self.sent.filter(|_| self.sent != self.held && !is_needless)?;
-            let stream = entity.stream_of(sent);
+            let stream = subject.world.get(self.entity).stream_of(sent);
             Some(if stream.info(sent).is_some() { sent } else { stream.newest })
         };
-        let Some(update) = self.newer(entity, viewer).or_else(repeat) else {
+        let Some(update) = self.newer(subject).or_else(repeat) else {
             return Plan { basis: Basis::Nothing, update: None, baseline: None };
         };
         let can_refer = can_refer
             && self.losses < MOST_LOSSES
             && self.in_flight + u16::from(self.losses) < MAX_UPDATES_SINCE_BASELINE.into()
-            && !self.lacks_samples_before(update, entity);
+            && !self.lacks_samples_before(update, subject.world);
         let held = self.held.filter(|_| can_refer);
-        let usable =
-            held.and_then(|newest| entity.stream_of(newest).usable(Acknowledged { newest, earlier: self.history }));
+        let usable = held.and_then(|newest| {
+            subject.published.head(self.entity, newest.tier()).usable(Acknowledged { newest, earlier: self.history })
+        });
         let basis = match usable {
             None => Basis::Whole,
             Some((usable, false)) => Basis::Fewer(1 + usable.earlier.count_ones() as usize),
@@ -177,16 +192,18 @@ impl Link {
 
     /// Whether `update` is a sample that follows many which this viewer was not sent. It then needs the whole update's
     /// rates.
-    fn lacks_samples_before(&self, update: UpdateId, entity: &Entity) -> bool {
+    #[inline]
+    fn lacks_samples_before(&self, update: UpdateId, world: &World) -> bool {
         let Some(sent) = self.sent.filter(|&sent| update.since(sent).is_none_or(|steps| steps > 1)) else {
             return false;
         };
-        let info = |id| entity.stream_of(id).info(id);
+        let info = |id| world.get(self.entity).stream_of(id).info(id);
         let Some(sample) = info(update).filter(|info| info.is_inferred) else { return false };
         info(sent).is_none_or(|sent| sample.time_ms - sent.time_ms > LONG_GAP_MS)
     }
 
     /// Notes an entry. `repeats` says when to repeat a first, a second and a later sending.
+    #[inline]
     pub fn note_sent(&mut self, update: Option<UpdateId>, repeats: [WrappingMillis; 3], expects_ack: bool) {
         if update.is_some() && update != self.sent {
             (self.sent, self.sends) = (update, 0);
@@ -196,6 +213,7 @@ impl Link {
     }
 
     /// Notes what became of its oldest entry in flight, which had this update.
+    #[inline]
     pub fn note_fate(&mut self, update: Option<UpdateId>, fate: Fate, now: WrappingMillis) {
         self.in_flight -= 1;
         let update = update.filter(|_| update != self.held);

@@ -7,6 +7,7 @@ mod decide;
 mod delivery;
 mod encode;
 mod entity;
+mod head;
 mod interest;
 mod link;
 mod pack;
@@ -28,7 +29,7 @@ mod wrapping_millis;
 
 use glam::DVec3;
 
-use self::encode::SharedDeltas;
+use self::encode::Published;
 pub use self::interest::Interest;
 use self::interest::InterestIndex;
 pub use self::pack::{Outbox, Packer};
@@ -59,7 +60,7 @@ pub struct Sender {
     interest: InterestIndex,
     clock: SampleClock,
     neighbours: NeighbourIndex,
-    shared: SharedDeltas,
+    published: Published,
     /// One for each thread that has worked at once.
     workers: Vec<Worker>,
     changes: LinkChanges,
@@ -107,7 +108,7 @@ impl Sender {
             interest: InterestIndex::default(),
             clock: SampleClock::default(),
             neighbours: NeighbourIndex::default(),
-            shared: SharedDeltas::default(),
+            published: Published::default(),
             workers: Vec::new(),
             changes: Vec::new(),
             origin: DVec3::ZERO,

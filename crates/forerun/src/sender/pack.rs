@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::delivery::SentEntry;
-use super::encode::{self, DeltaKey, SharedDeltas};
-use super::link::{Link, Visibility};
+use super::encode::{self, Published};
+use super::link::{Link, Subject, Visibility};
 use super::stream::{UpdateId, UpdateInfo};
 use super::viewer::Viewer;
 use super::world::World;
@@ -32,7 +32,7 @@ const NEW_TIER_ERROR: f32 = 2.0;
 #[derive(Debug)]
 pub struct Outbox<'a> {
     pub(super) world: &'a World,
-    pub(super) shared: &'a SharedDeltas,
+    pub(super) published: &'a Published,
     pub(super) viewer: &'a mut Viewer,
 }
 
@@ -44,7 +44,7 @@ impl Outbox<'_> {
 
     /// The next packet, as [`Sender::packet`](crate::Sender::packet) gives it.
     pub fn packet<'p>(&mut self, packer: &'p mut Packer) -> Option<&'p [u8]> {
-        packer.next(self.world, self.shared, self.viewer)
+        packer.next(self.world, self.published, self.viewer)
     }
 }
 
@@ -88,10 +88,10 @@ impl Packer {
         Self::default()
     }
 
-    pub(super) fn next(&mut self, world: &World, shared: &SharedDeltas, viewer: &mut Viewer) -> Option<&[u8]> {
+    pub(super) fn next(&mut self, world: &World, published: &Published, viewer: &mut Viewer) -> Option<&[u8]> {
         let ready = &mut viewer.progress.ready;
         let Some((low, high)) = ready.pop_front().zip(ready.pop_front()) else {
-            return self.pack(world, shared, viewer);
+            return self.pack(world, published, viewer);
         };
         self.bytes.clear();
         self.bytes.extend(ready.drain(..usize::from(u16::from_le_bytes([low, high]))));
@@ -99,16 +99,16 @@ impl Packer {
     }
 
     /// Makes all of a viewer's packets, for [`Self::next`] to hand out. Any that an earlier tick left are lost.
-    pub(super) fn pack_ahead(&mut self, world: &World, shared: &SharedDeltas, viewer: &mut Viewer) {
+    pub(super) fn pack_ahead(&mut self, world: &World, published: &Published, viewer: &mut Viewer) {
         viewer.progress.ready.clear();
-        while let Some(packet) = self.pack(world, shared, viewer) {
+        while let Some(packet) = self.pack(world, published, viewer) {
             viewer.progress.ready.extend((packet.len() as u16).to_le_bytes());
             viewer.progress.ready.extend(packet);
         }
         viewer.progress.finished_tick = world.ticks;
     }
 
-    fn pack(&mut self, world: &World, shared: &SharedDeltas, viewer: &mut Viewer) -> Option<&[u8]> {
+    fn pack(&mut self, world: &World, published: &Published, viewer: &mut Viewer) -> Option<&[u8]> {
         let is_first = viewer.progress.started_tick != world.ticks;
         if viewer.progress.finished_tick == world.ticks || viewer.delivery.must_wait(world.now, is_first) {
             return None;
@@ -116,7 +116,7 @@ impl Packer {
         let (header, base) = viewer.delivery.next_header(world, viewer.session?, viewer.id);
         // The baselines must be those of the base, even if an acknowledgement has come since the tick.
         viewer.apply_fates(WrappingMillis::of(world.now));
-        let mut builder = PacketBuilder { world, shared, viewer, header, base, packer: self };
+        let mut builder = PacketBuilder { world, published, viewer, header, base, packer: self };
         builder.list_candidates(is_first);
         let is_made = builder.fill();
         if is_made {
@@ -132,7 +132,7 @@ impl Packer {
 /// One packet in the making.
 struct PacketBuilder<'a> {
     world: &'a World,
-    shared: &'a SharedDeltas,
+    published: &'a Published,
     viewer: &'a mut Viewer,
     header: Header,
     base: Option<Header>,
@@ -228,39 +228,40 @@ impl PacketBuilder<'_> {
         self.header.complete = candidates.len() == viewer.due && !viewer.view.needs_refresh;
         let mut encoder = self.header.write(bytes, codec, self.base.as_ref());
         let (mut packet, mut list) = (PacketContext::new(self.header.game_ms()), EntryList::default());
+        let subject = Subject { world, published: self.published, viewer: viewer.id };
         for (fitted, candidate) in candidates.iter_mut().enumerate() {
             let link = viewer.link(candidate.slot).expect("a candidate has a link");
-            let entity = world.get(link.entity);
-            let plan = link.plan(entity, viewer.id, self.base.is_some(), !viewer.pressure.is_none());
+            let plan = link.plan(&subject, self.base.is_some(), !viewer.pressure.is_none());
+            let entity = || world.get(link.entity);
             let presence = match link.visibility() {
                 Visibility::Shown => Presence::Shown,
                 Visibility::Hidden => Presence::Hidden,
-                Visibility::Ended => Presence::Ended(entity.ended_ms.unwrap_or(packet.time_ms)),
+                Visibility::Ended => Presence::Ended(entity().ended_ms.unwrap_or(packet.time_ms)),
             };
             let (start, entry) =
                 (encoder.position(), Entry { slot: candidate.slot.into(), presence, basis: plan.basis });
             // Errors are for readers: the sender's own values are in range.
             _ = list.code(&mut encoder, codec, &packet, Some(entry));
             if let Some(update) = plan.update {
-                let stream = entity.stream_of(update);
-                (candidate.update, candidate.info) = (plan.update, *stream.info(update).expect("it is kept"));
+                let head = self.published.head(link.entity, update.tier());
+                let info = || *entity().stream_of(update).info(update).expect("it is kept");
+                (candidate.update, candidate.info) =
+                    (plan.update, if head.newest == plan.update { head.info } else { info() });
                 if let Some(baseline) = plan.baseline {
-                    let shared =
-                        DeltaKey::new(entity, update, baseline).and_then(|key| self.shared.get(link.entity, key));
-                    let (deltas, delta) = shared.unwrap_or_else(|| {
-                        let record = || encode::record(deltas, entity, update, baseline, &world.config, batch);
+                    let (deltas, delta) = self.published.delta(link.entity, update, baseline).unwrap_or_else(|| {
+                        let record = || encode::record(deltas, entity(), update, baseline, &world.config, batch);
                         let delta = *candidate.own_delta.get_or_insert_with(record);
                         (&*deltas, delta)
                     });
-                    deltas.write(
-                        delta,
+                    deltas.write(delta, &mut encoder, codec, &mut packet, (head.kind, candidate.info.time_ms));
+                } else {
+                    _ = entity().stream_of(update).update(update).code(
                         &mut encoder,
                         codec,
                         &mut packet,
-                        (entity.identity.kind, candidate.info.time_ms),
+                        None,
+                        &mut batch.workspace,
                     );
-                } else {
-                    _ = stream.update(update).code(&mut encoder, codec, &mut packet, None, &mut batch.workspace);
                 }
             }
             candidate.bits = encoder.position().saturating_sub(start) as u32;

@@ -1,6 +1,7 @@
 //! Brings a viewer's links up to date with its acknowledgements and the tick's news, and finds which are due.
 
-use super::encode::{DeltaKey, SharedDeltas};
+use super::encode::Published;
+use super::link::Subject;
 use super::status::News;
 use super::viewer::Viewer;
 use super::world::World;
@@ -9,10 +10,10 @@ use crate::values::math::set_bits;
 
 impl Viewer {
     /// `has_news` says whether any entity has.
-    pub fn review(&mut self, world: &World, shared: &SharedDeltas, has_news: bool) {
+    pub fn review(&mut self, world: &World, published: &Published, has_news: bool) {
         self.delivery.expire(world.now);
         self.apply_fates(WrappingMillis::of(world.now));
-        let longest_wait_ms = if has_news || self.is_unsettled { self.review_links(world, shared) } else { 0 };
+        let longest_wait_ms = if has_news || self.is_unsettled { self.review_links(world, published) } else { 0 };
         let room = self.room(world.now);
         self.view.has_moved |= self.pressure.update(world.now, longest_wait_ms, room);
     }
@@ -26,7 +27,7 @@ impl Viewer {
     }
 
     /// Returns the longest that any has waited.
-    fn review_links(&mut self, world: &World, shared: &SharedDeltas) -> u16 {
+    fn review_links(&mut self, world: &World, published: &Published) -> u16 {
         let (now, can_refer) = (WrappingMillis::of(world.now), self.delivery.has_base(world.now));
         let (mut due, mut is_unsettled, mut longest_wait_ms) = (0, false, 0);
         // Most links have nothing to send. Each group is sifted without a branch, and without touching their entities.
@@ -40,18 +41,15 @@ impl Viewer {
             }
             for place in set_bits(stirred) {
                 let link = group[place].as_mut().expect("it was just seen");
-                let entity = world.get(link.entity);
-                if !link.review(entity, self.id, now) {
+                let subject = Subject { world, published, viewer: self.id };
+                if !link.review(&subject, now) {
                     continue;
                 }
                 (due, longest_wait_ms) = (due + 1, longest_wait_ms.max(link.timer.waited_ms(now)));
-                if entity.audience[usize::from(link.tier)] > 1
-                    && world.news[link.entity as usize].has_any(News::updated(link.tier))
-                {
-                    let plan = link.plan(entity, self.id, can_refer, false);
-                    let key =
-                        plan.update.zip(plan.baseline).and_then(|(update, held)| DeltaKey::new(entity, update, held));
-                    key.into_iter().for_each(|key| shared.want(link.entity, key));
+                let head = published.head(link.entity, link.tier);
+                if head.is_shared && world.news[link.entity as usize].has_any(News::updated(link.tier)) {
+                    let plan = link.plan(&subject, can_refer, false);
+                    plan.baseline.filter(|_| plan.update == head.newest).into_iter().for_each(|held| head.want(held));
                 }
             }
         }

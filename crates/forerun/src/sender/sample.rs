@@ -183,7 +183,7 @@ pub(super) fn infer(
     if update.time_ms - stream.latest.update.time_ms <= SHORTEST_GAP_MS {
         return None;
     }
-    let baseline = Baseline::new(&update, &mut stream.updates());
+    let baseline = Baseline::new(&rules.codec, &update, &mut stream.updates());
     let history = baseline.own_history(&rules.codec);
     let model = rules.codec.model.as_deref().filter(|model| model.features.knows_steps(&history));
     let tolerances = [rules.settings.tolerance, rules.settings.angle_tolerance].map(|tolerance| tolerance * factor);

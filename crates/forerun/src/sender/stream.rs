@@ -2,18 +2,19 @@
 
 use std::num::NonZeroU32;
 
+use super::head::Head;
 use crate::config::{KindRules, MAX_TIERS};
 use crate::protocol::limits::MAX_BASELINE_REACH;
 use crate::protocol::wire::baseline::Baseline;
 use crate::protocol::wire::packed::{MOST_BYTES, pack, unpack};
 use crate::protocol::wire::update::{Predicted, Update};
 use crate::seams::predict::batch::{Batch, CurveKind};
-use crate::seams::predict::sampled::{Contest, HISTORY};
+use crate::seams::predict::sampled::Contest;
 use crate::values::math::set_bits;
 use crate::values::{Curve, Time};
 
 /// The least and the most updates that a stream keeps. The number is always a power of two.
-pub(super) const KEPT: [usize; 2] = [16, 256];
+pub(super) const KEPT: [usize; 2] = [16, 64];
 const TIER_BITS: u32 = 3;
 const _: () = assert!(MAX_TIERS < 1 << TIER_BITS);
 /// Room for an update to grow by, as its numbers do.
@@ -59,13 +60,6 @@ pub(super) struct Acknowledged {
 
 const _: () = assert!(u16::BITS <= MAX_BASELINE_REACH);
 
-impl Acknowledged {
-    /// How far before the newest each of the others is.
-    fn steps_back(self) -> impl Iterator<Item = i32> {
-        set_bits(self.earlier.into()).map(|bit| bit as i32 + 1)
-    }
-}
-
 /// What packing reads of an update.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct UpdateInfo {
@@ -86,7 +80,6 @@ pub(super) struct Miss {
 }
 
 #[derive(Debug)]
-#[repr(C)] // What every viewer reads comes first, in one cache line.
 pub(super) struct Stream {
     pub newest: UpdateId,
     /// How many updates before the newest are kept.
@@ -134,6 +127,7 @@ impl Stream {
     }
 
     /// An update that is kept. Only the newest sample has rates.
+    #[inline]
     pub fn update(&self, id: UpdateId) -> Update {
         if id == self.newest {
             return self.latest.update;
@@ -164,26 +158,24 @@ impl Stream {
         id.and_then(|id| self.info(id)).map_or(WORST_ERROR, sum).min(WORST_ERROR)
     }
 
-    /// The part of `acknowledged` that a baseline takes and that is still kept, and whether that baseline is full.
-    pub fn usable(&self, acknowledged: Acknowledged) -> Option<(Acknowledged, bool)> {
-        let (mut usable, mut oldest) = (Acknowledged { earlier: 0, ..acknowledged }, self.info(acknowledged.newest)?);
-        for back in acknowledged.steps_back().take(HISTORY - 1) {
-            let Some(info) = self.info(usable.newest.plus(-back)).filter(|_| oldest.is_inferred) else { break };
-            (usable.earlier, oldest) = (usable.earlier | 1 << (back - 1), info);
-        }
-        Some((usable, !oldest.is_inferred || usable.earlier.count_ones() as usize == HISTORY - 1))
+    /// The baseline of updates that are all kept.
+    pub fn baseline(&self, usable: Acknowledged, rules: &KindRules) -> Baseline {
+        let mut earlier = set_bits(usable.earlier.into()).map(|bit| self.update(usable.newest.plus(-1 - bit as i32)));
+        Baseline::new(&rules.codec, &self.update(usable.newest), &mut earlier)
     }
 
-    /// The baseline that is `usable`, and its newest update's curve unless that is inferred.
-    pub fn baseline(&self, usable: Acknowledged, rules: &KindRules, batch: &mut Batch) -> (Baseline, Option<Curve>) {
-        let mut earlier = usable.steps_back().map(|back| self.update(usable.newest.plus(-back)));
-        let baseline = Baseline::new(&self.update(usable.newest), &mut earlier);
-        let (update, kind) = (baseline.newest(), baseline.newest().choice.curve);
-        let curve = (!kind.is_inferred()).then(|| {
-            let known = self.own_curves.iter().chain([&self.latest.curve]).find(|curve| curve.start() == update.time());
-            known.copied().unwrap_or_else(|| batch.run_alone(&rules.prediction, kind, &update.motion(&rules.codec)))
-        });
-        (baseline, curve)
+    /// The curve of one of its updates that carries one.
+    pub fn curve_of(&self, update: &Update, rules: &KindRules, batch: &mut Batch) -> Curve {
+        let known = self.own_curves.iter().chain([&self.latest.curve]).find(|curve| curve.start() == update.time());
+        let again = || batch.run_alone(&rules.prediction, update.choice.curve, &update.motion(&rules.codec));
+        known.copied().unwrap_or_else(again)
+    }
+
+    /// Tells its viewers of its newest update.
+    pub fn publish(&self, head: &mut Head, audience: u32) {
+        let identity = &self.latest.update.identity;
+        head.advance(self.newest, self.info, self.earlier);
+        (head.kind, head.has_owner, head.is_shared) = (identity.kind, identity.owner.is_some(), audience > 1);
     }
 
     /// Makes `predicted` the newest, and keeps `kept` updates before it.

@@ -35,18 +35,18 @@ impl Sender {
     /// ```
     pub fn tick_parallel(&mut self, now: Time, mut threads: impl FnMut(&(dyn Fn() + Sync))) {
         self.run_tick(now, Some(&mut threads), false);
-        let (world, shared) = (&self.world, &self.shared);
+        let (world, published) = (&self.world, &self.published);
         Workers { all: &mut self.workers, threads: Some(&mut threads) }.run(
             self.viewers.groups(GROUP),
             |group, worker| {
-                group.iter_mut().for_each(|viewer| worker.packer.pack_ahead(world, shared, viewer));
+                group.iter_mut().for_each(|viewer| worker.packer.pack_ahead(world, published, viewer));
             },
         );
     }
 
     /// A preview runs the curve predictor of every entity, seen or not.
     pub(crate) fn run_tick(&mut self, now: Time, threads: Option<Threads<'_>>, is_preview: bool) {
-        let Self { world, viewers, interest, clock, neighbours, shared, .. } = self;
+        let Self { world, viewers, interest, clock, neighbours, published, .. } = self;
         let mut workers = Workers { all: &mut self.workers, threads };
         (world.now, world.ticks) = (now, world.ticks + 1);
         clock.advance(world);
@@ -61,7 +61,7 @@ impl Sender {
 
         // Decide: which entities need an update, and what it holds.
         decide::prepare(world, neighbours, workers.first(), is_preview);
-        let (decider, chunks) = decide::jobs(world, clock, is_preview);
+        let (decider, chunks) = decide::jobs(world, published, clock, is_preview);
         workers.run(chunks, |chunk, worker| decider.run(chunk, &mut worker.decide));
         let mut has_news = !world.changed.is_empty();
         for worker in workers.all.iter_mut() {
@@ -70,10 +70,9 @@ impl Sender {
         }
 
         // Review: what each viewer is due, and against which baselines.
-        shared.make_room(world.entities.len());
         workers.run(viewers.groups(GROUP), |group, worker| {
             for viewer in group {
-                viewer.review(world, shared, has_news);
+                viewer.review(world, published, has_news);
                 worker.longest_trip = worker.longest_trip.max(viewer.delivery.trip_ticks.get() as f32);
             }
         });
@@ -81,10 +80,13 @@ impl Sender {
         world.kept = ((TRIPS_KEPT * longest_trip) as usize + HISTORY_KEPT).next_power_of_two().clamp(KEPT[0], KEPT[1]);
 
         // Encode: each update once for each of those baselines. Packing then only joins the results.
-        workers.run(shared.chunks().zip(world.entities.chunks(CHUNK).zip(world.news.chunks(CHUNK))), |job, worker| {
-            let (chunk, (entities, news)) = job;
-            chunk.encode(entities, news, &world.config, &mut worker.decide.batch);
-        });
+        workers.run(
+            published.chunks(world.entities.len()).zip(world.entities.chunks(CHUNK).zip(world.news.chunks(CHUNK))),
+            |job, worker| {
+                let (chunk, (entities, news)) = job;
+                chunk.encode(entities, news, &world.config, &mut worker.decide.batch);
+            },
+        );
         world.end_tick();
     }
 }

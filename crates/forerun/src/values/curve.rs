@@ -3,6 +3,7 @@
 use glam::Vec3;
 
 use crate::values::course::Course;
+use crate::values::trigonometry::sin_cos;
 use crate::values::{Freedom, Motion, Placement, Time};
 
 /// How many knots a spline has.
@@ -176,7 +177,7 @@ pub(crate) fn arc(velocity: Vec3, rate: f32, t: f32) -> (Vec3, Vec3) {
     }
     let (level, climb) = (velocity.with_y(0.0), Vec3::Y * velocity.y);
     // The half angle keeps 1 - cos precise on a gentle turn.
-    let (half_sin, half_cos) = libm::sincosf(rate * t / 2.0);
+    let (half_sin, half_cos) = sin_cos(rate * t / 2.0);
     let (sin, versine) = (2.0 * half_sin * half_cos, 2.0 * half_sin * half_sin);
     ((level * sin + sideways * versine) / rate + climb * t, level * (1.0 - versine) + sideways * sin + climb)
 }

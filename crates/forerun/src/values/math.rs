@@ -4,13 +4,15 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Quat, Vec3};
 
+use crate::values::trigonometry::{atan2, sin_cos};
+
 /// The rotation about `vector` by its length in radians.
 pub(crate) fn rotation(vector: Vec3) -> Quat {
     let angle = vector.length();
     if angle < 1e-9 {
         return Quat::IDENTITY;
     }
-    let (sin, cos) = libm::sincosf(angle / 2.0);
+    let (sin, cos) = sin_cos(angle / 2.0);
     Quat::from_vec4((vector * (sin / angle)).extend(cos))
 }
 
@@ -19,7 +21,7 @@ pub(crate) fn rotation_between(from: Quat, to: Quat) -> Vec3 {
     let turn = to * from.conjugate();
     let turn = if turn.w < 0.0 { -turn } else { turn };
     let sin = turn.xyz().length();
-    if sin < 1e-9 { Vec3::ZERO } else { turn.xyz() * (2.0 * libm::atan2f(sin, turn.w) / sin) }
+    if sin < 1e-9 { Vec3::ZERO } else { turn.xyz() * (2.0 * atan2(sin, turn.w) / sin) }
 }
 
 /// The angle about +Y from -Z to the body's forward axis.
@@ -30,23 +32,38 @@ pub(crate) fn yaw(orientation: Quat) -> f32 {
     }
     // Facing straight up or down, only the right axis still shows the heading.
     let right = orientation * Vec3::X;
-    libm::atan2f(-right.z, right.x)
+    atan2(-right.z, right.x)
 }
 
 /// The angle about +Y from -Z to `direction`.
 pub(crate) fn heading(direction: Vec3) -> f32 {
-    libm::atan2f(-direction.x, -direction.z)
+    atan2(-direction.x, -direction.z)
 }
 
 /// The angle of the body's forward axis above the ground.
 pub(crate) fn pitch(orientation: Quat) -> f32 {
     let forward = orientation * Vec3::NEG_Z;
-    libm::atan2f(forward.y, (forward.x * forward.x + forward.z * forward.z).sqrt())
+    atan2(forward.y, (forward.x * forward.x + forward.z * forward.z).sqrt())
 }
 
 /// The same angle between -π and π.
 pub(crate) fn wrap(angle: f32) -> f32 {
-    angle - TAU * ((angle + PI) / TAU).floor()
+    let turns = (angle + PI) / TAU;
+    // Most CPUs that a game is built for have no instruction for `floor`.
+    let whole = turns as i64 as f32;
+    angle - TAU * (whole - f32::from(whole > turns))
+}
+
+/// The nearest whole number, with halves away from zero.
+pub(crate) fn nearest(value: impl Into<f64>) -> i64 {
+    let value: f64 = value.into();
+    (value + 0.5_f64.copysign(value)) as i64
+}
+
+/// The rotation about +Y.
+pub(crate) fn yawed(angle: f32) -> Quat {
+    let (sin, cos) = sin_cos(angle / 2.0);
+    Quat::from_xyzw(0.0, sin, 0.0, cos)
 }
 
 /// How far to move a running average after `elapsed` seconds, if it looks back over `window` seconds.

@@ -16,6 +16,7 @@ pub(crate) mod state;
 pub(crate) mod stats;
 pub(crate) mod time;
 pub(crate) mod time_scale;
+pub(crate) mod trigonometry;
 
 pub use self::curve::Curve;
 pub use self::delay::Delay;

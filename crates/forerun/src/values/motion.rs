@@ -3,7 +3,8 @@
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::values::math::{pitch, rotation, rotation_between, wrap, yaw};
+use crate::values::math::{pitch, rotation, rotation_between, wrap, yaw, yawed};
+use crate::values::trigonometry::atan2;
 use crate::values::{MAX_INPUTS, Placement, Time};
 
 /// The most hints that an update carries.
@@ -92,13 +93,13 @@ impl Freedom {
     pub(crate) fn turn(self, from: Quat, by: Vec3) -> Quat {
         match self {
             Self::None => from,
-            Self::Yaw => rotation(Vec3::Y * by.y) * from,
+            Self::Yaw => yawed(by.y) * from,
             Self::Look => {
                 let (up, right) = (from * Vec3::Y, from * Vec3::X);
                 // Pitch stops just short of the poles, where the yaw would flip.
-                let lift = libm::atan2f((from * Vec3::NEG_Z).y, up.y);
+                let lift = atan2((from * Vec3::NEG_Z).y, up.y);
                 let raise = (lift + by.dot(right)).clamp(lift.min(-1.56), lift.max(1.56)) - lift;
-                rotation(Vec3::Y * by.y) * from * rotation(Vec3::X * raise)
+                yawed(by.y) * from * rotation(Vec3::X * raise)
             }
             Self::Full => rotation(by) * from,
         }

@@ -34,7 +34,7 @@ impl Deltas {
         reference: Reference<'_>,
         workspace: &mut Workspace,
     ) -> Delta {
-        let (start, before) = (self.0.len(), &reference.baseline.newest().identity);
+        let (start, before) = (self.0.len(), &reference.baseline.newest.identity);
         let kind_codec = codec.for_kind(before.kind);
         // Errors are for readers: the sender's own values are in range.
         _ = update.code_identity(self, kind_codec, before);

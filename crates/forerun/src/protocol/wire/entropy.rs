@@ -108,10 +108,51 @@ impl From<EntropyModel> for Vec<Vec<i8>> {
     }
 }
 
+/// The chance that an integer is not zero, in the last context that was asked about.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Memo(Option<(Option<Kind>, [u8; SIZES], u16)>);
+
 impl EntropyModel {
     pub(crate) fn code(&self, coder: &mut dyn Coder, kind: Option<Kind>, context: &Context, value: i64) -> i64 {
+        let value = self.decide(coder, context, value, false);
+        coder.observe(kind, context, value);
+        value
+    }
+
+    /// The same, for a field with no leads that is zero in entry after entry.
+    #[inline]
+    pub(crate) fn code_usual(
+        &self,
+        coder: &mut impl Coder,
+        kind: Option<Kind>,
+        context: &Context,
+        value: i64,
+        memo: &mut Memo,
+    ) -> i64 {
+        let chance = match memo.0 {
+            Some((known_kind, sizes, chance)) if (known_kind, sizes) == (kind, context.sizes) => chance,
+            _ => memo.0.insert((kind, context.sizes, self.chance_of_any(context))).2,
+        };
+        let value = if coder.bit(chance, value != 0) { self.decide(coder, context, value, true) } else { 0 };
+        coder.observe(kind, context, value);
+        value
+    }
+
+    fn chance_of_any(&self, context: &Context) -> u16 {
+        let table = self.table(context);
+        let sizes = (0..SIZES).map(|size| context.size_row(size));
+        let rows = sizes.chain((0..LEADS).map(|lead| context.lead_row(lead, false)));
+        probability(rows.fold(context.priors()[0].into(), |logit, row| logit + i32::from(table[row][0])))
+    }
+
+    fn table(&self, context: &Context) -> &[[i8; DECISIONS]; CONTEXTS * LEVELS] {
         let table = self.0.get(usize::from(context.field)).and_then(|table| table.as_chunks().0.as_array());
-        let table: &[[i8; DECISIONS]; CONTEXTS * LEVELS] = table.unwrap_or(&[[0; DECISIONS]; CONTEXTS * LEVELS]);
+        table.unwrap_or(&[[0; DECISIONS]; CONTEXTS * LEVELS])
+    }
+
+    /// `is_any` says that the value is already known not to be zero.
+    fn decide(&self, coder: &mut dyn Coder, context: &Context, value: i64, is_any: bool) -> i64 {
+        let table = self.table(context);
         // Each context picks one row of weights for all the decisions, of which most symbols need only one or two.
         let (priors, mut rows) = (context.priors(), [&table[0]; CONTEXTS]);
         for size in 0..SIZES {
@@ -130,12 +171,14 @@ impl EntropyModel {
             for row in &rows {
                 logit += i32::from(row[decision]);
             }
-            Coder::bit(coder, PROBABILITIES[(logit.clamp(-LOGIT_LIMIT, LOGIT_LIMIT) + LOGIT_LIMIT) as usize], answer)
+            is_any && decision == 0 || Coder::bit(coder, probability(logit), answer)
         };
-        let value = binarise(coder, context.unsigned, value, &mut decide);
-        coder.observe(kind, context, value);
-        value
+        binarise(coder, context.unsigned, value, &mut decide)
     }
+}
+
+fn probability(logit: i32) -> u16 {
+    PROBABILITIES[(logit.clamp(-LOGIT_LIMIT, LOGIT_LIMIT) + LOGIT_LIMIT) as usize]
 }
 
 /// Splits `value` into decisions, and codes what they leave open with even odds.

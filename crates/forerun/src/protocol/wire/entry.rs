@@ -4,6 +4,7 @@ use super::PacketError;
 use super::codec::Codec;
 use super::coder::Coder;
 use super::entropy::Context;
+use super::entropy::Memo;
 use super::header::field;
 use super::update::PacketContext;
 use crate::seams::predict::sampled::HISTORY;
@@ -50,12 +51,14 @@ pub(crate) struct EntryList {
     next_slot: usize,
     count: u32,
     last_form: u8,
+    form_memo: Memo,
     /// How many slots were passed over one by one.
     skipped: u32,
 }
 
 impl EntryList {
     /// Codes the next entry, or `None` for the end of the list.
+    #[inline]
     pub fn code(
         &mut self,
         coder: &mut impl Coder,
@@ -69,8 +72,8 @@ impl EntryList {
         // The share of slots that have had an entry so far gives the odds for the next few.
         let (gap, mut passed) = (entry.map_or(0, |entry| entry.slot - self.next_slot) as u64, 0);
         while passed < LONG_GAP {
-            let chance =
-                (65_536 * u64::from(2 * self.count + 2) / u64::from(2 * (self.count + self.skipped) + 3)).max(16);
+            let chance = (65_536.0 * f64::from(2 * self.count + 2) / f64::from(2 * (self.count + self.skipped) + 3))
+                .max(16.0) as u32;
             if coder.bit(chance.min(65_520) as u16, gap == passed) {
                 break;
             }
@@ -97,7 +100,8 @@ impl EntryList {
             Presence::Ended(time_ms) => (2, time_ms),
         };
         let context = Context::count(field::FORM, [self.last_form.min(3)]);
-        let form = codec.header_entropy.code(coder, None, &context, basis_code + 4 * presence_code);
+        let form =
+            codec.header_entropy.code_usual(coder, None, &context, basis_code + 4 * presence_code, &mut self.form_memo);
         self.last_form = form as u8;
         let mut time = |time_ms: i64| packet.time_ms.wrapping_sub(coder.signed(packet.time_ms.wrapping_sub(time_ms)));
         let presence = match form >> 2 {

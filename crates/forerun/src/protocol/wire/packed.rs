@@ -1,38 +1,73 @@
-//! An update in an eighth of its size, for keeping: a mask of the numbers that are not zero, then each as a varint.
+//! An update in a tenth of its size, for keeping.
+//!
+//! A head of fixed size holds all of a usual sample. Then comes a mask of the other numbers that are not zero, and each
+//! of those as a varint.
 
 use integer_encoding::VarInt;
 
 use super::update::{Identity, Update, curve_code};
 use crate::seams::predict::batch::CurveKind;
+use crate::seams::predict::selector::CurveChoice;
 use crate::values::math::set_bits;
 use crate::values::{Freedom, MAX_EXTRAS, MAX_HINTS, MAX_INPUTS, ViewerId};
 
-const NUMBERS: usize = 6 * 3 + 3 + MAX_INPUTS + MAX_EXTRAS + 6 + MAX_HINTS;
+/// The head has the form, the levels, and the low bits of the teleports, the position and the angles.
+const HEAD: usize = 4 + 3 * 4 + 3 * 2;
+const NUMBERS: usize = 4 * 3 + MAX_INPUTS + MAX_EXTRAS + 5 + 7 + MAX_HINTS;
 /// No update takes more.
-pub(crate) const MOST_BYTES: usize = 10 * (NUMBERS + 1);
+pub(crate) const MOST_BYTES: usize = HEAD + 10 * (NUMBERS + 1);
 
 /// Packs all but its time, entity, life and kind, at the start of `buffer`.
 pub(crate) fn pack<'a>(update: &Update, buffer: &'a mut [u8; MOST_BYTES]) -> &'a [u8] {
+    let Update { identity, choice, codes, .. } = update;
+    let form = (curve_code(choice.curve) as u8) << 3 | u8::from(choice.fine) << 2 | identity.freedom as u8;
+    buffer[..4].copy_from_slice(&[
+        form,
+        identity.levels[0] as u8,
+        identity.levels[1] as u8,
+        identity.teleport_count as u8,
+    ]);
+    for axis in 0..3 {
+        buffer[4 + 4 * axis..][..4].copy_from_slice(&(codes.position[axis] as i32).to_le_bytes());
+        buffer[16 + 2 * axis..][..2].copy_from_slice(&(codes.angles[axis] as i16).to_le_bytes());
+    }
     let (mut numbers, mut count, mut mask) = ([0; NUMBERS], 0, 0_u64);
     exchange(&mut { *update }, |number| {
         (numbers[count], mask, count) = (number, mask | u64::from(number != 0) << count, count + 1);
         number
     });
-    let start = mask.encode_var(buffer);
+    let start = HEAD + mask.encode_var(&mut buffer[HEAD..]);
     let end = set_bits(mask).fold(start, |end, index| end + numbers[index].encode_var(&mut buffer[end..]));
     &buffer[..end]
 }
 
 /// Undoes [`pack`], for the entity, life and kind of `identity`.
-pub(crate) fn unpack(mut bytes: &[u8], time_ms: i64, identity: &Identity) -> Update {
+#[inline]
+pub(crate) fn unpack(bytes: &[u8], time_ms: i64, &Identity { entity, life, kind, .. }: &Identity) -> Update {
+    let (head, rest) = bytes.split_first_chunk::<HEAD>().expect("these bytes came from `pack`");
+    let (form, position, angles) = (usize::from(head[0]), head[4..16].as_chunks().0, head[16..].as_chunks().0);
+    let (freedom, levels) = (Freedom::ALL[form & 3], [(head[1] as i8).into(), (head[2] as i8).into()]);
+    let identity =
+        Identity { entity, life, kind, teleport_count: head[3].into(), freedom, levels, ..Identity::default() };
+    let choice = CurveChoice { curve: CurveKind::ALL[form >> 3], fine: form & 4 != 0 };
+    let mut update = Update { time_ms, identity, choice, codes: Default::default() };
+    for axis in 0..3 {
+        update.codes.position[axis] = i32::from_le_bytes(position[axis]).into();
+        update.codes.angles[axis] = i16::from_le_bytes(angles[axis]).into();
+    }
+    if rest[0] != 0 {
+        unpack_rest(rest, &mut update);
+    }
+    update
+}
+
+fn unpack_rest(mut bytes: &[u8], update: &mut Update) {
     let (mut numbers, mut count) = ([0; NUMBERS], 0);
     set_bits(read_varint(&mut bytes)).for_each(|index| numbers[index] = read_varint(&mut bytes));
-    let mut update = Update { time_ms, identity: *identity, ..Update::default() };
-    exchange(&mut update, |_| {
+    exchange(update, |_| {
         count += 1;
         numbers[count - 1]
     });
-    update
 }
 
 fn read_varint<T: VarInt>(bytes: &mut &[u8]) -> T {
@@ -41,23 +76,16 @@ fn read_varint<T: VarInt>(bytes: &mut &[u8]) -> T {
     number
 }
 
-/// Replaces each number by what `swap` gives for it. Those that are seldom used go last, to keep the mask short.
+/// Replaces each number that the head lacks by what `swap` gives for it. Those that are seldom used go last, to keep the mask short.
 #[inline(always)]
-fn exchange(Update { identity, choice, codes, .. }: &mut Update, mut swap: impl FnMut(i64) -> i64) {
-    let curve = curve_code(choice.curve) as usize;
-    let form = swap((curve << 3 | usize::from(choice.fine) << 2 | identity.freedom as usize) as i64) as usize;
-    (choice.curve, choice.fine, identity.freedom) = (CurveKind::ALL[form >> 3], form & 4 != 0, Freedom::ALL[form & 3]);
-    identity.levels.iter_mut().for_each(|level| *level = swap((*level).into()) as i16);
-    codes.position.iter_mut().for_each(|code| *code = swap(*code));
+fn exchange(Update { identity, codes, .. }: &mut Update, mut swap: impl FnMut(i64) -> i64) {
     let mut list = |codes: &mut [i32]| codes.iter_mut().for_each(|code| *code = swap((*code).into()) as i32);
-    list(&mut codes.angles);
     list(&mut codes.spin);
     list(&mut codes.velocity);
     list(&mut codes.acceleration);
     list(&mut codes.trend);
     list(&mut codes.inputs);
     list(&mut codes.extras);
-    identity.teleport_count = swap(identity.teleport_count.into()) as u32;
     identity.epoch = swap(identity.epoch.into()) as u32;
     let mut optional = |value: Option<u64>| {
         let (is_some, value) = (swap(value.is_some().into()) != 0, swap(value.unwrap_or(0) as i64));
@@ -65,6 +93,11 @@ fn exchange(Update { identity, choice, codes, .. }: &mut Update, mut swap: impl 
     };
     identity.owner = optional(identity.owner.map(|owner| owner.0)).map(ViewerId);
     identity.parent = optional(identity.parent);
+    // What the low bits in the head leave of a number.
+    let mut high = |value: i64, low: i64| low.wrapping_add(swap(value.wrapping_sub(low)));
+    identity.teleport_count = high(identity.teleport_count.into(), (identity.teleport_count as u8).into()) as u32;
+    codes.position.iter_mut().for_each(|code| *code = high(*code, (*code as i32).into()));
+    codes.angles.iter_mut().for_each(|code| *code = high((*code).into(), (*code as i16).into()) as i32);
     codes.hints.iter_mut().for_each(|hint| *hint = swap((*hint).into()) as i16);
 }
 
@@ -73,7 +106,6 @@ fn any_update_comes_back() {
     use rand::{Rng, SeedableRng};
 
     use crate::protocol::wire::quantiser::Codes;
-    use crate::seams::predict::selector::CurveChoice;
 
     let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
     for round in 0..3000 {
@@ -84,7 +116,7 @@ fn any_update_comes_back() {
             owner: (round % 3 == 0).then(|| ViewerId(number() as u64)),
             parent: (round % 5 == 0).then(|| number() as u64),
             freedom: Freedom::ALL[round % 4],
-            levels: [(); 2].map(|()| number() as i16),
+            levels: [(); 2].map(|()| (number() as i8).into()),
             ..Identity::default()
         };
         let [angles, spin, velocity, acceleration, trend] = [[(); 3]; 5].map(|axes| axes.map(|()| number() as i32));

@@ -6,7 +6,7 @@ use super::baseline::Baseline;
 use super::codec::KindCodec;
 use super::coder::Coder;
 use super::entropy::Context;
-use super::mixture::{AxisCoder, COMPONENTS, PARAMETERS, Posterior, Prior};
+use super::mixture::{AxisCoder, COMPONENTS, Mixture, PARAMETERS, Posterior};
 use super::quantiser::{Codes, Grid};
 use super::residuals::field;
 use super::update::Update;
@@ -14,7 +14,7 @@ use crate::seams::predict::Workspace;
 use crate::seams::predict::batch::{CurveKind, Sample};
 use crate::seams::predict::features::squash;
 use crate::seams::predict::sampled::{CONTEXT, History, SampleFeatures, SampleModel, TERMS};
-use crate::values::math::{heading, pitch, rotation, rotation_between, yaw};
+use crate::values::math::{nearest, pitch, rotation, rotation_between, yaw, yawed};
 use crate::values::{Freedom, Time};
 
 /// The shares of its own recent accelerations, and of all three axes', by which an axis is expected to miss.
@@ -31,35 +31,36 @@ pub(super) fn code(
     baseline: &Baseline,
     workspace: &mut Workspace,
 ) {
-    let before = baseline.newest();
+    let before = &baseline.newest;
     let coded_as = if update.choice.curve.is_inferred() { update.choice.curve } else { before.choice.curve };
     let model = codec.model.as_deref().filter(|_| coded_as != CurveKind::Sample(Sample::Plain));
-    let history = baseline.history(codec, update);
-    let history = if model.is_some() { history.for_networks() } else { history };
+    let mut history = baseline.history(codec, update);
+    if model.is_none() {
+        history.estimate();
+    }
     let question = Question::new(&history, update.grid(codec), update.time(), model.map(|model| &model.features));
     let (codes, kind) = (&mut update.codes, Some(before.identity.kind));
     let Workspace { inputs, scratch, .. } = workspace;
     model.into_iter().for_each(|model| model.features.describe(&history, question.to_world, inputs));
-    let mut mixture = |stage: usize, (prior, context): (Prior, [f32; CONTEXT])| {
+    let mut network = |stage: usize, model: &SampleModel, (maps, context): ([Mat3; 3], [f32; CONTEXT])| {
         let mut outputs = [0.0; COMPONENTS * PARAMETERS];
-        let outputs = model.map(|model| {
-            inputs.truncate(model.features.width());
-            inputs.extend_from_slice(&context);
-            model.odds[stage].run(inputs, &mut outputs, scratch);
-            &outputs[..]
-        });
-        prior.mixture(outputs)
+        inputs.truncate(model.features.width());
+        inputs.extend_from_slice(&context);
+        model.odds[stage].run(inputs, &mut outputs, scratch);
+        (maps, outputs)
     };
     if history.freedom != Freedom::None {
-        question.code_angles(
-            &mut Posterior { coder, mixture: mixture(0, question.angle_prior()), values: Vec3::ZERO },
-            codes,
-        );
+        let mut mixture = question.angle_prior();
+        if let Some((maps, outputs)) = model.map(|model| network(0, model, question.angle_context())) {
+            mixture.correct(&maps, &outputs);
+        }
+        question.code_angles(&mut Posterior { coder, mixture, values: Vec3::ZERO }, codes);
     }
-    question.code_position(
-        &mut Posterior { coder, mixture: mixture(1, question.position_prior(codes)), values: Vec3::ZERO },
-        codes,
-    );
+    let mut mixture = question.position_prior();
+    if let Some((maps, outputs)) = model.map(|model| network(1, model, question.position_context(codes))) {
+        mixture.correct(&maps, &outputs);
+    }
+    question.code_position(&mut Posterior { coder, mixture, values: Vec3::ZERO }, codes);
     for index in 0..codec.extras.len() {
         let (code, old) = (&mut codes.extras[index], before.codes.extras[index]);
         let context = Context { unsigned: false, ..Context::count(field::EXTRAS + index as u8, [1]) };
@@ -89,6 +90,9 @@ pub(crate) struct Question<'a> {
     gap: f32,
     /// The orientation that the built-in formulas expect.
     expected: Quat,
+    /// Its pitch and yaw, and the matrix from a small turn to the change in its three angles.
+    look: [f32; 2],
+    to_angles: Mat3,
     /// From the networks' axes, and the accelerations that are their units.
     pub to_world: Quat,
     units: [f32; 2],
@@ -100,7 +104,17 @@ impl<'a> Question<'a> {
         let expected = history.freedom.turn(history.newest.orientation, history.trends[1].after(gap));
         let (to_world, units) = features
             .map_or((Quat::IDENTITY, [1.0; 2]), |features| (features.to_world(history), features.accelerations));
-        Self { history, grid, gap, expected, to_world, units }
+        let look = [if history.freedom.allows(0) { pitch(expected) } else { 0.0 }, yaw(expected)];
+        let to_angles = match history.freedom {
+            // Near a pole, a small turn is a large change of yaw.
+            Freedom::Full => {
+                let lift = (expected * Vec3::NEG_Z).y;
+                let stretch = 1.0 / (1.0 - lift * lift).max(0.04).sqrt();
+                Mat3::from_diagonal(Vec3::new(1.0, stretch, 1.0)) * Mat3::from_quat(to_look(look))
+            }
+            _ => Mat3::from_cols(history.newest.orientation * Vec3::X, Vec3::Y, Vec3::ZERO).transpose(),
+        };
+        Self { history, grid, gap, expected, look, to_angles, to_world, units }
     }
 
     /// The steps by which a unit of acceleration would move the sample. None lasts for more than about a second.
@@ -115,10 +129,10 @@ impl<'a> Question<'a> {
     }
 
     /// The built-in estimate of the miss on three axes, which `to_axes` takes the world's to.
-    fn spread(&self, channel: usize, to_axes: Mat3) -> Vec3 {
+    fn spread(&self, channel: usize, to_axes: impl Fn(Vec3) -> Vec3) -> Vec3 {
         let History { trends, gaps, steps, .. } = self.history;
         let ([newer, older], [last, before, _]) = (trends[channel].changes, trends[channel].chords);
-        let size = |vector: Vec3| (to_axes * vector).abs();
+        let size = |vector: Vec3| to_axes(vector).abs();
         let unrest = (2.0 * size(newer) + size(older)) * self.reach(channel);
         // An axis that moves shares in the others' unrest, and in the rounding of the poses that it is predicted from.
         let shared = SHARED_UNREST * unrest.element_sum() + 0.2 + 0.1 * (self.gap / gaps[0]).min(8.0);
@@ -126,19 +140,11 @@ impl<'a> Question<'a> {
         (OWN_UNREST * unrest + moving * shared + LEAST_SPREAD).min(Vec3::splat(1e9))
     }
 
-    pub fn angle_prior(&self) -> (Prior, [f32; CONTEXT]) {
+    /// How a network's outputs bear on the angles' mixture, and its inputs besides the history's.
+    pub fn angle_context(&self) -> ([Mat3; 3], [f32; CONTEXT]) {
         let lift = (self.expected * Vec3::NEG_Z).y;
-        let to_look = (rotation(Vec3::Y * yaw(self.expected)) * rotation(Vec3::X * pitch(self.expected))).conjugate();
-        let to_angles = match self.history.freedom {
-            // Near a pole, a small turn is a large change of yaw.
-            Freedom::Full => {
-                let stretch = 1.0 / (1.0 - lift * lift).max(0.04).sqrt();
-                Mat3::from_diagonal(Vec3::new(1.0, stretch, 1.0)) * Mat3::from_quat(to_look)
-            }
-            _ => Mat3::from_cols(self.history.newest.orientation * Vec3::X, Vec3::Y, Vec3::ZERO).transpose(),
-        };
-        let mean = to_angles * Mat3::from_quat(self.to_world) * self.unit(1);
-        let (right, mut context) = (to_look * (self.expected * Vec3::X), [0.0; CONTEXT]);
+        let mean = self.to_angles * Mat3::from_quat(self.to_world) * self.unit(1);
+        let (right, mut context) = (to_look(self.look) * (self.expected * Vec3::X), [0.0; CONTEXT]);
         context[..6].copy_from_slice(&[
             self.gap_feature(),
             lift,
@@ -147,19 +153,27 @@ impl<'a> Question<'a> {
             right.y,
             2.0 * right.x * right.y,
         ]);
+        ([mean, Mat3::IDENTITY, Mat3::IDENTITY], context)
+    }
+
+    pub fn angle_prior(&self) -> Mixture {
         // In a world that is the XY plane, things only ever roll.
         let is_planar = |turn: Vec3| turn.x == 0.0 && turn.y == 0.0;
         let only_rolls = is_planar(self.history.newest.orientation.xyz())
             && self.history.trends[1].chords.into_iter().all(is_planar);
         let freedom =
             if only_rolls && self.history.freedom == Freedom::Full { Vec3::new(0.02, 0.02, 1.0) } else { Vec3::ONE };
-        (Prior { spread: self.spread(1, to_angles), freedom, maps: [mean, Mat3::IDENTITY, Mat3::IDENTITY] }, context)
+        Mixture::new(self.spread(1, |turn| self.to_angles * turn), freedom)
     }
 
-    /// `codes` holds the sample's angles.
-    pub fn position_prior(&self, codes: &Codes) -> (Prior, [f32; CONTEXT]) {
+    pub fn position_prior(&self) -> Mixture {
+        Mixture::new(self.spread(0, |offset| offset), Vec3::ONE)
+    }
+
+    /// As [`Self::angle_context`], for the position. `codes` holds the sample's angles.
+    pub fn position_context(&self, codes: &Codes) -> ([Mat3; 3], [f32; CONTEXT]) {
         // Misses along and across the way of travel differ in size, and both mix the grid's x and z.
-        let (sin, cos) = libm::sincosf(heading(self.history.trends[0].rate));
+        let Vec3 { x: sin, z: cos, .. } = -self.history.trends[0].rate.with_y(0.0).normalize_or(Vec3::Z);
         let (sin2, cos2) = (2.0 * sin * cos, cos * cos - sin * sin);
         let scale = Mat3::from_cols(Vec3::X + Vec3::Z, Vec3::Y, (Vec3::X - Vec3::Z) * cos2);
         let coupling = Mat3::from_cols(Vec3::new(cos, 0.0, -sin), Vec3::Y * sin2, Vec3::new(sin, 0.0, cos));
@@ -173,7 +187,7 @@ impl<'a> Question<'a> {
         surprise.write_to_slice(&mut context[3..]);
         (to_frame * (orientation * Vec3::NEG_Z + self.to_world * Vec3::Z) * 2.0).write_to_slice(&mut context[6..]);
         (to_frame * (orientation * Vec3::Y - self.to_world * Vec3::Y) * 2.0).write_to_slice(&mut context[9..]);
-        (Prior { spread: self.spread(0, Mat3::IDENTITY), freedom: Vec3::ONE, maps }, context)
+        (maps, context)
     }
 
     fn gap_feature(&self) -> f32 {
@@ -191,8 +205,8 @@ impl<'a> Question<'a> {
     pub(crate) fn code_angles(&self, coder: &mut dyn AxisCoder, codes: &mut Codes) {
         let (grid, freedom) = (&self.grid, self.history.freedom);
         let (step, half) = (grid.angle(), i64::from(grid.per_turn / 2));
-        let centres = [pitch(self.expected) / step, yaw(self.expected) / step];
-        let miss = |angle: i32, centre: f32| grid.wrap(i64::from(angle) - centre.round() as i64);
+        let centres = [self.look[0] / step, self.look[1] / step];
+        let miss = |angle: i32, centre: f32| grid.wrap(i64::from(angle) - nearest(centre));
         // A body that pitches over a pole keeps its yaw and roll, if its pitch may pass a right angle.
         let over_the_pole = |angles: [i32; 3]| {
             let [pitch, yaw, roll] = angles.map(i64::from);
@@ -200,19 +214,23 @@ impl<'a> Question<'a> {
         };
         let distance = |angles: [i32; 3]| miss(angles[0], centres[0]).abs() + miss(angles[1], centres[1]).abs() / 2;
         let is_steep = |angles: [i32; 3]| freedom == Freedom::Full && angles[0].abs() > grid.per_turn / 4;
-        let (mut angles, other) = (codes.angles, over_the_pole(codes.angles));
-        if is_steep(other) && distance(other) < distance(angles) {
-            angles = other;
-        }
+        let other = (freedom == Freedom::Full).then(|| over_the_pole(codes.angles));
+        let mut angles =
+            other.filter(|&other| is_steep(other) && distance(other) < distance(codes.angles)).unwrap_or(codes.angles);
         for axis in 0..3 {
             angles[axis] = if freedom.allows(axis) {
                 let centre = centres.get(axis).copied().unwrap_or_else(|| grid.roll(angles, self.expected) / step);
-                let nearest = centre.round() as i64 + i64::from(miss(angles[axis], centre));
-                grid.wrap(coder.code(axis, centre.into(), nearest))
+                let unwrapped = nearest(centre) + i64::from(miss(angles[axis], centre));
+                grid.wrap(coder.code(axis, centre.into(), unwrapped))
             } else {
                 0
             };
         }
         codes.angles = if is_steep(angles) { over_the_pole(angles) } else { angles };
     }
+}
+
+/// The rotation that takes away a pitch and a yaw.
+fn to_look([pitch, yaw]: [f32; 2]) -> Quat {
+    (yawed(yaw) * rotation(Vec3::X * pitch)).conjugate()
 }

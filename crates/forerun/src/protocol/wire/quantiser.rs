@@ -1,12 +1,13 @@
 //! The absolute grid that updates lie on. Its steps follow the tolerance.
 
-use std::f32::consts::TAU;
+use std::f32::consts::{SQRT_2, TAU};
 
 use glam::{DVec3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::seams::predict::Parts;
-use crate::values::math::{pitch, rotation, yaw};
+use crate::values::math::{nearest, pitch, yaw};
+use crate::values::trigonometry::{atan2, sin_cos};
 use crate::values::{Freedom, MAX_EXTRAS, MAX_HINTS, MAX_INPUTS, Motion, Placement, Time};
 
 /// Levels to each doubling of a tolerance.
@@ -63,6 +64,12 @@ pub fn level(tolerance: f32) -> i16 {
     ((libm::log2f(tolerance) * LEVELS_PER_OCTAVE).round() as i16).clamp(-LEVEL_LIMIT, LEVEL_LIMIT)
 }
 
+/// The inverse of [`level`].
+fn tolerance(level: i16) -> f32 {
+    const WITHIN_OCTAVE: [f32; LEVELS_PER_OCTAVE as usize] = [1.0, 1.189_207_1, SQRT_2, 1.681_792_9];
+    WITHIN_OCTAVE[level as usize % 4] * f32::from_bits(((127 + (level >> 2)) as u32) << 23)
+}
+
 /// A motion in whole steps. Parts that an update leaves out are zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Codes {
@@ -95,8 +102,9 @@ pub struct Grid {
 impl Grid {
     /// The grid for the [`level`]s of a distance and an angle.
     pub fn new(ratios: &StepRatios, levels: [i16; 2], fine: bool) -> Self {
-        let [metres, radians] = levels.map(|level| libm::exp2f(f32::from(level) / LEVELS_PER_OCTAVE));
+        let [metres, radians] = levels.map(tolerance);
         let (pose, rate) = if fine { (1.0 / FINE, 0.5 / FINE) } else { (1.0, 1.0) };
+        let per_quarter = (TAU / 4.0 / (ratios.angle * radians * pose)).clamp(2.0, 250_000.0);
         Self {
             position: ratios.position * metres * pose,
             velocity: ratios.velocity * metres * rate,
@@ -104,7 +112,7 @@ impl Grid {
             trend: ratios.trend * metres,
             spin: ratios.spin * radians * rate,
             inputs: ratios.inputs,
-            per_turn: 4 * (TAU / 4.0 / (ratios.angle * radians * pose)).ceil().clamp(2.0, 250_000.0) as i32,
+            per_turn: 4 * (per_quarter as i32 + i32::from((per_quarter as i32 as f32) < per_quarter)),
         }
     }
 
@@ -120,7 +128,7 @@ impl Grid {
             * placement.angular_velocity;
         let spin = steps(parts.velocities, spin, self.spin);
         Codes {
-            position: (placement.position / f64::from(self.position)).to_array().map(|steps| steps.round() as i64),
+            position: (placement.position / f64::from(self.position)).to_array().map(nearest),
             angles,
             spin: std::array::from_fn(|axis| if motion.freedom.allows(axis) { spin[axis] } else { 0 }),
             velocity: steps(parts.velocities, placement.velocity, self.velocity),
@@ -160,7 +168,7 @@ impl Grid {
     }
 
     pub(crate) fn angles(&self, orientation: Quat, freedom: Freedom) -> [i32; 3] {
-        let steps = |angle: f32| self.wrap((angle / self.angle()).round() as i64);
+        let steps = |angle: f32| self.wrap(nearest(angle / self.angle()));
         let mut angles = [0; 3];
         if freedom >= Freedom::Yaw {
             angles[1] = steps(yaw(orientation));
@@ -178,12 +186,19 @@ impl Grid {
     pub(crate) fn roll(&self, angles: [i32; 3], orientation: Quat) -> f32 {
         let rest = self.orientation([angles[0], angles[1], 0]).conjugate() * orientation;
         let rest = if rest.w < 0.0 { -rest } else { rest };
-        2.0 * libm::atan2f(rest.z, rest.w)
+        2.0 * atan2(rest.z, rest.w)
     }
 
     pub(crate) fn orientation(&self, angles: [i32; 3]) -> Quat {
-        let [pitch, yaw, roll] = angles.map(|steps| steps as f32 * self.angle());
-        rotation(Vec3::Y * yaw) * rotation(Vec3::X * pitch) * rotation(Vec3::Z * roll)
+        let half_step = self.angle() / 2.0;
+        let half = |axis: usize| sin_cos(angles[axis] as f32 * half_step);
+        let (sin_y, cos_y) = half(1);
+        if angles[0] | angles[2] == 0 {
+            return Quat::from_xyzw(0.0, sin_y, 0.0, cos_y);
+        }
+        let ((sin_x, cos_x), (sin_z, cos_z)) = (half(0), half(2));
+        let [x, y, z, w] = [cos_y * sin_x, sin_y * cos_x, -sin_y * sin_x, cos_y * cos_x];
+        Quat::from_xyzw(x * cos_z + y * sin_z, y * cos_z - x * sin_z, z * cos_z + w * sin_z, w * cos_z - z * sin_z)
     }
 
     /// `body` gives the orientation of these angles.
@@ -215,7 +230,7 @@ impl Freedom {
 }
 
 pub(crate) fn whole(steps: Vec3) -> [i32; 3] {
-    steps.to_array().map(|steps| steps.round() as i32)
+    steps.to_array().map(|steps| nearest(steps).clamp(i32::MIN.into(), i32::MAX.into()) as i32)
 }
 
 pub(crate) fn vector(codes: [i32; 3]) -> Vec3 {
@@ -227,7 +242,7 @@ mod tests {
     use rand::{Rng, SeedableRng};
 
     use super::*;
-    use crate::values::math::rotation_between;
+    use crate::values::math::{rotation, rotation_between};
 
     fn grids() -> impl Iterator<Item = Grid> {
         let grid = |(tolerance, fine)| Grid::new(&StepRatios::default(), [level(tolerance); 2], fine);

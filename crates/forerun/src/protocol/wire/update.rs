@@ -4,6 +4,7 @@ use super::PacketError;
 use super::baseline::Baseline;
 use super::codec::{Codec, KindCodec};
 use super::coder::Coder;
+use super::entropy::Memo;
 use super::entropy::{Context, size_class};
 use super::pose;
 use super::quantiser::{Codes, Grid, LEVEL_LIMIT};
@@ -67,13 +68,20 @@ pub(crate) struct PacketContext {
     pub last_age_ms: Option<i64>,
     /// Whether that was as old as the one before it.
     pub is_age_steady: bool,
+    age_memo: Memo,
     /// Of the last whole update in it. Entities that appear together are alike.
     pub last_whole: Identity,
 }
 
 impl PacketContext {
     pub fn new(time_ms: i64) -> Self {
-        Self { time_ms, last_age_ms: None, is_age_steady: false, last_whole: Identity::default() }
+        Self {
+            time_ms,
+            last_age_ms: None,
+            is_age_steady: false,
+            age_memo: Memo::default(),
+            last_whole: Identity::default(),
+        }
     }
 }
 
@@ -108,7 +116,7 @@ impl Update {
     /// Codes this update as its difference from `baseline`'s prediction, or whole. A reader starts from the default.
     pub fn code(
         &mut self,
-        coder: &mut dyn Coder,
+        coder: &mut impl Coder,
         codec: &Codec,
         packet: &mut PacketContext,
         reference: Option<Reference<'_>>,
@@ -167,13 +175,13 @@ impl Update {
 
     fn code_difference(
         &mut self,
-        coder: &mut dyn Coder,
+        coder: &mut impl Coder,
         codec: &Codec,
         packet: &mut PacketContext,
         reference: Reference<'_>,
         workspace: &mut Workspace,
     ) -> Result<(), PacketError> {
-        let before = &reference.baseline.newest().identity;
+        let before = &reference.baseline.newest.identity;
         let kind_codec = codec.for_kind(before.kind);
         self.code_identity(coder, kind_codec, before)?;
         self.time_ms = code_age(coder, kind_codec, before.kind, packet, self.time_ms);
@@ -205,7 +213,7 @@ impl Update {
         Reference { baseline, curve }: Reference<'_>,
         workspace: &mut Workspace,
     ) -> Result<(), PacketError> {
-        let before = baseline.newest();
+        let before = &baseline.newest;
         let symbol = |coder: &mut dyn Coder, context, value| {
             kind_codec.entropy.code(coder, Some(before.identity.kind), &context, value)
         };
@@ -236,8 +244,9 @@ impl Update {
 }
 
 /// Codes a difference's time, as its age in the packet.
+#[inline]
 pub(super) fn code_age(
-    coder: &mut dyn Coder,
+    coder: &mut impl Coder,
     kind_codec: &KindCodec,
     kind: Kind,
     packet: &mut PacketContext,
@@ -249,7 +258,7 @@ pub(super) fn code_age(
     let sizes = [expected, size_class(last), u8::from(packet.last_age_ms.is_some())];
     let context = Context { unsigned: false, ..Context::count(field::AGE, sizes) };
     let shifted = if age == last { 0 } else { age.wrapping_add((age >= 0).into()) };
-    let age = match kind_codec.entropy.code(coder, Some(kind), &context, shifted) {
+    let age = match kind_codec.entropy.code_usual(coder, Some(kind), &context, shifted, &mut packet.age_memo) {
         0 => last,
         shifted => shifted - i64::from(shifted > 0),
     };

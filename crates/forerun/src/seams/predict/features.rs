@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::play_area::PlayArea;
 use super::{Motion, Parts};
 use crate::values::Placement;
-use crate::values::math::{heading, rotation, yaw};
+use crate::values::math::{heading, yaw, yawed};
 
 /// Standardised features are clamped to this many deviations, so that an outlier cannot give a wild curve.
 const FEATURE_LIMIT: f32 = 6.0;
@@ -29,8 +29,8 @@ impl FeatureAxes {
     pub(crate) fn to_world(self, placement: &Placement) -> Quat {
         match self {
             Self::Body => placement.orientation,
-            Self::Heading => rotation(Vec3::Y * yaw(placement.orientation)),
-            Self::Travel => rotation(Vec3::Y * heading(placement.velocity)),
+            Self::Heading => yawed(yaw(placement.orientation)),
+            Self::Travel => yawed(heading(placement.velocity)),
         }
     }
 }

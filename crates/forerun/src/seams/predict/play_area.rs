@@ -6,6 +6,7 @@ use glam::{DVec3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::values::Placement;
+use crate::values::trigonometry::sin_cos;
 
 const DIAGONAL: f32 = FRAC_1_SQRT_2;
 /// The outward normals of a prism with eight walls: the floor, the ceiling, then the walls.
@@ -95,7 +96,7 @@ impl PlayArea {
         }
 
         for coordinate in across.to_array() {
-            let (mut sin, mut cos) = libm::sincosf(PI * coordinate);
+            let (mut sin, mut cos) = sin_cos(PI * coordinate);
             for _ in 0..self.octaves {
                 out.extend([sin, cos]);
                 (sin, cos) = (2.0 * sin * cos, cos * cos - sin * sin);

@@ -3,6 +3,7 @@
 use glam::{DVec3, Quat, Vec3};
 
 use super::trend::Trend;
+use crate::values::math::{pitch, rotation_between, wrap, yaw};
 use crate::values::{Curve, Freedom, Placement, Time};
 
 /// How many poses a history has.
@@ -17,6 +18,8 @@ pub(crate) struct Point {
     pub time: Time,
     pub position: DVec3,
     pub orientation: Quat,
+    /// Its pitch and yaw, if it has no roll.
+    pub look: [f32; 2],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -29,7 +32,9 @@ pub(crate) struct History {
     pub freedom: Freedom,
     /// The grid's steps, in metres and radians.
     pub steps: [f32; 2],
-    /// For position and for rotation.
+    /// The largest of any of its samples'.
+    coarsest: [f32; 2],
+    /// For position and for rotation. They are straight lines until [`Self::estimate`].
     pub trends: [Trend; 2],
 }
 
@@ -55,40 +60,43 @@ impl History {
             let mut time = if is_recent { curve.start() } else { following.plus_micros(-SPACING_US) };
             for point in &mut points[known..] {
                 let Placement { position, orientation, .. } = curve.at(time);
-                *point = Point { time, position, orientation };
+                *point = Point { time, position, orientation, look: [pitch(orientation), yaw(orientation)] };
                 time = time.plus_micros(-SPACING_US);
             }
             known = HISTORY;
         }
 
         let (mut gaps, mut rates) = ([SPACING_US as f32 / 1e6; HISTORY - 1], [[Vec3::ZERO; HISTORY - 1]; 2]);
+        let right = (points[0].orientation * Vec3::X).with_y(0.0);
         for index in 0..HISTORY - 1 {
             if index + 1 < known {
                 let (to, from) = (&points[index], &points[index + 1]);
                 gaps[index] = (to.time.secs_since(from.time) as f32).clamp(0.001, 100.0);
-                let mut turn = freedom.turn_between(from.orientation, to.orientation);
-                if freedom == Freedom::Look {
+                let turn = if freedom == Freedom::Full {
+                    rotation_between(from.orientation, to.orientation)
+                } else {
                     // A view pitches about its right axis, so all its turns are taken about the newest one.
-                    let raised = turn.dot(from.orientation * Vec3::X);
-                    turn = Vec3::Y * turn.y + points[0].orientation * Vec3::X * raised;
-                }
-                rates[0][index] = (to.position - from.position).as_vec3() / gaps[index];
-                rates[1][index] = turn / gaps[index];
+                    freedom.spin(Vec3::Y * wrap(to.look[1] - from.look[1]) + right * (to.look[0] - from.look[0]))
+                };
+                let per_second = gaps[index].recip();
+                rates[0][index] = (to.position - from.position).as_vec3() * per_second;
+                rates[1][index] = turn * per_second;
             } else if index > 0 {
                 rates.iter_mut().for_each(|rates| rates[index] = rates[index - 1]);
             }
         }
-        let trends = [0, 1].map(|channel| Trend::new(rates[channel], &gaps, coarsest[channel], INERTIA[channel]));
-        Self { newest: points[0], gaps, samples: samples.len(), freedom, steps, trends }
+        let trends = [Trend::straight(rates[0], &gaps), Trend::straight(rates[1], &gaps)];
+        Self { newest: points[0], gaps, samples: samples.len(), freedom, steps, coarsest, trends }
     }
 
-    /// The history as networks start from it.
-    pub fn for_networks(mut self) -> Self {
-        self.trends.iter_mut().for_each(Trend::straighten);
-        self
+    /// Applies the built-in formulas, for where there are no networks.
+    pub fn estimate(&mut self) {
+        for channel in 0..1 + usize::from(self.freedom != Freedom::None) {
+            self.trends[channel].estimate(&self.gaps, self.coarsest[channel], INERTIA[channel]);
+        }
     }
 
-    /// The newest pose, with the rates that the built-in formulas give it.
+    /// The newest pose, with the rates of its trends.
     pub fn placement(&self) -> Placement {
         let Point { position, orientation, .. } = self.newest;
         Placement { position, orientation, velocity: self.trends[0].rate, angular_velocity: self.trends[1].rate }

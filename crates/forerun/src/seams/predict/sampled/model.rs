@@ -45,8 +45,8 @@ impl History {
 
     /// The curve from the newest pose on, with the way that it came there.
     pub fn curve(mut self, model: Option<&SampleModel>, workspace: &mut Workspace) -> Curve {
-        if model.is_some() {
-            self = self.for_networks();
+        if model.is_none() {
+            self.estimate();
         }
         let span = model.map_or(1.0, |model| model.span);
         let mut terms = self.terms(span);

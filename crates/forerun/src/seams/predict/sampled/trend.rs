@@ -41,14 +41,21 @@ fn limited(value: Vec3, limit: Vec3) -> Vec3 {
 }
 
 impl Trend {
-    /// The more `inertia`, the more an unsteady rate is carried on.
-    pub(super) fn new(chords: [Vec3; HISTORY - 1], gaps: &[f32; HISTORY - 1], step: f32, inertia: f32) -> Self {
+    /// A straight line along the newest chord, which is easier for a network to correct than the formulas' thresholds.
+    pub(super) fn straight(chords: [Vec3; HISTORY - 1], gaps: &[f32; HISTORY - 1]) -> Self {
         let changes: [Vec3; HISTORY - 2] =
             std::array::from_fn(|index| (chords[index] - chords[index + 1]) * (2.0 / (gaps[index] + gaps[index + 1])));
+        let (rate, bend) = (chords[0], changes[0]);
+        Self { chords, changes, rate, acceleration: Vec3::ZERO, fleeting: 0.0, bend, revision: Vec3::ZERO }
+    }
+
+    /// Makes the built-in estimates. The more `inertia`, the more an unsteady rate is carried on.
+    pub(super) fn estimate(&mut self, gaps: &[f32; HISTORY - 1], step: f32, inertia: f32) {
+        let Self { chords, changes, .. } = *self;
         // On each axis, a change of rate is believed as far as rounding cannot explain it.
         let noise = |gaps: [f32; 2]| ROUNDING * step * (1.0 / gaps[0] + 1.0 / gaps[1]);
         let believed = |jump: Vec3, noise: f32| {
-            let square = jump * jump / (noise * noise);
+            let square = jump * jump * (noise * noise).recip();
             1.0 - (1.0 + (square * square) * (square * square)).recip()
         };
         let (jump, lately) = (chords[0] - chords[1], gaps[0] + gaps[1]);
@@ -78,15 +85,9 @@ impl Trend {
         // As far as rounding can explain why the four poses are not on one parabola, they are drawn nearer to one.
         let jerk = changes[0] - changes[1];
         let misfit = jerk * (gaps[0] * gaps[1]);
-        let rounded = (1.0 + misfit * misfit / (4.0 * step * step)).recip();
+        let rounded = (1.0 + misfit * misfit * (4.0 * step * step).recip()).recip();
         let (bend, revision) = (changes[0] - jerk * rounded / 2.0, 0.15 * misfit * rounded * moving);
-        Self { chords, changes, rate, acceleration, fleeting, bend, revision }
-    }
-
-    /// Leaves only the newest chord, which is easier for a network to correct than these formulas' thresholds are.
-    pub(super) fn straighten(&mut self) {
-        (self.rate, self.acceleration, self.fleeting) = (self.chords[0], Vec3::ZERO, 0.0);
-        (self.bend, self.revision) = (self.changes[0], Vec3::ZERO);
+        *self = Self { chords, changes, rate, acceleration, fleeting, bend, revision };
     }
 
     /// The terms of the curve through poses that were `gaps` apart.
@@ -101,6 +102,9 @@ impl Trend {
 
     /// The displacement expected after `seconds`.
     pub fn after(&self, seconds: f32) -> Vec3 {
+        if self.acceleration == Vec3::ZERO && self.fleeting == 0.0 {
+            return self.rate * seconds;
+        }
         Course { rates: RATE_SHARES.map(|t| self.rate_after(t)), ..Course::default() }.at(seconds, 1.0).0
     }
 
