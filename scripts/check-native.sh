@@ -30,7 +30,7 @@ extract c "$work" c docs/c.md
 warnings=(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror -I "$c/include")
 c++ -std=c++11 "${warnings[@]}" -x c++ "$work/1.c" -L "$BUILT" -lforerun -o "$work/1-c++"
 for source in "$work/1.c" "$c"/tests/*.c "$c/examples/replay.c"; do
-    cc -std=c99 -g "${warnings[@]}" "$source" -L "$BUILT" -lforerun -lm -o "$work/$(basename "$source" .c)"
+    cc -std=c99 -g -pthread "${warnings[@]}" "$source" -L "$BUILT" -lforerun -lm -o "$work/$(basename "$source" .c)"
 done
 cc -std=c99 -fsyntax-only "${warnings[@]}" "$c/bench/batch.c"
 # The library exports what the header declares, and nothing else.
@@ -45,6 +45,7 @@ clean=(valgrind --quiet --error-exitcode=1 --leak-check=full --show-leak-kinds=a
 "${clean[@]}" ./errors "$profile"
 "${clean[@]}" ./features recording.csv
 ./axes
+"${clean[@]}" ./threads
 ./stream "$profile" stream.txt
 "$c/tests/same-poses.sh" "$BUILT/forerun" "$profile" "${clean[@]}" ./replay
 

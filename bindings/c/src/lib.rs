@@ -20,6 +20,9 @@ mod replication;
 
 mod sender;
 
+#[cfg(not(target_os = "unknown"))]
+mod threads;
+
 mod viewers;
 
 mod receiver;

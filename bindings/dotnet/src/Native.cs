@@ -130,6 +130,13 @@ namespace Forerun
         public static extern Status forerun_sender_tick(Handle sender, double now);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_sender_tick_parallel(
+            Handle sender, double now, ThreadLender.Callback threads, IntPtr context);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern void forerun_stage_run(IntPtr stage);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern Status forerun_sender_set_parent(Handle sender, ulong entity, ulong parent);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]

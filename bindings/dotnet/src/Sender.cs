@@ -15,6 +15,7 @@ namespace Forerun
         public const double Chosen = -2;
 
         private readonly Handle handle;
+        private readonly ThreadLender lender = new ThreadLender();
         private byte[] bytes = new byte[1200];
 
         /// <summary>A sender with no entities and no viewers.</summary>
@@ -50,6 +51,16 @@ namespace Forerun
 
         /// <summary>Decides who sees what, and which entities need an update.</summary>
         public void Tick(double now) => handle.Check(Native.forerun_sender_tick(handle, now));
+
+        /// <summary>As <see cref="Tick"/>, with the same bytes, on the game's threads. It also makes the packets.</summary>
+        /// <param name="now">The time.</param>
+        /// <param name="threads">
+        /// Called for each stage, to run its argument once on each thread that it can spare, as in
+        /// <c>work => Parallel.Invoke(work, work)</c>. It must not use the sender. If it throws, the tick is finished
+        /// first.
+        /// </param>
+        public void TickParallel(double now, Action<Action> threads) =>
+            lender.Tick(handle, now, threads ?? throw new ArgumentNullException(nameof(threads)));
 
         /// <summary>A viewer's next packet of this tick, to send unreliably. It lasts until the next call.</summary>
         public bool TryGetPacket(ulong viewer, out ArraySegment<byte> packet)

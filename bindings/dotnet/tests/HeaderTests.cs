@@ -26,6 +26,7 @@ internal sealed class HeaderTests
         ["forerun_kind"] = typeof(uint),
         ["forerun_axes"] = typeof(Axes),
         ["forerun_silence"] = typeof(Silence),
+        ["forerun_threads"] = typeof(ThreadLender.Callback),
         ["forerun_state"] = typeof(EntityState),
         ["forerun_pose"] = typeof(EntityPose),
         ["forerun_event"] = typeof(ReceiverEvent),

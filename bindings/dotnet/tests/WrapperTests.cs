@@ -3,6 +3,8 @@ using System.IO;
 using System.Numerics;
 using System.Runtime.CompilerServices;
 using System.Text;
+using System.Threading;
+using System.Threading.Tasks;
 using static Forerun.Tests.Checks;
 
 namespace Forerun.Tests;
@@ -52,6 +54,30 @@ internal sealed class WrapperTests : IDisposable
         Equal(cars.Length, receiver.GetPoses().Length);
         That(receiver.TryGetPose(5, out EntityPose pose) && pose.GetExtra(1) == 3 && pose.HasOrientation);
         Near(cars[5].Position.X, pose.Position.X, 0.02);
+    }
+
+    public void ThreadsChangeNoByteEvenIfTheyAreLateOrFail()
+    {
+        using var shared = new Sender(config);
+        shared.AddViewer(Viewer);
+        foreach (EntityState car in cars) shared.Spawn(now, Car, car);
+        Action[] ticks =
+        [
+            () => shared.TickParallel(now, work => Parallel.Invoke(work, work, work)),
+            () => shared.TickParallel(now, work => ThreadPool.QueueUserWorkItem(_ => work())),
+            () => Throws<TimeoutException>(() => shared.TickParallel(now, _ => throw new TimeoutException())),
+        ];
+        foreach (Action tick in ticks)
+        {
+            sender.Tick(now);
+            tick();
+            That(sender.TryGetPacket(Viewer, out var expected) & shared.TryGetPacket(Viewer, out var packet));
+            That(packet.AsSpan().SequenceEqual(expected));
+            now += 0.5;
+            Drive();
+            sender.Update(now, cars);
+            shared.Update(now, cars);
+        }
     }
 
     public void AFrameMakesNoGarbage()

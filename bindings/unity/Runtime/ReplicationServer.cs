@@ -23,6 +23,9 @@ namespace Forerun
         /// <summary>Send these bytes to this viewer, unreliably. They last until the handler returns.</summary>
         public event Action<ulong, ArraySegment<byte>> PacketReady;
 
+        /// <summary>On a large server, set this to share each tick among threads, as in <c>Sender.TickParallel</c>.</summary>
+        public Action<Action> Threads { get; set; }
+
         /// <summary>For interest, budgets, parents, teleports, rewinding and statistics.</summary>
         /// <remarks>Its clock is <c>Time.unscaledTimeAsDouble</c>.</remarks>
         public Sender Sender
@@ -90,7 +93,8 @@ namespace Forerun
 
             if (now < nextTick) return;
             nextTick = Math.Max(nextTick + 1.0 / tickRate, now);
-            sender.Tick(now);
+            if (Threads == null) sender.Tick(now);
+            else sender.TickParallel(now, Threads);
             // A handler may remove viewers, as a transport does when a send fails.
             for (int i = viewers.Count - 1; i >= 0; i--)
             {

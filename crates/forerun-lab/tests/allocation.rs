@@ -3,6 +3,7 @@
 mod support;
 
 use std::alloc::System;
+use std::f32::consts::PI;
 
 use forerun::{Delay, EntityId, Extra, Interest, Kind, Receiver, Sender, Time, ViewerId};
 use forerun_lab::Channel;
@@ -13,6 +14,9 @@ use support::*;
 
 #[global_allocator]
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+
+const VIEWERS: u64 = 12;
+const ENTITIES: u64 = 70;
 
 fn main() {
     each_variant(|variant| {
@@ -37,24 +41,24 @@ impl Count {
 }
 
 fn a_warm_frame_allocates_nothing_at_either_end(variant: Variant) {
-    let config = variant.builder().replication(variant.replication().extra(Extra::Smooth(0.1)));
+    let config = variant.builder().replication(variant.replication().extra(Extra::Smooth(0.1)).rewind_bound(100.0, PI));
     // An entity that has been forgotten is spawned anew when it returns, which does allocate.
     let config = config.tier(8.0, 3.0).keep_hidden(ms(30_000)).build().unwrap();
     let mut sender = Sender::new(&config);
-    let mut viewers =
-        [0, 1, 2].map(|id| (ViewerId(id), Receiver::new(&config), [0, 1].map(|way| Channel::new(POOR, 2 * id + way))));
+    let viewer = |id| (ViewerId(id), Receiver::new(&config), [0, 1].map(|way| Channel::new(POOR, 2 * id + way)));
+    let mut viewers: Vec<_> = (0..VIEWERS).map(viewer).collect();
     viewers.iter().for_each(|viewer| sender.add_viewer(viewer.0));
     sender.set_interest(ViewerId(1), Interest::Within(5.0)).unwrap();
     sender.set_focus(ViewerId(1), [0.0; 3]).unwrap();
     sender.set_budget(ViewerId(2), Some(800)).unwrap();
     sender.set_focus(ViewerId(2), [5.0, 0.0, 0.0]).unwrap();
     viewers[2].1.set_delay(Delay::Automatic);
-    let mut paths: Vec<Path> = (0..30).map(weave).collect();
+    let mut paths: Vec<Path> = (1..ENTITIES).map(weave).collect();
     paths.push(riding(&paths[0], DVec3::X));
     for (id, path) in (0_u64..).zip(&paths) {
         sender.spawn(Time::ZERO, EntityId(id), Kind::UNNAMED, &path(0.0)).unwrap();
     }
-    sender.set_parent(EntityId(30), Some(EntityId(0))).unwrap();
+    sender.set_parent(EntityId(ENTITIES - 1), Some(EntityId(0))).unwrap();
 
     let mut play = |frames: std::ops::Range<u32>| {
         let [mut sending, mut receiving] = [Count(0), Count(0)];
@@ -79,7 +83,7 @@ fn a_warm_frame_allocates_nothing_at_either_end(variant: Variant) {
                 receiving.of(|| {
                     (receiver.advance(now).len(), receiver.poses().count(), receiver.state(A), receiver.stats())
                 });
-                if let Some(token) = receiving.of(|| receiver.token(EntityId(30))) {
+                if let Some(token) = receiving.of(|| receiver.token(EntityId(ENTITIES - 1))) {
                     sending.of(|| sender.rewind(now, *id, &token)).unwrap();
                 }
                 if let Some(ack) = receiving.of(|| receiver.packet(now)) {

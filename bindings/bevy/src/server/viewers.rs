@@ -3,10 +3,9 @@
 use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
-use bevy::tasks::{ComputeTaskPool, ParallelSliceMut};
-use bevy::utils::Parallel;
+use bevy::tasks::ComputeTaskPool;
 use forerun::forecast::InputReceiver;
-use forerun::{EntityId, Event, Outbox, Packer, Receiver, ViewerId};
+use forerun::{EntityId, Event, Packer, Receiver, ViewerId};
 
 use super::ForerunServer;
 use crate::clock::Clock;
@@ -14,9 +13,6 @@ use crate::connection::{Purpose, Refusals};
 use crate::ids::entity_of;
 use crate::sample::Sampler;
 use crate::{Connection, InputReceived, viewer_id};
-
-/// With fewer viewers, starting a task would cost more than packing their packets.
-const VIEWERS_PER_TASK: usize = 16;
 
 /// On the server, one connected client. The transport adds it, and removes it when the client leaves.
 ///
@@ -100,7 +96,7 @@ pub(super) fn send(
     mut connections: Query<&mut Connection, With<Viewer>>,
     focuses: Query<(Entity, &Focus)>,
     sampler: Sampler,
-    packers: Local<Parallel<Packer>>,
+    mut packer: Local<Packer>,
 ) {
     if !sampler.clock.is_tick {
         return;
@@ -110,32 +106,17 @@ pub(super) fn send(
         // If the focus entity has no valid position, the viewer keeps its last focus.
         _ = sampler.position(focus.0).map(|position| sender.set_focus(viewer_id(viewer), position));
     }
-    sender.tick(sampler.clock.now);
-
-    let mut post = |viewer: ViewerId, packet: &[u8]| {
-        if let Some(mut connection) = entity_of(viewer.0).and_then(|viewer| connections.get_mut(viewer).ok()) {
+    match ComputeTaskPool::try_get() {
+        Some(pool) => sender.tick_parallel(sampler.clock.now, |work| {
+            pool.scope(|scope| (0..pool.thread_num()).for_each(|_| scope.spawn(async move { work() })));
+        }),
+        None => sender.tick(sampler.clock.now),
+    }
+    for mut outbox in sender.outboxes() {
+        let connection = entity_of(outbox.viewer().0).and_then(|viewer| connections.get_mut(viewer).ok());
+        let Some(mut connection) = connection else { continue };
+        while let Some(packet) = outbox.packet(&mut packer) {
             connection.send(Purpose::Updates, packet);
         }
-    };
-    let outboxes = sender.outboxes();
-    match ComputeTaskPool::try_get().filter(|_| outboxes.len() > VIEWERS_PER_TASK) {
-        None => outboxes.for_each(|mut outbox| empty(&mut outbox, &packers, &mut post)),
-        Some(pool) => {
-            let packed = outboxes.collect::<Vec<_>>().par_chunk_map_mut(pool, VIEWERS_PER_TASK, |_, outboxes| {
-                let mut packets = Vec::new();
-                for outbox in outboxes {
-                    empty(outbox, &packers, |viewer, packet| packets.push((viewer, packet.to_vec())));
-                }
-                packets
-            });
-            packed.iter().flatten().for_each(|(viewer, packet)| post(*viewer, packet));
-        }
-    }
-}
-
-fn empty(outbox: &mut Outbox<'_>, packers: &Parallel<Packer>, mut post: impl FnMut(ViewerId, &[u8])) {
-    let (viewer, mut packer) = (outbox.viewer(), packers.borrow_local_mut());
-    while let Some(packet) = outbox.packet(&mut packer) {
-        post(viewer, packet);
     }
 }

@@ -1,6 +1,6 @@
 //! Frames of reference: parents, far places and shifts of origin.
 
-use forerun::{EntityId, Event, Interest, SendError, ViewerId};
+use forerun::{Config, EntityId, Event, Interest, SendError, ViewerId};
 use glam::{DQuat, DVec3, Quat};
 
 use crate::support::paths::*;
@@ -195,4 +195,42 @@ fn a_shift_of_origin_in_mid_blend_is_invisible() {
         assert_eq!((plain.0.len(), plain.1), (moved.0.len(), moved.1));
         assert_at_most("difference", worst(plain.0.iter().zip(&moved.0).map(|(a, b)| a.distance(*b))), 1e-9);
     });
+}
+
+#[test]
+fn an_owner_draws_what_is_put_on_its_vehicle_after_that_has_parked() {
+    each_variant(|variant| {
+        let (mut rig, cargo) = (variant.rig(), resting(DVec3::new(20.0, 1.0, 0.0)));
+        rig.spawn(A, &walk(1.0, 5.0));
+        rig.spawn(B, &cargo);
+        rig.sender.set_owner(A, Some(ViewerId(0))).unwrap();
+        rig.run(8.0);
+        rig.sender.set_parent(B, Some(A)).unwrap();
+        rig.run(3.0);
+        assert_at_most("error", rig.client().worst_error(B, &cargo, 10.0), 0.01);
+    });
+}
+
+#[test]
+fn children_leave_a_parent_in_any_order_and_the_rest_stay_on_it() {
+    let mut rig = Rig::new(&Config::default(), CLEAN);
+    let (deck, riders) = (line(SPEED), (10..20).map(EntityId));
+    rig.spawn(A, &deck);
+    for rider in riders.clone() {
+        rig.spawn(rider, &riding(&deck, DVec3::Z * rider.0 as f64));
+        rig.sender.set_parent(rider, Some(A)).unwrap();
+    }
+    [10, 19, 14].into_iter().for_each(|id| rig.despawn(EntityId(id)));
+    [18, 11].into_iter().for_each(|id| rig.sender.set_parent(EntityId(id), None).unwrap());
+    let can_carry_the_deck = |rig: &mut Rig, id| {
+        let is_accepted = rig.sender.set_parent(A, Some(EntityId(id))).is_ok();
+        rig.sender.set_parent(A, None).unwrap();
+        is_accepted
+    };
+    assert_eq!([11, 12, 17, 18].map(|id| can_carry_the_deck(&mut rig, id)), [true, false, false, true]);
+    rig.run(1.0);
+    rig.despawn(A);
+    rig.run(2.0);
+    assert_eq!(rig.paths.len(), 7);
+    assert_at_most("error", worst(rig.paths.iter().map(|(&id, path)| rig.client().worst_error(id, path, 2.0))), 0.05);
 }

@@ -14,6 +14,11 @@ const VIEWER: ViewerId = ViewerId(0);
 const PLATFORM: EntityId = EntityId(10);
 const FERRY: Kind = Kind::named("ferry");
 
+/// Allows for the worst that an honest viewer draws on a bad link, in a far tier, or with a blender that lags.
+fn lenient(replication: Replication) -> Replication {
+    replication.rewind_bound(30.0, std::f32::consts::PI)
+}
+
 /// Every viewer shoots at everything in every frame, and the shots reach the server 150 ms later.
 #[derive(Default)]
 struct Range {
@@ -88,18 +93,18 @@ fn the_server_rebuilds_what_was_seen_within_a_millimetre_with_every_blender() {
     each_variant(|variant| {
         for (seed, name) in (0..).zip(Replication::blender_names().chain(["smooth"; 4])) {
             println!("{name}, seed {seed}");
-            let builder = variant.builder().replication(variant.replication().blender_named(name));
+            let builder = variant.builder().replication(lenient(variant.replication().blender_named(name)));
             eventful(&builder.tier(50.0, 5.0).build().unwrap(), seed);
         }
     });
-    eventful(&Config::builder().replication(Replication::snapshot_interpolation()).build().unwrap(), 0);
-    eventful(&Config::builder().one_way(ms(50)).build().unwrap(), 0);
+    eventful(&Config::builder().replication(lenient(Replication::snapshot_interpolation())).build().unwrap(), 0);
+    eventful(&Config::builder().replication(lenient(Replication::default())).one_way(ms(50)).build().unwrap(), 0);
 }
 
 #[test]
 fn a_viewer_that_its_budget_leaves_on_old_updates_is_believed() {
     each_variant(|variant| {
-        let (mut rig, mut range) = (Rig::new(&variant.config(), POOR), Range::default());
+        let (mut rig, mut range) = (Rig::new(&variant.config_with(lenient), POOR), Range::default());
         rig.sender.set_budget(VIEWER, Some(300)).unwrap();
         (0..80).for_each(|seed| rig.spawn(EntityId(seed), &weave(seed)));
         rig.run(5.0);
@@ -111,7 +116,7 @@ fn a_viewer_that_its_budget_leaves_on_old_updates_is_believed() {
 #[test]
 fn tokens_are_believed_through_changes_of_speed_owner_and_origin() {
     each_variant(|variant| {
-        let (mut rig, mut range) = (Rig::new(&variant.config(), link(100, 10, 0.05)), Range::default());
+        let (mut rig, mut range) = (Rig::new(&variant.config_with(lenient), link(100, 10, 0.05)), Range::default());
         rig.spawn(A, &weave(1));
         for speed in [1.0, 4.0, 0.0, 0.25, 1.0] {
             rig.sender.set_speed(rig.clock(), speed).unwrap();
@@ -151,47 +156,43 @@ fn a_token_that_is_old_early_or_for_another_viewer_is_refused() {
     });
 }
 
-/// Where the parts of a token lie in its bytes.
-const UPDATES: std::ops::Range<usize> = 2..6;
-const OFFSET_X: usize = 17;
-
 #[test]
-fn a_token_cannot_move_its_target_further_than_blending_could() {
+fn at_the_default_bound_a_viewer_on_a_poor_link_is_believed() {
     each_variant(|variant| {
-        // The most metres by which a liar may move a target at rest, one on a line, and one that weaves.
-        for (path, limit) in [(resting(DVec3::X), 0.005), (line(SPEED), 0.005), (weave(1), 4.0)] {
-            let mut rig = variant.rig();
-            rig.spawn(A, &path);
-            rig.run(4.0);
-            let mut bytes = rig.client().receiver.token(A).unwrap().to_bytes();
-            let refusal = |lie: f64| {
-                bytes[OFFSET_X..OFFSET_X + 3].copy_from_slice(&((lie / 0.00025) as i32).to_le_bytes()[..3]);
-                Some((lie, rig.sender.rewind(rig.clock(), VIEWER, &Token::from_bytes(bytes)).err()?))
-            };
-            let (lie, cause) = (0..200).map(|step| 0.001 * 1.07_f64.powi(step)).find_map(refusal).unwrap();
-            println!("refused from {lie:.3} m");
-            assert_eq!(cause, TokenError::ImpossibleOffset);
-            assert_at_most("the smallest lie refused", lie, limit);
-        }
+        let (mut rig, mut range) = (Rig::new(&variant.config(), POOR), Range::default());
+        (0..4).for_each(|seed| rig.spawn(EntityId(seed), &weave(seed)));
+        rig.run(2.0);
+        range.play(&mut rig, 10.0);
+        assert!(range.checked > 2000);
     });
 }
 
+/// Where the position's x and the orientation's x lie in a token.
+const POSITION: std::ops::Range<usize> = 12..16;
+const ORIENTATION: std::ops::Range<usize> = 24..26;
+
 #[test]
-fn a_token_cannot_name_an_update_that_the_viewer_has_long_replaced_or_was_never_sent() {
+fn a_token_cannot_move_or_turn_its_target_past_the_bound() {
     each_variant(|variant| {
-        let mut rig = Rig::new(&variant.builder().tier(50.0, 5.0).build().unwrap(), CLEAN);
-        let far = rig.join(CLEAN);
-        rig.sender.set_focus(far, [500.0, 0.0, 0.0]).unwrap();
-        rig.spawn(A, &walk(2.0, 99.0));
-        rig.spawn(B, &weave(1));
-        rig.run(1.9);
-        let standing = rig.client().receiver.token(A).unwrap().to_bytes();
-        rig.run(1.0);
-        let mut bytes = rig.client().receiver.token(A).unwrap().to_bytes();
-        bytes[UPDATES].copy_from_slice(&standing[UPDATES]);
-        assert_eq!(rig.sender.rewind(rig.clock(), VIEWER, &Token::from_bytes(bytes)), Err(TokenError::NotHeld));
-        let near = rig.client().receiver.token(B).unwrap();
-        assert_eq!(rig.sender.rewind(rig.clock(), far, &near), Err(TokenError::NotHeld));
+        let default = if variant.delayed { [0.25, 30_f32.to_radians()] } else { [1.0, 90_f32.to_radians()] };
+        let set = variant.config_with(|kind| kind.rewind_bound(0.5, 0.2));
+        let strafing = turning(|t| (DVec3::Z * 6.0 * (t % 1.0 - 0.5).abs(), glam::DQuat::IDENTITY));
+        for (config, [metres, radians]) in [(variant.config(), default), (set, [0.5, 0.2])] {
+            let mut rig = Rig::new(&config, CLEAN);
+            rig.spawn(A, &strafing);
+            rig.run(4.4);
+            let honest = rig.client().receiver.token(A).unwrap().to_bytes();
+            let refusal = |part: std::ops::Range<usize>, code: i32| {
+                let mut bytes = honest;
+                bytes[part.clone()].copy_from_slice(&code.to_le_bytes()[..part.len()]);
+                rig.sender.rewind(rig.clock(), VIEWER, &Token::from_bytes(bytes)).err()
+            };
+            for (share, expected) in [(0.9, None), (1.02, Some(TokenError::ImpossibleOffset))] {
+                assert_eq!(refusal(POSITION, (4000.0 * share * metres) as i32), expected);
+                let tilt = (32_767.0 * (share * radians / 2.0).tan()) as i32;
+                assert!(tilt > 32_767 || refusal(ORIENTATION, tilt) == expected);
+            }
+        }
     });
 }
 
@@ -207,7 +208,8 @@ fn made_up_tokens_are_refused() {
         let mut bytes = honest;
         bytes[random.random_range(0..Token::SIZE)] = random.random();
         if let Ok(seen) = rig.sender.rewind(rig.clock(), VIEWER, &Token::from_bytes(bytes)) {
-            assert_at_most("error", position(&weave(1), seen.time.as_secs()).distance(seen.pose.position.into()), 8.0);
+            let apart = |step| position(&weave(1), 2.0 + 0.01 * f64::from(step)).distance(seen.pose.position.into());
+            assert_at_most("distance from the path", least((0..=100).map(apart)), 1.02);
         }
     }
 }

@@ -21,6 +21,8 @@ pub struct Client {
     pub is_frozen: bool,
     /// While this is `Some`, the sender's packets go here for the test to deliver.
     pub held: Option<Vec<Vec<u8>>>,
+    /// A slow hop before the link down.
+    pub bottleneck: Option<Bottleneck>,
     /// Whether frames and packets are logged. Events and errors always are.
     pub is_logging: bool,
     pub log: Vec<Frame>,
@@ -28,6 +30,21 @@ pub struct Client {
     pub errors: Vec<PacketError>,
     /// When each packet was sent to it, and its bytes.
     pub packets: Vec<(f64, Vec<u8>)>,
+}
+
+/// It carries so many bytes a second, with UDP and IP, and queues up to two seconds of them.
+pub struct Bottleneck {
+    pub rate: f64,
+    pub busy_until: f64,
+}
+
+impl Bottleneck {
+    fn pass(&mut self, now: Time, packet: &[u8]) -> Option<Time> {
+        (self.busy_until <= now.as_secs() + 2.0).then(|| {
+            self.busy_until = self.busy_until.max(now.as_secs()) + (packet.len() + 28) as f64 / self.rate;
+            Time::from_secs(self.busy_until)
+        })
+    }
 }
 
 /// Times are seconds: `now` is true time, and `drawn` is game time.
@@ -78,6 +95,7 @@ impl Client {
             drift: 0.0,
             is_frozen: false,
             held: None,
+            bottleneck: None,
             is_logging: true,
             log: Vec::new(),
             events: Vec::new(),
@@ -100,7 +118,10 @@ impl Client {
         }
         match &mut self.held {
             Some(held) => held.push(packet.to_vec()),
-            None => _ = self.down.send(now, packet),
+            None => {
+                let leaves = self.bottleneck.as_mut().map_or(Some(now), |hop| hop.pass(now, packet));
+                leaves.into_iter().for_each(|leaves| _ = self.down.send(leaves, packet));
+            }
         }
     }
 

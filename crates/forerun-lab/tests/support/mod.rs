@@ -10,7 +10,7 @@ mod variant;
 
 use std::time::Duration;
 
-pub use client::{Client, Sample};
+pub use client::{Bottleneck, Client, Sample};
 use forerun::{EntityId, Time};
 use forerun_lab::Link;
 pub use rig::Rig;

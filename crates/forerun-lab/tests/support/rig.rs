@@ -22,6 +22,8 @@ pub struct Rig {
     pub is_frozen: bool,
     /// Packets are taken as they arrive. Otherwise they wait for the next step or frame, as in most games.
     pub is_prompt: bool,
+    /// How many threads are lent to each tick, if it is a parallel one.
+    pub threads: Option<usize>,
     /// True time in seconds. Nothing due at this very moment has happened yet.
     now: f64,
 }
@@ -39,6 +41,7 @@ impl Rig {
             origin: Time::ZERO,
             is_frozen: false,
             is_prompt: false,
+            threads: None,
             now: 0.0,
         };
         rig.join(link);
@@ -193,7 +196,12 @@ impl Rig {
             self.sender.update(clock, entity, &path(time)).unwrap();
         }
         if is_tick {
-            self.sender.tick(clock);
+            match self.threads {
+                None => self.sender.tick(clock),
+                Some(count) => self.sender.tick_parallel(clock, |work| {
+                    std::thread::scope(|scope| (0..count).for_each(|_| _ = scope.spawn(work)));
+                }),
+            }
             let mut packer = forerun::Packer::new();
             for mut outbox in self.sender.outboxes() {
                 let client = &mut self.clients[outbox.viewer().0 as usize];

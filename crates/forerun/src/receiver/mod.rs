@@ -23,6 +23,7 @@ use self::frame::FramePass;
 use self::playback::Playback;
 use self::receive::ReceiveBuffers;
 use self::replica_table::ReplicaTable;
+use self::timeline::TimelineRoom;
 use crate::config::{Config, ConfigError, shifted};
 use crate::protocol::wire::ack;
 use crate::seams::predict::batch::Batch;
@@ -51,6 +52,7 @@ pub struct Receiver {
     buffers: ReceiveBuffers,
     playback: Playback,
     replicas: ReplicaTable,
+    timeline_room: TimelineRoom,
     frames: u64,
     events: Vec<Event>,
     batch: Batch,
@@ -86,6 +88,7 @@ impl Receiver {
             buffers: ReceiveBuffers::new(),
             playback: Playback::new(config),
             replicas: ReplicaTable::default(),
+            timeline_room: TimelineRoom::default(),
             frames: 0,
             events: Vec::with_capacity(64),
             batch: Batch::with_capacity(receive::CHUNK),

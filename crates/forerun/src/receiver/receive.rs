@@ -151,7 +151,7 @@ impl Receiver {
                 let baseline_ms =
                     if config.is_one_way() { Some(predicted.update.time_ms) } else { decoded.baseline_ms };
                 let timeline = &mut replica.timeline;
-                timeline.insert(predicted, packed, packet, baseline_ms, drawn);
+                timeline.insert(predicted, packed, packet, baseline_ms, drawn, &mut self.timeline_room);
                 timeline.infer_newest(&config.rules(replica.rules).codec, workspace);
             }
             replica.note_presence(header, decoded.entry.presence, decoded.update.map(|update| update.time_ms));

@@ -53,7 +53,7 @@ pub(super) struct Replica {
 impl Replica {
     pub fn new(header: &Header, entry: &Entry, predicted: &Predicted, packed: &[u8], rules: usize) -> Self {
         Self {
-            timeline: Timeline::new(predicted, packed, entry.slot),
+            timeline: Timeline::new(predicted, packed),
             rules,
             // A despawn can be resent after the entity has come back in another slot, so it always ranks lowest.
             rank: if matches!(entry.presence, Presence::Ended(_)) { 0 } else { header.sequence + 1 },

@@ -21,11 +21,25 @@ const LATE_BASELINES: usize = 2;
 const LATENESS_MS: i64 = 200;
 /// Even at their largest, so many fit in 64 kB.
 const MOST_KEPT: usize = 64;
-/// Enough for ten updates a second on a poor link.
-const USUAL_KEPT: usize = 14;
-/// A small game has memory to spare, so the first few slots get buffers that will never grow.
-const PREALLOCATED_SLOTS: usize = 48;
-const PREALLOCATED_BYTES: usize = 32 * BASELINES_KEPT;
+
+/// The room that the timelines of one receiver have, once they hold more than one update.
+///
+/// If each grew by itself, then in a crowd there would always be one that had just found its buffers too small.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct TimelineRoom {
+    arrivals: usize,
+    bytes: usize,
+}
+
+impl TimelineRoom {
+    /// Leaves a quarter to spare, so that a slightly worse spell of loss needs no more.
+    fn fit(&mut self, arrivals: usize, bytes: usize) {
+        if arrivals > self.arrivals || bytes > self.bytes {
+            self.arrivals = self.arrivals.max((arrivals + arrivals / 4 + 2).min(MOST_KEPT));
+            self.bytes = self.bytes.max(bytes.div_ceil(arrivals) * self.arrivals);
+        }
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 struct Arrival {
@@ -78,22 +92,18 @@ impl TimelineCurves<'_> {
 }
 
 impl Timeline {
-    pub fn new(Predicted { update, curve }: &Predicted, packed: &[u8], slot: usize) -> Self {
-        let (kept, bytes) =
-            if slot < PREALLOCATED_SLOTS { (BASELINES_KEPT, PREALLOCATED_BYTES) } else { (USUAL_KEPT, 0) };
-        let mut timeline = Self {
-            arrivals: Vec::with_capacity(kept),
-            bytes: Vec::with_capacity(bytes),
+    pub fn new(Predicted { update, curve }: &Predicted, packed: &[u8]) -> Self {
+        Self {
+            // It is inserted again with its packet.
+            arrivals: vec![Arrival { time_ms: update.time_ms, packet: 0, is_late: true, end: packed.len() as u16 }],
+            bytes: packed.to_vec(),
             newest_ms: update.time_ms,
             identity: update.identity,
             curve: *curve,
             is_newest_inferred: update.choice.curve.is_inferred(),
             baseline_ms: i64::MIN,
             dropped_ms: i64::MIN,
-        };
-        // It is inserted again with its packet.
-        timeline.store(0, Arrival { time_ms: update.time_ms, packet: 0, is_late: true, end: 0 }, packed);
-        timeline
+        }
     }
 
     /// The index of the newest update.
@@ -148,6 +158,7 @@ impl Timeline {
         (packet, is_late): (u64, bool),
         baseline_ms: Option<i64>,
         drawn: Option<Time>,
+        room: &mut TimelineRoom,
     ) {
         self.baseline_ms = self.baseline_ms.max(baseline_ms.unwrap_or(i64::MIN));
         let count = self.arrivals.len();
@@ -170,7 +181,7 @@ impl Timeline {
             // Later updates have been dropped already, so a late packet could mistake this one for its baseline.
             Err(_) if update.time_ms <= self.dropped_ms => {}
             Err(index) => {
-                self.store(index, arrival, packed);
+                self.store(index, arrival, packed, room);
                 if index == self.newest() {
                     (self.newest_ms, self.identity, self.curve) = (update.time_ms, update.identity, *curve);
                     self.is_newest_inferred = update.choice.curve.is_inferred();
@@ -194,14 +205,13 @@ impl Timeline {
         self.arrivals.iter_mut().for_each(|arrival| arrival.end -= last.end);
     }
 
-    fn store(&mut self, index: usize, arrival: Arrival, packed: &[u8]) {
-        let (start, old_length) = (self.start(index), self.bytes.len());
+    fn store(&mut self, index: usize, arrival: Arrival, packed: &[u8], room: &mut TimelineRoom) {
+        room.fit(self.arrivals.len() + 1, self.bytes.len() + packed.len());
+        self.arrivals.reserve_exact(room.arrivals - self.arrivals.len());
+        self.bytes.reserve_exact(room.bytes - self.bytes.len());
+        let start = self.start(index);
         self.arrivals.insert(index, Arrival { end: start as u16, ..arrival });
         self.arrivals[index..].iter_mut().for_each(|arrival| arrival.end += packed.len() as u16);
-        if old_length + packed.len() > self.bytes.capacity() {
-            let each = (old_length + packed.len()) / self.arrivals.len() + 2;
-            self.bytes.reserve_exact(each * self.arrivals.capacity() - old_length);
-        }
         self.bytes.extend_from_slice(packed);
         self.bytes[start..].rotate_right(packed.len());
     }

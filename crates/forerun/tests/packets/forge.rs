@@ -77,10 +77,11 @@ pub fn packet(agreed: &Agreed, last: &Header, dice: &mut Dice<'_>) -> Vec<u8> {
 
 /// Starts a compact packet, `distance` after `base`.
 fn compact(agreed: &Agreed, base: &Header, distance: u64, elapsed_ms: i64, flags: u64) -> (Writer, Header) {
-    let header = Header { base: Some(base.sequence), sequence: base.sequence + distance, ..*base };
+    let lateness_ms = elapsed_ms - distance as i64 * base.period_ms;
+    let header = base.followed(distance, lateness_ms);
     let (mut writer, tables) = (Writer::after(&[header.sequence as u8 % 128]), &agreed.header_tables);
     writer.unsigned(&Model::new(tables, 0, &[5]), distance - 1);
-    writer.unsigned(&Model::new(tables, 1, &[15, class(distance)]), elapsed_ms as u64);
+    writer.modelled_signed(&base.stamp_model(tables, distance), lateness_ms);
     writer.unsigned(&Model::new(tables, 2, &[0]), flags);
     (writer, header)
 }

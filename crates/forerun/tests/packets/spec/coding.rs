@@ -108,9 +108,17 @@ impl<'a> Reader<'a> {
     }
 
     pub fn unsigned(&mut self, model: &Model<'_>) -> u64 {
+        if self.bit(model.chance(0)) { self.magnitude(model) } else { 0 }
+    }
+
+    pub fn modelled_signed(&mut self, model: &Model<'_>) -> i64 {
         if !self.bit(model.chance(0)) {
             return 0;
         }
+        (if self.bit(model.chance(1)) { -1 } else { 1 }) * self.magnitude(model) as i64
+    }
+
+    fn magnitude(&mut self, model: &Model<'_>) -> u64 {
         let mut least = 1;
         for (index, bound) in BOUNDS.into_iter().enumerate() {
             if !self.bit(model.chance(2 + index)) {

@@ -75,6 +75,8 @@ pub struct Header {
     pub sequence: u64,
     pub base: Option<u64>,
     pub stamp_ms: i64,
+    pub period_ms: i64,
+    pub steady: bool,
     pub complete: bool,
     pub idle: bool,
     pub offset_us: Option<i64>,
@@ -85,6 +87,19 @@ pub struct Header {
 impl Header {
     pub fn implied(&self) -> Vec<u8> {
         self.base.map_or(Vec::new(), |_| [&self.session.to_be_bytes()[..], &self.sequence.to_be_bytes()].concat())
+    }
+
+    /// The model of the stamp of a packet that is `distance` after this one.
+    pub fn stamp_model<'a>(&self, tables: &'a [Vec<i8>], distance: u64) -> Model<'a> {
+        Model::new(tables, 1, &[if self.steady { 2 } else { 10 }, class(distance), class(self.period_ms as u64)])
+    }
+
+    /// That packet's header, before its flags.
+    pub fn followed(&self, distance: u64, lateness_ms: i64) -> Self {
+        let elapsed_ms = distance as i64 * self.period_ms + lateness_ms;
+        let period_ms = (elapsed_ms / distance as i64).clamp(0, 65_535);
+        let (sequence, steady) = (self.sequence + distance, (period_ms - self.period_ms).abs() <= 1);
+        Self { sequence, base: Some(self.sequence), stamp_ms: self.stamp_ms + elapsed_ms, period_ms, steady, ..*self }
     }
 
     pub fn game_ms(&self) -> i64 {
@@ -219,8 +234,8 @@ impl Checker {
             assert!(!self.agreed.omits_checksum || reader.bits(4) == u64::from(self.newest().session % 16));
             let distance = 1 + reader.unsigned(&Model::new(tables, 0, &[5]));
             assert!(distance <= 63);
-            header = Header { sequence, base: Some(sequence - distance), ..self.headers[&(sequence - distance)] };
-            header.stamp_ms += reader.unsigned(&Model::new(tables, 1, &[15, class(distance)])) as i64;
+            let base = self.headers[&(sequence - distance)];
+            header = base.followed(distance, reader.modelled_signed(&base.stamp_model(tables, distance)));
             flags = reader.unsigned(&Model::new(tables, 2, &[0]));
         }
         (header.complete, header.idle) = (flags & 1 == 0, header.idle ^ (flags & 8 != 0));
