@@ -80,6 +80,9 @@ typedef struct forerun_recorder forerun_recorder;
 /// A recorder's flag: it has a column for the names of tracked points.
 #define FORERUN_RECORD_POINTS 1
 
+/// One stage of a tick, which any number of threads can work on at once.
+typedef struct forerun_stage forerun_stage;
+
 /// A class of entities that move alike and share settings. Zero is the unnamed kind.
 typedef uint32_t forerun_kind;
 
@@ -107,6 +110,9 @@ typedef struct forerun_state {
     uint16_t extra_count;
     uint32_t reserved[4];
 } forerun_state;
+
+/// Calls `forerun_stage_run(stage)` once on each thread that it can spare, and returns when all those calls have.
+typedef void (*forerun_threads)(void *context, const struct forerun_stage *stage);
 
 /// Names where a viewer drew an entity in one frame. Send its bytes with a shot.
 typedef struct forerun_token {
@@ -451,6 +457,16 @@ forerun_status forerun_sender_set_speed(forerun_sender *sender, double now, doub
 
 /// The game clock, which receivers draw by. It equals `now` until the speed is set.
 forerun_status forerun_sender_game_time(forerun_sender *sender, double now, double *game_time);
+
+/// As `forerun_sender_tick`, with the same bytes, on the game's own threads. It also makes every viewer's packets, so
+/// that `forerun_sender_packet` only hands them out.
+///
+/// `threads` is called on this thread, with `context`, for each stage that is worth sharing. It must not use the
+/// sender. Work that it leaves is done on this thread.
+forerun_status forerun_sender_tick_parallel(forerun_sender *sender, double now, forerun_threads threads, void *context);
+
+/// Works on a stage until none of it is left. The stage lasts until the `forerun_threads` that was given it returns.
+void forerun_stage_run(const struct forerun_stage *stage);
 
 /// Opens a connection under an id of the game's choosing. For one that is open, it starts afresh: a reconnect.
 forerun_status forerun_sender_add_viewer(forerun_sender *sender, uint64_t viewer);

@@ -23,6 +23,12 @@ fn measure(rig: &mut Rig, seconds: f64) -> (f64, f64) {
     (bytes as f64 / seconds, mean(rig.paths.iter().flat_map(errors)))
 }
 
+fn payload_and_error(rig: &mut Rig, seconds: f64) -> (f64, f64) {
+    let before = rig.sender.stats(VIEWER).unwrap().bytes;
+    let error = measure(rig, seconds).1;
+    ((rig.sender.stats(VIEWER).unwrap().bytes - before) as f64 / seconds, error)
+}
+
 /// Plays 60 weavers that each live for `life` seconds. Returns the bytes a second, the share of the living that was
 /// drawn once they had had time to arrive, and the most seconds for which one was drawn after its end.
 fn churn(variant: Variant, life: f64, budget: Option<u32>) -> [f64; 3] {
@@ -86,17 +92,28 @@ fn a_short_budget_coarsens_what_matters_least() {
         (0..60)
             .for_each(|seed| rig.spawn_as(EntityId(seed), if seed < 3 { hero } else { Kind::UNNAMED }, &weave(seed)));
         rig.run(2.0);
-        let (needed, usual) = measure(&mut rig, 4.0);
-        rig.sender.set_budget(VIEWER, Some(needed as u32 / 4)).unwrap();
-        rig.run(5.0);
+        let (needed, usual) = payload_and_error(&mut rig, 4.0);
+        rig.sender.set_budget(VIEWER, Some((0.6 * needed) as u32)).unwrap();
+        rig.run(8.0);
         let (_, strained) = measure(&mut rig, 6.0);
-        let error = |id| rig.client().track(EntityId(id), 11.0).into_iter().map(move |at| at.error(&weave(id)));
+        let error = |id| rig.client().track(EntityId(id), 14.0).into_iter().map(move |at| at.error(&weave(id)));
         assert_at_most("the heroes' error", mean((0..3).flat_map(error)), 0.7 * strained);
-        assert_at_most("the crowd's error", strained, 1.0);
+        assert_at_most("the crowd's error", strained, 0.6);
 
         rig.sender.set_budget(VIEWER, None).unwrap();
         rig.run(2.0);
         assert_at_most("the error afterwards", measure(&mut rig, 4.0).1, 1.2 * usual);
+    });
+}
+
+#[test]
+fn a_budget_that_is_a_little_short_does_a_little_harm_from_its_first_second() {
+    each_variant(|variant| {
+        let mut rig = weavers(variant, CLEAN, 60);
+        rig.run(2.0);
+        let (needed, usual) = payload_and_error(&mut rig, 3.0);
+        rig.sender.set_budget(VIEWER, Some((0.85 * needed) as u32)).unwrap();
+        assert_at_most("error in a second", worst((0..12).map(|_| measure(&mut rig, 1.0).1)), usual + 2.0 * TOLERANCE);
     });
 }
 
@@ -106,8 +123,10 @@ fn a_queue_on_the_path_drains_after_a_hiccup_and_the_picture_recovers() {
         let mut rig = weavers(variant, CLEAN, 60);
         rig.tick_at(60.0);
         rig.run(2.0);
+        let rate = 1.5 * measure(&mut rig, 2.0).0;
+        rig.client_mut().bottleneck = Some(Bottleneck { rate, busy_until: 0.0 });
         let (needed, usual) = measure(&mut rig, 4.0);
-        rig.client_mut().bottleneck = Some(Bottleneck { rate: 1.5 * needed, busy_until: 8.0 });
+        rig.client_mut().bottleneck = Some(Bottleneck { rate, busy_until: rig.now() + 2.0 });
         rig.run(16.0);
         let (bytes, error) = measure(&mut rig, 4.0);
         assert_at_most("bytes a second", bytes, 1.1 * needed);
@@ -131,6 +150,18 @@ fn a_sender_backs_off_to_what_a_narrow_path_carries() {
         let (bytes, error) = measure(&mut rig, 4.0);
         assert_at_least("bytes a second", bytes, 0.6 * rate);
         assert_at_most("error", error, 0.5);
+    });
+}
+
+#[test]
+fn a_path_that_becomes_longer_is_not_taken_for_a_queue_for_long() {
+    each_variant(|variant| {
+        let mut rig = weavers(variant, CLEAN, 150);
+        rig.run(2.0);
+        let usual = measure(&mut rig, 2.0).0;
+        rig.client_mut().set_link(link(220, 0, 0.0));
+        rig.run(14.0);
+        assert_at_least("bytes a second", measure(&mut rig, 2.0).0, 0.95 * usual);
     });
 }
 

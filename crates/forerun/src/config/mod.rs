@@ -21,8 +21,9 @@ use crate::values::Kind;
 
 /// A game may have this many tiers past the nearest.
 const FARTHER_TIERS: usize = 3;
-/// Past the game's last tier come more, for viewers that are short of bytes. These are their factors on its tolerances.
-const RELIEF_FACTORS: [f32; RELIEF_TIERS] = [2.5, 8.0, 32.0];
+/// Past the game's last tier come more, for viewers that are short of bytes. These are their factors on its
+/// tolerances and on its patience. A coarser grid at the same rate does less harm to samples than longer gaps.
+const RELIEF_FACTORS: [[f32; 2]; RELIEF_TIERS] = [[2.5, 1.0], [8.0, 1.0], [32.0, 2.0]];
 pub(crate) const RELIEF_TIERS: usize = 3;
 pub(crate) const MAX_TIERS: usize = 1 + FARTHER_TIERS + RELIEF_TIERS;
 
@@ -94,10 +95,10 @@ impl Config {
         self.limits().one_way_latency.is_some()
     }
 
-    /// The factor on the tolerances in `tier`.
-    pub(crate) fn tier_factor(&self, tier: u8) -> f32 {
+    /// The factors on the tolerances in `tier`, and on how long its samples may be put off.
+    pub(crate) fn tier_factors(&self, tier: u8) -> [f32; 2] {
         let (tier, tiers) = (usize::from(tier), &self.limits().tiers);
         let own = tier.min(tiers.len()).checked_sub(1).map_or(1.0, |farther| tiers[farther].1);
-        own * tier.checked_sub(tiers.len() + 1).map_or(1.0, |relief| RELIEF_FACTORS[relief])
+        tier.checked_sub(tiers.len() + 1).map_or([1.0; 2], |relief| RELIEF_FACTORS[relief]).map(|factor| own * factor)
     }
 }

@@ -10,18 +10,20 @@ const WINDOW: Duration = Duration::from_secs(1);
 pub(super) const LEAST_BYTES_PER_S: u32 = 300;
 /// A bucket holds the bytes of this many seconds, which is more than the longest usual tick.
 const BURST_S: f64 = 0.15;
+const USUAL_HEADER_BYTES: f32 = 5.0;
 
 /// What a limit leaves for the next packet.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Room {
     pub bytes: usize,
-    /// No more can be saved up, so bytes are going unused.
-    pub is_full: bool,
+    /// The limit's bytes a second, and what a packet takes of them besides its entries.
+    pub rate: f32,
+    pub header_bytes: f32,
 }
 
 impl Room {
     pub fn and(self, other: Self) -> Self {
-        Self { bytes: self.bytes.min(other.bytes), is_full: self.is_full && other.is_full }
+        Self { bytes: self.bytes.min(other.bytes), ..if self.rate < other.rate { self } else { other } }
     }
 }
 
@@ -39,7 +41,7 @@ impl TokenBucket {
         let earned = self.refilled.replace(now).map_or(0.1, |last| now.secs_since(last).max(0.0)) * self.rate;
         let most = (self.rate * BURST_S).max(LEAST_BYTES_PER_S.into());
         self.credit = (self.credit + earned).min(most);
-        Room { bytes: self.credit as usize, is_full: self.credit == most }
+        Room { bytes: self.credit as usize, rate: self.rate as f32, header_bytes: USUAL_HEADER_BYTES }
     }
 
     pub fn spend(&mut self, bytes: usize) {
@@ -66,7 +68,8 @@ impl Budget {
             self.recent_bytes -= bytes;
         }
         let bytes = (self.bucket.rate as usize).saturating_sub(self.recent_bytes);
-        self.bucket.room(now).and(Room { bytes, is_full: true })
+        let room = self.bucket.room(now);
+        Room { bytes: room.bytes.min(bytes), ..room }
     }
 
     pub fn spend(&mut self, now: Time, bytes: usize) {

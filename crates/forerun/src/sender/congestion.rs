@@ -14,10 +14,13 @@ const LEAST_RATE: f64 = 2000.0;
 /// Seconds in a queue: past the first the rate is cut, and under the second it may grow.
 const LONG_QUEUE_S: f64 = 0.1;
 const SHORT_QUEUE_S: f64 = 0.04;
-/// The shares of the delivered rate that a cut leaves, for the longest queue and the shortest.
-const CUT: [f64; 2] = [0.5, 0.85];
-/// The share by which the limit grows in a second, and the multiple of the delivered rate at which it is lifted.
-const GROWTH: f64 = 0.15;
+/// The shares of the path's rate that a cut leaves, for the longest queue and the shortest.
+const CUT: [f64; 2] = [0.6, 0.85];
+/// After so many cuts in a row that make no difference, the path itself is taken to have become longer.
+const FUTILE_CUTS: u8 = 2;
+/// The share by which the limit grows in a second, for each second since the queue drained. It is lifted at this multiple
+/// of the delivered rate.
+const GROWTH: f64 = 0.02;
 const LIFTED_AT: f64 = 2.5;
 /// The quickest trips are remembered for between one and two of these.
 const MEMORY: Duration = Duration::from_secs(15);
@@ -37,9 +40,20 @@ pub(super) struct Congestion {
     limit: Option<TokenBucket>,
     /// It is only for a silence, and goes if no queue was the cause.
     is_provisional: bool,
-    /// When the rate was last cut or grown, and the queue then if it was cut.
+    /// When the rate was last cut or grown, and when the queue last drained.
     changed: Time,
-    queue_at_cut: Option<f64>,
+    drained: Time,
+    cut: Option<Cut>,
+}
+
+/// A queue that has yet to drain.
+#[derive(Clone, Copy, Debug)]
+struct Cut {
+    /// Its seconds at the last cut, and how many before that left it as it was.
+    queue: f64,
+    futile: u8,
+    /// The most that has been delivered meanwhile, which is what the path carries.
+    capacity: f64,
 }
 
 impl Congestion {
@@ -66,30 +80,49 @@ impl Congestion {
             (self.delivered, self.measured) = (rate.max(self.delivered * CUT[1]), now);
         }
 
-        let elapsed = now.secs_since(self.changed);
         if queue < SHORT_QUEUE_S {
-            self.limit.iter_mut().for_each(|limit| limit.rate *= 1.0 + GROWTH * elapsed.min(SPAN_S));
-            self.limit.take_if(|limit| self.is_provisional || limit.rate > LIFTED_AT * self.delivered);
-            (self.changed, self.queue_at_cut) = (now, None);
+            self.grow(now);
         } else if queue > LONG_QUEUE_S {
-            // A cut shows only in the packets that were sent after it.
-            let has_shown = elapsed > 2.0 * trips[1] + SPAN_S;
-            match self.queue_at_cut {
-                Some(_) if !has_shown => return,
-                // The cut made no difference, so the path itself has become longer.
-                Some(before) if (queue - before).abs() < SHORT_QUEUE_S => (*least, self.limit) = ([trips; 2], None),
-                Some(before) if queue < before => {}
-                _ => self.set_limit(self.delivered * (1.0 - queue).clamp(CUT[0], CUT[1])),
-            }
-            (self.changed, self.queue_at_cut) = (now, Some(queue));
+            self.cut(now, queue, trips);
         }
+    }
+
+    fn grow(&mut self, now: Time) {
+        if let Some(cut) = self.cut.take() {
+            self.set_limit(CUT[1] * cut.capacity);
+            self.drained = now;
+        }
+        let elapsed = now.secs_since(std::mem::replace(&mut self.changed, now)).min(SPAN_S);
+        let growth = GROWTH * now.secs_since(self.drained) * elapsed;
+        self.limit.iter_mut().for_each(|limit| limit.rate *= 1.0 + growth);
+        self.limit.take_if(|limit| self.is_provisional || limit.rate > LIFTED_AT * self.delivered.max(LEAST_RATE));
+    }
+
+    fn cut(&mut self, now: Time, queue: f64, trips: [f64; 2]) {
+        // A cut shows only in the packets that were sent after it.
+        if self.cut.is_some() && now.secs_since(self.changed) < trips[1] + SPAN_S {
+            return;
+        }
+        let before = self.cut.unwrap_or(Cut { queue: 0.0, futile: 0, capacity: 0.0 });
+        let futile = if (queue - before.queue).abs() < SHORT_QUEUE_S { before.futile + 1 } else { 0 };
+        if futile == FUTILE_CUTS {
+            self.least = Some([trips; 2]);
+        } else if queue > before.queue - SHORT_QUEUE_S {
+            self.set_limit(self.delivered * (1.0 - queue / 2.0).clamp(CUT[0], CUT[1]));
+        }
+        (self.changed, self.cut) = (now, Some(Cut { queue, futile, capacity: before.capacity.max(self.delivered) }));
+    }
+
+    /// Whether it has no limit but one for a silence.
+    pub fn is_provisional(&self) -> bool {
+        self.is_provisional && self.limit.is_some()
     }
 
     /// Acknowledgements have stopped. If a queue is why, repeating everything would only lengthen it.
     pub fn note_silence(&mut self) {
         if self.limit.is_none() {
             self.set_limit(self.delivered * CUT[0]);
-            (self.is_provisional, self.queue_at_cut) = (true, None);
+            self.is_provisional = true;
         }
     }
 
@@ -100,7 +133,7 @@ impl Congestion {
 
     pub fn room(&mut self, now: Time) -> Option<Room> {
         let room = self.limit.as_mut()?.room(now);
-        Some(Room { bytes: room.bytes.saturating_sub(HEADER_BYTES), ..room })
+        Some(Room { bytes: room.bytes.saturating_sub(HEADER_BYTES), header_bytes: room.header_bytes + HEADER_BYTES as f32, ..room })
     }
 
     pub fn spend(&mut self, bytes: usize) {

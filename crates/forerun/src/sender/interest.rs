@@ -11,6 +11,7 @@ use super::viewers::Viewers;
 use super::workers::Worker;
 use super::world::{Index, LinkChanges, World};
 use super::wrapping_millis::WrappingMillis;
+use crate::config::RELIEF_TIERS;
 use crate::values::hash::{FNV_START, fnv, fold};
 use crate::values::spatial::{Near, SpatialIndex};
 use crate::values::{EntityId, ViewerId};
@@ -24,6 +25,8 @@ const HYSTERESIS: f64 = 1.1;
 const OPENED_IN_A_TICK: usize = 16_384;
 const GROWTH: usize = 4;
 const LEAST_OPENED: usize = 8;
+/// After so long a wait, an entity's next update is dear whatever its tier.
+const BEHIND_MS: u16 = 400;
 
 /// Which entities a viewer sees.
 ///
@@ -91,6 +94,7 @@ pub(super) struct InterestBuffers {
 struct LinkInfo {
     slot: Option<u16>,
     shown_tier: Option<u8>,
+    is_behind: bool,
     is_seen: bool,
 }
 
@@ -188,18 +192,20 @@ impl InterestIndex {
 
 impl InterestBuffers {
     fn load_links(&mut self, world: &World, viewer: &Viewer) {
+        let now = WrappingMillis::of(world.now);
         self.known.resize(world.entities.len(), LinkInfo::default());
         for (slot, link) in viewer.links.iter().enumerate() {
             let Some(link) = link.as_ref().filter(|link| link.visibility() != Visibility::Ended) else { continue };
             self.known[link.entity as usize] =
-                LinkInfo { slot: Some(slot as u16), shown_tier: link.shown_tier(), is_seen: false };
+                LinkInfo { slot: Some(slot as u16), shown_tier: link.shown_tier(), is_behind: link.timer.waited_ms(now) > BEHIND_MS, is_seen: false };
         }
     }
 
     fn show_candidates(&mut self, world: &World, viewer: &mut Viewer, mut allowance: usize, changes: &mut LinkChanges) {
         let (limits, now) = (world.config.limits(), WrappingMillis::of(world.now));
         let focus = viewer.view.focus.filter(|_| !limits.tiers.is_empty());
-        let is_uniform = focus.is_none() && viewer.pressure.is_none();
+        let is_uniform = focus.is_none() && viewer.room(world.now).is_none();
+        viewer.pressure.relieved = Default::default();
         for &candidate in &self.candidates {
             if allowance == 0 && self.known[candidate as usize].slot.is_none() {
                 viewer.view.needs_refresh = true;
@@ -208,7 +214,7 @@ impl InterestBuffers {
             let mut next = Some(candidate);
             while let Some(index) = next {
                 let known = &mut self.known[index as usize];
-                let tier = if is_uniform { 0 } else { tier(world, viewer, focus, index, known.shown_tier) };
+                let [tier, relief] = if is_uniform { [0; 2] } else { tier(world, viewer, focus, index, known) };
                 if known.shown_tier != Some(tier) {
                     allowance = allowance.saturating_sub(known.slot.is_none().into());
                     let Some(slot) = known.slot.or_else(|| viewer.open(index, limits.max_entities, changes)) else {
@@ -220,6 +226,7 @@ impl InterestBuffers {
                     (known.slot, known.shown_tier) = (Some(slot), Some(tier));
                 }
                 known.is_seen = true;
+                viewer.pressure.relieved[usize::from(relief).min(RELIEF_TIERS)] += 1;
                 next = if world.riders > 0 { world.status(index).parent } else { None };
             }
         }
@@ -240,11 +247,18 @@ impl InterestBuffers {
 }
 
 /// The tier for an entity's distance from `focus` and the viewer's pressure, or the one it is in if that is nearly right.
-fn tier(world: &World, viewer: &Viewer, focus: Option<DVec3>, index: Index, shown_tier: Option<u8>) -> u8 {
+/// Then how much of it is for the pressure.
+fn tier(world: &World, viewer: &mut Viewer, focus: Option<DVec3>, index: Index, known: &LinkInfo) -> [u8; 2] {
     let (status, tiers) = (world.status(index), &world.config.limits().tiers);
     let distance = focus.map_or(0.0, |focus| status.position().distance(focus));
     let tier_at = |distance: f64| tiers.iter().filter(|tier| distance > tier.0).count() as u8;
     let [least, most] = viewer.pressure.extra_tiers(index, status.expendability);
-    let (finest, coarsest) = (tier_at(distance / HYSTERESIS) + least, tier_at(distance) + most);
-    shown_tier.map_or(coarsest, |tier| tier.clamp(finest, coarsest))
+    let (nearest, usual) = (tier_at(distance / HYSTERESIS), tier_at(distance));
+    let mut tier = known.shown_tier.map_or(usual + least, |tier| tier.clamp(nearest + least, usual + most));
+    // While bytes are short, a change waits its turn.
+    let shown = known.shown_tier.filter(|&shown| shown != tier && !known.is_behind && (!viewer.pressure.is_none() || shown > usual));
+    if let Some(shown) = shown.filter(|_| !viewer.pressure.afford_change()) {
+        tier = shown;
+    }
+    [tier, tier.saturating_sub(usual)]
 }

@@ -108,6 +108,11 @@ impl Link {
         if self.losses > 0 { self.held } else { self.sent }
     }
 
+    /// Whether `update` is the next after the last that was sent.
+    pub fn is_in_step(&self, update: UpdateId) -> bool {
+        self.sent.is_some_and(|sent| update.since(sent) == Some(1))
+    }
+
     /// Whether the viewer is known to hold all that there is to say.
     pub fn is_settled(&self) -> bool {
         self.sends > 0 && !self.timer.is_unanswered()
@@ -177,7 +182,7 @@ impl Link {
         let can_refer = can_refer
             && self.losses < MOST_LOSSES
             && self.in_flight + u16::from(self.losses) < MAX_UPDATES_SINCE_BASELINE.into()
-            && !self.lacks_samples_before(update, subject.world);
+            && (are_scarce || !self.lacks_samples_before(update, subject.world));
         let held = self.held.filter(|_| can_refer);
         let usable = held.and_then(|newest| {
             subject.published.head(self.entity, newest.tier()).usable(Acknowledged { newest, earlier: self.history })

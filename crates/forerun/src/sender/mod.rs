@@ -21,6 +21,7 @@ mod tick;
 mod tier;
 mod timer;
 mod trail;
+mod urgency;
 mod viewer;
 mod viewers;
 mod workers;

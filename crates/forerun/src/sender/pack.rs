@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use super::delivery::SentEntry;
 use super::encode::{self, Published};
-use super::link::{Link, Subject, Visibility};
+use super::link::{Subject, Visibility};
 use super::stream::{UpdateId, UpdateInfo};
+use super::urgency::urgency;
 use super::viewer::Viewer;
 use super::world::World;
 use super::wrapping_millis::WrappingMillis;
@@ -23,10 +24,6 @@ use crate::values::{Time, ViewerId};
 
 /// Under a short budget, smaller packets than this would spend a third of it on their headers.
 const WORTH_A_HEADER: usize = 40;
-/// What an end or a hiding counts as, in tolerances of error. It is cheap, and the viewer is drawing a ghost.
-const GHOST_ERROR: f32 = 60.0;
-/// The same for an entity that has only changed its tier.
-const NEW_TIER_ERROR: f32 = 2.0;
 
 /// One viewer's packets for this tick.
 #[derive(Debug)]
@@ -210,7 +207,7 @@ impl PacketBuilder<'_> {
         let (Viewer { links, progress, .. }, candidates) = (&mut *self.viewer, &mut self.packer.candidates);
         // A positive number's bits are in the same order as it is.
         let rank = |&Candidate { slot, .. }: &Candidate| {
-            (links[usize::from(slot)].as_ref().map_or(0, |link| priority(link, self.world).to_bits()), slot)
+            (links[usize::from(slot)].as_ref().map_or(0, |link| urgency(link, self.world).to_bits()), slot)
         };
         if progress.backlog.is_empty() {
             progress.backlog.reserve(links.capacity());
@@ -296,21 +293,25 @@ impl PacketBuilder<'_> {
         let waits = [1, 2, 3].map(wait);
         let repeats =
             [Duration::ZERO, ACK_PATIENCE].map(|patience| waits.map(|wait| WrappingMillis::of(now + wait + patience)));
-        let sent = WrappingMillis::of(now);
+        let (sent, mut prompt) = (WrappingMillis::of(now), (0, 0));
         for &Candidate { slot, bits, update, info, .. } in &*candidates {
             let link = viewer.links[usize::from(slot)].as_mut().expect("a candidate has a link");
             let correction = Some(info.correction).filter(|_| update.is_some() && link.was_sent());
             link.counters.add(bits, update.is_some(), correction);
             viewer.counters.add(&Counters::sent(bits, update.is_some(), correction));
             let waited_ms = link.timer.waited_ms(sent);
+            if link.sent_tier().is_none_or(|tier| tier == link.tier && waited_ms == 0 && update.is_some_and(|update| link.is_in_step(update))) {
+                prompt = (prompt.0 + bits, prompt.1 + 1);
+            }
             link.note_sent(update, repeats[usize::from(info.is_inferred)], !is_one_way);
             if !is_one_way {
                 viewer.delivery.note_entry(SentEntry { slot, update });
             }
-            if waited_ms > 0 {
+            if waited_ms > 0 && !viewer.delivery.congestion.is_provisional() {
                 viewer.note_starved(slot, waited_ms);
             }
         }
+        viewer.pressure.note_packet(prompt.0, prompt.1);
         // The first packets had every entity, and needed more memory than later ones will.
         if self.header.sequence == FIRST_PACKETS {
             viewer.delivery.trim(viewer.links.len());
@@ -320,21 +321,4 @@ impl PacketBuilder<'_> {
             viewer.progress.ready.shrink_to(2 * bytes.len());
         }
     }
-}
-
-/// Grows with the error that the viewer sees, and without limit with how long the entry has waited.
-fn priority(link: &Link, world: &World) -> f32 {
-    let (entity, held) = (world.get(link.entity), link.likely_held());
-    let error = match entity.stream(link.tier) {
-        Some(stream) if link.visibility() == Visibility::Shown => {
-            if held.is_some_and(|held| held.tier() != link.tier) {
-                NEW_TIER_ERROR
-            } else {
-                stream.error_since(held)
-            }
-        }
-        _ => GHOST_ERROR,
-    };
-    let waited_s = f32::from(link.timer.waited_ms(WrappingMillis::of(world.now))) / 1000.0;
-    world.config.rules(entity.rules).settings.priority * (1.0 + error) * (waited_s + 0.03)
 }

@@ -1,29 +1,46 @@
 //! How much coarser a viewer's entities are sent, so that they fit in the bytes that it has.
 //!
-//! Leaving updates out would make the next ones dearer, and the entities jump. A coarser tier has fewer updates, which
-//! are smaller and lead from one to the next.
+//! Leaving out a few samples saves bytes at once, but each makes the next dearer, so it goes only so far. A coarser tier
+//! has fewer updates, which are smaller and lead from one to the next. The level follows what the updates would cost if
+//! none waited. Waits are no guide, since they grow for a while with any change of tier.
 
 use super::budget::Room;
 use super::world::Index;
 use crate::config::RELIEF_TIERS;
 use crate::values::Time;
+use crate::values::math::share;
+use crate::values::stats::Average;
 
-/// Pressure rises while an entry has waited longer than this, and otherwise falls.
-const PATIENCE_MS: f32 = 120.0;
-/// In tiers a second: the fastest rise, the fall when nothing waits, and the fall while bytes go unused.
-const RISE: f32 = 1.2;
-const FALL: f32 = 0.3;
-const RELEASE: f32 = 1.5;
+/// About what each tier costs, as a share of the one before.
+const SAVING: f32 = 0.66;
+/// The multiple of its bytes that a viewer's updates may need. Leaving out the excess costs less than a change of tier.
+const USE: f32 = 1.15;
+/// Seconds over which rates are measured, and over which the level rises and falls.
+const MEASURED_S: f32 = 0.4;
+const RISE_S: f32 = 0.15;
+const FALL_S: f32 = 1.5;
 /// By this much, even a kind of high priority is in the coarsest tier.
 const HIGHEST: f32 = 2.0 * RELIEF_TIERS as f32;
-/// An entity keeps its tier until the pressure has fallen this far below what put it there.
-const HYSTERESIS: f32 = 0.3;
+/// An entity keeps its tier until the level has fallen this far below what put it there.
+const HYSTERESIS: f32 = 0.25;
+/// A change of tier costs about this many bytes, and such changes get this share of the limit.
+const CHANGE_BYTES: f32 = 25.0;
+const CHANGES_SHARE: f32 = 0.3;
 
 #[derive(Debug, Default)]
 pub(super) struct Pressure {
     /// Tiers, for a kind of the usual priority.
     level: f32,
     updated: Time,
+    /// New updates and packets since then, and in a second.
+    counts: [f32; 2],
+    rates: [f32; 2],
+    /// How many entities are each number of tiers coarser than distance alone would make them.
+    pub relieved: [u32; 1 + RELIEF_TIERS],
+    /// How many changes of tier can be afforded now.
+    changes: f32,
+    /// Of an entry that did not have to wait.
+    bits: Average<256>,
 }
 
 impl Pressure {
@@ -31,15 +48,48 @@ impl Pressure {
         self.level == 0.0
     }
 
-    /// `room` is none if nothing limits the viewer's bytes. Returns whether the level changed.
-    pub fn update(&mut self, now: Time, longest_wait_ms: u16, room: Option<Room>) -> bool {
-        let elapsed = (now.secs_since(std::mem::replace(&mut self.updated, now)) as f32).clamp(0.0, 0.2);
-        let level = room.map_or(0.0, |room| {
-            let rise = (FALL * (f32::from(longest_wait_ms) / PATIENCE_MS - 1.0)).min(RISE);
-            let is_unused = room.is_full && longest_wait_ms == 0;
-            (self.level + elapsed * if is_unused { -RELEASE } else { rise }).clamp(0.0, HIGHEST)
+    pub fn note_update(&mut self) {
+        self.counts[0] += 1.0;
+    }
+
+    /// Notes a packet, with the bits and the number of its entries that did not have to wait.
+    pub fn note_packet(&mut self, bits: u32, entries: u32) {
+        self.counts[1] += 1.0;
+        self.bits.add_sum((bits as f32 / self.saving()).into(), entries);
+    }
+
+    /// `room` is none if nothing limits the viewer's bytes. Returns whether any entity may need another tier.
+    pub fn update(&mut self, now: Time, room: Option<Room>) -> bool {
+        let elapsed = (now.secs_since(std::mem::replace(&mut self.updated, now)) as f32).clamp(0.001, MEASURED_S);
+        self.counts[0] /= self.saving();
+        for (rate, count) in self.rates.iter_mut().zip(std::mem::take(&mut self.counts)) {
+            *rate += (count - *rate * elapsed) / MEASURED_S;
+        }
+        self.changes = room.map_or(f32::MAX, |room| {
+            let each_second = CHANGES_SHARE * room.rate / CHANGE_BYTES;
+            (self.changes + elapsed * each_second).min(1.0 + each_second * MEASURED_S / 2.0)
         });
-        std::mem::replace(&mut self.level, level) != level
+        let level = room.map_or(0.0, |Room { rate, header_bytes, .. }| {
+            let spare = (USE * rate - self.rates[1] * header_bytes).max(rate / 3.0);
+            let demand = self.rates[0] * self.bits.get() as f32 / 8.0;
+            let wanted = (libm::log2f(spare / demand.max(1.0)) / libm::log2f(SAVING)).max(-HIGHEST);
+            let window = if wanted > self.level { RISE_S } else { FALL_S };
+            (self.level + (wanted - self.level) * share(elapsed, window)).clamp(0.0, HIGHEST)
+        });
+        std::mem::replace(&mut self.level, level).max(level) > 0.0 || self.relieved[1..] != [0; RELIEF_TIERS]
+    }
+
+    /// Takes one change of tier from the allowance, if there is one.
+    pub fn afford_change(&mut self) -> bool {
+        let is_afforded = self.changes >= 1.0;
+        self.changes -= f32::from(is_afforded);
+        is_afforded
+    }
+
+    /// The factor by which the present tiers make updates fewer, which is about that by which they make them smaller.
+    fn saving(&self) -> f32 {
+        let cost = self.relieved.iter().rev().fold(0.0, |coarser, &count| count as f32 + SAVING * coarser);
+        ((cost + 1.0) / (self.relieved.iter().sum::<u32>() + 1) as f32).sqrt()
     }
 
     /// The least and the most tiers to add for one entity. Each has its own threshold, so they change one at a time.

@@ -13,9 +13,10 @@ impl Viewer {
     pub fn review(&mut self, world: &World, published: &Published, has_news: bool) {
         self.delivery.expire(world.now);
         self.apply_fates(WrappingMillis::of(world.now));
-        let longest_wait_ms = if has_news || self.is_unsettled { self.review_links(world, published) } else { 0 };
-        let room = self.room(world.now);
-        self.view.has_moved |= self.pressure.update(world.now, longest_wait_ms, room);
+        if has_news || self.is_unsettled { self.review_links(world, published); }
+        // An outage is no reason to coarsen anything.
+        let room = if self.delivery.congestion.is_provisional() { self.budget_room(world.now) } else { self.room(world.now) };
+        self.view.has_moved |= self.pressure.update(world.now, room);
     }
 
     /// Tells each link what became of its entries. Acknowledgements come in any order, so this waits until the links are
@@ -26,10 +27,9 @@ impl Viewer {
         });
     }
 
-    /// Returns the longest that any has waited.
-    fn review_links(&mut self, world: &World, published: &Published) -> u16 {
+    fn review_links(&mut self, world: &World, published: &Published) {
         let (now, can_refer) = (WrappingMillis::of(world.now), self.delivery.has_base(world.now));
-        let (mut due, mut is_unsettled, mut longest_wait_ms) = (0, false, 0);
+        let (mut due, mut is_unsettled) = (0, false);
         // Most links have nothing to send. Each group is sifted without a branch, and without touching their entities.
         for group in self.links.chunks_mut(u64::BITS as usize) {
             let mut stirred = 0_u64;
@@ -45,15 +45,18 @@ impl Viewer {
                 if !link.review(&subject, now) {
                     continue;
                 }
-                (due, longest_wait_ms) = (due + 1, longest_wait_ms.max(link.timer.waited_ms(now)));
+                due += 1;
+                if !world.news[link.entity as usize].has_any(News::updated(link.tier)) {
+                    continue;
+                }
+                self.pressure.note_update();
                 let head = published.head(link.entity, link.tier);
-                if head.is_shared && world.news[link.entity as usize].has_any(News::updated(link.tier)) {
-                    let plan = link.plan(&subject, can_refer, false);
+                if head.is_shared {
+                    let plan = link.plan(&subject, can_refer, !self.pressure.is_none());
                     plan.baseline.filter(|_| plan.update == head.newest).into_iter().for_each(|held| head.want(held));
                 }
             }
         }
         (self.due, self.is_unsettled) = (due, is_unsettled || due > 0);
-        longest_wait_ms
     }
 }

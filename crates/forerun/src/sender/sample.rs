@@ -120,9 +120,9 @@ impl SampleClock {
     ///
     /// A sample that is predicted well costs few bits, so the longer the wait for the next chance, the less it pays to
     /// leave one out.
-    pub fn urgency(&self, rules: &KindRules, factor: f32, may_wait: bool) -> (f32, f32) {
+    pub fn urgency(&self, rules: &KindRules, patience: f32, may_wait: bool) -> (f32, f32) {
         let wait = self.tick.max(rules.beat).as_secs_f32();
-        (wait / 2.0, (1.0 + wait / (PATIENCE_S * factor)) / if may_wait { URGENT } else { 1.0 })
+        (wait / 2.0, (1.0 + wait / (PATIENCE_S * patience)) / if may_wait { URGENT } else { 1.0 })
     }
 
     /// The newest state, at the time that this tick's samples share, which then costs nothing to send.
@@ -193,7 +193,10 @@ pub(super) fn infer(
     let curve = history.curve(model.filter(|_| is_trained), workspace);
     if is_round_due {
         let other = history.curve(model.filter(|_| !is_trained), workspace);
-        contest.open_round(if is_trained { [&other, &curve] } else { [&curve, &other] });
+        // The trail is in the world's frame.
+        let passed = entity.trail.midway([stream.latest.update.time(), update.time()], &truth.placement);
+        let passed = passed.filter(|_| update.identity.parent.is_none()).unwrap_or((motion.time, motion.placement));
+        contest.open_round(if is_trained { [&other, &curve] } else { [&curve, &other] }, passed, tolerances);
     }
     update.choice.curve = CurveKind::Sample(if is_trained { Sample::Trained } else { Sample::Plain });
 

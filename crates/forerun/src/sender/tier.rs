@@ -30,8 +30,9 @@ const LONGEST_NUDGE_S: f32 = 0.03;
 
 pub(super) struct Tier<'a> {
     pub index: u8,
-    /// On the tolerances.
+    /// On the tolerances, and the part of that which also spaces samples out.
     pub factor: f32,
+    pub patience: f32,
     pub rules: &'a KindRules,
     pub clock: &'a SampleClock,
 }
@@ -40,7 +41,7 @@ impl Tier<'_> {
     /// Whether the latest update must be replaced, and how far its curve is off.
     pub fn check(&self, entity: &Entity, status: &Status) -> (bool, Miss) {
         let Some(stream) = entity.stream(self.index) else { return (true, Miss::default()) };
-        let (Predicted { update, curve }, &Self { factor, rules, clock, .. }) = (&stream.latest, self);
+        let (Predicted { update, curve }, &Self { factor, patience, rules, clock, .. }) = (&stream.latest, self);
         let (tracker, settings) = (entity.tracker(), &rules.settings);
         let Motion { time, placement, freedom, .. } = *tracker.motion();
         let miss = placement.offset_from(&curve.at(time));
@@ -73,11 +74,11 @@ impl Tier<'_> {
         let lookahead_scale = 1.0 - DELAYED_LOOKAHEAD_CUT * rules.hidden_latency;
         let Tuning { lookahead, angle_lookahead, .. } = rules.codec.tuning;
         let (further, gain) =
-            if rules.codec.sample.is_some() { clock.urgency(rules, factor, may_wait) } else { (0.0, 1.0) };
+            if rules.codec.sample.is_some() { clock.urgency(rules, patience, may_wait) } else { (0.0, 1.0) };
         let ahead = miss.position + miss.velocity * (lookahead * lookahead_scale + further);
         let angle_ahead = miss.rotation + miss.angular_velocity * (angle_lookahead * lookahead_scale + further);
         let is_ageing = curve.is_inferred() && !may_wait;
-        let spent = if is_ageing { age / (stream.lifetime * factor.sqrt()) } else { 0.0 };
+        let spent = if is_ageing { age / (stream.lifetime * patience.sqrt()) } else { 0.0 };
         let drift = Drift {
             time,
             updated: update.time(),

@@ -85,6 +85,14 @@ impl Trail {
         points.push_back(point);
     }
 
+    /// The point that is nearest to the middle of two times, if any is between them. `near` is the newest state.
+    pub fn midway(&self, [from, to]: [Time; 2], near: &Placement) -> Option<(Time, Placement)> {
+        let timed = self.0.iter().rev().map(|point| (point.time().time(to), point));
+        let between = timed.take_while(|&(time, _)| time > from).filter(|&(time, _)| time <= to);
+        let (time, point) = between.min_by_key(|&(time, _)| (time.micros_since(from) - to.micros_since(time)).abs())?;
+        Some((time, Placement { position: point.position.get(near.position), orientation: point.orientation.get(), ..*near }))
+    }
+
     /// Its segments, oldest first. The last goes on to `latest`, where the entity is taken to be at `now`.
     pub fn segments(&self, now: Time, latest: &Placement) -> impl Iterator<Item = Segment> + Clone {
         let ends = self.0.iter().skip(1).copied().chain([Point::new(now, latest, false)]);

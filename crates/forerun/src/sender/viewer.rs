@@ -161,8 +161,11 @@ impl Viewer {
 
     /// What its budget and its path leave for the next packet, if either sets a limit.
     pub fn room(&mut self, now: Time) -> Option<Room> {
-        let budgeted = self.budget.as_mut().map(|budget| budget.room(now));
-        budgeted.into_iter().chain(self.delivery.congestion.room(now)).reduce(Room::and)
+        self.budget_room(now).into_iter().chain(self.delivery.congestion.room(now)).reduce(Room::and)
+    }
+
+    pub fn budget_room(&mut self, now: Time) -> Option<Room> {
+        self.budget.as_mut().map(|budget| budget.room(now))
     }
 
     pub fn note_starved(&mut self, slot: u16, waited_ms: u16) {

@@ -18,12 +18,12 @@ const SEQUENCE_LIMIT: u64 = 1 << 62;
 /// With no checksum, a compact packet carries this many bits of its session, so that an earlier one's are refused.
 const SESSION_TAG_BITS: u32 = 4;
 
-/// The header's coding tables. The rest belong to entries.
+/// The tables for headers and entries. Profiles of format 1 have a 1 and a 3, for numbers that are no longer sent.
 pub(super) mod field {
     pub const BASE: u8 = 0;
-    pub const STAMP: u8 = 1;
     pub const FLAGS: u8 = 2;
     pub const FORM: u8 = 4;
+    pub const STAMP: u8 = 5;
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
