@@ -16,7 +16,7 @@ const FERRY: Kind = Kind::named("ferry");
 
 /// Allows for the worst that an honest viewer draws on a bad link, in a far tier, on a short budget, or with a blender that lags.
 fn lenient(replication: Replication) -> Replication {
-    replication.rewind_bound(300.0, std::f32::consts::PI)
+    replication.rewind_bound(150.0, std::f32::consts::PI)
 }
 
 /// Every viewer shoots at everything in every frame, and the shots reach the server 150 ms later.
@@ -94,7 +94,7 @@ fn the_server_rebuilds_what_was_seen_within_a_millimetre_with_every_blender() {
         for (seed, name) in (0..).zip(Replication::blender_names().chain(["smooth"; 4])) {
             println!("{name}, seed {seed}");
             let builder = variant.builder().replication(lenient(variant.replication().blender_named(name)));
-            eventful(&builder.tier(50.0, 5.0).build().unwrap(), seed);
+            eventful(&builder.tier(50.0, 5.0).rewind_window(ms(1500)).build().unwrap(), seed);
         }
     });
     eventful(&Config::builder().replication(lenient(Replication::snapshot_interpolation())).build().unwrap(), 0);

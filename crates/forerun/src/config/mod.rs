@@ -23,7 +23,7 @@ use crate::values::Kind;
 const FARTHER_TIERS: usize = 3;
 /// Past the game's last tier come more, for viewers that are short of bytes. These are their factors on its
 /// tolerances and on its patience. A coarser grid at the same rate does less harm to samples than longer gaps.
-const RELIEF_FACTORS: [[f32; 2]; RELIEF_TIERS] = [[2.5, 1.0], [8.0, 1.0], [32.0, 2.0]];
+const RELIEF_FACTORS: [[f32; 2]; RELIEF_TIERS] = [[2.5, 1.0], [8.0, 1.5], [32.0, 8.0]];
 pub(crate) const RELIEF_TIERS: usize = 3;
 pub(crate) const MAX_TIERS: usize = 1 + FARTHER_TIERS + RELIEF_TIERS;
 

@@ -3,7 +3,7 @@
 use super::delivery::Fate;
 use super::encode::Published;
 use super::entity::Entity;
-use super::stream::{Acknowledged, UpdateId};
+use super::stream::{Acknowledged, UpdateId, UpdateInfo};
 use super::timer::Timer;
 use super::world::Index;
 use super::world::World;
@@ -11,6 +11,7 @@ use super::wrapping_millis::WrappingMillis;
 use crate::protocol::limits::{LONG_GAP_MS, MAX_UPDATES_SINCE_BASELINE};
 use crate::protocol::wire::entry::Basis;
 use crate::seams::predict::batch::CurveKind;
+use crate::seams::predict::sampled::RECENT_US;
 use crate::values::ViewerId;
 use crate::values::stats::SentCounters;
 
@@ -108,9 +109,10 @@ impl Link {
         if self.losses > 0 { self.held } else { self.sent }
     }
 
-    /// Whether `update` is the next after the last that was sent.
+    /// Whether `update` is the next after the last that was sent, in a tier that the viewer has settled into.
     pub fn is_in_step(&self, update: UpdateId) -> bool {
-        self.sent.is_some_and(|sent| update.since(sent) == Some(1))
+        let is_settled = self.history != 0 && self.held.is_some_and(|held| held.tier() == update.tier());
+        is_settled && self.sent.is_some_and(|sent| update.since(sent) == Some(1))
     }
 
     /// Whether the viewer is known to hold all that there is to say.
@@ -182,7 +184,7 @@ impl Link {
         let can_refer = can_refer
             && self.losses < MOST_LOSSES
             && self.in_flight + u16::from(self.losses) < MAX_UPDATES_SINCE_BASELINE.into()
-            && (are_scarce || !self.lacks_samples_before(update, subject.world));
+            && !self.lacks_samples_before(update, subject.world, are_scarce);
         let held = self.held.filter(|_| can_refer);
         let usable = held.and_then(|newest| {
             subject.published.head(self.entity, newest.tier()).usable(Acknowledged { newest, earlier: self.history })
@@ -196,15 +198,22 @@ impl Link {
     }
 
     /// Whether `update` is a sample that follows many which this viewer was not sent. It then needs the whole update's
-    /// rates.
+    /// rates. While bytes are `scarce`, a long gap after another sample does less harm than paying for them.
     #[inline]
-    fn lacks_samples_before(&self, update: UpdateId, world: &World) -> bool {
+    fn lacks_samples_before(&self, update: UpdateId, world: &World, are_scarce: bool) -> bool {
         let Some(sent) = self.sent.filter(|&sent| update.since(sent).is_none_or(|steps| steps > 1)) else {
             return false;
         };
         let info = |id| world.get(self.entity).stream_of(id).info(id);
         let Some(sample) = info(update).filter(|info| info.is_inferred) else { return false };
-        info(sent).is_none_or(|sent| sample.time_ms - sent.time_ms > LONG_GAP_MS)
+        // A history that is read near the end of a stale curve would take the curve's error for speed.
+        let longest_gap_ms = |before: &UpdateInfo| match before.is_inferred {
+            false => RECENT_US / 1000,
+            true if are_scarce => i64::MAX,
+            true => LONG_GAP_MS,
+        };
+        let drawn = self.likely_held().filter(|_| are_scarce).unwrap_or(sent);
+        info(drawn).is_none_or(|before| sample.time_ms - before.time_ms > longest_gap_ms(before))
     }
 
     /// Notes an entry. `repeats` says when to repeat a first, a second and a later sending.

@@ -300,7 +300,7 @@ impl PacketBuilder<'_> {
             link.counters.add(bits, update.is_some(), correction);
             viewer.counters.add(&Counters::sent(bits, update.is_some(), correction));
             let waited_ms = link.timer.waited_ms(sent);
-            if link.sent_tier().is_none_or(|tier| tier == link.tier && waited_ms == 0 && update.is_some_and(|update| link.is_in_step(update))) {
+            if !link.was_sent() || waited_ms == 0 && update.is_some_and(|update| link.is_in_step(update)) {
                 prompt = (prompt.0 + bits, prompt.1 + 1);
             }
             link.note_sent(update, repeats[usize::from(info.is_inferred)], !is_one_way);

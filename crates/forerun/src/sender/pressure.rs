@@ -13,8 +13,9 @@ use crate::values::stats::Average;
 
 /// About what each tier costs, as a share of the one before.
 const SAVING: f32 = 0.66;
-/// The multiple of its bytes that a viewer's updates may need. Leaving out the excess costs less than a change of tier.
-const USE: f32 = 1.15;
+/// The multiple of its bytes that a viewer's curves may need, and its samples. A curve that waits is soon far off, while
+/// leaving out a few samples costs less than a change of tier.
+const USE: [f32; 2] = [0.95, 1.15];
 /// Seconds over which rates are measured, and over which the level rises and falls.
 const MEASURED_S: f32 = 0.4;
 const RISE_S: f32 = 0.15;
@@ -23,7 +24,7 @@ const FALL_S: f32 = 1.5;
 const HIGHEST: f32 = 2.0 * RELIEF_TIERS as f32;
 /// An entity keeps its tier until the level has fallen this far below what put it there.
 const HYSTERESIS: f32 = 0.25;
-/// A change of tier costs about this many bytes, and such changes get this share of the limit.
+/// A change of tier costs about this many bytes, and such changes get at least this share of the limit.
 const CHANGE_BYTES: f32 = 25.0;
 const CHANGES_SHARE: f32 = 0.3;
 
@@ -48,8 +49,8 @@ impl Pressure {
         self.level == 0.0
     }
 
-    pub fn note_update(&mut self) {
-        self.counts[0] += 1.0;
+    pub fn note_update(&mut self, is_sample: bool) {
+        self.counts[0] += USE[usize::from(is_sample)].recip();
     }
 
     /// Notes a packet, with the bits and the number of its entries that did not have to wait.
@@ -65,17 +66,17 @@ impl Pressure {
         for (rate, count) in self.rates.iter_mut().zip(std::mem::take(&mut self.counts)) {
             *rate += (count - *rate * elapsed) / MEASURED_S;
         }
-        self.changes = room.map_or(f32::MAX, |room| {
-            let each_second = CHANGES_SHARE * room.rate / CHANGE_BYTES;
-            (self.changes + elapsed * each_second).min(1.0 + each_second * MEASURED_S / 2.0)
-        });
-        let level = room.map_or(0.0, |Room { rate, header_bytes, .. }| {
-            let spare = (USE * rate - self.rates[1] * header_bytes).max(rate / 3.0);
+        let (mut level, mut changes) = (0.0, f32::MAX);
+        if let Some(Room { rate, header_bytes, .. }) = room {
+            let spare = (rate - self.rates[1] * header_bytes).max(rate / 3.0);
             let demand = self.rates[0] * self.bits.get() as f32 / 8.0;
             let wanted = (libm::log2f(spare / demand.max(1.0)) / libm::log2f(SAVING)).max(-HIGHEST);
             let window = if wanted > self.level { RISE_S } else { FALL_S };
-            (self.level + (wanted - self.level) * share(elapsed, window)).clamp(0.0, HIGHEST)
-        });
+            level = (self.level + (wanted - self.level) * share(elapsed, window)).clamp(0.0, HIGHEST);
+            let each_second = (spare - demand).max(CHANGES_SHARE * rate) / CHANGE_BYTES;
+            changes = (self.changes + elapsed * each_second).min(1.0 + each_second * MEASURED_S / 2.0);
+        }
+        self.changes = changes;
         std::mem::replace(&mut self.level, level).max(level) > 0.0 || self.relieved[1..] != [0; RELIEF_TIERS]
     }
 

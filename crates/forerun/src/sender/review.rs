@@ -49,8 +49,8 @@ impl Viewer {
                 if !world.news[link.entity as usize].has_any(News::updated(link.tier)) {
                     continue;
                 }
-                self.pressure.note_update();
                 let head = published.head(link.entity, link.tier);
+                if link.sent_tier().is_none_or(|tier| tier == link.tier) { self.pressure.note_update(head.info.is_inferred); }
                 if head.is_shared {
                     let plan = link.plan(&subject, can_refer, !self.pressure.is_none());
                     plan.baseline.filter(|_| plan.update == head.newest).into_iter().for_each(|held| head.want(held));

@@ -10,6 +10,8 @@ use crate::values::{Curve, Freedom, Placement, Time};
 pub const HISTORY: usize = 4;
 /// Microseconds between the poses that are read off a curve, where there are no samples.
 const SPACING_US: i64 = 100_000;
+/// A curve that is at most this old gives its own update as a pose.
+pub(crate) const RECENT_US: i64 = 2 * SPACING_US;
 /// Of position and of rotation. A body has mass, but a flick of the aim is over as suddenly as it began.
 const INERTIA: [f32; 2] = [4.0, 0.25];
 
@@ -56,7 +58,7 @@ impl History {
         if let Some(curve) = before {
             let following = samples.last().map_or(time, |oldest| oldest.time);
             // A recent update is itself a pose of the history. A long curve is read near its end.
-            let is_recent = (SPACING_US / 10..=2 * SPACING_US).contains(&following.micros_since(curve.start()));
+            let is_recent = (SPACING_US / 10..=RECENT_US).contains(&following.micros_since(curve.start()));
             let mut time = if is_recent { curve.start() } else { following.plus_micros(-SPACING_US) };
             for point in &mut points[known..] {
                 let Placement { position, orientation, .. } = curve.at(time);

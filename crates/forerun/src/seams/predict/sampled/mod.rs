@@ -12,5 +12,5 @@ mod trend;
 pub(crate) use self::contest::Contest;
 pub use self::features::{CONTEXT, SampleFeatures};
 pub use self::history::HISTORY;
-pub(crate) use self::history::{History, Point};
+pub(crate) use self::history::{History, Point, RECENT_US};
 pub use self::model::{SampleModel, TERMS};
