@@ -16,7 +16,7 @@ const FERRY: Kind = Kind::named("ferry");
 
 /// Allows for the worst that an honest viewer draws on a bad link, in a far tier, on a short budget, or with a blender that lags.
 fn lenient(replication: Replication) -> Replication {
-    replication.rewind_bound(150.0, std::f32::consts::PI)
+    replication.rewind_bound(100.0, std::f32::consts::PI)
 }
 
 /// Every viewer shoots at everything in every frame, and the shots reach the server 150 ms later.
@@ -39,7 +39,7 @@ impl Range {
             }
             while let Some((_, viewer, entity, pose, bytes)) = self.in_flight.pop_front_if(|shot| shot.0 <= rig.now()) {
                 let seen = rig.sender.rewind(rig.clock(), viewer, &Token::from_bytes(bytes));
-                let seen = seen.unwrap_or_else(|error| panic!("{viewer}, {entity}, at {:.3} s: {error}", rig.now()));
+                let seen = seen.unwrap_or_else(|error| panic!("{viewer}, {entity}, at {:.3} s: {error} {pose:?}", rig.now()));
                 assert_eq!(seen.entity, entity);
                 assert_at_most("error", DVec3::from(seen.pose.position).distance(pose.position.into()), 0.001);
                 if let Some((a, b)) = seen.pose.orientation.zip(pose.orientation) {

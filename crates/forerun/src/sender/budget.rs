@@ -10,7 +10,7 @@ const WINDOW: Duration = Duration::from_secs(1);
 pub(super) const LEAST_BYTES_PER_S: u32 = 300;
 /// A bucket holds the bytes of this many seconds, which is more than the longest usual tick.
 const BURST_S: f64 = 0.15;
-const USUAL_HEADER_BYTES: f32 = 5.0;
+const USUAL_HEADER_BYTES: f32 = 7.0;
 
 /// What a limit leaves for the next packet.
 #[derive(Clone, Copy, Debug)]

@@ -39,10 +39,15 @@ impl Published {
         &heads.expect("a tier has an update once it is seen")[entity as usize % CHUNK]
     }
 
+    /// Whether the entity had an update in this tier in the last tick.
+    pub fn is_new(&self, entity: Index, tier: u8) -> bool {
+        self.0[entity as usize / CHUNK].news[entity as usize % CHUNK].has_any(News::updated(tier))
+    }
+
     /// The difference of `update` from `baseline`, if the encode stage has made it.
     pub fn delta(&self, entity: Index, update: UpdateId, baseline: Acknowledged) -> Option<(&Deltas, Delta)> {
         let (chunk, head) = (&self.0[entity as usize / CHUNK], self.head(entity, update.tier()));
-        let is_new = chunk.news[entity as usize % CHUNK].has_any(News::updated(update.tier()));
+        let is_new = self.is_new(entity, update.tier());
         let place = head.place_of(baseline).filter(|_| is_new && head.newest == Some(update))?;
         Some((&chunk.deltas, chunk.coded[usize::from(head.first_delta) + place]))
     }

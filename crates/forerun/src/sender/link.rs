@@ -201,7 +201,9 @@ impl Link {
     /// rates. While bytes are `scarce`, a long gap after another sample does less harm than paying for them.
     #[inline]
     fn lacks_samples_before(&self, update: UpdateId, world: &World, are_scarce: bool) -> bool {
-        let Some(sent) = self.sent.filter(|&sent| update.since(sent).is_none_or(|steps| steps > 1)) else {
+        let is_repair = are_scarce && (self.losses > 0 || self.sent == Some(update));
+        let drawn = if is_repair { self.held } else { self.sent };
+        let Some(drawn) = drawn.filter(|&drawn| update.since(drawn).is_none_or(|steps| steps > 1)) else {
             return false;
         };
         let info = |id| world.get(self.entity).stream_of(id).info(id);
@@ -212,7 +214,6 @@ impl Link {
             true if are_scarce => i64::MAX,
             true => LONG_GAP_MS,
         };
-        let drawn = self.likely_held().filter(|_| are_scarce).unwrap_or(sent);
         info(drawn).is_none_or(|before| sample.time_ms - before.time_ms > longest_gap_ms(before))
     }
 

@@ -22,8 +22,8 @@ use crate::values::stats::Counters;
 use crate::values::time_scale::TimeScale;
 use crate::values::{Time, ViewerId};
 
-/// Under a short budget, smaller packets than this would spend a third of it on their headers.
-const WORTH_A_HEADER: usize = 40;
+/// While bytes are short, a packet waits until it can be this many times the size of its headers.
+const WORTH_A_HEADER: f32 = 6.0;
 
 /// One viewer's packets for this tick.
 #[derive(Debug)]
@@ -191,7 +191,8 @@ impl PacketBuilder<'_> {
         self.header.idle = self.viewer.due == 0 && self.is_idle();
         self.packer.bytes.clear();
         self.packer.bytes.reserve(2 * packet_size);
-        let room = self.viewer.room(now).map_or(packet_size, |room| room.bytes.min(packet_size));
+        let limit = self.viewer.room(now);
+        let room = limit.map_or(packet_size, |limit| limit.bytes.min(packet_size));
         while let Err(fitted) = self.encode(room) {
             let count = self.packer.candidates.len();
             if count == 0 || count == 1 && may_wait {
@@ -200,14 +201,14 @@ impl PacketBuilder<'_> {
             self.keep_most_urgent(fitted.clamp(usize::from(count > 1), count - 1));
         }
         let is_short = self.packer.candidates.len() < self.viewer.due && room < packet_size;
-        !(is_short && may_wait && self.packer.bytes.len() < WORTH_A_HEADER)
+        !(is_short && may_wait && limit.is_some_and(|limit| (room as f32) < WORTH_A_HEADER * limit.header_bytes))
     }
 
     fn keep_most_urgent(&mut self, count: usize) {
         let (Viewer { links, progress, .. }, candidates) = (&mut *self.viewer, &mut self.packer.candidates);
         // A positive number's bits are in the same order as it is.
         let rank = |&Candidate { slot, .. }: &Candidate| {
-            (links[usize::from(slot)].as_ref().map_or(0, |link| urgency(link, self.world).to_bits()), slot)
+            (links[usize::from(slot)].as_ref().map_or(0, |link| urgency(link, self.world, self.published).to_bits()), slot)
         };
         if progress.backlog.is_empty() {
             progress.backlog.reserve(links.capacity());

@@ -2,7 +2,7 @@
 //!
 //! Leaving out a few samples saves bytes at once, but each makes the next dearer, so it goes only so far. A coarser tier
 //! has fewer updates, which are smaller and lead from one to the next. The level follows what the updates would cost if
-//! none waited. Waits are no guide, since they grow for a while with any change of tier.
+//! none waited. Waits only trim it slowly, since they grow for a while with any change of tier.
 
 use super::budget::Room;
 use super::world::Index;
@@ -15,11 +15,15 @@ use crate::values::stats::Average;
 const SAVING: f32 = 0.66;
 /// The multiple of its bytes that a viewer's curves may need, and its samples. A curve that waits is soon far off, while
 /// leaving out a few samples costs less than a change of tier.
-const USE: [f32; 2] = [0.95, 1.15];
+const USE: [f32; 2] = [1.05, 1.15];
 /// Seconds over which rates are measured, and over which the level rises and falls.
 const MEASURED_S: f32 = 0.4;
 const RISE_S: f32 = 0.15;
 const FALL_S: f32 = 1.5;
+/// While entries wait longer than this on average, tiers are added at this many a second, up to one. Otherwise those
+/// are given back at the second rate.
+const PATIENCE_MS: f32 = 150.0;
+const TRIM: [f32; 2] = [0.5, -0.1];
 /// By this much, even a kind of high priority is in the coarsest tier.
 const HIGHEST: f32 = 2.0 * RELIEF_TIERS as f32;
 /// An entity keeps its tier until the level has fallen this far below what put it there.
@@ -32,6 +36,8 @@ const CHANGES_SHARE: f32 = 0.3;
 pub(super) struct Pressure {
     /// Tiers, for a kind of the usual priority.
     level: f32,
+    /// The part of that which is for waits.
+    trim: f32,
     updated: Time,
     /// New updates and packets since then, and in a second.
     counts: [f32; 2],
@@ -60,7 +66,7 @@ impl Pressure {
     }
 
     /// `room` is none if nothing limits the viewer's bytes. Returns whether any entity may need another tier.
-    pub fn update(&mut self, now: Time, room: Option<Room>) -> bool {
+    pub fn update(&mut self, now: Time, mean_wait_ms: f32, room: Option<Room>) -> bool {
         let elapsed = (now.secs_since(std::mem::replace(&mut self.updated, now)) as f32).clamp(0.001, MEASURED_S);
         self.counts[0] /= self.saving();
         for (rate, count) in self.rates.iter_mut().zip(std::mem::take(&mut self.counts)) {
@@ -70,7 +76,8 @@ impl Pressure {
         if let Some(Room { rate, header_bytes, .. }) = room {
             let spare = (rate - self.rates[1] * header_bytes).max(rate / 3.0);
             let demand = self.rates[0] * self.bits.get() as f32 / 8.0;
-            let wanted = (libm::log2f(spare / demand.max(1.0)) / libm::log2f(SAVING)).max(-HIGHEST);
+            self.trim = (self.trim + elapsed * TRIM[usize::from(mean_wait_ms <= PATIENCE_MS)]).clamp(0.0, 1.0);
+            let wanted = self.trim + (libm::log2f(spare / demand.max(1.0)) / libm::log2f(SAVING)).max(-HIGHEST);
             let window = if wanted > self.level { RISE_S } else { FALL_S };
             level = (self.level + (wanted - self.level) * share(elapsed, window)).clamp(0.0, HIGHEST);
             let each_second = (spare - demand).max(CHANGES_SHARE * rate) / CHANGE_BYTES;

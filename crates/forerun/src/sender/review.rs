@@ -13,10 +13,10 @@ impl Viewer {
     pub fn review(&mut self, world: &World, published: &Published, has_news: bool) {
         self.delivery.expire(world.now);
         self.apply_fates(WrappingMillis::of(world.now));
-        if has_news || self.is_unsettled { self.review_links(world, published); }
+        let waited_ms = if has_news || self.is_unsettled { self.review_links(world, published) } else { 0 };
         // An outage is no reason to coarsen anything.
         let room = if self.delivery.congestion.is_provisional() { self.budget_room(world.now) } else { self.room(world.now) };
-        self.view.has_moved |= self.pressure.update(world.now, room);
+        self.view.has_moved |= self.pressure.update(world.now, waited_ms as f32 / self.due.max(1) as f32, room);
     }
 
     /// Tells each link what became of its entries. Acknowledgements come in any order, so this waits until the links are
@@ -27,9 +27,10 @@ impl Viewer {
         });
     }
 
-    fn review_links(&mut self, world: &World, published: &Published) {
+    /// Returns the sum of their waits.
+    fn review_links(&mut self, world: &World, published: &Published) -> u32 {
         let (now, can_refer) = (WrappingMillis::of(world.now), self.delivery.has_base(world.now));
-        let (mut due, mut is_unsettled) = (0, false);
+        let (mut due, mut is_unsettled, mut waited_ms) = (0, false, 0);
         // Most links have nothing to send. Each group is sifted without a branch, and without touching their entities.
         for group in self.links.chunks_mut(u64::BITS as usize) {
             let mut stirred = 0_u64;
@@ -45,7 +46,7 @@ impl Viewer {
                 if !link.review(&subject, now) {
                     continue;
                 }
-                due += 1;
+                (due, waited_ms) = (due + 1, waited_ms + u32::from(link.timer.waited_ms(now)));
                 if !world.news[link.entity as usize].has_any(News::updated(link.tier)) {
                     continue;
                 }
@@ -58,5 +59,6 @@ impl Viewer {
             }
         }
         (self.due, self.is_unsettled) = (due, is_unsettled || due > 0);
+        waited_ms
     }
 }
