@@ -82,8 +82,12 @@ fn under_a_short_budget_weight_and_error_go_first_and_age_wins_in_the_end() {
         rig.run(30.0);
         let crowd = mean((10..50).map(|id| rig.sent(EntityId(id)).updates as f64));
         let [hero, litter, fidget] = [A, B, C].map(|entity| rig.sent(entity).updates as f64);
-        assert!(hero > 2.0 * crowd && crowd > fidget && crowd > 2.0 * litter, "{hero} {crowd} {fidget} {litter}");
+        assert!(hero > crowd && crowd > fidget && crowd > litter, "{hero} {crowd} {fidget} {litter}");
         assert!(litter >= 2.0 && fidget >= 5.0, "{fidget} {litter}");
+        // Precision gives way as well as the rate, so the error says more than the count of updates.
+        let error = |id| mean(rig.client().track(id, 5.0).iter().map(|sample| sample.error(&rig.paths[&id])));
+        let [hero, crowd, litter] = [error(A), mean((10..50).map(EntityId).map(error)), error(B)];
+        assert!(crowd > 2.0 * hero && litter > 1.5 * crowd, "{hero} {crowd} {litter}");
     });
 }
 

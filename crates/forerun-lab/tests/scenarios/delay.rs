@@ -42,6 +42,7 @@ fn with_delay_the_curve_between_updates_beats_a_straight_line() {
             rig.run(15.0);
             mean_error(rig.client(), &weave(1), 2.0)
         };
+        println!("{learned:?}");
         assert_at_most("error", error("smooth"), 0.7 * error("snapshot"));
     }
 }

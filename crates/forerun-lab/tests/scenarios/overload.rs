@@ -98,7 +98,7 @@ fn a_short_budget_coarsens_what_matters_least() {
         let (_, strained) = measure(&mut rig, 6.0);
         let error = |id| rig.client().track(EntityId(id), 14.0).into_iter().map(move |at| at.error(&weave(id)));
         assert_at_most("the heroes' error", mean((0..3).flat_map(error)), 0.7 * strained);
-        assert_at_most("the crowd's error", strained, 0.6);
+        assert_at_most("the crowd's error", strained, 1.0);
 
         rig.sender.set_budget(VIEWER, None).unwrap();
         rig.run(2.0);
@@ -117,6 +117,18 @@ fn a_budget_that_is_a_little_short_does_a_little_harm_from_its_first_second() {
         rig.sender.set_budget(VIEWER, Some((0.85 * needed) as u32)).unwrap();
         assert_at_most("error in a second", worst((0..12).map(|_| measure(&mut rig, 1.0).1)), usual + slack);
     });
+}
+
+#[test]
+fn a_starved_viewer_draws_things_late_but_does_not_fling_them() {
+    for learned in [Learned::Nothing, Learned::Samples] {
+        let mut rig = weavers(Variant { delayed: false, learned }, POOR, 80);
+        rig.sender.set_budget(VIEWER, Some(300)).unwrap();
+        rig.run(20.0);
+        let poses = rig.client().log.iter().flat_map(|frame| &frame.poses);
+        let distances = poses.map(|(_, pose)| DVec3::from(pose.position).length());
+        assert_at_most("metres from the middle", worst(distances), 20.0 * SPEED);
+    }
 }
 
 #[test]

@@ -39,7 +39,7 @@ impl Range {
             }
             while let Some((_, viewer, entity, pose, bytes)) = self.in_flight.pop_front_if(|shot| shot.0 <= rig.now()) {
                 let seen = rig.sender.rewind(rig.clock(), viewer, &Token::from_bytes(bytes));
-                let seen = seen.unwrap_or_else(|error| panic!("{viewer}, {entity}, at {:.3} s: {error} {pose:?}", rig.now()));
+                let seen = seen.unwrap_or_else(|error| panic!("{viewer}, {entity}, at {:.3} s: {error}", rig.now()));
                 assert_eq!(seen.entity, entity);
                 assert_at_most("error", DVec3::from(seen.pose.position).distance(pose.position.into()), 0.001);
                 if let Some((a, b)) = seen.pose.orientation.zip(pose.orientation) {

@@ -133,7 +133,11 @@ impl Congestion {
 
     pub fn room(&mut self, now: Time) -> Option<Room> {
         let room = self.limit.as_mut()?.room(now);
-        Some(Room { bytes: room.bytes.saturating_sub(HEADER_BYTES), header_bytes: room.header_bytes + HEADER_BYTES as f32, ..room })
+        Some(Room {
+            bytes: room.bytes.saturating_sub(HEADER_BYTES),
+            header_bytes: room.header_bytes + HEADER_BYTES as f32,
+            ..room
+        })
     }
 
     pub fn spend(&mut self, bytes: usize) {

@@ -196,8 +196,12 @@ impl InterestBuffers {
         self.known.resize(world.entities.len(), LinkInfo::default());
         for (slot, link) in viewer.links.iter().enumerate() {
             let Some(link) = link.as_ref().filter(|link| link.visibility() != Visibility::Ended) else { continue };
-            self.known[link.entity as usize] =
-                LinkInfo { slot: Some(slot as u16), shown_tier: link.shown_tier(), is_behind: link.timer.waited_ms(now) > BEHIND_MS, is_seen: false };
+            self.known[link.entity as usize] = LinkInfo {
+                slot: Some(slot as u16),
+                shown_tier: link.shown_tier(),
+                is_behind: link.timer.waited_ms(now) > BEHIND_MS,
+                is_seen: false,
+            };
         }
     }
 
@@ -256,7 +260,9 @@ fn tier(world: &World, viewer: &mut Viewer, focus: Option<DVec3>, index: Index, 
     let (nearest, usual) = (tier_at(distance / HYSTERESIS), tier_at(distance));
     let mut tier = known.shown_tier.map_or(usual + least, |tier| tier.clamp(nearest + least, usual + most));
     // While bytes are short, a change waits its turn.
-    let shown = known.shown_tier.filter(|&shown| shown != tier && !known.is_behind && (!viewer.pressure.is_none() || shown > usual));
+    let shown = known
+        .shown_tier
+        .filter(|&shown| shown != tier && !known.is_behind && (!viewer.pressure.is_none() || shown > usual));
     if let Some(shown) = shown.filter(|_| !viewer.pressure.afford_change()) {
         tier = shown;
     }

@@ -208,7 +208,10 @@ impl PacketBuilder<'_> {
         let (Viewer { links, progress, .. }, candidates) = (&mut *self.viewer, &mut self.packer.candidates);
         // A positive number's bits are in the same order as it is.
         let rank = |&Candidate { slot, .. }: &Candidate| {
-            (links[usize::from(slot)].as_ref().map_or(0, |link| urgency(link, self.world, self.published).to_bits()), slot)
+            (
+                links[usize::from(slot)].as_ref().map_or(0, |link| urgency(link, self.world, self.published).to_bits()),
+                slot,
+            )
         };
         if progress.backlog.is_empty() {
             progress.backlog.reserve(links.capacity());

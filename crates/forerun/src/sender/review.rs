@@ -15,7 +15,8 @@ impl Viewer {
         self.apply_fates(WrappingMillis::of(world.now));
         let waited_ms = if has_news || self.is_unsettled { self.review_links(world, published) } else { 0 };
         // An outage is no reason to coarsen anything.
-        let room = if self.delivery.congestion.is_provisional() { self.budget_room(world.now) } else { self.room(world.now) };
+        let room =
+            if self.delivery.congestion.is_provisional() { self.budget_room(world.now) } else { self.room(world.now) };
         self.view.has_moved |= self.pressure.update(world.now, waited_ms as f32 / self.due.max(1) as f32, room);
     }
 
@@ -51,7 +52,9 @@ impl Viewer {
                     continue;
                 }
                 let head = published.head(link.entity, link.tier);
-                if link.sent_tier().is_none_or(|tier| tier == link.tier) { self.pressure.note_update(head.info.is_inferred); }
+                if link.sent_tier().is_none_or(|tier| tier == link.tier) {
+                    self.pressure.note_update(head.info.is_inferred);
+                }
                 if head.is_shared {
                     let plan = link.plan(&subject, can_refer, !self.pressure.is_none());
                     plan.baseline.filter(|_| plan.update == head.newest).into_iter().for_each(|held| head.want(held));

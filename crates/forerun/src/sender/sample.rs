@@ -41,8 +41,6 @@ const LAW_PAYS_AFTER_S: f32 = 1.0;
 const ALIASED: f32 = 4.5;
 /// If the inferred velocity is this many tolerances a second from the game's, the next sample would come too late.
 const IMPACT: f32 = 200.0;
-/// At this many of its kind's tolerances a second, an entity is plainly moving.
-const RUNNING: f32 = 5.0;
 
 /// When one tick's samples are taken.
 #[derive(Clone, Debug, Default)]
@@ -191,7 +189,7 @@ pub(super) fn infer(
     let tolerances = [rules.settings.tolerance, rules.settings.angle_tolerance].map(|tolerance| tolerance * factor);
     let contest = &mut stream.contest;
     let is_round_due = model.is_some() && contest.score_round(&truth, tolerances);
-    let is_trained = model.is_some() && contest.networks_lead();
+    let is_trained = model.is_some() && contest.networks_lead(rules.hidden_latency >= 1.0);
     let curve = history.curve(model.filter(|_| is_trained), workspace);
     if is_round_due {
         let other = history.curve(model.filter(|_| !is_trained), workspace);
@@ -206,12 +204,6 @@ pub(super) fn infer(
     stream.lifetime = (LIFETIME_GAPS * gap).clamp(LIFETIME_S[0], LIFETIME_S[1]);
     // A viewer that lacks the samples before gets these with the whole update.
     update.set_rates(&rules.codec, &Motion { placement: curve.origin(), ..*motion });
-    // Zeros would say that it has none, and a far tier's grid can round a run down to them.
-    let velocity = curve.origin().velocity;
-    if factor > 1.0 && [update.codes.velocity, update.codes.spin] == [[0; 3]; 2] && velocity.length() > RUNNING * rules.settings.tolerance {
-        let axis = velocity.abs().max_position();
-        update.codes.velocity[axis] = velocity[axis].signum() as i32;
-    }
     let miss = motion.placement.offset_from(&curve.origin());
     let is_aliased = miss.angular_velocity.length() * history.gaps[0] > ALIASED;
     let is_impact = is_velocity_given && miss.velocity.length() > IMPACT * rules.settings.tolerance;

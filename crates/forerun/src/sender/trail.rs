@@ -90,7 +90,10 @@ impl Trail {
         let timed = self.0.iter().rev().map(|point| (point.time().time(to), point));
         let between = timed.take_while(|&(time, _)| time > from).filter(|&(time, _)| time <= to);
         let (time, point) = between.min_by_key(|&(time, _)| (time.micros_since(from) - to.micros_since(time)).abs())?;
-        Some((time, Placement { position: point.position.get(near.position), orientation: point.orientation.get(), ..*near }))
+        Some((
+            time,
+            Placement { position: point.position.get(near.position), orientation: point.orientation.get(), ..*near },
+        ))
     }
 
     /// Its segments, oldest first. The last goes on to `latest`, where the entity is taken to be at `now`.

@@ -43,6 +43,8 @@ pub(crate) struct Update {
     pub identity: Identity,
     pub choice: CurveChoice,
     pub codes: Codes,
+    /// It came whole, and so has its rates even if it is a sample.
+    pub is_whole: bool,
 }
 
 /// An update with its curve.
@@ -148,7 +150,7 @@ impl Update {
         } else {
             *identity = alike;
         }
-        packet.last_whole = *identity;
+        (packet.last_whole, self.is_whole) = (*identity, true);
         self.time_ms = packet.time_ms.wrapping_sub(coder.signed(packet.time_ms.wrapping_sub(self.time_ms)));
         self.choice.curve = curve_kind(coder.bits(4, curve_code(self.choice.curve) as u64) as i64)?;
         self.choice.fine = coder.flag(self.choice.fine);
