@@ -182,7 +182,7 @@ impl Stream {
     pub fn push(&mut self, predicted: &Predicted, miss: Miss, kept: usize) {
         let (mut replaced, mut buffer) = (self.latest.update, [0; MOST_BYTES]);
         if self.info.is_inferred {
-            (replaced.codes.velocity, replaced.codes.spin) = ([0; 3], [0; 3]);
+            (replaced.codes.velocity, replaced.codes.spin, replaced.has_rates) = ([0; 3], [0; 3], false);
         } else if matches!(replaced.choice.curve, CurveKind::Own(_)) {
             self.own_curves.reserve_exact(2 - self.own_curves.len());
             self.own_curves.truncate(1);

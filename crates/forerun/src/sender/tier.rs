@@ -111,7 +111,7 @@ impl Tier<'_> {
             (Time::from_millis(time_ms), motion.placement.coasted(nudge.min(LONGEST_NUDGE_S)));
 
         let identity = Identity { freedom: motion.freedom, levels: self.levels(), ..entity.identity };
-        let mut update = Update { time_ms, identity, choice, codes: Default::default() };
+        let mut update = Update { time_ms, identity, choice, ..Update::default() };
         update.codes = update.grid(&rules.codec).quantise(&motion, rules.codec.parts(choice.curve));
         for ((code, extra), value) in
             update.codes.extras.iter_mut().zip(&rules.settings.extras).zip(status.state.extras())

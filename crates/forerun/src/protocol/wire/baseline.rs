@@ -68,7 +68,7 @@ impl Baseline {
             if is_unbroken && is_inferred && is_apart {
                 baseline.add_point(codec, update);
             }
-            let has_rates = is_local && is_apart && update.is_whole;
+            let has_rates = is_local && is_apart && update.has_rates;
             if is_unbroken && (!is_inferred || has_rates) {
                 baseline.before = Some(*update);
             }

@@ -20,7 +20,7 @@ pub(crate) const MOST_BYTES: usize = HEAD + 10 * (NUMBERS + 1);
 /// Packs all but its time, entity, life and kind, at the start of `buffer`.
 pub(crate) fn pack<'a>(update: &Update, buffer: &'a mut [u8; MOST_BYTES]) -> &'a [u8] {
     let Update { identity, choice, codes, .. } = update;
-    let form = u8::from(update.is_whole) << 7
+    let form = u8::from(update.has_rates) << 7
         | (curve_code(choice.curve) as u8) << 3
         | u8::from(choice.fine) << 2
         | identity.freedom as u8;
@@ -53,7 +53,7 @@ pub(crate) fn unpack(bytes: &[u8], time_ms: i64, &Identity { entity, life, kind,
     let identity =
         Identity { entity, life, kind, teleport_count: head[3].into(), freedom, levels, ..Identity::default() };
     let choice = CurveChoice { curve: CurveKind::ALL[form >> 3 & 15], fine: form & 4 != 0 };
-    let mut update = Update { time_ms, identity, choice, codes: Default::default(), is_whole: form >> 7 != 0 };
+    let mut update = Update { time_ms, identity, choice, codes: Default::default(), has_rates: form >> 7 != 0 };
     for axis in 0..3 {
         update.codes.position[axis] = i32::from_le_bytes(position[axis]).into();
         update.codes.angles[axis] = i16::from_le_bytes(angles[axis]).into();
@@ -127,7 +127,7 @@ fn any_update_comes_back() {
         let (position, hints) = (std::array::from_fn(|_| number()), std::array::from_fn(|_| number() as i16));
         let codes = Codes { position, angles, spin, velocity, acceleration, trend, inputs, hints, extras };
         let choice = CurveChoice { curve: CurveKind::ALL[round / 4 % CurveKind::ALL.len()], fine: round % 7 == 0 };
-        let update = Update { time_ms: number(), identity, choice, codes, is_whole: round % 11 == 0 };
+        let update = Update { time_ms: number(), identity, choice, codes, has_rates: round % 11 == 0 };
         assert_eq!(unpack(pack(&update, &mut [0; MOST_BYTES]), update.time_ms, &Identity::default()), update);
     }
 }

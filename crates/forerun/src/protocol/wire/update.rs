@@ -43,8 +43,8 @@ pub(crate) struct Update {
     pub identity: Identity,
     pub choice: CurveChoice,
     pub codes: Codes,
-    /// It came whole, and so has its rates even if it is a sample.
-    pub is_whole: bool,
+    /// For a sample: whether its codes hold its rates. Only a whole update passes them on.
+    pub has_rates: bool,
 }
 
 /// An update with its curve.
@@ -107,7 +107,7 @@ impl Update {
 
     pub fn set_rates(&mut self, kind_codec: &KindCodec, motion: &Motion) {
         let Codes { velocity, spin, .. } = self.grid(kind_codec).quantise(motion, Parts::VELOCITIES);
-        (self.codes.velocity, self.codes.spin) = (velocity, spin);
+        (self.codes.velocity, self.codes.spin, self.has_rates) = (velocity, spin, true);
     }
 
     /// Whether the path from this update to `next` is unbroken and in one frame of reference.
@@ -150,10 +150,11 @@ impl Update {
         } else {
             *identity = alike;
         }
-        (packet.last_whole, self.is_whole) = (*identity, true);
+        packet.last_whole = *identity;
         self.time_ms = packet.time_ms.wrapping_sub(coder.signed(packet.time_ms.wrapping_sub(self.time_ms)));
         self.choice.curve = curve_kind(coder.bits(4, curve_code(self.choice.curve) as u64) as i64)?;
-        self.choice.fine = coder.flag(self.choice.fine);
+        let flag = if self.choice.curve.is_inferred() { &mut self.has_rates } else { &mut self.choice.fine };
+        *flag = coder.flag(*flag);
 
         let kind_codec = codec.for_kind(self.identity.kind);
         let Parts { velocities, acceleration, trend, inputs, hints } = kind_codec.parts(self.choice.curve);

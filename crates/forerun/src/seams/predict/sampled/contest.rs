@@ -16,9 +16,9 @@ const WINDOW: u32 = 24;
 const REST: Duration = Duration::from_millis(300);
 /// The networks lead until their error is this many times the formulas', where the kind is drawn and on the other side
 /// of a sample. They also code for less.
-const BAD_PATCH: [f64; 2] = [1.15, 1.6];
+const BAD_PATCH: [f64; 2] = [1.15, 1.5];
 /// Their head start ahead and behind, in tolerances over all those rounds, so that an unlucky one does not replace them.
-const HEAD_START: [f64; 2] = [3.0, 1.0];
+const HEAD_START: [f64; 2] = [2.0, 1.0];
 /// No round counts for more tolerances than this, so that one impact does not decide.
 const WORST: f32 = 8.0;
 

@@ -9,6 +9,8 @@ use crate::seams::predict::play_area::PlayArea;
 
 /// How many inputs a coding network has besides the history's.
 pub const CONTEXT: usize = 12;
+/// The root of a step is usual from this share of its mean, up to so many deviations above that.
+const LEAST_ROOT_SHARE: f32 = 0.2;
 const USUAL_DEVIATIONS: f32 = 5.0;
 
 /// How a model sees a history.
@@ -33,8 +35,9 @@ impl SampleFeatures {
 
     /// Whether the grid's steps are like those that the networks were trained at. A far tier's may not be.
     pub(crate) fn knows_steps(&self, history: &History) -> bool {
-        let is_usual =
-            |(step, [mean, scale]): (&f32, &[f32; 2])| ((step.sqrt() - mean) * scale).abs() <= USUAL_DEVIATIONS;
+        let is_usual = |(step, [mean, scale]): (&f32, &[f32; 2])| {
+            (mean * LEAST_ROOT_SHARE..=mean + USUAL_DEVIATIONS / scale).contains(&step.sqrt())
+        };
         history.steps.iter().zip(&self.standardiser).all(is_usual)
     }
 
