@@ -6,7 +6,7 @@ use std::alloc::System;
 use std::f32::consts::PI;
 
 use forerun::{Delay, EntityId, Extra, Interest, Kind, Receiver, Sender, Time, ViewerId};
-use forerun_lab::Channel;
+use forerun_lab::{Channel, Link};
 use glam::DVec3;
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
 use support::paths::*;
@@ -50,7 +50,6 @@ fn a_warm_frame_allocates_nothing_at_either_end(variant: Variant) {
     viewers.iter().for_each(|viewer| sender.add_viewer(viewer.0));
     sender.set_interest(ViewerId(1), Interest::Within(5.0)).unwrap();
     sender.set_focus(ViewerId(1), [0.0; 3]).unwrap();
-    sender.set_budget(ViewerId(2), Some(800)).unwrap();
     sender.set_focus(ViewerId(2), [5.0, 0.0, 0.0]).unwrap();
     viewers[2].1.set_delay(Delay::Automatic);
     let mut paths: Vec<Path> = (1..ENTITIES).map(weave).collect();
@@ -60,7 +59,9 @@ fn a_warm_frame_allocates_nothing_at_either_end(variant: Variant) {
     }
     sender.set_parent(EntityId(ENTITIES - 1), Some(EntityId(0))).unwrap();
 
-    let mut play = |frames: std::ops::Range<u32>| {
+    let mut play = |frames: std::ops::Range<u32>, link: Link, budget: u32| {
+        viewers.iter_mut().flat_map(|viewer| &mut viewer.2).for_each(|channel| channel.link = link);
+        sender.set_budget(ViewerId(2), Some(budget)).unwrap();
         let [mut sending, mut receiving] = [Count(0), Count(0)];
         for frame in frames {
             let now = Time::from_secs(f64::from(frame) * FRAME);
@@ -96,8 +97,12 @@ fn a_warm_frame_allocates_nothing_at_either_end(variant: Variant) {
         }
         [sending, receiving]
     };
-    assert!(play(0..1200).iter().all(|count| count.0 > 0), "the counter works");
-    assert_eq!(play(1200..3600), [Count(0), Count(0)], "allocations on the sender, and on the receivers");
+    // Buffers grow to what the worst moment so far has needed, and an entity gets a history in each tier that it enters.
+    assert!(play(0..300, POOR, 8000).iter().all(|count| count.0 > 0), "the counter works");
+    for (round, budget) in (1..).zip([2500, 1800, 1200, 800, 500, 300, 500, 800, 1200]) {
+        play(300 * round..300 * (round + 1), link(70, 20, 0.15), budget);
+    }
+    assert_eq!(play(3000..5400, POOR, 800), [Count(0), Count(0)], "allocations on the sender, and on the receivers");
 }
 
 /// Bytes in use on the heap.

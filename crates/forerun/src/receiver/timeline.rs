@@ -36,7 +36,7 @@ impl TimelineRoom {
     fn fit(&mut self, arrivals: usize, bytes: usize) {
         if arrivals > self.arrivals || bytes > self.bytes {
             self.arrivals = self.arrivals.max((arrivals + arrivals / 4 + 2).min(MOST_KEPT));
-            self.bytes = self.bytes.max(bytes.div_ceil(arrivals) * self.arrivals);
+            self.bytes = self.bytes.max((bytes.div_ceil(arrivals) + 2) * self.arrivals);
         }
     }
 }

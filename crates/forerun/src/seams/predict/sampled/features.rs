@@ -9,6 +9,8 @@ use crate::seams::predict::play_area::PlayArea;
 
 /// How many inputs a coding network has besides the history's.
 pub const CONTEXT: usize = 12;
+/// A vertical part that is smaller than this is only the rounding of a zero.
+const LEVEL: f32 = 1e-3;
 /// The root of a step is usual from this share of its mean, up to so many deviations above that.
 const LEAST_ROOT_SHARE: f32 = 0.2;
 const USUAL_DEVIATIONS: f32 = 5.0;
@@ -58,7 +60,7 @@ impl SampleFeatures {
             let changes = trend.changes.iter().map(|&change| squash(change / unit, 1.0));
             for vector in trend.chords.iter().map(|&chord| squash(chord / unit, 1.0)).chain(changes) {
                 let [x, y, z] = (to_frame * vector).to_array();
-                out.extend_from_slice(&[x, y, z, vector.y, vector.length().sqrt(), f32::from(vector.y == 0.0)]);
+                out.extend_from_slice(&[x, y, z, vector.y, vector.length().sqrt(), f32::from(vector.y.abs() < LEVEL)]);
             }
         }
         if let Some(place) = &self.place {
