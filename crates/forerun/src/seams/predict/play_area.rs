@@ -1,8 +1,9 @@
 //! The play area: the extent of the recordings, as walls, a floor and a ceiling that the learned predictor can use.
 
 use std::f32::consts::{FRAC_1_SQRT_2, PI};
+use std::hint::select_unpredictable;
 
-use glam::{DVec3, Quat, Vec3};
+use glam::{DVec3, Mat3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::values::Placement;
@@ -67,31 +68,36 @@ impl PlayArea {
         let offset = (placement.position - DVec3::from(self.centre)).as_vec3();
         let half_size = Vec3::new(self.faces[2], self.faces[1], self.faces[4]).max(Vec3::splat(self.reach));
         let across = offset / half_size;
-        let gap = |face: usize, offset: Vec3| (self.faces[face] - FACES[face].dot(offset)) / self.reach;
-        let nearness = |gap: f32, range: f32| 1.0 / (1.0 + (gap / range).max(-0.5));
-        let velocity = placement.velocity;
+        let (to_frame, per_reach, velocity) = (Mat3::from_quat(to_frame), self.reach.recip(), placement.velocity);
+        let gaps = |offset: Vec3| -> [f32; 10] {
+            std::array::from_fn(|face| (self.faces[face] - FACES[face].dot(offset)) * per_reach)
+        };
+        let nearness = |gap: f32, range: f32| range / (range + gap).max(0.5 * range);
+        let here = gaps(offset);
 
         out.extend([1.0]);
         out.extend(across.to_array());
-        out.extend([Vec3::X, Vec3::Z].into_iter().flat_map(|axis| (to_frame * axis).to_array()));
+        out.extend(to_frame.x_axis.to_array());
+        out.extend(to_frame.z_axis.to_array());
         out.extend([velocity.x, velocity.z]);
-        let (floor, ceiling) = (gap(0, offset), gap(1, offset));
+        let (floor, ceiling) = (here[0], here[1]);
         out.extend([0.03, 0.15, 0.7].map(|range| nearness(floor, range)));
-        out.extend([nearness(gap(0, offset + velocity * 0.3).max(0.0), 0.3), nearness(ceiling, 0.7)]);
+        out.extend([nearness((floor + 0.3 * velocity.y * per_reach).max(0.0), 0.3), nearness(ceiling, 0.7)]);
 
         // The nearest wall now, and the one that will be nearest shortly.
-        for ahead in [offset, offset + velocity * 0.4] {
-            let wall = (2..FACES.len()).min_by(|&a, &b| gap(a, ahead).total_cmp(&gap(b, ahead))).unwrap_or(2);
-            let weight = nearness(gap(wall, ahead).max(0.0), 1.0);
+        for ahead in [here, gaps(offset + velocity * 0.4)] {
+            let wall =
+                (3..FACES.len()).fold(2, |best, wall| select_unpredictable(ahead[wall] < ahead[best], wall, best));
+            let weight = nearness(ahead[wall].max(0.0), 1.0);
             out.extend((to_frame * FACES[wall] * weight).to_array());
-            out.extend([0.2, 1.0].map(|range| nearness(gap(wall, offset), range)));
+            out.extend([0.2, 1.0].map(|range| nearness(here[wall], range)));
             out.extend([weight, weight * FACES[wall].dot(velocity)]);
         }
 
         // How far past the faces free flight would carry it. A bounce or a landing must take that much off the path.
         for t in OVERSHOOT_S {
-            let end = offset + velocity * t + Vec3::Y * (self.gravity * t * t / 2.0);
-            let past: Vec3 = (0..FACES.len()).map(|face| FACES[face] * (-gap(face, end)).max(0.0)).sum();
+            let ends = gaps(offset + velocity * t + Vec3::Y * (self.gravity * t * t / 2.0));
+            let past: Vec3 = FACES.iter().zip(ends).map(|(face, gap)| face * if gap < 0.0 { -gap } else { 0.0 }).sum();
             out.extend((to_frame * past).to_array());
         }
 

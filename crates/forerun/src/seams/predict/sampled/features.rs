@@ -1,10 +1,11 @@
 //! The sample networks' inputs. Training and play both use this code.
 
-use glam::{Quat, Vec3};
+use glam::{Mat3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::history::{HISTORY, History};
-use crate::seams::predict::features::{FeatureAxes, squash, standardise};
+use super::trend::Trend;
+use crate::seams::predict::features::{FeatureAxes, standardise};
 use crate::seams::predict::play_area::PlayArea;
 
 /// How many inputs a coding network has besides the history's.
@@ -56,12 +57,19 @@ impl SampleFeatures {
         out.extend_from_slice(&history.gaps.map(f32::sqrt));
         out.extend_from_slice(&(to_frame * Vec3::Y).to_array());
         out.extend_from_slice(&[history.samples as f32, (placement.orientation * Vec3::NEG_Z).y]);
-        for (trend, unit) in history.trends.iter().zip(self.accelerations) {
-            let changes = trend.changes.iter().map(|&change| squash(change / unit, 1.0));
-            for vector in trend.chords.iter().map(|&chord| squash(chord / unit, 1.0)).chain(changes) {
-                let [x, y, z] = (to_frame * vector).to_array();
-                out.extend_from_slice(&[x, y, z, vector.y, vector.length().sqrt(), f32::from(vector.y.abs() < LEVEL)]);
-            }
+        let matrix = Mat3::from_quat(to_frame);
+        for (Trend { chords, changes, .. }, unit) in history.trends.iter().zip(self.accelerations) {
+            // Each is squashed, with the roots taken for all five at once.
+            let vectors = [chords[0], chords[1], chords[2], changes[0], changes[1]].map(|vector| vector * unit.recip());
+            let lengths = vectors.map(Vec3::length_squared).map(f32::sqrt);
+            let factors = lengths.map(|length| (1.0 + length).sqrt().recip());
+            let roots: [f32; 5] = std::array::from_fn(|index| (lengths[index] * factors[index]).sqrt());
+            let features: [[f32; 6]; 5] = std::array::from_fn(|index| {
+                let vector = vectors[index] * factors[index];
+                let Vec3 { x, y, z } = matrix * vector;
+                [x, y, z, vector.y, roots[index], f32::from(vector.y.abs() < LEVEL)]
+            });
+            out.extend_from_slice(features.as_flattened());
         }
         if let Some(place) = &self.place {
             place.describe_if(true, &placement, to_frame, out);
