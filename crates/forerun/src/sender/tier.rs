@@ -21,7 +21,7 @@ const SETTLE_AFTER_S: f32 = 0.25;
 const DELAYED_STEP_SCALE: f32 = 0.45;
 /// With no delay, the steps of a sample's position and angles are scaled by these. The rounding of positions grows as
 /// their rates are carried on, while that of angles is small beside the error of predicting them.
-const PRESENT_SAMPLE_STEP_SCALES: [f32; 2] = [0.8, 1.2];
+const PRESENT_SAMPLE_STEP_SCALES: [f32; 2] = [0.65, 1.2];
 /// A delay that hides the latency cuts the sender's look-ahead by this share. Some is kept, so that a lost update can
 /// be resent in time.
 const DELAYED_LOOKAHEAD_CUT: f32 = 0.6;
