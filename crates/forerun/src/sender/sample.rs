@@ -189,7 +189,7 @@ pub(super) fn infer(
     let tolerances = [rules.settings.tolerance, rules.settings.angle_tolerance].map(|tolerance| tolerance * factor);
     let contest = &mut stream.contest;
     let is_round_due = model.is_some() && contest.score_round(&truth, tolerances);
-    let is_trained = model.is_some() && contest.networks_lead(rules.hidden_latency >= 1.0);
+    let is_trained = model.is_some() && contest.networks_lead();
     let curve = history.curve(model.filter(|_| is_trained), workspace);
     if is_round_due {
         let other = history.curve(model.filter(|_| !is_trained), workspace);

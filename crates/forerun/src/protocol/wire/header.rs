@@ -159,7 +159,7 @@ impl Header {
         let entropy = &codec.header_entropy;
         let distance = (self.sequence - base.sequence) as i64;
         let expected = base.stamp_ms + distance * i64::from(base.period_ms);
-        let sizes = [if base.is_steady { 2 } else { 12 }, size_class(distance), size_class(base.period_ms.into())];
+        let sizes = [if base.is_steady { 2 } else { 13 }, size_class(distance), size_class(base.period_ms.into())];
         let context = Context { unsigned: false, ..Context::count(field::STAMP, sizes) };
         self.stamp_ms = expected.wrapping_add(entropy.code(coder, None, &context, self.stamp_ms - expected));
         self.follow(base);

@@ -91,7 +91,7 @@ impl Header {
 
     /// The model of the stamp of a packet that is `distance` after this one.
     pub fn stamp_model<'a>(&self, tables: &'a [Vec<i8>], distance: u64) -> Model<'a> {
-        Model::new(tables, 5, &[if self.steady { 2 } else { 12 }, class(distance), class(self.period_ms as u64)])
+        Model::new(tables, 5, &[if self.steady { 2 } else { 13 }, class(distance), class(self.period_ms as u64)])
     }
 
     /// That packet's header, before its flags.

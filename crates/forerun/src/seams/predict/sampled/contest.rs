@@ -14,8 +14,8 @@ const LATEST_S: f32 = 0.4;
 /// The errors are averaged over about this many rounds. After so many, there is a rest between rounds.
 const WINDOW: u32 = 24;
 const REST: Duration = Duration::from_millis(300);
-/// The networks lead until their error is this many times the formulas', where the kind is drawn and on the other side
-/// of a sample. They also code for less.
+/// The networks lead until their error is this many times the formulas', ahead of a sample or behind it. They also code
+/// for less, and the errors behind are small.
 const BAD_PATCH: [f64; 2] = [1.15, 1.5];
 /// Their head start ahead and behind, in tolerances over all those rounds, so that an unlucky one does not replace them.
 const HEAD_START: [f64; 2] = [2.0, 1.0];
@@ -33,11 +33,9 @@ pub(crate) struct Contest {
 }
 
 impl Contest {
-    /// `is_delayed` says that the kind is drawn behind its newest sample.
-    pub fn networks_lead(&self, is_delayed: bool) -> bool {
+    pub fn networks_lead(&self) -> bool {
         [&self.ahead, &self.behind].into_iter().enumerate().all(|(side, [plain, trained])| {
-            let factor = BAD_PATCH[side ^ usize::from(is_delayed)];
-            trained.get() <= factor * plain.get() + HEAD_START[side] / f64::from(plain.count().max(1))
+            trained.get() <= BAD_PATCH[side] * plain.get() + HEAD_START[side] / f64::from(plain.count().max(1))
         })
     }
 
