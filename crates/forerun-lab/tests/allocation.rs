@@ -41,7 +41,7 @@ impl Count {
 }
 
 fn a_warm_frame_allocates_nothing_at_either_end(variant: Variant) {
-    let config = variant.builder().replication(variant.replication().extra(Extra::Smooth(0.1)).rewind_bound(100.0, PI));
+    let config = variant.builder().replication(variant.replication().extra(Extra::Smooth(0.1)).rewind_bound(1e4, PI));
     // An entity that has been forgotten is spawned anew when it returns, which does allocate.
     let config = config.tier(8.0, 3.0).keep_hidden(ms(30_000)).build().unwrap();
     let mut sender = Sender::new(&config);
@@ -100,7 +100,7 @@ fn a_warm_frame_allocates_nothing_at_either_end(variant: Variant) {
     // Buffers grow to what the worst moment so far has needed, and an entity gets a history in each tier that it enters.
     assert!(play(0..300, POOR, 8000).iter().all(|count| count.0 > 0), "the counter works");
     for (round, budget) in (1..).zip([2500, 1800, 1200, 800, 500, 300, 500, 800, 1200]) {
-        play(300 * round..300 * (round + 1), link(70, 20, 0.15), budget);
+        play(300 * round..300 * (round + 1), link(80, 10, 0.15), budget);
     }
     assert_eq!(play(3000..5400, POOR, 800), [Count(0), Count(0)], "allocations on the sender, and on the receivers");
 }

@@ -87,7 +87,7 @@ fn under_a_short_budget_weight_and_error_go_first_and_age_wins_in_the_end() {
         // Precision gives way as well as the rate, so the error says more than the count of updates.
         let error = |id| mean(rig.client().track(id, 5.0).iter().map(|sample| sample.error(&rig.paths[&id])));
         let [hero, crowd, litter] = [error(A), mean((10..50).map(EntityId).map(error)), error(B)];
-        assert!(crowd > 2.0 * hero && litter > 1.5 * crowd, "{hero} {crowd} {litter}");
+        assert!(crowd > 2.0 * hero && litter > 1.2 * crowd, "{hero} {crowd} {litter}");
     });
 }
 

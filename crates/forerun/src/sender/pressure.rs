@@ -23,11 +23,11 @@ const FALL_S: f32 = 1.5;
 /// While entries wait longer than this on average, tiers are added at this many a second, up to one. Otherwise those
 /// are given back at the second rate.
 const PATIENCE_MS: f32 = 150.0;
-const TRIM: [f32; 2] = [0.5, -0.1];
+const TRIM: [f32; 2] = [0.5, -0.2];
 /// By this much, even a kind of high priority is in the coarsest tier.
 const HIGHEST: f32 = 2.0 * RELIEF_TIERS as f32;
 /// An entity keeps its tier until the level has fallen this far below what put it there.
-const HYSTERESIS: f32 = 0.25;
+const HYSTERESIS: f32 = 0.2;
 /// A change of tier costs about this many bytes, and such changes get at least this share of the limit.
 const CHANGE_BYTES: f32 = 25.0;
 const CHANGES_SHARE: f32 = 0.3;
