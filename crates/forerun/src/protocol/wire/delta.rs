@@ -9,6 +9,9 @@ use super::update::{PacketContext, Reference, Update, code_age};
 use crate::seams::predict::Workspace;
 use crate::values::Kind;
 
+/// The decisions of a teleport.
+const LARGE_DELTA: usize = 512;
+
 /// The decisions of some differences, one after another.
 #[derive(Debug, Default)]
 pub(crate) struct Deltas(Vec<Decision>);
@@ -36,6 +39,8 @@ impl Deltas {
     ) -> Delta {
         let (start, before) = (self.0.len(), &reference.baseline.newest.identity);
         let kind_codec = codec.for_kind(before.kind);
+        // Growing now, for the largest that is likely, spares a later tick from doing so.
+        self.0.reserve(LARGE_DELTA);
         // Errors are for readers: the sender's own values are in range.
         _ = update.code_identity(self, kind_codec, before);
         let before_age = (self.0.len() - start) as u16;
