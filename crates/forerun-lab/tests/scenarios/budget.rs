@@ -21,7 +21,7 @@ fn busiest_second(client: &Client, from: f64) -> f64 {
 fn a_budget_is_never_exceeded_in_any_second_and_starves_nobody() {
     each_variant(|variant| {
         let mut rig = Rig::new(&variant.config(), POOR);
-        let budgets = [300, 500, 800];
+        let budgets = [300, 450, 600];
         rig.join(BAD);
         rig.join(POOR);
         (0..).zip(budgets).for_each(|(id, budget)| rig.sender.set_budget(ViewerId(id), Some(budget)).unwrap());

@@ -15,7 +15,7 @@ use crate::values::stats::Average;
 const SAVING: f32 = 0.66;
 /// The multiple of its bytes that a viewer's curves may need, and its samples. A curve that waits is soon far off, while
 /// leaving out a few samples costs less than a change of tier.
-const USE: [f32; 2] = [1.05, 1.25];
+const USE: [f32; 2] = [1.05, 1.15];
 /// Seconds over which rates are measured, and over which the level rises and falls.
 const MEASURED_S: f32 = 0.4;
 const RISE_S: f32 = 0.15;

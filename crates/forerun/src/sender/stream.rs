@@ -17,7 +17,8 @@ use crate::values::{Curve, Time};
 pub(super) const KEPT: [usize; 2] = [16, 64];
 const TIER_BITS: u32 = 3;
 const _: () = assert!(MAX_TIERS < 1 << TIER_BITS);
-/// Room for an update to grow by, as its numbers do.
+/// Room for a usual update with its rates, and for a larger one to grow by as its numbers do.
+const LEAST_BYTES: usize = 32;
 const SPARE_BYTES: usize = 4;
 /// Errors are summed in these parts of a tolerance, and none counts for more than this many.
 const ERROR_UNITS: f32 = 16.0;
@@ -190,7 +191,8 @@ impl Stream {
         }
         let packed = pack(&replaced, &mut buffer);
         if packed.len() > self.width.into() || kept > self.infos.len() {
-            self.grow(kept.max(self.infos.len()), (packed.len() + SPARE_BYTES).max(self.width.into()));
+            let width = if packed.len() > LEAST_BYTES { packed.len() + SPARE_BYTES } else { LEAST_BYTES };
+            self.grow(kept.max(self.infos.len()), width.max(self.width.into()));
         }
         let place = self.place(self.newest);
         self.bytes[place * usize::from(self.width)..][..packed.len()].copy_from_slice(packed);
