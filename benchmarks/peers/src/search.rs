@@ -17,6 +17,8 @@ const USUAL_STEPS: usize = 4;
 /// A search gives up if it costs this many times the best so far. It also does if its error is this many times the
 /// limit, and has stopped falling.
 const HOPELESS_RATIO: f64 = 1.25;
+/// The share of a limit that is aimed at on the training traces, since the test traces may be harder.
+const MARGIN: f64 = 0.93;
 
 /// A method whose errors in position and in angle each follow one setting: a tolerance, or a grid's step.
 pub trait Tunable: Method + Clone + Send {
@@ -55,6 +57,16 @@ impl Goal {
     pub fn worst_ratio(&self, errors: [f64; 4]) -> f64 {
         let [position, angle] = self.ratios(errors);
         position.max(angle)
+    }
+
+    pub fn with_margin(self) -> Self {
+        Self(self.0.map(|limit| MARGIN * limit))
+    }
+
+    /// What to add to a method's name in a table, which is nothing if it meets the goal.
+    pub fn remark(&self, errors: [f64; 4]) -> String {
+        let percent = (100.0 * (self.worst_ratio(errors) - 1.0)).ceil();
+        if percent > 0.0 { format!(", **{percent}% over**") } else { String::new() }
     }
 }
 
@@ -152,4 +164,10 @@ fn a_goal_is_missed_by_the_worse_of_the_mean_and_the_99th_percentile() {
     let errors = [2.0, 60.0, 3.0, 6.0];
     assert_eq!(Goal([4.0, 30.0, 2.0, 12.0]).ratios(errors), [2.0, 1.5]);
     assert_eq!(Goal::of_means(4.0, 2.0).ratios(errors), [0.5, 1.5]);
+}
+
+#[test]
+fn a_miss_is_remarked_on_however_small() {
+    let remarks = [3.9, 4.0, 4.001, 5.0].map(|error| Goal::of_means(4.0, 2.0).remark([error, 50.0, 1.0, 9.0]));
+    assert_eq!(remarks, ["", "", ", **1% over**", ", **25% over**"]);
 }

@@ -14,7 +14,7 @@ use crate::forerun_setting::{DELAYED_TICKS_HZ, ForerunSetting};
 use crate::lightyear::Lightyear;
 use crate::models::Modelled;
 use crate::plot::Panel;
-use crate::search::{self, Goal, Tunable};
+use crate::search::{self, Goal};
 use crate::snapshot_setting::{self, SnapshotSetting};
 use crate::table::Table;
 
@@ -25,9 +25,6 @@ const ALLOWED: Goal = Goal::of_means(ALLOWED_CM, 5.0);
 const MIN_ANGLE_DEG: f64 = 0.1;
 /// The tick rates to try with no delay.
 const TICKS_HZ: [f64; 3] = [20.0, 30.0, 60.0];
-/// If the test traces are harder than the training ones, the tolerances shrink by this until the goal is met.
-const TIGHTEN: f64 = 0.96;
-const MAX_TIGHTENINGS: usize = 15;
 
 /// Entity-seconds that Lightyear is tuned on. It takes far longer to run than a model.
 const LIGHTYEAR_SEARCH_S: f64 = 500.0;
@@ -133,20 +130,9 @@ fn compare_with_peer(
     let delay_ms = tested.mean(|run| run.delay_ms).round() as u64;
     let start = ForerunSetting::near(goal, delay_ms, Some(&setup.profiles.fitted()?));
     let ticks = if delay_ms == 0 { &TICKS_HZ[..] } else { &DELAYED_TICKS_HZ };
-    let mut own = search::rate_and_tolerances(&setup.train, &start, ticks, goal)?;
-
-    let overshoot = |runs: &Runs| limit.ratios(runs.errors());
-    let mut ours = setup.test.runs(&own, tested.0.len() as u64)?;
-    for _ in 0..MAX_TIGHTENINGS {
-        let [distance, angle] = overshoot(&ours).map(|over| if over > 1.0 { TIGHTEN.min(1.0 / over) } else { 1.0 });
-        if distance.min(angle) == 1.0 {
-            break;
-        }
-        own = own.with_tolerances(own.tolerance_cm * distance, own.angle_deg * angle);
-        ours = setup.test.runs(&own, tested.0.len() as u64)?;
-    }
-    let is_met = overshoot(&ours).iter().all(|&over| over <= 1.0);
+    let own = search::rate_and_tolerances(&setup.train, &start, ticks, goal.with_margin())?;
+    let ours = setup.test.runs(&own, tested.0.len() as u64)?;
     table.push_bytes(&[name], setting, tested, None);
-    table.push_bytes(&[if is_met { "forerun" } else { "forerun, **over the limit**" }], &own, &ours, Some(tested));
+    table.push_bytes(&[&format!("forerun{}", limit.remark(ours.errors()))], &own, &ours, Some(tested));
     Ok(own)
 }

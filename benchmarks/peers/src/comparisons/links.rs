@@ -27,12 +27,6 @@ const SEARCH_S: f64 = 1500.0;
 const SCORED_S: f64 = 2000.0;
 /// On a long round trip, forerun's clock takes seconds to settle. That would be the whole of a short excerpt's p99.
 const WARM_UP: Duration = Duration::from_secs(10);
-/// How many times a method may choose again after it misses a limit on the test traces.
-const RETRIES: usize = 5;
-/// A retry aims this far under each limit that was missed.
-const RETRY_AIM: f64 = 0.98;
-/// A p99 falls steeply as the rate rises, so one retry asks for no less than this share of the last error.
-const RETRY_FLOOR: f64 = 0.7;
 
 pub fn run(setup: &Setup, limits: Goal) -> Result<Findings> {
     let (links, profile) = (links(), setup.profiles.fitted()?);
@@ -45,8 +39,7 @@ pub fn run(setup: &Setup, limits: Goal) -> Result<Findings> {
             ("forerun", fitted, Some(&theirs.runs)),
             ("forerun, no profile", untrained, Some(&theirs.runs)),
         ] {
-            let mark = if limits.worst_ratio(runs.errors()) <= 1.0 { "" } else { ", **over the limit**" };
-            table.push_bytes(&[link, &format!("{method}{mark}")], setting, runs, rival);
+            table.push_bytes(&[link, &format!("{method}{}", limits.remark(runs.errors()))], setting, runs, rival);
         }
     }
     Ok(Findings { table, panels: Vec::new() })
@@ -86,25 +79,10 @@ struct Tuner {
 }
 
 impl Tuner {
-    /// Chooses a setting on the training traces, and scores it on the test traces. If it misses a limit there, it is
-    /// chosen again with that limit tightened. Loss sets a floor under the 99th percentile, so the rate may rise too.
+    /// Chooses a setting on the training traces, and scores it on the test traces.
     fn cheapest<M: Tunable + Display>(&self, start: M, rates_hz: &[f64]) -> Result<Scored> {
-        let mut goal = self.limits;
-        let mut own = search::rate_and_tolerances(&self.train, &start, rates_hz, goal)?;
-        let mut runs = self.test.runs(&own, self.seeds)?;
-        for _ in 0..RETRIES {
-            let (trained, tested) = (self.train.measure(&own)?.errors(), runs.errors());
-            if self.limits.worst_ratio(tested) <= 1.0 {
-                break;
-            }
-            for (index, limit) in self.limits.0.into_iter().enumerate().filter(|&(index, limit)| tested[index] > limit)
-            {
-                goal.0[index] = goal.0[index].min(trained[index] * RETRY_FLOOR.max(RETRY_AIM * limit / tested[index]));
-            }
-            let no_lower = &rates_hz[rates_hz.partition_point(|&rate_hz| rate_hz < own.rate_hz())..];
-            own = search::rate_and_tolerances(&self.train, &own, no_lower, goal)?;
-            runs = self.test.runs(&own, self.seeds)?;
-        }
+        let own = search::rate_and_tolerances(&self.train, &start, rates_hz, self.limits.with_margin())?;
+        let runs = self.test.runs(&own, self.seeds)?;
         Ok(Scored { setting: own.to_string(), runs })
     }
 }
