@@ -28,7 +28,7 @@ fn a_page_gets_pairs_of_rows_at_one_delay_and_within_the_allowed_error() {
     for pair in models.chunks(2) {
         assert_eq!(pair[0][2], pair[1][2]);
         let is_within = |column: usize, least: f64| number(pair[1][column]) <= number(pair[0][column]).max(least);
-        assert!(pair[1][0].contains("over the limit") || is_within(7, 5.0) && is_within(9, 0.1), "{pair:?}");
+        assert!(pair[1][0].contains("% over") || is_within(7, 5.0) && is_within(9, 0.1), "{pair:?}");
     }
     assert_eq!((models[0][0], models[1][0]), ("snapshot netcode, best", "forerun"));
     assert!(number(models[1][7]) <= number(models[0][7]), "forerun is held to the snapshots' error");
@@ -50,13 +50,13 @@ fn each_link_has_three_methods_at_one_delay_and_within_the_same_limits() {
         for (row, method) in group.iter().zip(["snapshot netcode", "forerun", "forerun, no profile"]) {
             assert!(row[1].starts_with(method) && row[3] == delay_ms, "{row:?}");
             let mut errors = row[8..12].iter().zip([3.0, 25.0, 1.5, 10.0]);
-            assert!(row[1].contains("over the limit") || errors.all(|(cell, most)| number(cell) <= most), "{row:?}");
+            assert!(row[1].contains("% over") || errors.all(|(cell, most)| number(cell) <= most), "{row:?}");
             assert!(number(row[4]) > number(row[6]) + number(row[7]), "wire bytes have headers too: {row:?}");
         }
         let share = number(group[1][4]) / number(group[0][4]);
         assert!((number(group[1][5]) / share - 1.0).abs() < 0.02, "{group:?}");
     }
-    assert!(links[6..9].iter().all(|row| !row[1].contains("over the limit")), "{page}");
+    assert!(links[6..9].iter().all(|row| !row[1].contains("% over")), "{page}");
 }
 
 #[test]

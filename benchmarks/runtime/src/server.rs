@@ -120,8 +120,9 @@ pub fn run(setup: &Setup) -> Result<()> {
             println!("  {name:24}{calls:7.1}{tick:7.1}{packets:9.1}{:7.1}{ratio:>24}{rate:14.0}", all.ms_a_tick());
         }
         let (speed_up, score) = (pair[0].whole().over(&pair[1].whole()), setup.score(config)?);
+        println!("    Two threads are {speed_up} times as fast.");
         println!(
-            "    Two threads are {speed_up} times as fast. {:.1} updates a second, with an error of {:.1} cm, or {:.0} at p99",
+            "    {:.1} updates a second, with an error of {:.1} cm, or {:.0} at p99",
             score.updates_per_entity_s,
             100.0 * score.error_mean,
             100.0 * score.error_p99

@@ -52,7 +52,7 @@ namespace Forerun
         /// <summary>Decides who sees what, and which entities need an update.</summary>
         public void Tick(double now) => handle.Check(Native.forerun_sender_tick(handle, now));
 
-        /// <summary>As <see cref="Tick"/>, with the same bytes, on the game's threads. It also makes the packets.</summary>
+        /// <summary>As <see cref="Tick"/>, on the game's threads. It also makes the packets.</summary>
         /// <param name="now">The time.</param>
         /// <param name="threads">
         /// Called for each stage, to run its argument once on each thread that it can spare, as in

@@ -38,7 +38,8 @@ namespace Forerun
         }
 
         [MonoPInvokeCallback]
-        private static void Lend(IntPtr context, IntPtr stage) => ((ThreadLender)((GCHandle)context).Target).Share(stage);
+        private static void Lend(IntPtr context, IntPtr stage) =>
+            ((ThreadLender)((GCHandle)context).Target).Share(stage);
 
         private void Share(IntPtr given)
         {

@@ -23,7 +23,7 @@ namespace Forerun
         /// <summary>Send these bytes to this viewer, unreliably. They last until the handler returns.</summary>
         public event Action<ulong, ArraySegment<byte>> PacketReady;
 
-        /// <summary>On a large server, set this to share each tick among threads, as in <c>Sender.TickParallel</c>.</summary>
+        /// <summary>Set this to share each tick among threads, as in <c>Sender.TickParallel</c>.</summary>
         public Action<Action> Threads { get; set; }
 
         /// <summary>For interest, budgets, parents, teleports, rewinding and statistics.</summary>

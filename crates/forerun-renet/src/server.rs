@@ -92,6 +92,16 @@ impl Server {
     /// [Ticks](Sender::tick) the sender, and queues every client's packets.
     pub fn tick(&mut self, now: Time, renet: &mut RenetServer) {
         self.sender.tick(now);
+        self.send_packets(renet);
+    }
+
+    /// As [`tick`](Self::tick), on the game's own threads: see [`Sender::tick_parallel`].
+    pub fn tick_parallel(&mut self, now: Time, renet: &mut RenetServer, threads: impl FnMut(&(dyn Fn() + Sync))) {
+        self.sender.tick_parallel(now, threads);
+        self.send_packets(renet);
+    }
+
+    fn send_packets(&mut self, renet: &mut RenetServer) {
         for &client in self.receivers.keys() {
             while renet.is_connected(client)
                 && let Ok(Some(packet)) = self.sender.packet(ViewerId(client))

@@ -82,6 +82,27 @@ fn updates_and_acknowledgements_share_one_channel_in_both_directions() {
 }
 
 #[test]
+fn a_tick_on_lent_threads_queues_the_same_messages() {
+    let [alone, shared] = [false, true].map(|is_shared| {
+        let mut game = Game::under_way();
+        for id in 10..400 {
+            game.server.sender_mut().spawn(game.now, EntityId(id), Kind::UNNAMED, &State::at([id as f64; 3])).unwrap();
+        }
+        game.now += FRAME;
+        if is_shared {
+            game.server.tick_parallel(game.now, &mut game.renet_server, |work| {
+                std::thread::scope(|scope| _ = scope.spawn(work));
+            });
+        } else {
+            game.server.tick(game.now, &mut game.renet_server);
+        }
+        game.renet_server.get_packets_to_send(ID).unwrap().concat()
+    });
+    assert!(alone.len() > 1000);
+    assert_eq!(alone, shared);
+}
+
+#[test]
 fn an_input_and_the_acknowledgement_make_one_message() {
     let mut game = Game::under_way();
     let mut acknowledgements = 0;

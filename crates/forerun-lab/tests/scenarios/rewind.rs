@@ -14,7 +14,8 @@ const VIEWER: ViewerId = ViewerId(0);
 const PLATFORM: EntityId = EntityId(10);
 const FERRY: Kind = Kind::named("ferry");
 
-/// Allows for the worst that an honest viewer draws on a bad link, in a far tier, on a short budget, or with a blender that lags.
+/// Allows for the worst that an honest viewer draws on a bad link, in a far tier, on a short budget, or with a blender
+/// that lags.
 fn lenient(replication: Replication) -> Replication {
     replication.rewind_bound(100.0, std::f32::consts::PI)
 }

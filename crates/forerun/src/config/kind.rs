@@ -22,7 +22,8 @@ const ARRIVAL_S: f32 = 0.1;
 /// Samples wait for each other for this share of the delay, which leaves the rest for the trip, and at most this long.
 const BEAT_SHARE: f32 = 0.55;
 const LONGEST_BEAT_S: f32 = 0.125;
-/// The default bounds on a rewound pose, in metres and radians: in the present, and with a delay that hides the latency.
+/// The default bounds on a rewound pose, in metres and radians: in the present, and with a delay that hides the
+/// latency.
 const REWIND_BOUNDS: [[f32; 2]; 2] = [[1.0, FRAC_PI_2], [0.25, FRAC_PI_6]];
 
 #[derive(Debug)]

@@ -163,8 +163,8 @@ impl Replication {
         self
     }
 
-    /// How far from its true path [`Sender::rewind`](crate::Sender::rewind) accepts a pose: from 0.001 to 10,000 metres,
-    /// and from 0.001 to π radians.
+    /// How far from its true path [`Sender::rewind`](crate::Sender::rewind) accepts a pose: from 0.001 to 10,000
+    /// metres, and from 0.001 to π radians.
     ///
     /// The default is 25 cm and 30° if the kind's [`delay`](Self::delay) is automatic or at least 100 ms, and otherwise
     /// 1 m and 90°.

@@ -65,7 +65,8 @@ impl Observer for &mut Intake {
     }
 }
 
-/// Takes a packet's header alone, which is enough to acknowledge it. It lets a benchmark stand in for a crowd of clients.
+/// Takes a packet's header alone, which is enough to acknowledge it. It lets a benchmark stand in for a crowd of
+/// clients.
 pub fn skim(receiver: &mut Receiver, now: Time, packet: &[u8]) -> Result<(), PacketError> {
     struct Skimmer;
     impl Observer for Skimmer {

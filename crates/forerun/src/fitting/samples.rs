@@ -97,11 +97,6 @@ impl ReceivedSample {
         self.own.trends.map(|trend| trend.changes[0].length())
     }
 
-    /// Seconds since the pose before.
-    pub fn gap(&self) -> f32 {
-        self.own.gaps[0]
-    }
-
     /// Replaces `inputs` by the curve network's.
     pub fn curve(&self, features: &SampleFeatures, span: f32, inputs: &mut Vec<f32>) -> PlainCurve {
         let (history, to_world) = (&self.own, features.to_world(&self.own));

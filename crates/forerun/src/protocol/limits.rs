@@ -16,12 +16,15 @@ const _: () = assert!(MAX_IN_FLIGHT < 1 << SHORT_ACK_BITS, "an acknowledgement n
 pub(crate) const FIRST_PACKETS: u64 = 30;
 /// After those, the least time between acknowledgements that carry timing.
 pub(crate) const TIMING_INTERVAL: Duration = Duration::from_millis(200);
+/// The same while packets are too small to build a queue, so that timing serves only the clocks.
+pub(crate) const PATIENT_TIMING_INTERVAL: Duration = Duration::from_millis(400);
 
 /// The least time between a receiver's acknowledgements.
 pub(crate) const ACK_INTERVAL: Duration = Duration::from_millis(50);
 /// An answer to small packets of samples alone may wait this much longer, since a newer baseline would save little.
 pub(crate) const ACK_PATIENCE: Duration = Duration::from_millis(30);
-/// The most packets that a sender sends in an [`ACK_INTERVAL`], so that either of two acknowledgements can report them all.
+/// The most packets that a sender sends in an [`ACK_INTERVAL`], so that either of two acknowledgements can report them
+/// all.
 pub(crate) const MAX_BURST: usize = MAX_BASE_DISTANCE as usize / 2;
 
 /// A sender codes an update whole once it has sent this many of that entity's since the baseline.

@@ -4,7 +4,8 @@ use super::Silence;
 use crate::config::Config;
 use crate::protocol::clock::TransitEstimator;
 use crate::protocol::limits::{
-    ACK_INTERVAL, ACK_PATIENCE, FIRST_PACKETS, HEADERS_KEPT, MAX_BASE_DISTANCE, ONE_WAY_REFRESH_MS, TIMING_INTERVAL,
+    ACK_INTERVAL, ACK_PATIENCE, FIRST_PACKETS, HEADERS_KEPT, MAX_BASE_DISTANCE, ONE_WAY_REFRESH_MS,
+    PATIENT_TIMING_INTERVAL, TIMING_INTERVAL,
 };
 use crate::protocol::wire::ack::{Ack, TIME_UNIT_US, Timing};
 use crate::protocol::wire::codec::Codec;
@@ -137,16 +138,20 @@ impl Connection {
     /// Writes an acknowledgement to `bytes`, if one is due.
     pub fn acknowledge(&mut self, now: Time, codec: &Codec, bytes: &mut Vec<u8>) -> Option<()> {
         let is_within = |last: Option<Time>, interval| last.is_some_and(|last| (last..last + interval).contains(&now));
-        let interval = if self.is_ack_patient { ACK_INTERVAL + ACK_PATIENCE } else { ACK_INTERVAL };
+        let (interval, timing_interval) = if self.is_ack_patient {
+            (ACK_INTERVAL + ACK_PATIENCE, PATIENT_TIMING_INTERVAL)
+        } else {
+            (ACK_INTERVAL, TIMING_INTERVAL)
+        };
         if !self.is_ack_owed || is_within(self.acknowledged, interval) {
             return None;
         }
         (self.is_ack_owed, self.acknowledged) = (false, Some(now));
         let newest = self.newest;
-        let is_timed = newest.sequence < FIRST_PACKETS || !is_within(self.timed, TIMING_INTERVAL);
+        let is_timed = newest.sequence < FIRST_PACKETS || !is_within(self.timed, timing_interval);
         let units = |micros: i64| (micros + TIME_UNIT_US / 2).div_euclid(TIME_UNIT_US);
         let hold_us = self.transit.since_stamp_us(now, &newest);
-        // The packets since the last timing may all have been overtaken by the newest, whose trip was no longer than this.
+        // The newest may have overtaken all the packets since the last timing. Its trip was no longer than this.
         let timing = (self.least_transit_us.take_if(|_| is_timed))
             .map(|transit_us| Timing { transit: units(transit_us.min(hold_us)), hold: units(hold_us) });
         self.timed = timing.map(|_| now).or(self.timed);

@@ -159,8 +159,9 @@ impl Receiver {
 
     /// The acknowledgement to send, if one is due. One answers all the packets that have arrived since the last.
     ///
-    /// There are at most 20 a second, fewer while packets are small, and none on a one-way link. Ask for it just before the game sends its inputs, and
-    /// put it in the same datagram: it is usually 4 bytes, and a datagram of its own would add 28.
+    /// There are at most 20 a second, fewer while packets are small, and none on a one-way link. Ask for it just before
+    /// the game sends its inputs, and put it in the same datagram: it is usually 4 bytes, and a datagram of its own
+    /// would add 28.
     pub fn packet(&mut self, now: Time) -> Option<&[u8]> {
         self.connection.as_mut().filter(|_| !self.config.is_one_way())?.acknowledge(
             now,

@@ -63,8 +63,8 @@ impl Sender {
 
     /// Limits the bytes sent to a viewer in any second, to 300 or more. `None` lifts the limit.
     ///
-    /// If that is too few, its entities get coarser tolerances, least so for kinds of high priority. Meanwhile the updates
-    /// with the most error and the longest wait go first.
+    /// If that is too few, its entities get coarser tolerances, least so for kinds of high priority. Meanwhile the
+    /// updates with the most error and the longest wait go first.
     pub fn set_budget(&mut self, viewer: ViewerId, bytes_per_second: Option<u32>) -> Result<(), SendError> {
         if let Some(rate) = bytes_per_second {
             within("budget in bytes a second", rate.into(), LEAST_BYTES_PER_S.into()..=u32::MAX.into())?;

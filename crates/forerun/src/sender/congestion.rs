@@ -18,8 +18,8 @@ const SHORT_QUEUE_S: f64 = 0.04;
 const CUT: [f64; 2] = [0.6, 0.85];
 /// After so many cuts in a row that make no difference, the path itself is taken to have become longer.
 const FUTILE_CUTS: u8 = 2;
-/// The share by which the limit grows in a second, for each second since the queue drained. It is lifted at this multiple
-/// of the delivered rate.
+/// The share by which the limit grows in a second, for each second since the queue drained. It is lifted at this
+/// multiple of the delivered rate.
 const GROWTH: f64 = 0.02;
 const LIFTED_AT: f64 = 2.5;
 /// The quickest trips are remembered for between one and two of these.

@@ -250,8 +250,8 @@ impl InterestBuffers {
     }
 }
 
-/// The tier for an entity's distance from `focus` and the viewer's pressure, or the one it is in if that is nearly right.
-/// Then how much of it is for the pressure.
+/// The tier for an entity's distance from `focus` and the viewer's pressure, or the one it is in if that is nearly
+/// right. Then how much of it is for the pressure.
 fn tier(world: &World, viewer: &mut Viewer, focus: Option<DVec3>, index: Index, known: &LinkInfo) -> [u8; 2] {
     let (status, tiers) = (world.status(index), &world.config.limits().tiers);
     let distance = focus.map_or(0.0, |focus| status.position().distance(focus));

@@ -135,7 +135,8 @@ impl Sender {
 
     /// Gives a state that the entity did not travel to. Viewers jump to it, with no blending.
     ///
-    /// If a viewer owns the entity, its [`epoch`](Self::epoch) goes up, so that the owner's older states can be ignored.
+    /// If a viewer owns the entity, its [`epoch`](Self::epoch) goes up, so that the owner's older states can be
+    /// ignored.
     pub fn teleport(&mut self, now: Time, entity: EntityId, state: &State) -> Result<(), SendError> {
         let state = self.checked(entity, state)?;
         self.world.observe(self.game_time(now), entity, &state, true)

@@ -1,8 +1,8 @@
 //! How much coarser a viewer's entities are sent, so that they fit in the bytes that it has.
 //!
-//! Leaving out a few samples saves bytes at once, but each makes the next dearer, so it goes only so far. A coarser tier
-//! has fewer updates, which are smaller and lead from one to the next. The level follows what the updates would cost if
-//! none waited. Waits only trim it slowly, since they grow for a while with any change of tier.
+//! Leaving out a few samples saves bytes at once, but each makes the next dearer, so it goes only so far. A coarser
+//! tier has fewer updates, which are smaller and lead from one to the next. The level follows what the updates would
+//! cost if none waited. Waits only trim it slowly, since they grow for a while with any change of tier.
 
 use super::budget::Room;
 use super::world::Index;
@@ -13,8 +13,8 @@ use crate::values::stats::Average;
 
 /// About what each tier costs, as a share of the one before.
 const SAVING: f32 = 0.66;
-/// The multiple of its bytes that a viewer's curves may need, and its samples. A curve that waits is soon far off, while
-/// leaving out a few samples costs less than a change of tier.
+/// The multiple of its bytes that a viewer's curves may need, and its samples. A curve that waits is soon far off,
+/// while leaving out a few samples costs less than a change of tier.
 const USE: [f32; 2] = [1.05, 1.15];
 /// Seconds over which rates are measured, and over which the level rises and falls.
 const MEASURED_S: f32 = 0.4;

@@ -20,8 +20,8 @@ impl Viewer {
         self.view.has_moved |= self.pressure.update(world.now, waited_ms as f32 / self.due.max(1) as f32, room);
     }
 
-    /// Tells each link what became of its entries. Acknowledgements come in any order, so this waits until the links are
-    /// needed anyway.
+    /// Tells each link what became of its entries. Acknowledgements come in any order, so this waits until the links
+    /// are needed anyway.
     pub fn apply_fates(&mut self, now: WrappingMillis) {
         self.delivery.take_fates(|entry, fate| {
             self.links[usize::from(entry.slot)].iter_mut().for_each(|link| link.note_fate(entry.update, fate, now));

@@ -21,8 +21,9 @@ impl Sender {
     /// As [`tick`](Self::tick), on the game's own threads. It also makes every viewer's packets, so that
     /// [`packet`](Self::packet) only hands them out. The bytes are the same on any number of threads.
     ///
-    /// `threads` is called for each stage that is worth sharing. It should call its argument once on each of the threads
-    /// that it can spare, and return when all have finished. Work that they leave is done on the caller's thread.
+    /// `threads` is called for each stage that is worth sharing. It should call its argument once on each of the
+    /// threads that it can spare, and return when all have finished. Work that they leave is done on the caller's
+    /// thread.
     ///
     /// ```
     /// # let (mut sender, now) = (forerun::Sender::new(&Default::default()), forerun::Time::ZERO);

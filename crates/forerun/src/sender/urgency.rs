@@ -11,7 +11,8 @@ use super::wrapping_millis::WrappingMillis;
 const GHOST_ERROR: f32 = 200.0;
 /// The start of one that has changed its tier. Its change has already waited its turn.
 const NEW_TIER: f32 = 8.0;
-/// The error of one that the viewer has yet to hear of. It is low, since a shot that is sent late ends before it is seen.
+/// The error of one that the viewer has yet to hear of. It is low, since a shot that is sent late ends before it is
+/// seen.
 const UNSEEN_ERROR: f32 = 8.0;
 /// The start that such an entity has while it is no more than so many seconds late.
 const FRESH: f32 = 30.0;

@@ -79,7 +79,8 @@ fn read_varint<T: VarInt>(bytes: &mut &[u8]) -> T {
     number
 }
 
-/// Replaces each number that the head lacks by what `swap` gives for it. Those that are seldom used go last, to keep the mask short.
+/// Replaces each number that the head lacks by what `swap` gives for it. Those that are seldom used go last, to keep
+/// the mask short.
 #[inline(always)]
 fn exchange(Update { identity, codes, .. }: &mut Update, mut swap: impl FnMut(i64) -> i64) {
     let mut list = |codes: &mut [i32]| codes.iter_mut().for_each(|code| *code = swap((*code).into()) as i32);

@@ -37,8 +37,8 @@ impl ClientClock {
 /// One client's tracked points on the server, forecast by that client's own round trip.
 ///
 /// Give it each packet from the client's [`InputSender`](super::InputSender). At each step of the simulation call
-/// [`forecast`](Self::forecast), and send [`echo`](Self::echo) back with the result. All times are on the server's clock,
-/// which need not agree with the client's.
+/// [`forecast`](Self::forecast), and send [`echo`](Self::echo) back with the result. All times are on the server's
+/// clock, which need not agree with the client's.
 #[derive(Clone, Debug)]
 pub struct InputReceiver {
     forecaster: Forecaster,
@@ -135,7 +135,8 @@ impl InputReceiver {
         self.forecaster.forecast_round_trip(client_time, round_trip)
     }
 
-    /// What to send back with the result of the step at `now`, for [`InputSender::receive_echo`](super::InputSender::receive_echo).
+    /// What to send back with the result of the step at `now`, for
+    /// [`InputSender::receive_echo`](super::InputSender::receive_echo).
     pub fn echo(&self, now: Time) -> Echo {
         timestamp(now).to_le_bytes()
     }

@@ -17,7 +17,8 @@ const REST: Duration = Duration::from_millis(300);
 /// The networks lead until their error is this many times the formulas', ahead of a sample or behind it. They also code
 /// for less, and the errors behind are small.
 const BAD_PATCH: [f64; 2] = [1.15, 1.5];
-/// Their head start ahead and behind, in tolerances over all those rounds, so that an unlucky one does not replace them.
+/// Their head start ahead and behind, in tolerances over all those rounds, so that an unlucky one does not replace
+/// them.
 const HEAD_START: [f64; 2] = [2.0, 1.0];
 /// No round counts for more tolerances than this, so that one impact does not decide.
 const WORST: f32 = 8.0;
