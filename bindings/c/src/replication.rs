@@ -17,6 +17,8 @@ pub struct KindSettings {
     replication: Replication,
     /// In the game's units, which only the config knows.
     tolerance: Option<f64>,
+    /// Likewise, with its radians.
+    rewind_bound: Option<[f64; 2]>,
 }
 
 /// In place of a delay: just enough to interpolate, following the measured latency, jitter and loss.
@@ -28,11 +30,14 @@ pub(crate) fn delay(seconds: f64) -> Outcome<Delay> {
 
 impl KindSettings {
     pub(crate) fn in_metres(&self, space: &Space) -> Replication {
-        let replication = self.replication.clone();
-        match self.tolerance {
-            Some(units) => replication.tolerance(space.to_forerun.length(units) as f32),
-            None => replication,
+        let (mut replication, metres) = (self.replication.clone(), |units| space.to_forerun.length(units) as f32);
+        if let Some(units) = self.tolerance {
+            replication = replication.tolerance(metres(units));
         }
+        if let Some([units, radians]) = self.rewind_bound {
+            replication = replication.rewind_bound(metres(units), radians as f32);
+        }
+        replication
     }
 
     fn change(&mut self, change: impl FnOnce(Replication) -> Replication) -> Outcome {
@@ -42,7 +47,7 @@ impl KindSettings {
 }
 
 fn start(handle: Option<&mut MaybeUninit<*mut forerun_replication>>, replication: Replication) -> forerun_status {
-    create(handle, "replication", || Ok(KindSettings { replication, tolerance: None }))
+    create(handle, "replication", || Ok(KindSettings { replication, tolerance: None, rewind_bound: None }))
         .map_or_else(|failure| failure.status, |()| FORERUN_OK)
 }
 
@@ -86,6 +91,21 @@ pub extern "C" fn forerun_replication_set_angle_tolerance(
     radians: f64,
 ) -> forerun_status {
     call(replication, |kind| kind.change(|kind| kind.angle_tolerance(radians as f32)))
+}
+
+/// How far from its true path `forerun_sender_rewind` accepts a pose: from 1 mm to 10 km, and from 0.001 to pi.
+///
+/// The default is 25 cm and 30 degrees if the delay is automatic or at least 0.1 s, and otherwise 1 m and 90 degrees.
+#[unsafe(no_mangle)]
+pub extern "C" fn forerun_replication_set_rewind_bound(
+    replication: Option<&mut forerun_replication>,
+    distance: f64,
+    radians: f64,
+) -> forerun_status {
+    call(replication, |kind| {
+        kind.rewind_bound = Some([distance, radians]);
+        Ok(())
+    })
 }
 
 /// How far behind the sender's present receivers start by drawing: up to 1 s, or FORERUN_DELAY_AUTOMATIC.

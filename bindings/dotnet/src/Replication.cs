@@ -22,6 +22,12 @@ namespace Forerun
         /// </summary>
         public double? Delay { get; set; }
 
+        /// <summary>
+        /// How far from its true path <see cref="Sender.Rewind"/> accepts a pose. The default is 25 cm and 30 degrees
+        /// if the delay is automatic or at least 0.1 s, and otherwise 1 m and 90 degrees.
+        /// </summary>
+        public (double Distance, double Radians)? RewindBound { get; set; }
+
         /// <summary>Sends at this interval in seconds, in place of on the tolerance.</summary>
         public double? Interval { get; set; }
 
@@ -57,6 +63,10 @@ namespace Forerun
             if (Delay is double delay) kind.Check(Native.forerun_replication_set_delay(kind, delay));
             if (Interval is double interval) kind.Check(Native.forerun_replication_set_interval(kind, interval));
             if (Priority is double weight) kind.Check(Native.forerun_replication_set_priority(kind, weight));
+            if (RewindBound is (double reach, double radians))
+            {
+                kind.Check(Native.forerun_replication_set_rewind_bound(kind, reach, radians));
+            }
             if (PositionOnly) kind.Check(Native.forerun_replication_set_position_only(kind));
             if (AlwaysVisible) kind.Check(Native.forerun_replication_set_always_visible(kind));
             if (Predictor != null) kind.Check(Native.forerun_replication_set_predictor(kind, Handle.Utf8(Predictor)));

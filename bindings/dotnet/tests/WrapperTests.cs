@@ -115,6 +115,27 @@ internal sealed class WrapperTests : IDisposable
         Equal(Status.TokenTooOld, sender.Rewind(now + 9, Viewer, token, out _, out _));
     }
 
+    public void ATokenIsHeldToTheBoundThatTheGameSets()
+    {
+        foreach ((double centimetres, bool isAccepted) in new[] { (400.0, true), (200.0, false) })
+        {
+            var options = new ConfigOptions(Axes.Unity, 0.01) { Replication = { RewindBound = (centimetres, 1) } };
+            using var bounded = new Config(options);
+            using var server = new Sender(bounded);
+            using var client = new Receiver(bounded);
+            server.AddViewer(Viewer);
+            server.Spawn(0, Kind.Named("car"), new EntityState(5, default));
+            server.Tick(0);
+            while (server.TryGetPacket(Viewer, out var packet)) client.Receive(0, packet);
+            client.Advance(0.1);
+            That(client.TryGetToken(5, out Token token));
+            var bytes = new byte[Token.Size];
+            token.Write(bytes);
+            BitConverter.GetBytes(3 * 4000).CopyTo(bytes, 16); // 3 m up
+            Equal(isAccepted, server.Rewind(0.1, Viewer, Token.Read(bytes), out _, out _) == Status.Ok);
+        }
+    }
+
     public void AnOwnerIsGrantedTheState()
     {
         Frame();

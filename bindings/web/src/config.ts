@@ -18,6 +18,11 @@ export interface ReplicationOptions {
   angleTolerance?: number;
   /** The delay that receivers start with. The default is 0. */
   delay?: Delay;
+  /**
+   * How far from its true path `rewind` accepts a pose, with the angle in radians. The default is 25 cm and 30° if the
+   * delay is automatic or at least 100 ms, and otherwise 1 m and 90°.
+   */
+  rewindBound?: { distance: number; angle: number };
   /** Sends every so many milliseconds, in place of on the tolerance. */
   interval?: number;
   /** How much it matters when a budget is short, from 0.01 to 100. The default is 1. */
@@ -151,7 +156,7 @@ export class Config extends Handle {
 class Replication extends Handle {}
 
 function withReplication(options: ReplicationOptions, use: (pointer: number) => void): void {
-  const { tolerance, angleTolerance, delay, interval, priority, ...rest } = options;
+  const { tolerance, angleTolerance, delay, interval, priority, rewindBound, ...rest } = options;
   const { positionOnly, alwaysVisible, extras = [], predictor, blender, ...others } = rest;
   noOthers(others);
   wasm.forerun_replication_new(result());
@@ -162,6 +167,10 @@ function withReplication(options: ReplicationOptions, use: (pointer: number) => 
     ifGiven(kind, priority, wasm.forerun_replication_set_priority);
     ifGiven(kind, delay, (at, ms) => wasm.forerun_replication_set_delay(at, delaySeconds(ms)));
     ifGiven(kind, interval, (at, ms) => wasm.forerun_replication_set_interval(at, duration(ms, "interval")));
+    ifGiven(kind, rewindBound, (at, { distance, angle, ...unknown }) => {
+      noOthers(unknown);
+      return wasm.forerun_replication_set_rewind_bound(at, distance, angle);
+    });
     ifGiven(kind, predictor, (at, name) => wasm.forerun_replication_set_predictor(at, text(name, "predictor")));
     ifGiven(kind, blender, (at, name) => wasm.forerun_replication_set_blender(at, text(name, "blender")));
     if (positionOnly) kind.check(wasm.forerun_replication_set_position_only(kind.pointer));

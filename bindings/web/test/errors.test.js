@@ -13,6 +13,8 @@ test("bad settings are refused by name", () => {
     [{ kinds: { car: { packetSize: 500 } } }, /no option named `packetSize`/],
     [{ tolerance: 0 }, /tolerance/],
     [{ angleTolerance: 10 }, /angle tolerance/],
+    [{ rewindBound: { distance: 1 } }, /rewind/],
+    [{ rewindBound: { distance: 1, angle: 1, speed: 1 } }, /no option named `speed`/],
     [{ priority: 1000 }, /priority/],
     [{ delay: -1000 }, /delay/],
     [{ delay: "auto" }, /delay/],

@@ -138,6 +138,18 @@ test("a token rewinds to what was drawn, until it is too old", () => {
   assertRefused("token", /32 bytes, not 31/, () => game.sender.rewind(game.now, VIEWER, token.subarray(1)));
 });
 
+test("a token is held to the bound that the game sets", () => {
+  const rewind = (distance) => {
+    const game = circlingGame({ predictor: "linear", rewindBound: { distance, angle: 3 } });
+    game.drive(2000);
+    const token = game.receiver.token(7);
+    new DataView(token.buffer, token.byteOffset).setInt32(16, 3 * 4000, true); // 3 m up
+    return game.sender.rewind(game.now, VIEWER, token);
+  };
+  assertNear(rewind(4).pose.position[1], 3, 0.001);
+  assert.throws(() => rewind(2), /too far/);
+});
+
 test("statistics count what was sent, and an outage goes stale", () => {
   const game = circlingGame({ predictor: "hold", interval: 100, staleAfter: 700 });
   game.drive(3000);

@@ -93,8 +93,9 @@ impl History {
 
     /// Applies the built-in formulas, for where there are no networks.
     pub fn estimate(&mut self) {
-        for channel in 0..1 + usize::from(self.freedom != Freedom::None) {
-            self.trends[channel].estimate(&self.gaps, self.coarsest[channel], INERTIA[channel]);
+        let channels = self.trends.iter_mut().zip(self.coarsest).zip(INERTIA);
+        for ((trend, step), inertia) in channels.take(1 + usize::from(self.freedom != Freedom::None)) {
+            trend.estimate(&self.gaps, step, inertia);
         }
     }
 
