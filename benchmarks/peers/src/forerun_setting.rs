@@ -90,10 +90,6 @@ impl Tunable for ForerunSetting {
         }
     }
 
-    fn rate_hz(&self) -> f64 {
-        self.tick_hz
-    }
-
     fn with_rate(&self, tick_hz: f64) -> Self {
         Self { tick_hz, ..self.clone() }
     }

@@ -27,9 +27,7 @@ pub trait Tunable: Method + Clone + Send {
 
     fn with_tolerances(&self, cm: f64, degrees: f64) -> Self;
 
-    /// The most packets a second.
-    fn rate_hz(&self) -> f64;
-
+    /// With at most so many packets a second.
     fn with_rate(&self, hertz: f64) -> Self;
 }
 

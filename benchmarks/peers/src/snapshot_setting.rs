@@ -40,10 +40,6 @@ impl Tunable for SnapshotSetting {
         Self(DeltaSnapshots { cell_m, angle_step_deg: three_digits(degrees.clamp(0.1, 60.0)), ..self.0 })
     }
 
-    fn rate_hz(&self) -> f64 {
-        self.0.rate_hz
-    }
-
     fn with_rate(&self, rate_hz: f64) -> Self {
         Self(DeltaSnapshots { rate_hz, ..self.0 })
     }

@@ -379,6 +379,11 @@ forerun_status forerun_replication_set_tolerance(forerun_replication *replicatio
 /// How far the predicted orientation may be off, from 0.0001 to pi.
 forerun_status forerun_replication_set_angle_tolerance(forerun_replication *replication, double radians);
 
+/// How far from its true path `forerun_sender_rewind` accepts a pose: from 1 mm to 10 km, and from 0.001 to pi.
+///
+/// The default is 25 cm and 30 degrees if the delay is automatic or at least 0.1 s, and otherwise 1 m and 90 degrees.
+forerun_status forerun_replication_set_rewind_bound(forerun_replication *replication, double distance, double radians);
+
 /// How far behind the sender's present receivers start by drawing: up to 1 s, or FORERUN_DELAY_AUTOMATIC.
 forerun_status forerun_replication_set_delay(forerun_replication *replication, double seconds);
 

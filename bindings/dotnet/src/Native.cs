@@ -80,7 +80,8 @@ namespace Forerun
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern Status forerun_replication_set_angle_tolerance(Handle replication, double radians);
-        [DllImport(Library)]
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern Status forerun_replication_set_rewind_bound(
             Handle replication, double distance, double radians);
 

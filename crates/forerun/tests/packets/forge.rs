@@ -4,7 +4,7 @@ use forerun::fitting::Intake;
 use forerun::{PacketError, Time};
 
 use crate::session::Screen;
-use crate::spec::coding::{Model, class};
+use crate::spec::coding::Model;
 use crate::spec::writer::{Writer, sealed};
 use crate::spec::{Ack, Agreed, Header, List, Update, axes};
 
