@@ -12,9 +12,6 @@ use forerun_trace::Trace;
 use crate::evaluator::{Method, RunOutput};
 use crate::search::{Goal, Tunable, three_digits};
 
-/// The tick rates to try with a delay, which hides the wait for a tick.
-pub const DELAYED_TICKS_HZ: [f64; 5] = [7.5, 10.0, 15.0, 20.0, 30.0];
-
 #[derive(Clone)]
 pub struct ForerunSetting {
     pub profile: Option<Profile>,

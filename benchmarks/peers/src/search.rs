@@ -6,6 +6,9 @@ use rayon::prelude::*;
 use crate::evaluator::{Evaluator, Method};
 use crate::figures::Figures;
 
+/// The rates that the snapshot netcode tries, and forerun with a delay. They decide most of the cost, so the steps are
+/// small.
+pub const RATES_HZ: [f64; 14] = [5.0, 6.0, 7.5, 8.5, 10.0, 11.0, 12.0, 13.5, 15.0, 17.0, 20.0, 24.0, 30.0, 45.0];
 /// Two errors count as equal if their ratio is within this.
 const TIE_RATIO: f64 = 1.05;
 /// The search ends when each error is between this share of its limit and the limit itself.

@@ -11,9 +11,6 @@ use crate::evaluator::{Method, RunOutput};
 use crate::models::Modelled;
 use crate::search::{Goal, Tunable, three_digits};
 
-/// The rate decides most of its cost, so the steps are small.
-pub const RATES_HZ: [f64; 14] = [5.0, 6.0, 7.5, 8.5, 10.0, 11.0, 12.0, 13.5, 15.0, 17.0, 20.0, 24.0, 30.0, 45.0];
-
 #[derive(Clone, Copy)]
 pub struct SnapshotSetting(DeltaSnapshots);
 

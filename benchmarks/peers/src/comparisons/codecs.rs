@@ -10,12 +10,12 @@ use forerun_trace::Trace;
 use super::{Findings, Setup};
 use crate::evaluator::Evaluator;
 use crate::figures::{Figures, Runs};
-use crate::forerun_setting::{DELAYED_TICKS_HZ, ForerunSetting};
+use crate::forerun_setting::ForerunSetting;
 use crate::lightyear::Lightyear;
 use crate::models::Modelled;
 use crate::plot::Panel;
 use crate::search::{self, Goal};
-use crate::snapshot_setting::{self, SnapshotSetting};
+use crate::snapshot_setting::SnapshotSetting;
 use crate::table::Table;
 
 /// A peer is tuned to stay within these.
@@ -72,7 +72,7 @@ pub fn models(setup: &Setup) -> Result<Findings> {
 fn snapshot_netcode(setup: &Setup, table: &mut Table) -> Result<Panel> {
     let (name, delay) = (Peer::DeltaSnapshots.label(), Modelled::at_defaults(Peer::DeltaSnapshots).0.delay());
     let start = SnapshotSetting::near(ALLOWED, delay.as_millis() as u64);
-    let best = search::rate_and_tolerances(&setup.train, &start, &snapshot_setting::RATES_HZ, ALLOWED)?;
+    let best = search::rate_and_tolerances(&setup.train, &start, &search::RATES_HZ, ALLOWED)?;
     let (trained, tested) = (setup.train.measure(&best)?, setup.test.runs(&best, setup.seeds)?);
     let own = compare_with_peer(setup, table, &format!("{name}, best"), &best, &trained, &tested, 0.0)?;
     let curves = vec![setup.forerun_curve("forerun", &own)?, setup.curve(name, &best.model().series())?];
@@ -129,7 +129,7 @@ fn compare_with_peer(
     let (goal, limit) = (matching(trained.errors()), matching(tested.errors()));
     let delay_ms = tested.mean(|run| run.delay_ms).round() as u64;
     let start = ForerunSetting::near(goal, delay_ms, Some(&setup.profiles.fitted()?));
-    let ticks = if delay_ms == 0 { &TICKS_HZ[..] } else { &DELAYED_TICKS_HZ };
+    let ticks = if delay_ms == 0 { &TICKS_HZ[..] } else { &search::RATES_HZ };
     let own = search::rate_and_tolerances(&setup.train, &start, ticks, goal.with_margin())?;
     let ours = setup.test.runs(&own, tested.0.len() as u64)?;
     table.push_bytes(&[name], setting, tested, None);

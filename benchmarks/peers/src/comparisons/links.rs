@@ -12,9 +12,9 @@ use rayon::prelude::*;
 use super::{Findings, Setup};
 use crate::evaluator::Evaluator;
 use crate::figures::Runs;
-use crate::forerun_setting::{DELAYED_TICKS_HZ, ForerunSetting};
+use crate::forerun_setting::ForerunSetting;
 use crate::search::{self, Goal, Tunable};
-use crate::snapshot_setting::{self, SnapshotSetting};
+use crate::snapshot_setting::SnapshotSetting;
 use crate::table::Table;
 
 const PRESETS: [&str; 2] = ["wifi", "mobile"];
@@ -61,8 +61,8 @@ fn on_link(setup: &Setup, link: Link, profile: &Profile, limits: Goal) -> Result
     let (train, test) = (on(&setup.profiles.traces, SEARCH_S), on(setup.test.traces(), SCORED_S));
     let tuner = Tuner { train, test, seeds: setup.seeds, limits };
     let delay_ms = link.latency.as_millis() as u64 + BUFFER_MS;
-    let forerun = |profile| tuner.cheapest(ForerunSetting::near(limits, delay_ms, profile), &DELAYED_TICKS_HZ);
-    let theirs = tuner.cheapest(SnapshotSetting::near(limits, delay_ms), &snapshot_setting::RATES_HZ)?;
+    let forerun = |profile| tuner.cheapest(ForerunSetting::near(limits, delay_ms, profile));
+    let theirs = tuner.cheapest(SnapshotSetting::near(limits, delay_ms))?;
     Ok([theirs, forerun(Some(profile))?, forerun(None)?])
 }
 
@@ -80,8 +80,8 @@ struct Tuner {
 
 impl Tuner {
     /// Chooses a setting on the training traces, and scores it on the test traces.
-    fn cheapest<M: Tunable + Display>(&self, start: M, rates_hz: &[f64]) -> Result<Scored> {
-        let own = search::rate_and_tolerances(&self.train, &start, rates_hz, self.limits.with_margin())?;
+    fn cheapest<M: Tunable + Display>(&self, start: M) -> Result<Scored> {
+        let own = search::rate_and_tolerances(&self.train, &start, &search::RATES_HZ, self.limits.with_margin())?;
         let runs = self.test.runs(&own, self.seeds)?;
         Ok(Scored { setting: own.to_string(), runs })
     }
