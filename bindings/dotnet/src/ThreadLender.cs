@@ -15,8 +15,8 @@ namespace Forerun
 
         private readonly object gate = new object();
         private readonly Action work;
-        private Action<Action> threads;
-        private ExceptionDispatchInfo thrown;
+        private Action<Action>? threads;
+        private ExceptionDispatchInfo? thrown;
         private IntPtr stage;
         private int working;
 
@@ -39,14 +39,14 @@ namespace Forerun
 
         [MonoPInvokeCallback]
         private static void Lend(IntPtr context, IntPtr stage) =>
-            ((ThreadLender)((GCHandle)context).Target).Share(stage);
+            ((ThreadLender)((GCHandle)context).Target!).Share(stage);
 
         private void Share(IntPtr given)
         {
             lock (gate) stage = given;
             try
             {
-                threads(work);
+                threads!(work);
             }
             catch (Exception error)
             {

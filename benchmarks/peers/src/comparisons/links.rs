@@ -25,15 +25,19 @@ const BUFFER_MS: u64 = 120;
 /// Entity-seconds of the training traces that settings are chosen on, and of the test traces that are scored.
 const SEARCH_S: f64 = 1500.0;
 const SCORED_S: f64 = 2000.0;
+/// A few long bursts of loss would decide an excerpt's p99, so there it is played this often, with other losses.
+const BURSTY_PLAYS: usize = 5;
 /// On a long round trip, forerun's clock takes seconds to settle. That would be the whole of a short excerpt's p99.
 const WARM_UP: Duration = Duration::from_secs(10);
 
 pub fn run(setup: &Setup, limits: Goal) -> Result<Findings> {
     let (links, profile) = (links(), setup.profiles.fitted()?);
-    let results: Vec<[Scored; 3]> =
-        links.par_iter().map(|&(_, link)| on_link(setup, link, &profile, limits)).collect::<Result<_>>()?;
+    let results: Vec<[Scored; 3]> = links
+        .par_iter()
+        .map(|&(_, link, plays)| on_link(setup, link, plays, &profile, limits))
+        .collect::<Result<_>>()?;
     let mut table = Table::of_bytes(&["Link", "Method"]);
-    for ((link, _), [theirs, fitted, untrained]) in links.iter().zip(&results) {
+    for ((link, ..), [theirs, fitted, untrained]) in links.iter().zip(&results) {
         for (method, Scored { setting, runs }, rival) in [
             (Peer::DeltaSnapshots.label(), theirs, None),
             ("forerun", fitted, Some(&theirs.runs)),
@@ -45,19 +49,25 @@ pub fn run(setup: &Setup, limits: Goal) -> Result<Findings> {
     Ok(Findings { table, panels: Vec::new() })
 }
 
-fn links() -> Vec<(String, Link)> {
+/// Each with its name, and how often an excerpt is played on it.
+fn links() -> Vec<(String, Link, usize)> {
     let presets = Link::PRESETS.into_iter().filter(|(name, _)| PRESETS.contains(name));
     let with_round_trip = |ms: u64| {
         let mut link = Link::default();
         link.latency = Duration::from_millis(ms / 2);
-        (format!("{ms} ms round trip"), link)
+        (format!("{ms} ms round trip"), link, 1)
     };
-    presets.map(|(name, link)| (format!("`{name}`"), link)).chain(ROUND_TRIPS_MS.map(with_round_trip)).collect()
+    presets
+        .map(|(name, link)| (format!("`{name}`"), link, BURSTY_PLAYS))
+        .chain(ROUND_TRIPS_MS.map(with_round_trip))
+        .collect()
 }
 
 /// The snapshot netcode, then forerun with the profile and with none.
-fn on_link(setup: &Setup, link: Link, profile: &Profile, limits: Goal) -> Result<[Scored; 3]> {
-    let on = |traces, entity_s| Evaluator::after_warm_up(forerun_learn::excerpt(traces, entity_s), link, WARM_UP);
+fn on_link(setup: &Setup, link: Link, plays: usize, profile: &Profile, limits: Goal) -> Result<[Scored; 3]> {
+    let on = |traces, entity_s| {
+        Evaluator::after_warm_up(vec![forerun_learn::excerpt(traces, entity_s); plays].concat(), link, WARM_UP)
+    };
     let (train, test) = (on(&setup.profiles.traces, SEARCH_S), on(setup.test.traces(), SCORED_S));
     let tuner = Tuner { train, test, seeds: setup.seeds, limits };
     let delay_ms = link.latency.as_millis() as u64 + BUFFER_MS;
