@@ -1,6 +1,5 @@
 //! The sender's entities and clock.
 
-use std::collections::BTreeMap;
 use std::mem::MaybeUninit;
 
 use forerun::{EntityId, Kind, Sender, ViewerId};
@@ -19,7 +18,7 @@ pub struct SenderState {
     pub(crate) sender: Sender,
     pub(crate) space: Space,
     /// Packets that did not fit the caller's buffer.
-    pub(crate) pending: BTreeMap<ViewerId, Vec<u8>>,
+    pub(crate) pending: Vec<(ViewerId, Vec<u8>)>,
 }
 
 /// Makes a sender with no entities and no viewers.
@@ -30,7 +29,7 @@ pub extern "C" fn forerun_sender_new(
 ) -> forerun_status {
     call(config, |config| {
         create(sender, "sender", || {
-            Ok(SenderState { sender: Sender::new(&config.build()?), space: config.space, pending: BTreeMap::new() })
+            Ok(SenderState { sender: Sender::new(&config.build()?), space: config.space, pending: Vec::new() })
         })
     })
 }

@@ -19,7 +19,7 @@ pub const FORERUN_INTEREST_CHOSEN: f64 = -2.0;
 #[unsafe(no_mangle)]
 pub extern "C" fn forerun_sender_add_viewer(sender: Option<&mut forerun_sender>, viewer: u64) -> forerun_status {
     call(sender, |end| {
-        end.pending.remove(&ViewerId(viewer));
+        end.pending.retain(|(other, _)| other.0 != viewer);
         end.sender.add_viewer(ViewerId(viewer));
         Ok(())
     })
@@ -29,7 +29,7 @@ pub extern "C" fn forerun_sender_add_viewer(sender: Option<&mut forerun_sender>,
 #[unsafe(no_mangle)]
 pub extern "C" fn forerun_sender_remove_viewer(sender: Option<&mut forerun_sender>, viewer: u64) -> forerun_status {
     call(sender, |end| {
-        end.pending.remove(&ViewerId(viewer));
+        end.pending.retain(|(other, _)| other.0 != viewer);
         Ok(end.sender.remove_viewer(ViewerId(viewer))?)
     })
 }
@@ -48,11 +48,11 @@ pub unsafe extern "C" fn forerun_sender_packet(
     call(sender, |SenderState { sender, pending, .. }| {
         // SAFETY: the caller's buffer has this capacity.
         let (viewer, buffer) = (ViewerId(viewer), unsafe { Buffer::new(buffer, capacity, size) }?);
-        if let Some(waiting) = pending.get_mut(&viewer).filter(|waiting| !waiting.is_empty()) {
-            return buffer.take(waiting);
+        if let Some(place) = pending.iter().position(|&(other, _)| other == viewer) {
+            return buffer.copy(&pending[place].1).map(|()| _ = pending.swap_remove(place));
         }
         let packet = sender.packet(viewer)?.ok_or_else(Failure::none)?;
-        buffer.copy(packet).inspect_err(|_| pending.entry(viewer).or_default().extend_from_slice(packet))
+        buffer.copy(packet).inspect_err(|_| pending.push((viewer, packet.to_vec())))
     })
 }
 

@@ -50,14 +50,14 @@ impl Sender {
     pub fn show(&mut self, viewer: ViewerId, entity: EntityId) -> Result<(), SendError> {
         let life = self.world.living(entity)?.identity.life;
         let view = &mut self.viewer_mut(viewer)?.view;
-        view.needs_refresh |= view.chosen.insert(entity, life) != Some(life);
+        view.choose(entity, Some(life));
         Ok(())
     }
 
     /// Undoes [`show`](Self::show).
     pub fn hide(&mut self, viewer: ViewerId, entity: EntityId) -> Result<(), SendError> {
         let view = &mut self.viewer_mut(viewer)?.view;
-        view.needs_refresh |= view.chosen.remove(&entity).is_some();
+        view.choose(entity, None);
         Ok(())
     }
 

@@ -1,7 +1,5 @@
 //! Who sees what, and in which tier.
 
-use std::collections::BTreeMap;
-
 use glam::DVec3;
 
 use super::link::Visibility;
@@ -50,8 +48,8 @@ pub(super) struct View {
     pub focus: Option<DVec3>,
     /// Its place along a curve that keeps neighbours together.
     pub place: u64,
-    /// With the life that each had, since a despawn ends the choice.
-    pub chosen: BTreeMap<EntityId, u64>,
+    /// In order of id, with the life that each had, since a despawn ends the choice.
+    chosen: Vec<(EntityId, u64)>,
     /// Whether its interest must be worked out at once, and whether its focus or pressure has changed since it was.
     pub needs_refresh: bool,
     pub has_moved: bool,
@@ -60,9 +58,22 @@ pub(super) struct View {
     tick: u64,
 }
 
+impl View {
+    /// Chooses one life of an entity, or none.
+    pub fn choose(&mut self, entity: EntityId, life: Option<u64>) {
+        match (self.chosen.binary_search_by_key(&entity, |&(id, _)| id), life) {
+            (Ok(place), Some(life)) if self.chosen[place].1 != life => self.chosen[place].1 = life,
+            (Ok(place), None) => _ = self.chosen.remove(place),
+            (Err(place), Some(life)) => self.chosen.insert(place, (entity, life)),
+            _ => return,
+        }
+        self.needs_refresh = true;
+    }
+}
+
 impl Default for View {
     fn default() -> Self {
-        let (interest, chosen) = (Interest::Everything, BTreeMap::new());
+        let (interest, chosen) = (Interest::Everything, Vec::new());
         Self { interest, focus: None, place: 0, chosen, needs_refresh: true, has_moved: false, period: 0, tick: 0 }
     }
 }
@@ -172,7 +183,7 @@ impl InterestIndex {
         candidates.reserve(world.entities.len());
         candidates.extend(self.owned_by(viewer.id));
         candidates.extend(&self.always_visible);
-        viewer.view.chosen.retain(|&id, &mut life| {
+        viewer.view.chosen.retain(|&(id, life)| {
             let index = world.index(id).ok().filter(|&index| world.get(index).identity.life == life);
             candidates.extend(index);
             index.is_some()

@@ -19,6 +19,7 @@ use super::slew::SlewLimiter;
 use super::stabilisation::{clamp_to_reach, stabilise};
 use super::tracked_points::{TrackedPoints, check_count};
 use super::{ForecastError, ForecasterBuilder, MAX_HORIZON, Method};
+use crate::values::math::rotation;
 use crate::values::{State, Time};
 
 /// Seconds. When a point's samples stop, it keeps moving for this long, or for two sample intervals if that is longer.
@@ -245,7 +246,7 @@ impl Forecaster {
         let (motion, radius) = self.extrapolate(point, ahead);
         let history = self.tracked.history(point);
         let lost_radius = (silence - timeout).clamp(0.0, MAX_LOST_RADIUS) as f32;
-        let turned = |from: DQuat| (DQuat::from_scaled_axis(motion.change.angular) * from).as_quat().to_array();
+        let turned = |from: DQuat| (rotation(motion.change.angular.as_vec3()) * from.as_quat()).to_array();
         Forecast {
             position: (history.newest().linear + motion.change.linear).into(),
             orientation: history.orientation().map(turned),

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::linear::blend_linearly;
 use crate::seams::blend::{Blender, Frame, Memory};
 use crate::values::Placement;
+use crate::values::trigonometry::{atan2, sin_cos};
 
 /// The second edge case: past 90°, equation 1 would track the path backwards.
 const MAX_HEADING_ERROR: f32 = 80.0 * std::f32::consts::PI / 180.0;
@@ -104,9 +105,11 @@ impl PathTracking {
         // The paper's cars keep to a plane. Here its controller runs twice: sideways, and up and down.
         let direction = velocity.normalize_or(tangent);
         let (ahead, aside) = (direction.dot(tangent), direction.dot(left));
-        let yaw = self.turn(libm::atan2f(aside, ahead), -error.dot(left), speed, step);
-        let pitch = self.turn(libm::atan2f(direction.dot(up), libm::hypotf(ahead, aside)), -error.dot(up), speed, step);
-        ((tangent * libm::cosf(yaw) + left * libm::sinf(yaw)) * libm::cosf(pitch) + up * libm::sinf(pitch)) * speed
+        let yaw = self.turn(atan2(aside, ahead), -error.dot(left), speed, step);
+        let pitch =
+            self.turn(atan2(direction.dot(up), (ahead * ahead + aside * aside).sqrt()), -error.dot(up), speed, step);
+        let [(yaw_sin, yaw_cos), (pitch_sin, pitch_cos)] = [yaw, pitch].map(sin_cos);
+        ((tangent * yaw_cos + left * yaw_sin) * pitch_cos + up * pitch_sin) * speed
     }
 
     /// The heading error one step later.
@@ -114,8 +117,8 @@ impl PathTracking {
         let clamp = |angle: f32| angle.clamp(-MAX_HEADING_ERROR, MAX_HEADING_ERROR);
         let (heading_error, speed) = (clamp(heading_error), speed.max(MIN_SPEED));
         // Equation 1.
-        let turn_rate = (-self.lateral * lateral_error - self.heading * speed * libm::sinf(heading_error))
-            / (speed * libm::cosf(heading_error));
+        let (sin, cos) = sin_cos(heading_error);
+        let turn_rate = (-self.lateral * lateral_error - self.heading * speed * sin) / (speed * cos);
         clamp(heading_error + turn_rate * step)
     }
 }

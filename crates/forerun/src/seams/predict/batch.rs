@@ -111,18 +111,19 @@ impl Batch {
 
     /// One curve for each motion pushed, in order. `prediction` looks up the `group` that each was pushed with.
     pub fn run<'p>(&mut self, prediction: impl Fn(usize) -> &'p Prediction) -> &[Curve] {
-        self.waiting.sort_unstable_by_key(|&(group, index, _)| (group, index));
-        for group in self.waiting.chunk_by(|a, b| a.0 == b.0) {
-            let Some(predictor) = prediction(group[0].0).own() else { continue };
+        while let Some(&(group, ..)) = self.waiting.first() {
+            let members = self.waiting.iter().filter(|waiting| waiting.0 == group);
             self.motions.clear();
-            self.motions.extend(group.iter().map(|waiting| waiting.2));
+            self.motions.extend(members.clone().map(|waiting| waiting.2));
             self.predicted.clear();
-            predictor.predict(&self.motions, &mut self.predicted, &mut self.workspace);
-            for (waiting, curve) in group.iter().zip(&self.predicted) {
+            if let Some(predictor) = prediction(group).own() {
+                predictor.predict(&self.motions, &mut self.predicted, &mut self.workspace);
+            }
+            for (waiting, curve) in members.zip(&self.predicted) {
                 self.curves[waiting.1] = *curve;
             }
+            self.waiting.retain(|waiting| waiting.0 != group);
         }
-        self.waiting.clear();
         &self.curves
     }
 }

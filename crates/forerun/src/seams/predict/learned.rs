@@ -14,7 +14,7 @@ pub const OUTPUTS: usize = 6 * KNOTS;
 pub const TERMS: usize = 6;
 
 /// One kind's learned model.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct LearnedModel {
     /// What the network sees.
     pub features: Features,
@@ -28,6 +28,13 @@ pub struct LearnedModel {
     pub knots: [KnotFit; KNOTS],
     /// None if there was too little to learn from.
     pub network: Option<Mlp>,
+}
+
+/// The weights would fill a log, and the code to print them would be in every game.
+impl std::fmt::Debug for LearnedModel {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("LearnedModel").finish_non_exhaustive()
+    }
 }
 
 /// The fitted numbers for one knot.
