@@ -57,8 +57,9 @@ fn most_accurate(setup: &Setup, rate_hz: f64, delay_ms: u64) -> Result<ForerunSe
         ForerunSetting { delay_ms, by_own_clock: true, ..ForerunSetting::new(Some(&setup.profiles.fitted()?)) };
     let mut candidates = Vec::new();
     // Near the trace's own rate, straight lines fit its rows better than any curve does.
-    for lines_ms in [None, Some((1500.0 / rate_hz) as u64)] {
-        let (form, [mut fine, mut rough]) = (ForerunSetting { lines_ms, ..fitted.clone() }, TOLERANCES);
+    let lines = ForerunSetting { lines_ms: Some((1500.0 / rate_hz) as u64), ..fitted.clone() };
+    for form in [fitted.with_rate(rate_hz), fitted, lines] {
+        let [mut fine, mut rough] = TOLERANCES;
         for _ in 0..HALVINGS {
             let middle = (fine * rough).sqrt();
             let own = form.with_tolerances(middle, middle);

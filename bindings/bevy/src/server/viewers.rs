@@ -5,7 +5,7 @@ use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use bevy::tasks::ComputeTaskPool;
 use forerun::forecast::InputReceiver;
-use forerun::{EntityId, Event, Packer, Receiver, ViewerId};
+use forerun::{EntityId, Event, Packer, Receiver};
 
 use super::ForerunServer;
 use crate::clock::Clock;
