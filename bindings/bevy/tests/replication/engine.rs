@@ -64,7 +64,8 @@ fn replicas_follow_slow_motion_and_a_pause() {
     // The velocity stays in the game's time.
     rig.replica(0, car).insert(DrawnPose::default());
     assert!(rig.mean(1.0, |rig| rig.error(0, car)) < 0.12);
-    assert!((rig.replica(0, car).get::<DrawnPose>().unwrap().velocity.length() - 10.0).abs() < 1.0);
+    let speed_error = |rig: &mut Rig| (rig.replica(0, car).get::<DrawnPose>().unwrap().velocity.length() - 10.0).abs();
+    assert!(rig.mean(2.0, speed_error) < 0.5);
     rig.server.world_mut().resource_mut::<Time<Virtual>>().pause();
     rig.run(1.0);
     assert!(rig.mean(1.5, |rig| rig.error(0, car)) < 0.2);
