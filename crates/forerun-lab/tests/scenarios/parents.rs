@@ -170,7 +170,6 @@ fn a_hand_is_as_accurate_a_hundred_kilometres_out() {
             mean(rig.client().track(A, 1.0).iter().map(|sample| sample.error(&path)))
         };
         let (near, far) = (error_at(DVec3::ZERO), error_at(DVec3::new(1e5, 0.0, -1e5)));
-        println!("{near} m off here, and {far} there");
         assert_at_most("change in the error", (far / near - 1.0).abs(), 0.1);
         assert_at_most("error", near, if variant.delayed { 0.002 } else { 0.03 });
     });

@@ -208,6 +208,10 @@ impl Delivery {
     }
 
     pub fn note_entry(&mut self, entry: SentEntry) {
+        // These are a fifth of a crowded server's memory for each viewer, so doubling would waste too much.
+        if self.entries.len() == self.entries.capacity() {
+            self.entries.reserve_exact(16 + self.entries.len() / 4);
+        }
         self.entries.push_back(entry);
     }
 

@@ -19,10 +19,12 @@ const REFRESH_US: i64 = 100_000;
 /// An entity must be this much further than a boundary to cross it outwards, so that it does not flicker.
 const HYSTERESIS: f64 = 1.1;
 /// In one tick the viewers together take on this many new entities, or this share of what they have if that is more.
-/// Each has an equal part, of at least a few. So a mass join takes several ticks, and none of them is long.
+/// Each has an equal part, of at least a few. Those that were cut short share as many again, in turns that are worth a
+/// packet or two. So a mass join takes several ticks, and none of them is long.
 const OPENED_IN_A_TICK: usize = 16_384;
-const GROWTH: usize = 4;
+const GROWTH: usize = 256;
 const LEAST_OPENED: usize = 8;
+const OPENED_IN_A_TURN: usize = 256;
 /// After so long a wait, an entity's next update is dear whatever its tier.
 const BEHIND_MS: u16 = 400;
 
@@ -53,6 +55,8 @@ pub(super) struct View {
     /// Whether its interest must be worked out at once, and whether its focus or pressure has changed since it was.
     pub needs_refresh: bool,
     pub has_moved: bool,
+    /// It has yet to take on all that it should see.
+    pub is_cut_short: bool,
     /// The last period and the last tick in which it was.
     period: i64,
     tick: u64,
@@ -73,8 +77,17 @@ impl View {
 
 impl Default for View {
     fn default() -> Self {
-        let (interest, chosen) = (Interest::Everything, Vec::new());
-        Self { interest, focus: None, place: 0, chosen, needs_refresh: true, has_moved: false, period: 0, tick: 0 }
+        Self {
+            interest: Interest::Everything,
+            focus: None,
+            place: 0,
+            chosen: Vec::new(),
+            needs_refresh: false,
+            has_moved: false,
+            is_cut_short: true,
+            period: 0,
+            tick: 0,
+        }
     }
 }
 
@@ -90,7 +103,10 @@ pub(super) struct InterestIndex {
     has_always_visible_changed: bool,
     /// In order of owner.
     owned: Vec<(ViewerId, Index)>,
-    most_opened: usize,
+    /// How many entities any viewer may take on in this tick, and how many one that has its turn may.
+    most_opened: [usize; 2],
+    /// The ticks between a viewer's turns.
+    turns: u64,
 }
 
 #[derive(Debug, Default)]
@@ -110,7 +126,7 @@ struct LinkInfo {
 }
 
 impl InterestIndex {
-    pub fn prepare(&mut self, world: &World, viewers: &Viewers) {
+    pub fn prepare(&mut self, world: &World, viewers: &mut Viewers) {
         let changed = || world.changed.iter().map(|&index| (index, world.status(index))).filter(|(_, is)| is.is_alive);
         if let Some(radius) = viewers.least_radius {
             if self.built.0 < world.moved_tick || self.built.1 != Some(radius) {
@@ -129,7 +145,11 @@ impl InterestIndex {
             self.owned.extend(changed().filter_map(|(index, _)| Some((world.get(index).identity.owner?, index))));
             self.owned.sort_unstable();
         }
-        self.most_opened = (OPENED_IN_A_TICK.max(world.links / GROWTH) / viewers.count().max(1)).max(LEAST_OPENED);
+        let opened = OPENED_IN_A_TICK.max(world.links / GROWTH);
+        let waiting = viewers.iter_mut().filter(|viewer| viewer.view.is_cut_short).count().max(1);
+        self.turns = (waiting * OPENED_IN_A_TURN).div_ceil(opened) as u64;
+        self.most_opened =
+            [(opened / viewers.count().max(1)).max(LEAST_OPENED), opened * self.turns as usize / waiting];
     }
 
     /// Opens the viewer's session if it has none, and works out its interest if that is due.
@@ -137,18 +157,28 @@ impl InterestIndex {
         let hash = |parts: &[u64]| fold(parts.iter().fold(FNV_START, |hash, part| fnv(hash, &part.to_le_bytes())));
         viewer.session.get_or_insert_with(|| hash(&[world.ticks, viewer.id.0, world.now.as_micros() as u64]));
 
-        let period = (world.now.as_micros() + i64::from(hash(&[viewer.id.0]))).div_euclid(REFRESH_US);
+        let phase = hash(&[viewer.id.0]);
+        let period = (world.now.as_micros() + i64::from(phase)).div_euclid(REFRESH_US);
         let view = &mut viewer.view;
         let is_turn = std::mem::replace(&mut view.period, period) != period;
         let has_tiers = view.focus.is_some() && !world.config.limits().tiers.is_empty();
         let has_stirred = view.tick < world.moved_tick && (has_tiers || matches!(view.interest, Interest::Within(_)));
-        let is_due =
-            view.needs_refresh || is_turn && (has_stirred || view.has_moved) || self.has_news_for(world, viewer);
+        let may_catch_up = view.is_cut_short && (world.ticks + u64::from(phase)).is_multiple_of(self.turns);
+        let is_due = view.needs_refresh
+            || may_catch_up
+            || is_turn && (has_stirred || view.has_moved)
+            || self.has_news_for(world, viewer);
         if is_due {
-            (viewer.view.tick, viewer.view.needs_refresh, viewer.view.has_moved) = (world.ticks, false, false);
+            let view = &mut viewer.view;
+            let allowance = match view.is_cut_short {
+                true if may_catch_up => self.most_opened[1],
+                true => LEAST_OPENED,
+                false => self.most_opened[0],
+            };
+            (view.tick, view.needs_refresh, view.has_moved, view.is_cut_short) = (world.ticks, false, false, false);
             buffers.load_links(world, viewer);
             self.list_candidates(world, viewer, buffers);
-            buffers.show_candidates(world, viewer, self.most_opened, changes);
+            buffers.show_candidates(world, viewer, allowance, changes);
             buffers.hide_the_rest(world, viewer, changes);
         }
         if is_due || is_turn {
@@ -223,7 +253,7 @@ impl InterestBuffers {
         viewer.pressure.relieved = Default::default();
         for &candidate in &self.candidates {
             if allowance == 0 && self.known[candidate as usize].slot.is_none() {
-                viewer.view.needs_refresh = true;
+                viewer.view.is_cut_short = true;
                 continue;
             }
             let mut next = Some(candidate);

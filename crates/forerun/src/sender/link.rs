@@ -5,8 +5,7 @@ use super::encode::Published;
 use super::entity::Entity;
 use super::stream::{Acknowledged, UpdateId, UpdateInfo};
 use super::timer::Timer;
-use super::world::Index;
-use super::world::World;
+use super::world::{Index, World};
 use super::wrapping_millis::WrappingMillis;
 use crate::protocol::limits::{LONG_GAP_MS, MAX_UPDATES_SINCE_BASELINE};
 use crate::protocol::wire::entry::Basis;
@@ -214,7 +213,7 @@ impl Link {
             true if are_scarce => i64::MAX,
             true => LONG_GAP_MS,
         };
-        info(drawn).is_none_or(|before| sample.time_ms - before.time_ms > longest_gap_ms(before))
+        info(drawn).is_none_or(|before| sample.time_ms - before.time_ms > longest_gap_ms(&before))
     }
 
     /// Notes an entry. `repeats` says when to repeat a first, a second and a later sending.

@@ -226,7 +226,8 @@ impl PacketBuilder<'_> {
     fn encode(&mut self, room: usize) -> Result<(), usize> {
         let (world, viewer, codec) = (self.world, &*self.viewer, self.world.config.codec());
         let Packer { bytes, candidates, deltas, batch } = &mut *self.packer;
-        self.header.complete = candidates.len() == viewer.due && !viewer.view.needs_refresh;
+        self.header.complete =
+            candidates.len() == viewer.due && !viewer.view.needs_refresh && !viewer.view.is_cut_short;
         let mut encoder = self.header.write(bytes, codec, self.base.as_ref());
         let (mut packet, mut list) = (PacketContext::new(self.header.game_ms()), EntryList::default());
         let subject = Subject { world, published: self.published, viewer: viewer.id };
@@ -245,7 +246,7 @@ impl PacketBuilder<'_> {
             _ = list.code(&mut encoder, codec, &packet, Some(entry));
             if let Some(update) = plan.update {
                 let head = self.published.head(link.entity, update.tier());
-                let info = || *entity().stream_of(update).info(update).expect("it is kept");
+                let info = || entity().stream_of(update).info(update).expect("it is kept");
                 (candidate.update, candidate.info) =
                     (plan.update, if head.newest == plan.update { head.info } else { info() });
                 if let Some(baseline) = plan.baseline {

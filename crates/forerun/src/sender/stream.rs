@@ -72,6 +72,32 @@ pub(super) struct UpdateInfo {
     pub is_inferred: bool,
 }
 
+/// The same in half the room, for an update before the newest.
+#[derive(Clone, Copy, Debug, Default)]
+struct KeptInfo {
+    /// The low bits of its time.
+    time_ms: u32,
+    /// The high bits of the correction, with whether it is inferred in place of the lowest.
+    correction: u16,
+    error_sum: u16,
+}
+
+impl KeptInfo {
+    fn of(&UpdateInfo { time_ms, correction, error_sum, is_inferred }: &UpdateInfo) -> Self {
+        let correction = (correction.to_bits() >> 16) as u16 & !1 | u16::from(is_inferred);
+        Self { time_ms: time_ms as u32, correction, error_sum }
+    }
+
+    fn before(self, newest_ms: i64) -> UpdateInfo {
+        UpdateInfo {
+            time_ms: newest_ms - i64::from((newest_ms as u32).wrapping_sub(self.time_ms)),
+            correction: f32::from_bits(u32::from(self.correction & !1) << 16),
+            error_sum: self.error_sum,
+            is_inferred: self.correction & 1 == 1,
+        }
+    }
+}
+
 /// How far a curve had gone wrong when it was replaced.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Miss {
@@ -89,7 +115,7 @@ pub(super) struct Stream {
     width: u16,
     info: UpdateInfo,
     /// Both are indexed by the low bits of an update's count.
-    infos: Vec<UpdateInfo>,
+    infos: Vec<KeptInfo>,
     bytes: Vec<u8>,
     pub latest: Predicted,
     /// The first update of the newest one's epoch.
@@ -120,10 +146,10 @@ impl Stream {
     }
 
     /// There is none for an update that is no longer kept.
-    pub fn info(&self, id: UpdateId) -> Option<&UpdateInfo> {
+    pub fn info(&self, id: UpdateId) -> Option<UpdateInfo> {
         match self.newest.since(id)? {
-            0 => Some(&self.info),
-            back => (back <= self.earlier.into()).then(|| &self.infos[self.place(id)]),
+            0 => Some(self.info),
+            back => (back <= self.earlier.into()).then(|| self.infos[self.place(id)].before(self.info.time_ms)),
         }
     }
 
@@ -134,7 +160,8 @@ impl Stream {
             return self.latest.update;
         }
         let place = self.place(id);
-        unpack(&self.bytes[place * usize::from(self.width)..], self.infos[place].time_ms, &self.latest.update.identity)
+        let time_ms = self.infos[place].before(self.info.time_ms).time_ms;
+        unpack(&self.bytes[place * usize::from(self.width)..], time_ms, &self.latest.update.identity)
     }
 
     /// The updates that are kept, newest first.
@@ -155,7 +182,7 @@ impl Stream {
 
     /// About how many tolerances off a viewer is that holds `id`.
     pub fn error_since(&self, id: Option<UpdateId>) -> f32 {
-        let sum = |info: &UpdateInfo| f32::from(self.info.error_sum.wrapping_sub(info.error_sum)) / ERROR_UNITS;
+        let sum = |info: UpdateInfo| f32::from(self.info.error_sum.wrapping_sub(info.error_sum)) / ERROR_UNITS;
         id.and_then(|id| self.info(id)).map_or(WORST_ERROR, sum).min(WORST_ERROR)
     }
 
@@ -196,8 +223,15 @@ impl Stream {
         }
         let place = self.place(self.newest);
         self.bytes[place * usize::from(self.width)..][..packed.len()].copy_from_slice(packed);
-        self.infos[place] = self.info;
+        self.infos[place] = KeptInfo::of(&self.info);
         (self.newest, self.earlier) = (self.newest.plus(1), (self.earlier + 1).min(self.infos.len() as u16));
+        // After weeks at rest, the low bits of a time no longer say when it was.
+        while self.earlier > 0 && {
+            let oldest = self.infos[self.place(self.newest.plus(-i32::from(self.earlier)))];
+            predicted.update.time_ms - oldest.before(self.info.time_ms).time_ms > u32::MAX.into()
+        } {
+            self.earlier -= 1;
+        }
 
         if predicted.update.identity.epoch != replaced.identity.epoch {
             self.epoch_start = self.newest;
@@ -217,7 +251,7 @@ impl Stream {
 
     #[cold]
     fn grow(&mut self, kept: usize, width: usize) {
-        let (mut infos, mut bytes) = (vec![UpdateInfo::default(); kept], vec![0; kept * width]);
+        let (mut infos, mut bytes) = (vec![KeptInfo::default(); kept], vec![0; kept * width]);
         let old_width = usize::from(self.width);
         for id in (1..=i32::from(self.earlier)).map(|back| self.newest.plus(-back)) {
             let (from, to) = (self.place(id), id.count() as usize % kept);
@@ -243,4 +277,15 @@ fn keeps_its_updates_as_its_count_wraps_and_its_buffers_grow() {
         assert!(stream.updates().eq((oldest..=number).rev().map(|number| predicted(number).update)));
         assert!(stream.newest.tier() == 5 && stream.info(stream.newest.plus((oldest - number - 1) as i32)).is_none());
     }
+}
+
+#[test]
+fn forgets_updates_that_are_too_old_to_date() {
+    let predicted = |time_ms| Predicted {
+        update: Update { time_ms, ..Update::default() },
+        curve: Curve::still(&Default::default()),
+    };
+    let (mut stream, day_ms) = (Stream::new(0, predicted(-5)), 86_400_000);
+    [30, 60, 61].into_iter().for_each(|day| stream.push(&predicted(day * day_ms), Miss::default(), 16));
+    assert!(stream.updates().map(|update| update.time_ms).eq([61, 60, 30].map(|day| day * day_ms)));
 }

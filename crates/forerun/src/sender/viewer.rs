@@ -66,7 +66,7 @@ impl Viewer {
 
     /// Forgets all that the receiver was told. The viewer's settings and statistics stay.
     pub fn restart(&mut self, changes: &mut LinkChanges) {
-        (self.session, self.view.needs_refresh, self.due) = (None, true, 0);
+        (self.session, self.view.is_cut_short, self.due) = (None, true, 0);
         (self.delivery, self.progress) = Default::default();
         (0..self.links.len()).for_each(|slot| self.close(slot as u16, changes));
         self.links.clear();

@@ -191,7 +191,10 @@ impl World {
         while let Some(&child) = self.get(index).children.last() {
             self.attach(child, None);
         }
-        self.attach(index, None);
+        if self.status(index).parent.is_some() {
+            self.attach(index, None);
+        }
+        self.note_change(index);
         self.catch_up(index);
         self.get_mut(index).ended_ms = Some(self.time_scale.game_time(now).nearest_millis());
         self.statuses[index as usize].is_alive = false;

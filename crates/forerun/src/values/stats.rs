@@ -194,11 +194,6 @@ impl<const N: u32> Average<N> {
         self.mean
     }
 
-    /// How many samples there have been, up to `N`.
-    pub fn count(&self) -> u32 {
-        self.count
-    }
-
     pub fn is_empty(&self) -> bool {
         self.count == 0
     }

@@ -115,7 +115,8 @@ fn whole_updates_hold_the_states_that_were_given() {
             let time = Time::from_millis(update.time_ms);
             let (state, earlier) = (truth(update.entity, time), truth(update.entity, time - TICK));
             let [metres, radians] = update.levels.map(|level| (f64::from(level) / 4.0).exp2());
-            let (pose, rate) = if update.fine && !(6..8).contains(&update.curve) { (32.0, 64.0) } else { (1.0, 1.0) };
+            let (pose, rate) =
+                if update.fine_or_has_rates && !(6..8).contains(&update.curve) { (32.0, 64.0) } else { (1.0, 1.0) };
             let has_velocity = update.velocity != [0; 3];
             for axis in 0..3 {
                 assert!(is_near(update.position[axis], 0.5 * metres / pose, state.position[axis]), "{update:?}");
@@ -140,7 +141,7 @@ fn whole_samples_hold_the_states_that_were_given() {
     for sample in samples {
         let state = truth(sample.entity, Time::from_millis(sample.time_ms));
         let [metres, radians] = sample.levels.map(|level| (f64::from(level) / 4.0).exp2());
-        assert!(sample.fine && sample.velocity != [0; 3] && sample.extras.len() == 2, "{sample:?}");
+        assert!(sample.fine_or_has_rates && sample.velocity != [0; 3] && sample.extras.len() == 2, "{sample:?}");
         assert!((0..3).all(|axis| is_near(sample.position[axis], 0.56 * metres, state.position[axis])), "{sample:?}");
         if let (1, Some([_, y, _, w])) = (sample.freedom, state.orientation) {
             let step = TAU / (4.0 * (FRAC_PI_2 / (0.46 * radians)).ceil());

@@ -126,7 +126,7 @@ fn any_update(agreed: &Agreed, slot: u64, dice: &mut Dice<'_>) -> Update {
         freedom: dice.below(4),
         levels: [(); 2].map(|()| [-80, -13, 0, 80][dice.below(4) as usize]),
         curve: dice.below(9),
-        fine: dice.one_in(2),
+        fine_or_has_rates: dice.one_in(2),
         ..Update::default()
     }
 }

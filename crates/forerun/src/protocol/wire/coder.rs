@@ -110,6 +110,7 @@ impl Interval {
 
 /// One bit, with its chance in 65,536 of being true.
 #[derive(Clone, Copy, Debug)]
+#[repr(Rust, packed)]
 pub(crate) struct Decision {
     pub probability: u16,
     pub value: bool,

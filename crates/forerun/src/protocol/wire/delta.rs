@@ -39,8 +39,10 @@ impl Deltas {
     ) -> Delta {
         let (start, before) = (self.0.len(), &reference.baseline.newest.identity);
         let kind_codec = codec.for_kind(before.kind);
-        // Growing now, for the largest that is likely, spares a later tick from doing so.
-        self.0.reserve(LARGE_DELTA);
+        // Growing now, for the largest that is likely, spares a later tick from doing so. Doubling would waste too much.
+        if self.0.capacity() - start < LARGE_DELTA {
+            self.0.reserve_exact(2 * LARGE_DELTA + start / 8);
+        }
         // Errors are for readers: the sender's own values are in range.
         _ = update.code_identity(self, kind_codec, before);
         let before_age = (self.0.len() - start) as u16;

@@ -3,8 +3,7 @@
 use super::PacketError;
 use super::codec::Codec;
 use super::coder::Coder;
-use super::entropy::Context;
-use super::entropy::Memo;
+use super::entropy::{Context, Memo};
 use super::header::field;
 use super::update::PacketContext;
 use crate::seams::predict::sampled::HISTORY;

@@ -104,7 +104,11 @@ impl<'a> Question<'a> {
         let expected = history.freedom.turn(history.newest.orientation, history.trends[1].after(gap));
         let (to_world, units) = features
             .map_or((Quat::IDENTITY, [1.0; 2]), |features| (features.to_world(history), features.accelerations));
-        let look = [if history.freedom.allows(0) { pitch(expected) } else { 0.0 }, yaw(expected)];
+        let is_oriented = history.freedom != Freedom::None;
+        let look = [
+            if history.freedom.allows(0) { pitch(expected) } else { 0.0 },
+            if is_oriented { yaw(expected) } else { 0.0 },
+        ];
         let to_angles = match history.freedom {
             // Near a pole, a small turn is a large change of yaw.
             Freedom::Full => {

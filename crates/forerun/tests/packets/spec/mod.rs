@@ -129,7 +129,7 @@ pub struct Update {
     pub levels: [i8; 2],
     pub time_ms: i64,
     pub curve: u64,
-    pub fine: bool,
+    pub fine_or_has_rates: bool,
     pub position: [i64; 3],
     pub angles: [i64; 3],
     pub spin: [i64; 3],
@@ -267,7 +267,7 @@ impl Checker {
             update.levels = if reader.flag() { [(); 2].map(|()| reader.bits(8) as i8) } else { last.levels };
         }
         update.time_ms = header.game_ms() - reader.signed();
-        (update.curve, update.fine) = (reader.bits(4), reader.flag());
+        (update.curve, update.fine_or_has_rates) = (reader.bits(4), reader.flag());
         update.position = [(); 3].map(|()| reader.signed());
         assert!(update.curve < 9);
         let parts = self.agreed.parts(update.curve);

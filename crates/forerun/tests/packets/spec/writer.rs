@@ -92,7 +92,7 @@ impl Writer {
         self.changes(update);
         self.signed(age_ms);
         self.bits(4, update.curve);
-        self.flag(update.fine);
+        self.flag(update.fine_or_has_rates);
         update.position.into_iter().for_each(|code| self.signed(code));
         list.whole = update.clone();
     }
