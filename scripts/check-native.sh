@@ -45,6 +45,7 @@ clean=(valgrind --quiet --error-exitcode=1 --leak-check=full --show-leak-kinds=a
 "${clean[@]}" ./errors "$profile"
 "${clean[@]}" ./features recording.csv
 ./axes
+"${clean[@]}" ./level
 "${clean[@]}" ./threads
 ./stream "$profile" stream.txt
 "$c/tests/same-poses.sh" "$BUILT/forerun" "$profile" "${clean[@]}" ./replay

@@ -6,8 +6,9 @@
  *           call's first argument, says why it failed. A refused call changes nothing, except that a call with an
  *           array of states leaves out the bad ones, uses the rest, and reports one of those left out.
  * Handles   Free each with its own function, which accepts null, in any order. Use a handle on one thread at a time;
- *           different handles may be used at once. There are no globals, callbacks, sockets, clocks or threads.
- * Pointers  None is kept after a call. None may be null, except an array whose length is zero. Strings are UTF-8.
+ *           different handles may be used at once. There are no globals, sockets, clocks or threads.
+ * Pointers  None is kept after a call, except a level query and its context. None may be null, except where a call
+ *           says so, or for an array whose length is zero. Strings are UTF-8.
  * Buffers   A call fills `buffer`, which has room for `capacity` items, and writes how many there are to `count` or
  *           `size`. If they do not fit, that is FORERUN_ERROR_SHORT_BUFFER: call again with that much room.
  * Time      Seconds, kept to the microsecond. `now` is on a monotonic real-time clock of each end's own choosing.
@@ -34,6 +35,9 @@ typedef struct forerun_sender forerun_sender;
 
 /** Takes one sender's packets, and says where to draw. In each frame: advance, events, poses, then packet. */
 typedef struct forerun_receiver forerun_receiver;
+
+/** Floors and walls that a receiver keeps its entities out of. */
+typedef struct forerun_level forerun_level;
 
 /** Forecasts one user's tracked points: head, controllers, hand joints. */
 typedef struct forerun_forecaster forerun_forecaster;

@@ -6,8 +6,9 @@
  *           call's first argument, says why it failed. A refused call changes nothing, except that a call with an
  *           array of states leaves out the bad ones, uses the rest, and reports one of those left out.
  * Handles   Free each with its own function, which accepts null, in any order. Use a handle on one thread at a time;
- *           different handles may be used at once. There are no globals, callbacks, sockets, clocks or threads.
- * Pointers  None is kept after a call. None may be null, except an array whose length is zero. Strings are UTF-8.
+ *           different handles may be used at once. There are no globals, sockets, clocks or threads.
+ * Pointers  None is kept after a call, except a level query and its context. None may be null, except where a call
+ *           says so, or for an array whose length is zero. Strings are UTF-8.
  * Buffers   A call fills `buffer`, which has room for `capacity` items, and writes how many there are to `count` or
  *           `size`. If they do not fit, that is FORERUN_ERROR_SHORT_BUFFER: call again with that much room.
  * Time      Seconds, kept to the microsecond. `now` is on a monotonic real-time clock of each end's own choosing.
@@ -34,6 +35,9 @@ typedef struct forerun_sender forerun_sender;
 
 /** Takes one sender's packets, and says where to draw. In each frame: advance, events, poses, then packet. */
 typedef struct forerun_receiver forerun_receiver;
+
+/** Floors and walls that a receiver keeps its entities out of. */
+typedef struct forerun_level forerun_level;
 
 /** Forecasts one user's tracked points: head, controllers, hand joints. */
 typedef struct forerun_forecaster forerun_forecaster;
@@ -132,6 +136,22 @@ typedef struct forerun_pose {
     uint32_t flags;
     uint32_t reserved[5];
 } forerun_pose;
+
+/// Where the nearest surface is, seen from a point.
+typedef struct forerun_surface {
+    /// Negative inside the level.
+    double distance;
+    /// The direction that leads out of the level, or away from it.
+    double normal[3];
+} forerun_surface;
+
+/// Writes the surface that is nearest to a point and gives 1, or gives 0 if none is within `reach`.
+typedef uint32_t (*forerun_level_query)(void *context,
+                                        double x,
+                                        double y,
+                                        double z,
+                                        double reach,
+                                        struct forerun_surface *surface);
 
 /// What happened. Ignore a type that you do not know.
 typedef uint32_t forerun_event_type;
@@ -373,6 +393,29 @@ forerun_status forerun_replication_new_snapshot_interpolation(forerun_replicatio
 
 void forerun_replication_free(forerun_replication *replication);
 
+/// Starts again from the delay and the tolerances that look right for a "character", a "vehicle", a "projectile", a
+/// physics "prop" or a tracked "hand". It replaces every setting, so call it first.
+forerun_status forerun_replication_set_preset(forerun_replication *replication, const char *name);
+
+/// The shape that receivers keep out of their level: an upright capsule, or a ball if it is twice its radius high.
+///
+/// Its centre (x, y, z) is in the entity's own axes. The default is a ball 5 cm across that stands on the origin.
+forerun_status forerun_replication_set_capsule(forerun_replication *replication,
+                                               double x,
+                                               double y,
+                                               double z,
+                                               double radius,
+                                               double height);
+
+/// Likewise, a box that turns with the entity.
+forerun_status forerun_replication_set_box(forerun_replication *replication,
+                                           double x,
+                                           double y,
+                                           double z,
+                                           double half_x,
+                                           double half_y,
+                                           double half_z);
+
 /// How far the predicted position may be off before an update is sent, from 0.1 mm to 1 km.
 forerun_status forerun_replication_set_tolerance(forerun_replication *replication, double distance);
 
@@ -581,6 +624,44 @@ forerun_status forerun_receiver_set_viewpoint(forerun_receiver *receiver, double
 
 /// Says that the game has moved its origin by this much, so that poses should be that much smaller from now on.
 forerun_status forerun_receiver_shift_origin(forerun_receiver *receiver, double x, double y, double z);
+
+/// Makes an empty level, in the config's axes and units. Its parts are checked when a receiver is given it.
+forerun_status forerun_level_new(forerun_config *config, forerun_level **level);
+
+void forerun_level_free(forerun_level *level);
+
+/// Copies in a mesh, with three coordinates for each vertex and three indices for each triangle.
+///
+/// For a triangle (a, b, c), (b - a) x (c - a) points out of the level. Whatever lies behind the nearest triangle is
+/// solid, so a wall that is seen from both sides needs a thickness.
+forerun_status forerun_level_add_mesh(forerun_level *level,
+                                      const float *coordinates,
+                                      size_t vertex_count,
+                                      const uint32_t *indices,
+                                      size_t triangle_count);
+
+/// Copies in ground, below which everything is solid. The heights are above the corner (x, y, z), row by row.
+///
+/// Columns are `column_step` apart along X, and rows `row_step` apart along the other level axis.
+forerun_status forerun_level_add_height_field(forerun_level *level,
+                                              const float *heights,
+                                              size_t columns,
+                                              size_t rows,
+                                              double x,
+                                              double y,
+                                              double z,
+                                              double column_step,
+                                              double row_step);
+
+/// Keeps each kind's shape out of the level as it is now, in place of any before. Null takes it away.
+///
+/// The level may then be freed. It stays in its place in the world when the origin shifts.
+forerun_status forerun_receiver_set_level(forerun_receiver *receiver, const forerun_level *level);
+
+/// The same with the game's own collision query, in the coordinates that poses have at the time. Null takes it away.
+///
+/// `query` is called with `context` from forerun_receiver_advance, on that thread. It must not use the receiver.
+forerun_status forerun_receiver_set_level_query(forerun_receiver *receiver, forerun_level_query query, void *context);
 
 /// This frame's events, in order. After a short buffer they are kept, even into later frames, until a call takes them.
 forerun_status forerun_receiver_events(forerun_receiver *receiver,

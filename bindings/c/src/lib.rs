@@ -27,6 +27,8 @@ mod viewers;
 
 mod receiver;
 
+mod level;
+
 mod events;
 
 mod stats;

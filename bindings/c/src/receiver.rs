@@ -1,7 +1,9 @@
 //! The receiver's packets, frames and poses.
 
 use std::mem::MaybeUninit;
+use std::sync::Arc;
 
+use forerun::obstacles::Obstacles;
 use forerun::{EntityId, Kind, Receiver};
 
 use crate::arguments::{Buffer, array, required, time, write_out};
@@ -20,6 +22,8 @@ pub struct ReceiverState {
     pub(crate) receiver: Receiver,
     pub(crate) space: Space,
     pub(crate) events: Events,
+    /// The level, if it is the game's own query.
+    pub(crate) query: Option<Arc<dyn Obstacles>>,
     /// An acknowledgement that the caller has yet to take.
     pending: Vec<u8>,
 }
@@ -33,7 +37,13 @@ pub extern "C" fn forerun_receiver_new(
     call(config, |config| {
         create(receiver, "receiver", || {
             let receiver = Receiver::new(&config.build()?);
-            Ok(ReceiverState { receiver, space: config.space, events: Events::default(), pending: Vec::new() })
+            Ok(ReceiverState {
+                receiver,
+                space: config.space,
+                events: Events::default(),
+                query: None,
+                pending: Vec::new(),
+            })
         })
     })
 }
@@ -239,5 +249,12 @@ pub extern "C" fn forerun_receiver_shift_origin(
     y: f64,
     z: f64,
 ) -> forerun_status {
-    call(receiver, |end| Ok(end.receiver.shift_origin(end.space.to_forerun.position(&[x, y, z]))?))
+    call(receiver, |end| {
+        end.receiver.shift_origin(end.space.to_forerun.position(&[x, y, z]))?;
+        if end.query.is_some() {
+            // The game's own world has moved too.
+            end.receiver.set_level(end.query.clone());
+        }
+        Ok(())
+    })
 }

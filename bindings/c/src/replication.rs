@@ -3,6 +3,7 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
+use forerun::obstacles::Shape;
 use forerun::{Delay, Extra, Replication};
 
 use crate::arguments::{duration, text};
@@ -19,6 +20,14 @@ pub struct KindSettings {
     tolerance: Option<f64>,
     /// Likewise, with its radians.
     rewind_bound: Option<[f64; 2]>,
+    /// Likewise, with its centre.
+    shape: Option<([f64; 3], Solid)>,
+}
+
+#[derive(Clone, Copy)]
+enum Solid {
+    Capsule { radius: f64, height: f64 },
+    Box([f64; 3]),
 }
 
 /// In place of a delay: just enough to interpolate, following the measured latency, jitter and loss.
@@ -29,6 +38,10 @@ pub(crate) fn delay(seconds: f64) -> Outcome<Delay> {
 }
 
 impl KindSettings {
+    fn new(replication: Replication) -> Self {
+        Self { replication, tolerance: None, rewind_bound: None, shape: None }
+    }
+
     pub(crate) fn in_metres(&self, space: &Space) -> Replication {
         let (mut replication, metres) = (self.replication.clone(), |units| space.to_forerun.length(units) as f32);
         if let Some(units) = self.tolerance {
@@ -36,6 +49,15 @@ impl KindSettings {
         }
         if let Some([units, radians]) = self.rewind_bound {
             replication = replication.rewind_bound(metres(units), radians as f32);
+        }
+        if let Some((centre, solid)) = self.shape {
+            let centre = space.to_forerun.position(&centre).map(|part| part as f32);
+            replication = replication.shape(match solid {
+                Solid::Capsule { radius, height } => Shape::capsule(centre, metres(radius), metres(height)),
+                Solid::Box(half_size) => {
+                    Shape::cuboid(centre, space.to_forerun.sizes(half_size).map(|half| half as f32))
+                }
+            });
         }
         replication
     }
@@ -47,7 +69,7 @@ impl KindSettings {
 }
 
 fn start(handle: Option<&mut MaybeUninit<*mut forerun_replication>>, replication: Replication) -> forerun_status {
-    create(handle, "replication", || Ok(KindSettings { replication, tolerance: None, rewind_bound: None }))
+    create(handle, "replication", || Ok(KindSettings::new(replication)))
         .map_or_else(|failure| failure.status, |()| FORERUN_OK)
 }
 
@@ -70,6 +92,55 @@ pub extern "C" fn forerun_replication_new_snapshot_interpolation(
 #[unsafe(no_mangle)]
 pub extern "C" fn forerun_replication_free(replication: Option<Box<forerun_replication>>) {
     free(replication);
+}
+
+/// Starts again from the delay and the tolerances that look right for a "character", a "vehicle", a "projectile", a
+/// physics "prop" or a tracked "hand". It replaces every setting, so call it first.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn forerun_replication_set_preset(
+    replication: Option<&mut forerun_replication>,
+    name: *const c_char,
+) -> forerun_status {
+    call(replication, |kind| {
+        // SAFETY: the caller's string ends in a zero.
+        *kind = KindSettings::new(Replication::preset(unsafe { text(name, "name") }?)?);
+        Ok(())
+    })
+}
+
+/// The shape that receivers keep out of their level: an upright capsule, or a ball if it is twice its radius high.
+///
+/// Its centre (x, y, z) is in the entity's own axes. The default is a ball 5 cm across that stands on the origin.
+#[unsafe(no_mangle)]
+pub extern "C" fn forerun_replication_set_capsule(
+    replication: Option<&mut forerun_replication>,
+    x: f64,
+    y: f64,
+    z: f64,
+    radius: f64,
+    height: f64,
+) -> forerun_status {
+    call(replication, |kind| {
+        kind.shape = Some(([x, y, z], Solid::Capsule { radius, height }));
+        Ok(())
+    })
+}
+
+/// Likewise, a box that turns with the entity.
+#[unsafe(no_mangle)]
+pub extern "C" fn forerun_replication_set_box(
+    replication: Option<&mut forerun_replication>,
+    x: f64,
+    y: f64,
+    z: f64,
+    half_x: f64,
+    half_y: f64,
+    half_z: f64,
+) -> forerun_status {
+    call(replication, |kind| {
+        kind.shape = Some(([x, y, z], Solid::Box([half_x, half_y, half_z])));
+        Ok(())
+    })
 }
 
 /// How far the predicted position may be off before an update is sent, from 0.1 mm to 1 km.

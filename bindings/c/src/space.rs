@@ -75,8 +75,18 @@ impl Conversion {
         }
     }
 
+    /// Whether it changes the handedness.
+    pub fn is_mirror(&self) -> bool {
+        self.position.iter().product::<f64>() < 0.0
+    }
+
     pub fn length(&self, length: f64) -> f64 {
         length * self.scale
+    }
+
+    /// A length along each axis.
+    pub fn sizes(&self, sizes: [f64; 3]) -> [f64; 3] {
+        self.apply(&sizes, &[self.scale; 3])
     }
 
     #[inline]

@@ -15,6 +15,9 @@ namespace Forerun
             SetHandle(pointer);
         }
 
+        /// <summary>Passes as a null pointer.</summary>
+        public static Handle Null { get; } = new Handle(IntPtr.Zero, _ => { });
+
         public override bool IsInvalid => handle == IntPtr.Zero;
 
         public string Message

@@ -76,6 +76,17 @@ namespace Forerun
         public static extern void forerun_replication_free(IntPtr replication);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_replication_set_preset(Handle replication, byte[] name);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_replication_set_capsule(
+            Handle replication, double x, double y, double z, double radius, double height);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_replication_set_box(
+            Handle replication, double x, double y, double z, double halfX, double halfY, double halfZ);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern Status forerun_replication_set_tolerance(Handle replication, double distance);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
@@ -255,6 +266,28 @@ namespace Forerun
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern Status forerun_receiver_shift_origin(Handle receiver, double x, double y, double z);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_level_new(Handle config, out IntPtr level);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern void forerun_level_free(IntPtr level);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_level_add_mesh(
+            Handle level, float* coordinates, nuint vertexCount, uint* indices, nuint triangleCount);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_level_add_height_field(
+            Handle level, float* heights, nuint columns, nuint rows,
+            double x, double y, double z, double columnStep, double rowStep);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_receiver_set_level(Handle receiver, Handle level);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_receiver_set_level_query(
+            Handle receiver, QueryBridge.Callback? query, IntPtr context);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern Status forerun_receiver_events(

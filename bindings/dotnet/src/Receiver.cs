@@ -10,6 +10,7 @@ namespace Forerun
     public sealed unsafe class Receiver : IDisposable
     {
         private readonly Handle handle;
+        private readonly QueryBridge bridge = new QueryBridge();
         private byte[] bytes = new byte[1200];
         private ReceiverEvent[] events = new ReceiverEvent[16];
         private EntityPose[] poses = new EntityPose[16];
@@ -57,7 +58,7 @@ namespace Forerun
         /// <summary>Works out every pose for this frame, and returns what happened since the last.</summary>
         public ReadOnlySpan<ReceiverEvent> Advance(double now)
         {
-            handle.Check(Native.forerun_receiver_advance(handle, now));
+            bridge.Advance(handle, now);
             nuint count;
             Status status;
             do
@@ -163,6 +164,26 @@ namespace Forerun
         /// <summary>Says that the game has moved its origin, so that poses should be this much smaller.</summary>
         public void ShiftOrigin(Position offset) =>
             handle.Check(Native.forerun_receiver_shift_origin(handle, offset.X, offset.Y, offset.Z));
+
+        /// <summary>
+        /// Keeps each kind's <see cref="Replication.Shape"/> out of the level as it is now, which may then be disposed
+        /// of. Null takes it away. It stays in its place in the world when the origin shifts.
+        /// </summary>
+        public void SetLevel(Level? level)
+        {
+            handle.Check(Native.forerun_receiver_set_level(handle, level?.Handle ?? Handle.Null));
+            bridge.Query = null;
+        }
+
+        /// <summary>
+        /// The same with the game's own query, which <see cref="Advance"/> calls. It must not use this receiver.
+        /// </summary>
+        public void SetLevelQuery(LevelQuery? query)
+        {
+            QueryBridge.Callback? callback = query == null ? null : QueryBridge.OnQuery;
+            handle.Check(Native.forerun_receiver_set_level_query(handle, callback, IntPtr.Zero));
+            bridge.Query = query;
+        }
 
         /// <inheritdoc/>
         public void Dispose() => handle.Dispose();

@@ -11,6 +11,15 @@ namespace Forerun
 
         private bool startsFromSnapshots;
 
+        /// <summary>
+        /// Takes the defaults that look right for a "character", a "vehicle", a "projectile", a physics "prop" or a
+        /// tracked "hand".
+        /// </summary>
+        public string? Preset { get; set; }
+
+        /// <summary>What receivers keep out of their level. The default is a 5 cm ball on the origin.</summary>
+        public Shape? Shape { get; set; }
+
         /// <summary>How far the predicted position may be off before an update is sent. The default is 10 cm.</summary>
         public double? Tolerance { get; set; }
 
@@ -54,10 +63,16 @@ namespace Forerun
 
         internal Handle ToNative()
         {
+            if (startsFromSnapshots && Preset != null)
+            {
+                throw new ArgumentException("A preset and snapshot interpolation each set the defaults. Use only one.");
+            }
             _ = startsFromSnapshots
                 ? Native.forerun_replication_new_snapshot_interpolation(out IntPtr made)
                 : Native.forerun_replication_new(out made);
             var kind = new Handle(made, Native.forerun_replication_free);
+            if (Preset != null) kind.Check(Native.forerun_replication_set_preset(kind, Handle.Utf8(Preset)));
+            Shape?.ApplyTo(kind);
             if (Tolerance is double distance) kind.Check(Native.forerun_replication_set_tolerance(kind, distance));
             if (AngleTolerance is double angle) kind.Check(Native.forerun_replication_set_angle_tolerance(kind, angle));
             if (Delay is double delay) kind.Check(Native.forerun_replication_set_delay(kind, delay));

@@ -72,11 +72,5 @@ namespace Forerun
                 Monitor.Pulse(gate);
             }
         }
-
-        /// <summary>IL2CPP looks for an attribute of this name on any method that native code calls.</summary>
-        [AttributeUsage(AttributeTargets.Method)]
-        private sealed class MonoPInvokeCallbackAttribute : Attribute
-        {
-        }
     }
 }

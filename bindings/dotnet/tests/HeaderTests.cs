@@ -21,12 +21,15 @@ internal sealed class HeaderTests
         ["uint32_t"] = typeof(uint),
         ["uint64_t"] = typeof(ulong),
         ["size_t"] = typeof(nuint),
+        ["float"] = typeof(float),
         ["double"] = typeof(double),
         ["forerun_status"] = typeof(Status),
         ["forerun_kind"] = typeof(uint),
         ["forerun_axes"] = typeof(Axes),
         ["forerun_silence"] = typeof(Silence),
         ["forerun_threads"] = typeof(ThreadLender.Callback),
+        ["forerun_level_query"] = typeof(QueryBridge.Callback),
+        ["forerun_surface"] = typeof(Surface),
         ["forerun_state"] = typeof(EntityState),
         ["forerun_pose"] = typeof(EntityPose),
         ["forerun_event"] = typeof(ReceiverEvent),
@@ -63,7 +66,7 @@ internal sealed class HeaderTests
     public void EveryStructIsLaidOutAsTheHeaderHasIt()
     {
         MatchCollection structs = Regex.Matches(header, @"typedef (forerun_\w+) \{([^}]*)\}");
-        Equal(8, structs.Count);
+        Equal(9, structs.Count);
         var sizes = new Dictionary<string, int> { ["uint8_t"] = 1, ["uint16_t"] = 2, ["uint64_t"] = 8, ["double"] = 8 };
         foreach (Match declared in structs)
         {

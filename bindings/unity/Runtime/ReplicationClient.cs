@@ -10,6 +10,12 @@ namespace Forerun
     {
         public ReplicationSettings settings;
 
+        [Tooltip("Floors and walls that nothing is drawn inside. They are read once, and need Read/Write turned on.")]
+        public MeshFilter[] levelMeshes = Array.Empty<MeshFilter>();
+
+        [Tooltip("Likewise for terrains.")]
+        public Terrain[] levelTerrains = Array.Empty<Terrain>();
+
         // Acknowledgements wait for the next input, unless the game has sent none for this many seconds.
         private const double InputWait = 0.1;
 
@@ -32,6 +38,7 @@ namespace Forerun
                 {
                     using var config = new Config(settings.CreateOptions());
                     receiver = new Receiver(config);
+                    if (levelMeshes.Length + levelTerrains.Length > 0) GiveLevel(config);
                 }
                 return receiver;
             }
@@ -60,6 +67,14 @@ namespace Forerun
         {
             lastFlush = Time.unscaledTimeAsDouble;
             Acknowledge(lastFlush);
+        }
+
+        private void GiveLevel(Config config)
+        {
+            using var level = new Level(config);
+            foreach (MeshFilter filter in levelMeshes) level.AddMesh(filter.sharedMesh, filter.transform);
+            foreach (Terrain terrain in levelTerrains) level.AddTerrain(terrain);
+            receiver.SetLevel(level);
         }
 
         private void Acknowledge(double now)

@@ -9,6 +9,9 @@ namespace Forerun
         [Tooltip("A file from `forerun fit`, renamed to end in .bytes. Without one, prediction is classical.")]
         public TextAsset profile;
 
+        [Tooltip("character, vehicle, projectile, prop or hand. It takes the place of the next three settings.")]
+        public string preset = "";
+
         [Tooltip("How many metres the prediction may be off before an update is sent.")]
         public float tolerance = 0.1f;
 
@@ -18,13 +21,15 @@ namespace Forerun
         [Tooltip("Seconds behind the present that clients draw. 0 predicts the present, and -1 is automatic.")]
         public float delay;
 
-        /// <summary>Override it to add kinds, tiers or extra numbers.</summary>
+        /// <summary>Override it to add kinds, shapes, tiers or extra numbers.</summary>
         public virtual ConfigOptions CreateOptions() => new ConfigOptions(Axes.Unity)
         {
             Profile = profile != null ? profile.bytes : null,
             // Leaves room for the transport's own headers in a datagram of 1,200 bytes.
             PacketSize = 1100,
-            Replication = { Tolerance = tolerance, AngleTolerance = angleTolerance * Mathf.Deg2Rad, Delay = delay },
+            Replication = string.IsNullOrEmpty(preset)
+                ? new Replication { Tolerance = tolerance, AngleTolerance = angleTolerance * Mathf.Deg2Rad, Delay = delay }
+                : new Replication { Preset = preset },
         };
     }
 }

@@ -69,6 +69,22 @@ internal sealed class ComponentTests
         That(Debug.Logged[0].Message.Contains("entity 8"));
     }
 
+    public void TheScenesLevelHoldsUpWhatIsNoLongerHeardOf()
+    {
+        var floor = new Mesh([new(0, 0, 0), new(0, 0, 9), new(9, 0, 0)], [0, 1, 2]);
+        client.levelMeshes = [new MeshFilter(floor, new Transform { position = new Vector3(-1, 1, -1) })];
+        client.levelTerrains = [new Terrain(new TerrainData(new Vector3(9, 10, 9), 0.2f), new Vector3(20, 0, -1))];
+        ReplicatedTransform rock = new(), drawnRock = new();
+        rock.Siblings.Add(new Rigidbody { velocity = car.GetComponent<Rigidbody>().velocity = new Vector3(0, -5, 0) });
+        (car.transform.position, rock.transform.position) = (new Vector3(0, 3, 0), new Vector3(25, 3, 0));
+        server.Add(8, rock);
+        client.Add(8, drawnRock);
+        serverFrame();
+        for (; Time.unscaledTimeAsDouble < 0.9; Time.unscaledTimeAsDouble += Time.deltaTime) clientFrame();
+        Near(1, replica.transform.position.y, 0.01);
+        Near(2, drawnRock.transform.position.y, 0.01);
+    }
+
     public void TheRecorderWritesForerunsAxes()
     {
         var recorder = new TraceRecorder { inputs = "steer" };

@@ -42,6 +42,27 @@ public sealed class Transform
     public Quaternion rotation = new(0, 0, 0, 1);
 
     public void SetPositionAndRotation(Vector3 at, Quaternion turned) => (position, rotation) = (at, turned);
+
+    public Matrix4x4 localToWorldMatrix => new(1);
+
+    public Vector3 TransformPoint(Vector3 v) => new(v.x + position.x, v.y + position.y, v.z + position.z);
+}
+
+public record struct Matrix4x4(float determinant);
+
+public sealed record Mesh(Vector3[] vertices, int[] triangles, bool isReadable = true, string name = "");
+
+public sealed record MeshFilter(Mesh sharedMesh, Transform transform);
+
+/// Level, at a share of its full height.
+public sealed record TerrainData(Vector3 size, float share, int heightmapResolution = 2)
+{
+    public float[,] GetHeights(int x, int y, int width, int height) => new[,] { { share, share }, { share, share } };
+}
+
+public sealed record Terrain(TerrainData terrainData, Vector3 corner)
+{
+    public Vector3 GetPosition() => corner;
 }
 
 public enum RigidbodyInterpolation { None, Interpolate }

@@ -30,6 +30,9 @@ const flags = [
   "-Ctarget-feature=+simd128",
   "-Cstrip=symbols",
   "-Clink-arg=--compress-relocations",
+  // A game's collision query is added to the table.
+  "-Clink-arg=--export-table",
+  "-Clink-arg=--growable-table",
   // Panics name their source files, and a package should not say whose computer built it.
   `--remap-path-prefix=${process.env.CARGO_HOME ?? join(homedir(), ".cargo")}=cargo`,
 ];

@@ -1,7 +1,7 @@
 import * as c from "./abi.js";
 import { Handle } from "./handle.js";
 import { heap, input, readU32, result } from "./memory.js";
-import { type Bytes, bytes, duration, kindHash, noOthers, refuse, size, text, whole } from "./values.js";
+import { type Bytes, bytes, duration, kindHash, noOthers, refuse, size, text, vector, whole } from "./values.js";
 import { wasm } from "./wasm.js";
 
 /**
@@ -10,8 +10,24 @@ import { wasm } from "./wasm.js";
  */
 export type Delay = number | "automatic";
 
+/** A `prop` is a physics prop, and a `hand` a tracked one. */
+export type Preset = "character" | "vehicle" | "projectile" | "prop" | "hand";
+
+/**
+ * A ball, an upright capsule whose `height` includes its round ends, or a box that turns with the entity. The `centre`
+ * is in the entity's own axes.
+ */
+export type Shape = { centre?: ArrayLike<number> } & (
+  | { radius: number; height?: number; halfSize?: never }
+  | { halfSize: ArrayLike<number>; radius?: never; height?: never }
+);
+
 /** How a kind of entity is sent and drawn. */
 export interface ReplicationOptions {
+  /** Takes the default delay and tolerances that look right for such a thing. */
+  preset?: Preset;
+  /** What receivers keep out of their level. The default is a ball 5 cm across that stands on the origin. */
+  shape?: Shape;
   /** How far the predicted position may be off before an update is sent. The default is 10 cm. */
   tolerance?: number;
   /** Likewise for the orientation, in radians. The default is 10°. */
@@ -146,7 +162,9 @@ export class Config extends Handle {
     for (const [name, own] of Object.entries(kinds)) {
       const kind = kindHash(name);
       this.kindNames.set(kind, name);
-      withReplication({ ...usual, ...own }, (settings) =>
+      // A kind's own preset outranks the usual values of what it sets.
+      const unset = own.preset && { tolerance: undefined, angleTolerance: undefined, delay: undefined };
+      withReplication({ ...usual, ...(unset as object), ...own }, (settings) =>
         this.check(wasm.forerun_config_set_kind(this.pointer, kind, settings)),
       );
     }
@@ -155,13 +173,26 @@ export class Config extends Handle {
 
 class Replication extends Handle {}
 
+function setShape(kind: number, { centre = [0, 0, 0], ...solid }: Shape): number {
+  if (solid.halfSize) {
+    const { halfSize, ...others } = solid;
+    noOthers(others);
+    return wasm.forerun_replication_set_box(kind, ...vector(centre, "centre"), ...vector(halfSize, "halfSize"));
+  }
+  const { radius, height = 2 * radius, ...others } = solid;
+  noOthers(others);
+  return wasm.forerun_replication_set_capsule(kind, ...vector(centre, "centre"), size(radius, "radius"), height);
+}
+
 function withReplication(options: ReplicationOptions, use: (pointer: number) => void): void {
-  const { tolerance, angleTolerance, delay, interval, priority, rewindBound, ...rest } = options;
+  const { preset, shape, tolerance, angleTolerance, delay, interval, priority, rewindBound, ...rest } = options;
   const { positionOnly, alwaysVisible, extras = [], predictor, blender, ...others } = rest;
   noOthers(others);
   wasm.forerun_replication_new(result());
   const kind = new Replication(readU32(result()), wasm.forerun_replication_free);
   try {
+    ifGiven(kind, preset, (at, name) => wasm.forerun_replication_set_preset(at, text(name, "preset")));
+    ifGiven(kind, shape, setShape);
     ifGiven(kind, tolerance, wasm.forerun_replication_set_tolerance);
     ifGiven(kind, angleTolerance, wasm.forerun_replication_set_angle_tolerance);
     ifGiven(kind, priority, wasm.forerun_replication_set_priority);

@@ -8,12 +8,14 @@
  * @packageDocumentation
  */
 
-export { Config, type ConfigOptions, type Delay, type ReplicationOptions } from "./config.js";
+export { Config, type ConfigOptions, type Delay, type Preset, type ReplicationOptions, type Shape } from "./config.js";
 export { type ErrorCode, ForerunError } from "./error.js";
 export type { ReceiverEvent } from "./events.js";
 export { type Forecast, Forecaster, type ForecasterOptions, type Samples } from "./forecaster.js";
 export { InputReceiver, InputSender } from "./input.js";
+export { type HeightField, Level } from "./level.js";
 export type { Pose, Poses } from "./poses.js";
+export type { LevelQuery, Surface } from "./query.js";
 export { type Frame, Receiver } from "./receiver.js";
 export { Recorder, type RecorderOptions } from "./recorder.js";
 export { type Rewound, Sender } from "./sender.js";

@@ -2,8 +2,10 @@ import * as c from "./abi.js";
 import { Config, type Delay, delaySeconds } from "./config.js";
 import { readEvent, type ReceiverEvent } from "./events.js";
 import { Handle, makeFrom } from "./handle.js";
+import { Level } from "./level.js";
 import { input, output, readBytes } from "./memory.js";
 import { type Pose, PoseArrays, type Poses, readPose } from "./poses.js";
+import { type LevelQuery, queryPointer, withQuery } from "./query.js";
 import { holdState, readState, type State } from "./states.js";
 import {
   type ConnectionStats,
@@ -22,6 +24,7 @@ import {
   packetBytes,
   readId,
   readMilliseconds,
+  refuse,
   time,
   vector,
   whole,
@@ -45,6 +48,7 @@ export interface Frame {
 export class Receiver extends Handle {
   readonly #kindNames: ReadonlyMap<number, string>;
   readonly #poses = new PoseArrays();
+  #query: LevelQuery | undefined;
 
   constructor(config: Config) {
     super(makeFrom(config, Config, "Config", wasm.forerun_receiver_new), wasm.forerun_receiver_free);
@@ -64,7 +68,7 @@ export class Receiver extends Handle {
 
   /** Works out a frame's events and poses. */
   advance(now: number): Frame {
-    this.check(wasm.forerun_receiver_advance(this.pointer, time(now)));
+    this.check(withQuery(this.#query, () => wasm.forerun_receiver_advance(this.pointer, time(now))));
     const events: ReceiverEvent[] = [];
     const eventCount = this.fill(c.event.SIZE, (...buffer) => wasm.forerun_receiver_events(this.pointer, ...buffer));
     for (let index = 0; index < eventCount; index++) {
@@ -137,6 +141,21 @@ export class Receiver extends Handle {
   /** Says that the game has moved its origin by `offset`, so that poses should be that much smaller from now on. */
   shiftOrigin(offset: ArrayLike<number>): void {
     this.check(wasm.forerun_receiver_shift_origin(this.pointer, ...vector(offset, "offset")));
+  }
+
+  /**
+   * Keeps each kind's `shape` out of a level, in place of any before. A {@link Level} is taken as it is now, and stays
+   * in its place in the world when the origin shifts. A query is called by {@link advance}, and must not use this.
+   */
+  setLevel(level: Level | LevelQuery | undefined): void {
+    if (typeof level === "function") {
+      this.check(wasm.forerun_receiver_set_level_query(this.pointer, queryPointer(), 0));
+    } else if (level === undefined || level instanceof Level) {
+      this.check(wasm.forerun_receiver_set_level(this.pointer, level?.pointer ?? 0));
+    } else {
+      refuse("level", "a Level or a function", level);
+    }
+    this.#query = typeof level === "function" ? level : undefined;
   }
 
   /** What the lack of an update means, as of this frame. */

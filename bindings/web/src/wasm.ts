@@ -8,6 +8,7 @@ export type WasmSource = string | URL | ArrayBuffer | ArrayBufferView | WebAssem
 
 interface Exports extends Calls {
   memory: WebAssembly.Memory;
+  __indirect_function_table: WebAssembly.Table;
   forerun_alloc: (size: number) => number;
   forerun_free: (pointer: number, size: number) => void;
 }

@@ -2,6 +2,7 @@
 
 mod commands;
 mod files;
+mod level_args;
 mod link_args;
 mod output;
 mod profile;

@@ -127,6 +127,12 @@ impl TraceArgs {
         Ok(trace)
     }
 
+    /// The game's axes, and its unit in metres.
+    pub fn space(&self) -> (Axes, f64) {
+        let axes = self.axes.unwrap_or(Axes::Y_UP);
+        (axes, self.unit.unwrap_or(axes.default_unit_metres()))
+    }
+
     fn options(&self) -> ReadOptions {
         let mut options = ReadOptions::default();
         options.columns = self.columns.clone().unwrap_or_default();

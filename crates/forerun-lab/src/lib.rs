@@ -6,6 +6,7 @@ mod feed;
 pub mod forecast;
 mod link;
 mod metrics;
+mod off_path;
 mod predict;
 mod replay;
 

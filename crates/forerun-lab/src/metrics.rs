@@ -11,6 +11,7 @@ use forerun_trace::{OrientationColumns, Row, Trace, Track};
 use glam::{DVec3, Quat, Vec3};
 use serde::Serialize;
 
+use crate::off_path::{NOTICED_M, off_path};
 use crate::{FRAME_RATE, Outcome};
 
 const WARM_UP: Duration = Duration::from_millis(250);
@@ -56,6 +57,11 @@ fn scored_stretches(track: &Track) -> impl Iterator<Item = &[Row]> {
 
 /// Visits each scored row of `guesses`, whose tracks are in the truth's order. A row is for `shift_s` after its time.
 pub fn misses(truth: &Trace, guesses: &Trace, shift_s: f64, mut visit: impl FnMut(Miss)) {
+    misses_on_paths(truth, guesses, shift_s, |miss, _, _| visit(miss));
+}
+
+/// The same, with the true stretch and the guessed position.
+fn misses_on_paths(truth: &Trace, guesses: &Trace, shift_s: f64, mut visit: impl FnMut(Miss, &[Row], DVec3)) {
     let shifted = |time: Time| Time::from_micros(time.as_micros() + (shift_s * 1e6).round() as i64);
     for (index, (track, guessed)) in truth.tracks.iter().zip(&guesses.tracks).enumerate() {
         for rows in scored_stretches(track) {
@@ -67,7 +73,7 @@ pub fn misses(truth: &Trace, guesses: &Trace, shift_s: f64, mut visit: impl FnMu
                 let time = shifted(row.time);
                 let (position, true_orientation) = truth_at(rows, time);
                 let back = |count: usize| DVec3::from(scored[n - count].state.position);
-                visit(Miss {
+                let miss = Miss {
                     track: index,
                     time,
                     truth: position.into(),
@@ -75,7 +81,8 @@ pub fn misses(truth: &Trace, guesses: &Trace, shift_s: f64, mut visit: impl FnMu
                     angle: angle_between(true_orientation, orientation(&row.state), truth.columns.orientation),
                     kink: (n >= 2).then(|| (back(0) - back(1) - (back(1) - back(2))).length()),
                     jolt: (n >= 3).then(|| (back(0) - back(3) - 3.0 * (back(1) - back(2))).length()),
-                });
+                };
+                visit(miss, rows, back(0));
             }
         }
     }
@@ -144,6 +151,9 @@ pub struct Scorer {
     errors: Vec<f32>,
     kinks: Vec<f32>,
     angles: Vec<f32>,
+    /// Metres off the true path, and below it.
+    strays: Vec<f32>,
+    depths: Vec<f32>,
     jolts: (f64, usize),
     entity_s: f64,
     scored_s: f64,
@@ -189,6 +199,14 @@ pub struct Score {
     pub kink_p99: f64,
     /// Root mean square, in m/s³.
     pub jerk_rms: f64,
+    /// The share of frames that are over 10 cm from anywhere that the entity was within half a second.
+    pub astray_share: f64,
+    /// That distance, in metres.
+    pub astray_p99: f64,
+    /// The share of frames that are over 10 cm lower than the entity was in all that time.
+    pub sunk_share: f64,
+    /// The deepest, in metres.
+    pub sunk_max: f64,
 }
 
 impl Scorer {
@@ -207,7 +225,10 @@ impl Scorer {
             self.entity_s += seconds;
             self.scored_s += (seconds - WARM_UP.as_secs_f64()).max(0.0);
         }
-        misses(truth, shown, -delay.as_secs_f64(), |miss| {
+        misses_on_paths(truth, shown, -delay.as_secs_f64(), |miss, rows, position| {
+            let (stray, depth) = off_path(rows, miss.time, position);
+            self.strays.push(stray);
+            self.depths.push(depth);
             self.errors.push(miss.distance as f32);
             self.angles.push(miss.angle as f32);
             self.kinks.extend(miss.kink.map(|kink| kink as f32));
@@ -231,6 +252,7 @@ impl Scorer {
         let frames = self.errors.len() as f64;
         let per_entity_s = |count: usize| if self.entity_s > 0.0 { count as f64 / self.entity_s } else { f64::NAN };
         let mean = |values: &[f32]| values.iter().copied().map(f64::from).sum::<f64>() / frames;
+        let noticed = |metres: &[f32]| metres.iter().filter(|&&metres| metres > NOTICED_M).count() as f64 / frames;
         let down_with_headers = self.bytes[0] + UDP_IP_HEADER * self.packets[0];
         Score {
             total_bytes_per_entity_s: per_entity_s(down_with_headers + self.bytes[1]),
@@ -249,6 +271,10 @@ impl Scorer {
             angle_p99_deg: quantile(&mut self.angles, 0.99),
             kink_p99: quantile(&mut self.kinks, 0.99),
             jerk_rms: (self.jolts.0 / self.jolts.1 as f64).sqrt() * FRAME_RATE.powi(3),
+            astray_share: noticed(&self.strays),
+            astray_p99: quantile(&mut self.strays, 0.99),
+            sunk_share: noticed(&self.depths),
+            sunk_max: quantile(&mut self.depths, 1.0),
         }
     }
 }

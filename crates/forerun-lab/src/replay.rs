@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::sync::Arc;
 use std::time::Duration;
 
 use forerun::fitting::Intake;
+use forerun::obstacles::Obstacles;
 use forerun::{Config, ConnectionStats, Kind, PacketError, Receiver, SendError, Sender, State, Time, ViewerId};
 use forerun_trace::{Row, Trace};
 
@@ -26,6 +28,7 @@ pub struct Replay<'a> {
     link: Link,
     tick: Duration,
     viewpoint: Option<[f64; 3]>,
+    level: Option<Arc<dyn Obstacles>>,
     keeps_intake: bool,
     frame_rate: f64,
 }
@@ -87,6 +90,7 @@ impl<'a> Replay<'a> {
             link: Link::default(),
             tick,
             viewpoint: None,
+            level: None,
             keeps_intake: false,
             frame_rate: FRAME_RATE,
         }
@@ -105,6 +109,11 @@ impl<'a> Replay<'a> {
     /// Where the viewer stands, for predictors that care.
     pub fn viewpoint(self, position: [f64; 3]) -> Self {
         Self { viewpoint: Some(position), ..self }
+    }
+
+    /// Gives the receiver a level to keep things out of, or none.
+    pub fn level(self, level: Option<Arc<dyn Obstacles>>) -> Self {
+        Self { level, ..self }
     }
 
     /// Keeps what the receiver decodes, for `fit`.
@@ -178,6 +187,7 @@ impl<'a> Run<'a> {
     fn new(replay: &Replay<'a>, receiver_config: &Config, start: Time) -> Result<Self, SendError> {
         let (mut sender, mut receiver) = (Sender::new(replay.config), Receiver::new(receiver_config));
         sender.add_viewer(VIEWER);
+        receiver.set_level(replay.level.clone());
         if let Some(position) = replay.viewpoint {
             sender.set_focus(VIEWER, position)?;
             receiver.set_viewpoint(position)?;

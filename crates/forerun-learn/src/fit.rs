@@ -10,7 +10,7 @@ use forerun_trace::Trace;
 use crate::coding::CodecTuner;
 use crate::motion::DataSummary;
 use crate::report::{FitReport, KindReport, SampleReport};
-use crate::{coding, forecast, motion, recordings, sampled, validate, vehicles};
+use crate::{coding, floors, forecast, motion, recordings, sampled, validate, vehicles};
 
 /// The share of the recordings that is held out for validation.
 const VALIDATION_SHARE: f64 = 0.12;
@@ -199,6 +199,9 @@ fn fit_kind(
     profile.codings.push(learned.coding);
     header_symbols.extend(learned.header_symbols);
 
+    if options.place {
+        profile.floors = Arc::new(floors::learn(traces));
+    }
     profile.vehicles.path_tracking = vehicles::tune_path_tracking(&training, name);
     if options.papers {
         vehicles::add_networks(&mut profile, traces, options, |_| {

@@ -5,6 +5,7 @@
 pub mod avatars;
 mod coding;
 mod fit;
+mod floors;
 pub mod forecast;
 mod motion;
 pub mod net;

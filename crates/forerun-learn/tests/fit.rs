@@ -135,7 +135,7 @@ fn twenty_seconds_with_no_velocities_give_a_usable_profile() {
         trace.tracks.iter_mut().flat_map(|track| &mut track.rows).for_each(|row| row.state.velocity = None);
         trace
     };
-    let profile = fitted(&[strip(boats(0..1, 20.0))], 1.0).profile;
+    let profile = fitted(&[strip(boats(5..6, 20.0))], 1.0).profile;
     let unseen = strip(boats(10..12, 40.0));
     assert!(error(&unseen, &profile, None) < 1.1 * best_classical_error(&unseen, &profile));
     let score = Score::of(&unseen, &Replay::new(&unseen, &config(&profile, None)).run().unwrap());

@@ -141,11 +141,16 @@ impl Track {
 }
 
 impl Row {
-    /// Whether the entity has moved further since `before` than one metre plus 100 m/s times the time between them.
+    /// Whether the entity has moved further since `before` than one metre plus 100 m/s times the time between them, and
+    /// as far from where the two rows' velocities lead, if they have any.
     #[doc(hidden)]
     pub fn is_teleport_from(&self, before: &Row) -> bool {
-        let moved = self.step_from(before).iter().map(|along| along * along).sum::<f64>().sqrt();
-        moved > 1.0 + 100.0 * self.time.secs_since(before.time)
+        let (step, seconds) = (self.step_from(before), self.time.secs_since(before.time));
+        let velocity = |row: &Row, axis: usize| row.state.velocity.map_or(0.0, |velocity| f64::from(velocity[axis]));
+        let unexplained =
+            [0, 1, 2].map(|axis| step[axis] - (velocity(self, axis) + velocity(before, axis)) * seconds / 2.0);
+        let length = |vector: [f64; 3]| vector.iter().map(|along| along * along).sum::<f64>().sqrt();
+        length(step).min(length(unexplained)) > 1.0 + 100.0 * seconds
     }
 
     /// The displacement since `before`.

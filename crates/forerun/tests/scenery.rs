@@ -64,6 +64,28 @@ fn simple_shapes_are_as_far_as_they_look() {
 }
 
 #[test]
+fn a_height_field_agrees_with_the_mesh_of_its_triangles() {
+    let mut random = ChaCha8Rng::seed_from_u64(2);
+    let heights: Vec<f32> = (0..12 * 9).map(|_| random.random_range(0.0..1.5)).collect();
+    let steps = [[2.0, 0.0, 0.0], [0.0, 0.0, -1.5]];
+    let field = Scenery::builder().height_field([5.0, 1.0, 0.0], steps, 12, &heights).build().unwrap();
+    let vertex =
+        |(n, &height): (u32, _)| [5.0 + 2.0 * f64::from(n % 12), 1.0 + f64::from(height), -1.5 * f64::from(n / 12)];
+    let cells = (0..12 * 8).filter(|n| n % 12 < 11);
+    let triangles: Vec<_> = cells.flat_map(|n| [[n, n + 1, n + 13], [n, n + 13, n + 12]]).collect();
+    let mesh =
+        Scenery::builder().mesh(&(0..).zip(&heights).map(vertex).collect::<Vec<_>>(), &triangles).build().unwrap();
+    for _ in 0..1000 {
+        let point = [random.random_range(7.0..25.0), random.random_range(0.5..3.5), random.random_range(-10.0..-2.0)];
+        let [expected, found] = [&mesh, &field].map(|scenery| scenery.nearest(point, 5.0).unwrap().distance);
+        assert!((expected - found).abs() < 1e-3, "{point:?}: {expected} and {found}");
+    }
+    assert_eq!(field.nearest([0.0; 3], 100.0), None);
+    let ragged = Scenery::builder().height_field([0.0; 3], steps, 12, &heights[1..]);
+    assert_eq!(ragged.build().unwrap_err(), SceneryError::HeightField);
+}
+
+#[test]
 fn a_bad_part_is_refused_by_name() {
     let refusal = |builder: SceneryBuilder| builder.build().unwrap_err();
     assert_eq!(refusal(Scenery::builder().sphere([f64::NAN; 3], 1.0)), SceneryError::Shape("sphere"));

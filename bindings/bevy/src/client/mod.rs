@@ -4,10 +4,13 @@ mod owned;
 mod replicas;
 mod roster;
 
+use std::sync::Arc;
+
 use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use forerun::forecast::InputSender;
+use forerun::obstacles::Obstacles;
 use forerun::{ConnectionStats, EntityStats, PacketError, Receiver, Sender, Token, ViewerId};
 
 pub use self::owned::Owned;
@@ -38,6 +41,7 @@ pub struct ForerunClient {
     pub(crate) roster: Roster,
     pub(crate) inputs: Inputs,
     settings: ForerunPlugin,
+    level: Option<Arc<dyn Obstacles>>,
     pub(crate) now: forerun::Time,
 }
 
@@ -52,6 +56,7 @@ impl ForerunClient {
             roster: default(),
             inputs: default(),
             settings: settings.clone(),
+            level: None,
             now: default(),
         }
     }
@@ -66,6 +71,13 @@ impl ForerunClient {
     /// Acknowledgements then share its datagram, which they cannot do with a message on another channel.
     pub fn send_input(&mut self, bytes: impl Into<Vec<u8>>) {
         self.inputs.queued.push(bytes.into());
+    }
+
+    /// Gives the floors and walls, in metres, that no replica is drawn inside, or takes them away. They outlast a
+    /// disconnect. Each kind has a [`shape`](forerun::Replication::shape).
+    pub fn set_level(&mut self, level: Option<Arc<dyn Obstacles>>) {
+        self.receiver.set_level(level.clone());
+        self.level = level;
     }
 
     /// Names where this frame drew a replica. Send it with a shot, for [`rewind`](crate::ForerunServer::rewind).
@@ -109,6 +121,7 @@ fn close(mut world: DeferredWorld, _: HookContext) {
     let Some(mut client) = world.get_resource_mut::<ForerunClient>() else { return };
     let fresh = ForerunClient { now: client.now, ..ForerunClient::new(&client.settings) };
     let old = std::mem::replace(&mut *client, fresh);
+    client.set_level(old.level);
     client.roster = old.roster.ended();
     world.commands().queue(roster::apply);
 }

@@ -1,9 +1,12 @@
 //! What tells a developer how things are going: errors, diagnostics and recordings.
 
+use std::sync::Arc;
+
 use bevy::diagnostic::DiagnosticsStore;
 use bevy::prelude::*;
 use bevy_forerun::prelude::*;
 use bevy_forerun::{ForerunDiagnosticsPlugin, PacketRefused};
+use forerun::obstacles::Scenery;
 use forerun::{Config, Extra, PacketError, Replication};
 
 use crate::rig::{Path, Rig, app, circle};
@@ -20,6 +23,20 @@ fn ends_with_different_configs_are_told_so() {
     rig.spawn(Path(circle));
     let told = rig.mean(1.0, |rig| f32::from(refusals(&mut rig.clients[0].app).contains(&PacketError::ConfigMismatch)));
     assert!(told > 0.0 && rig.replicated(0).is_empty());
+}
+
+#[test]
+fn a_level_keeps_replicas_out_even_after_a_reconnect() {
+    let mut rig = <Rig>::new();
+    let wall = Scenery::builder().cuboid([11.0, 0.0, 0.0], [1.0, 9.0, 9.0], [0.0, 0.0, 0.0, 1.0]).build().unwrap();
+    rig.clients[0].app.world_mut().resource_mut::<ForerunClient>().set_level(Some(Arc::new(wall)));
+    rig.disconnect(0);
+    rig.run(0.1);
+    rig.connect(0);
+    let ball = rig.spawn(Path(|seconds| Transform::from_xyz(9.9 - (20.0 * (seconds % 2.0 - 1.0)).abs(), 0.0, 0.0)));
+    rig.run(0.5);
+    let [inside, unaided] = [0, 1].map(|client| rig.mean(4.0, |rig| (rig.drawn(client, ball).translation.x - 10.0).max(0.0)));
+    assert!(inside == 0.0 && unaided > 0.0, "{inside} against {unaided}");
 }
 
 #[test]

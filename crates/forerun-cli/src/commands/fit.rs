@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use clap::builder::PossibleValuesParser;
+use forerun::Replication;
 use forerun_learn::Options;
 use forerun_learn::vehicles::{Recording, check_contacts, with_collisions};
 use forerun_trace::OutputFile;
@@ -23,6 +25,10 @@ pub struct Args {
     /// The profile to write
     #[arg(long, short, value_name = "PROFILE")]
     out: PathBuf,
+    /// The preset that the game will use, for its tolerances
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(Replication::preset_names()), ignore_case = true)]
+    #[arg(conflicts_with_all = ["tolerance", "angle_tolerance"])]
+    preset: Option<String>,
     /// About the tolerance that the game will use; a profile serves from a third of it to three times it
     #[arg(long, value_name = "LENGTH", default_value = "10cm", value_parser = units::length)]
     tolerance: f64,
@@ -68,13 +74,17 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         );
         check_contacts(&recordings)?;
     }
+    let [tolerance, angle_tolerance] = match &args.preset {
+        Some(name) => Replication::preset(&name.to_lowercase())?.tolerances(),
+        None => [args.tolerance as f32, args.angle_tolerance as f32],
+    };
     let options = Options {
         seed: args.seed,
         effort: args.effort,
         papers: args.papers,
         place: !args.no_place,
-        tolerance: args.tolerance as f32,
-        angle_tolerance: args.angle_tolerance as f32,
+        tolerance,
+        angle_tolerance,
     };
     let bar = progress::bar("fitting");
     let fitted = forerun_learn::fit(&traces, &options, &|stage, done| {

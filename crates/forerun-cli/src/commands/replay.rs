@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
+use clap::builder::PossibleValuesParser;
 use forerun::{Delay, Replication};
 use forerun_lab::{Replay, Score};
 use forerun_trace::OutputFile;
 
+use crate::level_args::LevelArgs;
 use crate::link_args::LinkArgs;
 use crate::trace_args::TraceArgs;
 use crate::{files, profile, progress, units};
@@ -17,6 +19,7 @@ use crate::{files, profile, progress, units};
 /// Runs the real sender and receiver, joined only by bytes, on unrelated clocks.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  forerun replay match.csv --profile cars.profile --tolerance 15cm --link wifi\n  \
+    forerun replay match.csv --preset character --level arena.obj --shape capsule:60cm,1.8m\n  \
     forerun replay match.csv --delay 150ms --shown shown.csv --packets packets.csv\n  \
     forerun replay match.csv --blender snapshot\n  \
     forerun replay match.csv --predictor linear --blender projective --interval 100ms")]
@@ -29,6 +32,9 @@ pub struct Args {
     /// Give the receiver another profile, to see what two builds that differ would do
     #[arg(long, value_name = "PROFILE")]
     receiver_profile: Option<PathBuf>,
+    /// Start from the delay and the tolerances that look right for such a thing
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(Replication::preset_names()), ignore_case = true)]
+    preset: Option<String>,
     /// How far the prediction may be off before an update is sent [default: 10cm]
     #[arg(long, value_name = "LENGTH", value_parser = units::length)]
     tolerance: Option<f64>,
@@ -60,6 +66,8 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    level: LevelArgs,
+    #[command(flatten)]
     link: LinkArgs,
     #[command(flatten)]
     reading: TraceArgs,
@@ -74,12 +82,21 @@ fn names(what: &str, names: impl Iterator<Item = &'static str>) -> String {
 }
 
 impl Args {
-    fn replication(&self) -> Replication {
-        let mut settings = match self.blender.as_deref() {
-            Some("snapshot") => Replication::snapshot_interpolation(),
-            Some(name) => Replication::default().blender_named(name),
-            None => Replication::default(),
+    fn replication(&self) -> anyhow::Result<Replication> {
+        let mut settings = match (&self.preset, self.blender.as_deref()) {
+            (Some(_), Some("snapshot")) => {
+                bail!("--preset and --blender snapshot each set the defaults; give only one")
+            }
+            (None, Some("snapshot")) => Replication::snapshot_interpolation(),
+            (Some(name), _) => Replication::preset(&name.to_lowercase())?,
+            (None, _) => Replication::default(),
         };
+        if let Some(name) = self.blender.as_deref().filter(|&name| name != "snapshot") {
+            settings = settings.blender_named(name);
+        }
+        if let Some(shape) = self.level.shape() {
+            settings = settings.shape(shape);
+        }
         if let Some(name) = &self.predictor {
             settings = settings.predictor_named(name);
         }
@@ -95,28 +112,30 @@ impl Args {
         if let Some(interval) = self.interval {
             settings = settings.interval(interval);
         }
-        settings
+        Ok(settings)
     }
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     ensure!((1.0..=1000.0).contains(&args.tick), "--tick must be from 1Hz to 1000Hz");
-    let inputs = [&args.trace].into_iter().chain(&args.profile).chain(&args.receiver_profile);
+    let inputs = [&args.trace].into_iter().chain(&args.profile).chain(&args.receiver_profile).chain(&args.level.level);
     let printer = files::check(inputs, args.shown.iter().chain(&args.packets))?;
-    let link = args.link.link()?;
+    let (link, replication) = (args.link.link()?, args.replication()?);
     let shown_file = args.shown.as_ref().map(OutputFile::create).transpose()?;
     let packets_file = args.packets.as_ref().map(OutputFile::create).transpose()?;
     let profile = args.profile.as_deref().map(profile::load).transpose()?;
     let receiver_profile = args.receiver_profile.as_deref().map(profile::load).transpose()?;
     let trace = args.reading.read(&args.trace)?;
-    let config = profile::config(profile.as_ref(), args.replication(), &trace)?;
+    let config = profile::config(profile.as_ref(), replication.clone(), &trace)?;
     let receiver_config = match &receiver_profile {
-        Some(other) => profile::config(Some(other), args.replication(), &trace)?,
+        Some(other) => profile::config(Some(other), replication, &trace)?,
         None => config.clone(),
     };
+    let level = args.level.read(args.reading.space(), &trace)?;
 
     let spinner = progress::spinner("replaying");
-    let outcome = Replay::new(&trace, &config).link(link).tick_rate(args.tick).run_against(&receiver_config);
+    let outcome =
+        Replay::new(&trace, &config).link(link).level(level).tick_rate(args.tick).run_against(&receiver_config);
     spinner.finish_and_clear();
     let outcome = outcome?;
     if let Some(file) = shown_file {
@@ -153,13 +172,19 @@ fn summary(score: &Score, delay: Duration) -> String {
         "{cost}Error on screen          mean {:.3} m, 99th percentile {:.3} m, worst {:.3} m, against {truth}\n\
          Angle error              mean {:.1}°, 99th percentile {:.1}°\n\
          Kink between frames      99th percentile {:.3} m\n\
-         Frames drawn             {:.1}%",
+         Frames drawn             {:.1}%\n\
+         Frames astray            {:.2}% are over 10 cm off the true path; 99th percentile {:.3} m\n\
+         Frames sunk              {:.2}% are over 10 cm below it; deepest {:.3} m",
         score.error_mean,
         score.error_p99,
         score.error_max,
         score.angle_mean_deg,
         score.angle_p99_deg,
         score.kink_p99,
-        100.0 * score.coverage
+        100.0 * score.coverage,
+        100.0 * score.astray_share,
+        score.astray_p99,
+        100.0 * score.sunk_share,
+        score.sunk_max
     )
 }

@@ -4,6 +4,7 @@ mod avatars;
 mod compare;
 mod folder;
 mod hands;
+mod levels;
 mod logs;
 mod replication;
 mod vehicles;

@@ -13,6 +13,9 @@ use super::units::{Unit, millis};
 use super::{Setting, sample};
 use crate::peers::{Peer, Scheme};
 
+/// Each 1% of frames that are astray counts as 1% more bytes, and each 1% that are sunk as so many percent.
+const SUNK_WEIGHT: f64 = 10.0;
+
 /// What [`compare`](super::compare) found. It prints as a short summary.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -22,7 +25,7 @@ pub struct Comparison {
     pub(crate) link: LinkFigures,
     /// The id of the peer that the user would otherwise use.
     pub against: &'static str,
-    /// The cheapest of forerun's methods that draws the present within the goal.
+    /// The cheapest of forerun's methods that draws the present within the goal, counting frames astray or sunk.
     pub recommended: Trial,
     /// Rust that configures it.
     pub code: String,
@@ -272,14 +275,18 @@ impl View {
         self.sweeps.iter().any(|sweep| sweep.method == trial.method && sweep.min_error(self.against) <= self.goal_m)
     }
 
-    /// The first of forerun's methods, which is the default, unless another is clearly cheaper and as accurate.
+    /// The first of forerun's methods, which is the default, unless another is as accurate and clearly cheaper. Frames
+    /// that are astray or sunk count as a cost.
     pub(super) fn recommended(&self) -> &Trial {
-        let (bytes, error) =
-            (|t: &Trial| t.at_present.total_bytes_per_entity_s, |t: &Trial| t.score(self.against).error_mean);
+        let cost = |trial: &Trial| {
+            let score = trial.score(self.against);
+            score.total_bytes_per_entity_s * (1.0 + score.astray_share + SUNK_WEIGHT * score.sunk_share)
+        };
+        let error = |trial: &Trial| trial.score(self.against).error_mean;
         let mut reaching = self.best.iter().filter(|trial| !trial.is_peer && self.is_reached_by(trial));
         let first = reaching.next().unwrap_or(&self.best[0]);
         let rivals = reaching
-            .filter(|trial| TIE_RATIO * bytes(trial) < bytes(first) && error(trial) <= error(first).max(self.goal_m));
-        rivals.min_by(|a, b| bytes(a).total_cmp(&bytes(b))).unwrap_or(first)
+            .filter(|trial| TIE_RATIO * cost(trial) < cost(first) && error(trial) <= error(first).max(self.goal_m));
+        rivals.min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or(first)
     }
 }

@@ -10,6 +10,8 @@ use super::{Against, Comparison, Forecast, HorizonCurve, Match, Trial, View};
 /// With fewer rows a second than this, a trace gives the sender older states than a running game would.
 const SPARSE_ROWS_PER_S: f64 = 15.0;
 const MIN_COVERAGE: f64 = 0.95;
+/// Players notice if more than this share of frames are sunk.
+const MAX_SUNK: f64 = 0.005;
 pub(crate) const WIRE_BYTES_NOTE: &str =
     "Wire B/s is for each entity: the payload both ways, and 28 bytes of UDP/IP on each of the sender's packets.";
 pub(crate) const FREE_ACKNOWLEDGEMENTS_NOTE: &str = "The models' acknowledgements count as free, except with our codec. \
@@ -175,6 +177,16 @@ impl Comparison {
                           tolerance by; score livelier play";
             warnings.push(advice.to_owned());
         }
+        let (sunk, delayed) = (self.recommended.at_present.sunk_share, &self.delayed);
+        if sunk > MAX_SUNK {
+            warnings.push(format!(
+                "drawing the present sinks {}% of frames, against {}% at a delay of {}; give receivers the level, or \
+                 use a preset's delay",
+                percent(sunk),
+                percent(delayed.best[0].at_own_delay.sunk_share),
+                millis(delayed.delay_s)
+            ));
+        }
         let coverage = self.recommended.at_present.coverage;
         if coverage < MIN_COVERAGE {
             let percent = 100.0 * coverage;
@@ -194,14 +206,21 @@ struct Metric {
 }
 
 /// The first is the cost, which `losses_in` uses alone.
-const METRICS: [Metric; 6] = [
+const METRICS: [Metric; 8] = [
     Metric { advantage: "fewer wire bytes", of: |score| score.total_bytes_per_entity_s, unit: Some(" B/s") },
     Metric { advantage: "a lower mean error", of: |score| score.error_mean, unit: None },
     Metric { advantage: "a lower p99 error", of: |score| score.error_p99, unit: None },
     Metric { advantage: "a lower mean angle error", of: |score| score.angle_mean_deg, unit: Some("°") },
     Metric { advantage: "a lower p99 angle error", of: |score| score.angle_p99_deg, unit: Some("°") },
     Metric { advantage: "smaller kinks", of: |score| score.kink_p99, unit: None },
+    Metric { advantage: "fewer frames astray", of: |score| percent(score.astray_share), unit: Some("%") },
+    Metric { advantage: "fewer frames sunk", of: |score| percent(score.sunk_share), unit: Some("%") },
 ];
+
+/// To a tenth, so that a stray frame or two is no difference.
+fn percent(share: f64) -> f64 {
+    (1e3 * share).round() / 10.0
+}
 
 /// As in "79% fewer wire bytes". It compares updates if the peer has no codec.
 fn relative_cost(ours: &Score, theirs: &Score) -> String {

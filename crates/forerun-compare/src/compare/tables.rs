@@ -12,6 +12,8 @@ use crate::{Cell, Table};
 
 const ANGLE: &str = "angle (°)";
 const ANGLE_P99: &str = "p99 (°)";
+/// The headings of `looks_cells`.
+const LOOKS: [&str; 2] = ["astray (%)", "sunk (%)"];
 
 impl Comparison {
     /// Each method at its best setting for the view's goal.
@@ -28,6 +30,8 @@ impl Comparison {
             WIRE_BYTES_NOTE.into(),
             FREE_ACKNOWLEDGEMENTS_NOTE.into(),
             "A kink is a jump in the step between frames (p99). A setting gives its tolerances or grid steps.".into(),
+            "A frame is astray if over 10 cm off the true path within half a second, and sunk if that far below it."
+                .into(),
         ];
         table.notes.extend(view.angle_goal_deg.map(|degrees| {
             let degrees = figure(degrees);
@@ -72,12 +76,14 @@ impl Comparison {
     /// A table with no rows yet, whose columns are `first` and then those of `score_row`.
     fn score_table(&self, title: String, first: &[&str]) -> Table {
         let [error, p99, kink] = ["error", "p99", "kink"].map(|what| self.unit().heading(what));
-        Table::new(title, &[first, &["wire B/s", "payload", &error, &p99, ANGLE, ANGLE_P99, &kink, "setting"]].concat())
+        let figures = ["wire B/s", "payload", &error, &p99, ANGLE, ANGLE_P99, &kink];
+        Table::new(title, &[first, &figures, &LOOKS, &["setting"]].concat())
     }
 
     fn score_row(&self, mut cells: Vec<Cell>, score: &Score, setting: String) -> Vec<Cell> {
         cells.extend([score.total_bytes_per_entity_s.into(), score.bytes_per_entity_s.into()]);
         cells.extend(self.error_cells(score));
+        cells.extend(looks_cells(score));
         cells.push(setting.into());
         cells
     }
@@ -91,10 +97,11 @@ impl Comparison {
     /// The recommended setting under each blender.
     pub fn blender_table(&self) -> Table {
         let [error, p99, kink] = ["error", "p99", "kink"].map(|what| self.unit().heading(what));
-        let headings = ["blender", &error, &p99, ANGLE, ANGLE_P99, &kink, "jerk (m/s³)"];
+        let headings = ["blender", &error, &p99, ANGLE, ANGLE_P99, &kink, "jerk (m/s³)", LOOKS[0], LOOKS[1]];
         let mut table = Table::new("The recommended setting under each blender, against the present", &headings);
         table.rows.extend(self.blenders.iter().map(|Trial { method, at_present: score, .. }| {
-            [method.as_str().into()].into_iter().chain(self.error_cells(score)).chain([score.jerk_rms.into()]).collect()
+            let cells = [method.as_str().into()].into_iter().chain(self.error_cells(score));
+            cells.chain([score.jerk_rms.into()]).chain(looks_cells(score)).collect()
         }));
         self.without_unused_angles(table)
     }
@@ -121,6 +128,10 @@ impl Comparison {
         }
         table
     }
+}
+
+fn looks_cells(score: &Score) -> [Cell; 2] {
+    [score.astray_share, score.sunk_share].map(|share| ((1e4 * share).round() / 100.0).into())
 }
 
 impl fmt::Display for Comparison {

@@ -76,9 +76,14 @@ fn tick_rates_that_do_not_divide_a_second_gather_no_drift() {
             rig.tick_at(hertz);
             rig.client_mut().frames = Metronome::new(0.004, 10.0);
             rig.spawn(A, &path);
-            rig.run(300.0);
-            // A rounding of a third of a microsecond in each tick would be 3 ms or more by now.
-            let track = rig.client().track(A, 270.0);
+            // Every variant keeps time alike, so one runs for long.
+            let seconds = if variant.learned == Learned::Nothing && !variant.delayed { 7200.0 } else { 300.0 };
+            rig.client_mut().is_logging = false;
+            rig.run(seconds - 30.0);
+            rig.client_mut().is_logging = true;
+            rig.run(30.0);
+            // A rounding of a third of a microsecond in each tick would be 3 ms or more in five minutes.
+            let track = rig.client().track(A, 0.0);
             let late = track.iter().map(|sample| (sample.now - variant.delay() - sample.drawn).abs());
             assert_at_most("drift in the clock", worst(late), 0.001);
             let ahead = mean(track.iter().map(|sample| sample.position.x - SPEED * sample.drawn));
@@ -144,7 +149,8 @@ fn a_receiver_that_was_paused_for_long_is_current_at_once_with_no_fast_replay() 
             assert_at_most("seconds behind at last", worst(client.track(A, 905.5).iter().map(behind)), TICK / 2.0);
             assert_at_most("error", client.worst_error(A, &path, 903.5), 2.0 * TOLERANCE);
             let speeds = track.windows(2).map(|pair| pair[0].velocity_to(&pair[1]).x);
-            assert_at_most("speed", worst(speeds), 2.0 * SPEED);
+            // That is the playback clock's fastest slew.
+            assert_at_most("speed", worst(speeds), 1.26 * SPEED);
             assert_eq!(client.seen().len(), if has_churn { 1 } else { 2 });
         }
     });

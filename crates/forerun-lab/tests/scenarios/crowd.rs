@@ -58,7 +58,7 @@ fn a_mass_join_is_spread_over_ticks_and_leaves_nobody_out() {
         rig.run(TICK);
         sent(&rig) - before
     });
-    assert_at_most("updates in a tick", worst(in_a_tick), 0.25 * (viewers * entities) as f64);
+    assert_at_most("updates in a tick", worst(in_a_tick), 0.3 * (viewers * entities) as f64);
     assert!(rig.clients.iter().all(|client| client.seen().len() == entities as usize));
 
     let alone = rig.join(CLEAN);

@@ -37,9 +37,7 @@ fn a_teleport_is_one_cut_with_no_frame_between_and_no_spike_in_velocity() {
                 assert_eq!((cuts(&track, gap), rig.client().count(Event::Teleported(A))), (1, 1));
                 let velocities = track.iter().map(|sample| sample.pose.velocity.map(f64::from));
                 assert_at_most("velocity across", worst(velocities.clone().map(|v| v[1].abs())), 0.1 * SPEED);
-                // One state with no velocity looks like rest, so then it has to catch up as after any start.
-                let fastest = if path(0.0).velocity.is_some() { 1.1 * SPEED } else { 3.0 * SPEED };
-                assert_at_most("velocity along", worst(velocities.map(|v| v[0].abs())), fastest);
+                assert_at_most("velocity along", worst(velocities.map(|v| v[0].abs())), 1.1 * SPEED);
                 assert_at_most("error", rig.client().worst_error(A, &beyond, at + 0.5), TOLERANCE);
             }
         }
@@ -169,10 +167,14 @@ fn a_bullet_that_lives_80_ms_is_shown_moving_for_80_ms() {
             rig.despawn(A);
             rig.run(1.0);
             let track = rig.client().track(A, 0.0);
-            // With no delay, both the start and the end are known only from the tick after.
+            // It has a frame at each end. With no delay, its end is known only from the tick after.
             let slack = if variant.delayed { 0.0021 } else { TICK };
             assert_at_most("error in its time on show", (track.len() as f64 / 500.0 - 0.08).abs(), slack);
-            assert_at_most("error", worst(track.iter().map(|sample| sample.error(&path))), TOLERANCE);
+            let speeds = track[..track.len() - 1].windows(2).map(|pair| pair[0].velocity_to(&pair[1]).x);
+            assert_at_least("speed", least(speeds), 190.0);
+            let ends = [(track[0], born), (track[track.len() - 1], born + 0.08)];
+            let missed = ends.map(|(sample, time)| sample.position.distance(position(&path, time)));
+            assert_at_most("error at its ends", worst(missed), TOLERANCE);
             assert_eq!(rig.client().events_since(0.0), [SPAWNED, Event::Despawned(A)]);
         }
     });

@@ -119,7 +119,8 @@ fn every_update_that_arrives_between_two_frames_takes_effect() {
     each_variant(|variant| {
         let mut rig = variant.rig();
         // Out and back within three ticks: only the updates in between show that it went anywhere.
-        let dodge = moving(|t| DVec3::X * 20.0 * (0.05 - (t - 2.04).abs()).max(0.0));
+        let dodge = moving(|t| DVec3::X * 20.0 * (0.05 - (t - 2.0 - TICK).abs()).max(0.0));
+        rig.client_mut().frames = Metronome::new(0.0, 300.0);
         rig.spawn(A, &dodge);
         rig.spawn(B, &resting(DVec3::Y));
         rig.run(1.99);
@@ -139,11 +140,15 @@ fn every_update_that_arrives_between_two_frames_takes_effect() {
         assert_eq!(client.seen(), [A, C]);
         assert_at_most("error", client.position(C).distance(DVec3::Z * 3.0), variant.rest_step());
         assert_at_most("error", client.position(A).length(), variant.rest_step());
+        // With no delay, the dodge and the place before the teleport are past by the time that they are heard of.
         if variant.delayed {
-            // It went a metre out, and the corner there is rounded off.
-            assert_at_least("the dodge", worst(client.track(A, 1.0).iter().map(|sample| sample.position.x)), 0.6);
+            let furthest = worst(client.track(A, 1.0).iter().map(|sample| sample.position.x));
+            assert_at_most("error at the end of the dodge", (furthest - 1.0).abs(), TOLERANCE);
             let events = [Event::Spawned { entity: C, kind: Kind::UNNAMED }, Event::Despawned(B), Event::Teleported(C)];
             assert_eq!(client.events_since(2.0), events);
+        } else {
+            let spawned = Event::Spawned { entity: C, kind: Kind::UNNAMED };
+            assert_eq!([spawned, Event::Despawned(B)].map(|event| client.count(event)), [1, 1]);
         }
     });
 }

@@ -21,8 +21,9 @@ fn a_walk_after_a_long_rest_starts_on_time_and_at_full_speed() {
                 assert_at_most("motion before the start", worst(before.map(|s| s.position.length())), 1e-9);
                 let first = track.iter().position(|sample| sample.position.x > variant.rest_step()).unwrap();
                 let speeds = track[first..].windows(2).take(12).map(|pair| pair[0].velocity_to(&pair[1]).x);
-                // With no delay the start is a correction, which a soft blender eases into for a frame or two.
-                assert_at_least("the first speeds", least(speeds), if variant.delayed { 0.8 } else { 0.5 } * SPEED);
+                assert_at_least("the first speeds", least(speeds.clone().take(4)), 0.85 * SPEED);
+                // With no delay, a guess that was too fast is mended by slowing down.
+                assert_at_least("later speeds", least(speeds), if variant.delayed { 0.8 } else { 0.5 } * SPEED);
                 assert_at_least("speed over 200 ms", track[first].velocity_to(&track[first + 12]).x, 0.95 * SPEED);
                 let caught_up = if variant.delayed { 1.0 } else { start + 0.5 };
                 assert_at_most("error", rig.client().worst_error(A, &path, caught_up), 1.5 * TOLERANCE);
@@ -91,8 +92,8 @@ fn a_stop_that_is_lost_three_times_is_mended_a_round_trip_after_the_link_is() {
         rig.run(0.1);
         let known = DVec3::from(rig.client().receiver.state(A).unwrap().position);
         assert_at_most("error in the state", known.distance(position(&path, 9.0)), variant.rest_step());
-        // What is drawn does not jump there, but takes the blender's longest time.
-        let blended = rig.now() + 0.25;
+        // With no delay, half of that round trip is the packet's, and only a jump could get there in the other half.
+        let blended = rig.now() + if variant.delayed { 0.0 } else { 0.12 };
         rig.run(2.0);
         assert_at_most("error in the pose", rig.client().worst_error(A, &path, blended), variant.rest_step());
     });

@@ -185,6 +185,13 @@ fn check_replication(settings: &Replication) -> Result<(), ConfigError> {
         within("rewind bound in metres", metres.into(), 0.001..=10_000.0)?;
         within("rewind bound in radians", radians.into(), 0.001..=PI.into())?;
     }
+    if let Some((half_sizes, offset, excess)) = settings.shape.map(|shape| shape.measures()) {
+        half_sizes
+            .into_iter()
+            .try_for_each(|half| within("shape's half size in metres", half.into(), 0.001..=1000.0))?;
+        within("distance of a shape's centre in metres", offset.into(), 0.0..=1000.0)?;
+        within("capsule's height less its width in metres", excess.into(), 0.0..=2000.0)?;
+    }
     if let Delay::Fixed(delay) = settings.delay {
         within("delay in seconds", delay.as_secs_f64(), 0.0..=Delay::MAX.as_secs_f64())?;
     }

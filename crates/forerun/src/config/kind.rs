@@ -5,14 +5,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::replication::Selection;
-use super::sections::{CODINGS, PREDICTOR, SAMPLES};
+use super::sections::{CODINGS, FLOORS, PREDICTOR, SAMPLES};
 use super::table::{self, Inputs, SAMPLED};
 use super::{ConfigError, Replication};
 use crate::profile::Sections;
+use crate::protocol::limits::SAMPLE_LEAD_S;
 use crate::protocol::wire::codec::KindCodec;
 use crate::protocol::wire::tuning::{Coding, Tuning};
 use crate::seams::blend::Blender;
-use crate::seams::obstacles::clearance::Clearance;
+use crate::seams::obstacles::clearance::Outline;
+use crate::seams::obstacles::floors::FloorMap;
 use crate::seams::predict::batch::Sample;
 use crate::seams::predict::{Parts, Prediction, Predictor};
 use crate::values::Delay;
@@ -36,6 +38,10 @@ pub(crate) struct KindRules {
     pub blender: Arc<dyn Blender>,
     /// Whether the blender may ask for the update before the one drawn. The default one does not.
     pub looks_back: bool,
+    /// Whether receivers keep its guesses to what is likely. A published blender, or a game's own, is left as it is.
+    pub is_restrained: bool,
+    pub floors: Arc<Vec<FloorMap>>,
+    pub outline: Box<dyn Outline>,
     pub codec: KindCodec,
     /// The share of an update's travel time that the receivers' delay hides, from 0 to 1.
     pub hidden_latency: f32,
@@ -60,14 +66,12 @@ impl KindRules {
             (Selection::Named(name), _) | (Selection::Default, Some(name)) => table::predictor(name, &inputs)?,
             (Selection::Default, None) => Prediction::Adaptive,
         };
-        let (mut blender, looks_back) = match &settings.blender {
+        let (blender, looks_back) = match &settings.blender {
             Selection::Given(blender) => (Arc::clone(blender), true),
             Selection::Named(name) => (table::blender(name, sections)?, name != "smooth"),
             Selection::Default => (table::blender("smooth", sections)?, false),
         };
-        if let Some((hull, obstacles)) = table::hull(sections).zip(inputs.obstacles) {
-            blender = Arc::new(Clearance { blender, hull, obstacles });
-        }
+        let hull = table::hull(sections).filter(|_| settings.shape.is_none() && settings.obstacles.is_some());
         let model = sections.get(&SAMPLES).cloned().flatten();
         let codings = sections.get(&CODINGS).map_or(&[][..], Vec::as_slice);
         let sample_coding = codings.iter().find(|coding| coding.predictor == SAMPLED);
@@ -98,11 +102,24 @@ impl KindRules {
             prediction,
             blender,
             looks_back,
+            is_restrained: !looks_back,
+            floors: sections.get(&FLOORS).cloned().unwrap_or_default(),
+            outline: hull.unwrap_or_else(|| Box::new(settings.shape.unwrap_or_default().spheres())),
             codec: KindCodec { tuning, entropy, extras: settings.extras.clone(), own_parts, sample, model },
             hidden_latency: (delay_s / ARRIVAL_S).min(1.0),
             rewind_bound: settings.rewind_bound.unwrap_or(REWIND_BOUNDS[usize::from(delay_s >= ARRIVAL_S)]),
             beat: Duration::from_secs_f32(if is_sampled { (BEAT_SHARE * delay_s).min(LONGEST_BEAT_S) } else { 0.0 }),
         })
+    }
+
+    /// How far ahead of their states its samples are.
+    pub fn lead_s(&self) -> f32 {
+        if self.codec.sample.is_some() { SAMPLE_LEAD_S * (1.0 - self.hidden_latency) } else { 0.0 }
+    }
+
+    /// In metres and radians.
+    pub fn tolerances(&self) -> [f32; 2] {
+        self.settings.tolerances()
     }
 
     /// The name of its predictor, on which both ends must agree.

@@ -3,6 +3,7 @@
 mod builder;
 mod error;
 mod kind;
+mod presets;
 mod replication;
 pub(crate) mod sections;
 pub(crate) mod table;

@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::seams::blend::{Blender, Snapshot};
-use crate::seams::obstacles::Obstacles;
+use crate::seams::obstacles::{Obstacles, Shape};
 use crate::seams::policy::{AtInterval, OnTolerance, SendPolicy};
+use crate::seams::predict::tracker::DEFAULT_TOLERANCES;
 use crate::seams::predict::{Classical, Predictor};
 use crate::values::{Delay, Extra};
 
@@ -25,6 +26,9 @@ pub struct Replication {
     pub(crate) has_own_policy: bool,
     pub(crate) rewind_bound: Option<[f32; 2]>,
     pub(crate) obstacles: Option<Arc<dyn Obstacles>>,
+    pub(crate) shape: Option<Shape>,
+    /// Along a level that it meets. Otherwise it stops there.
+    pub(crate) slides: bool,
 }
 
 /// Which predictor or blender to use.
@@ -50,8 +54,8 @@ impl Default for Replication {
     /// 10 cm and 10°, which is hard to see on a car or a running player, drawn with no delay.
     fn default() -> Self {
         Self {
-            tolerance: 0.1,
-            angle_tolerance: 10_f32.to_radians(),
+            tolerance: DEFAULT_TOLERANCES[0],
+            angle_tolerance: DEFAULT_TOLERANCES[1],
             rotation: true,
             extras: Vec::new(),
             priority: 1.0,
@@ -63,6 +67,8 @@ impl Default for Replication {
             has_own_policy: false,
             rewind_bound: None,
             obstacles: None,
+            shape: None,
+            slides: true,
         }
     }
 }
@@ -173,11 +179,25 @@ impl Replication {
         self
     }
 
-    /// Says what this kind can hit. It is for entities with no parent, and has no effect unless the profile was fitted
-    /// with contacts, from which it learns the entity's outline.
+    /// In metres and radians.
+    #[doc(hidden)]
+    pub fn tolerances(&self) -> [f32; 2] {
+        [self.tolerance, self.angle_tolerance]
+    }
+
+    /// The shape that receivers keep out of their [level](crate::Receiver::set_level).
     ///
-    /// Predictors that model impacts look for them with these obstacles. A receiver also keeps what it draws out of
-    /// them, using the last four numbers of the blender's memory.
+    /// The default is [`Shape::default`], or for a kind with [`obstacles`](Self::obstacles) the outline that its profile
+    /// learned from contacts, if it has one.
+    pub fn shape(mut self, shape: Shape) -> Self {
+        self.shape = Some(shape);
+        self
+    }
+
+    /// Says what this kind can hit, besides a receiver's [level](crate::Receiver::set_level). Receivers keep its
+    /// [`shape`](Self::shape) out of them.
+    ///
+    /// The predictors that model impacts look for them with these obstacles, so for those leave out the ground.
     pub fn obstacles(mut self, obstacles: Arc<dyn Obstacles>) -> Self {
         self.obstacles = Some(obstacles);
         self

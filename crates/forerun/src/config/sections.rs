@@ -7,6 +7,7 @@ use crate::profile::{Key, Profile, ProfileError, SectionReader};
 use crate::protocol::wire::entropy::EntropyModel;
 use crate::protocol::wire::pose;
 use crate::protocol::wire::tuning::Coding;
+use crate::seams::obstacles::floors::FloorMap;
 use crate::seams::predict::learned::LearnedModel;
 use crate::seams::predict::sampled::SampleModel;
 
@@ -20,6 +21,8 @@ pub(crate) const PREDICTOR: Key<String> = Key::new("predictor");
 pub(crate) const LEARNED: Key<Option<Arc<LearnedModel>>> = Key::checked("learned", |model| model.as_ref()?.fault());
 /// Format 1 lacks this one.
 pub(crate) const SAMPLES: Key<Option<Arc<SampleModel>>> = Key::checked("samples", |model| pose::fault(model.as_ref()?));
+/// Format 1 lacks this one too.
+pub(crate) const FLOORS: Key<Arc<Vec<FloorMap>>> = Key::checked("floors", |maps| FloorMap::fault(maps));
 /// For the default blender, in m/s².
 pub(crate) const FIRMNESS: Key<f32> = Key::new("firmness");
 pub(crate) const CODINGS: Key<Vec<Coding>> = Key::checked("codings", |codings| {
@@ -43,6 +46,7 @@ fn read_kind(reader: &mut SectionReader<'_>) -> Result<(), ProfileError> {
     reader.read(&PREDICTOR)?;
     reader.read(&LEARNED)?;
     reader.read_if_present(&SAMPLES)?;
+    reader.read_if_present(&FLOORS)?;
     reader.read(&FIRMNESS)?;
     reader.read(&CODINGS)?;
     table::KIND_SECTIONS.iter().try_for_each(|read| read(reader))

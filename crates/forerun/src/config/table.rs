@@ -15,7 +15,7 @@ use crate::methods::vehicles::{collisions::Collisions, framework::Framework};
 use crate::profile::{ReadSections, Sections};
 use crate::seams::blend::{Blender, ProjectiveVelocity, Smooth, Snapshot};
 use crate::seams::obstacles::Obstacles;
-use crate::seams::obstacles::hull::Hull;
+use crate::seams::obstacles::clearance::Outline;
 use crate::seams::predict::{Classical, Prediction, Predictor};
 
 /// What a method is made from.
@@ -86,12 +86,12 @@ pub(super) const KIND_SECTIONS: &[ReadSections] = &[
 
 /// The kind's outline, if a method has learned one.
 #[cfg(feature = "vehicle-networks")]
-pub(super) fn hull(sections: &Sections) -> Option<Hull> {
-    Some(sections.get(&VEHICLES)?.collisions.as_ref()?.hull)
+pub(super) fn hull(sections: &Sections) -> Option<Box<dyn Outline>> {
+    Some(Box::new(sections.get(&VEHICLES)?.collisions.as_ref()?.hull))
 }
 
 #[cfg(not(feature = "vehicle-networks"))]
-pub(super) fn hull(_: &Sections) -> Option<Hull> {
+pub(super) fn hull(_: &Sections) -> Option<Box<dyn Outline>> {
     None
 }
 
@@ -115,7 +115,7 @@ fn fixed(predictor: impl Predictor + 'static) -> Option<Prediction> {
     Some(Prediction::Fixed(Arc::new(predictor)))
 }
 
-fn find<T: Copy>(what: &'static str, table: &[(&str, T)], name: &str) -> Result<T, ConfigError> {
+pub(super) fn find<T: Copy>(what: &'static str, table: &[(&str, T)], name: &str) -> Result<T, ConfigError> {
     table.iter().find(|row| row.0 == name).map(|row| row.1).ok_or_else(|| {
         let known = table.iter().map(|row| row.0).collect::<Vec<_>>().join(", ");
         ConfigError::UnknownName { what, name: name.to_owned(), known }

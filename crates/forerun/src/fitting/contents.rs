@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::file;
-use crate::config::sections::{CODINGS, FIRMNESS, HEADER_ENTROPY, LEARNED, PREDICTOR, RECORDINGS, SAMPLES};
+use crate::config::sections::{CODINGS, FIRMNESS, FLOORS, HEADER_ENTROPY, LEARNED, PREDICTOR, RECORDINGS, SAMPLES};
 use crate::config::table::SAMPLED;
 use crate::methods::avatars::models::{AvatarModels, SECTION as AVATARS};
 use crate::methods::forecast::model::{ForecastModel, SECTION as FORECAST};
@@ -14,6 +14,7 @@ use crate::profile::{Key, Profile, ProfileError, Section, Sections};
 use crate::protocol::wire::entropy::EntropyModel;
 use crate::protocol::wire::tuning::Coding;
 use crate::seams::blend::Smooth;
+use crate::seams::obstacles::floors::FloorMap;
 use crate::seams::predict::learned::LearnedModel;
 use crate::seams::predict::sampled::SampleModel;
 
@@ -42,6 +43,9 @@ pub struct KindProfile {
     pub learned: Option<Arc<LearnedModel>>,
     /// None if there were too few samples to learn from.
     pub samples: Option<Arc<SampleModel>>,
+    /// One for each place that the recordings show.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub floors: Arc<Vec<FloorMap>>,
     /// For the default blender, in m/s².
     pub firmness: f32,
     /// The first serves any predictor that has none of its own.
@@ -60,6 +64,7 @@ impl KindProfile {
             predictor: "adaptive".to_owned(),
             learned: None,
             samples: None,
+            floors: Arc::default(),
             firmness: Smooth::DEFAULT_FIRMNESS,
             codings: Vec::new(),
             vehicles: VehicleModels::default(),
@@ -83,6 +88,7 @@ impl KindProfile {
             predictor: cloned(sections, &PREDICTOR),
             learned: cloned(sections, &LEARNED),
             samples: cloned(sections, &SAMPLES),
+            floors: cloned(sections, &FLOORS),
             firmness: cloned(sections, &FIRMNESS),
             codings: cloned(sections, &CODINGS),
             vehicles: cloned(sections, &VEHICLES),
@@ -95,6 +101,7 @@ impl KindProfile {
         sections.insert(&PREDICTOR, self.predictor);
         sections.insert(&LEARNED, self.learned);
         sections.insert(&SAMPLES, self.samples);
+        sections.insert(&FLOORS, self.floors);
         sections.insert(&FIRMNESS, self.firmness);
         sections.insert(&CODINGS, self.codings);
         sections.insert(&VEHICLES, self.vehicles);

@@ -27,6 +27,7 @@ pub use crate::protocol::wire::entropy::{CONTEXTS, EntropyModel, TABLE};
 pub use crate::protocol::wire::mixture::{COMPONENTS, FLOOR, Mixture, PARAMETERS, sigmoid};
 pub use crate::protocol::wire::quantiser::{Grid, StepRatios, level};
 pub use crate::protocol::wire::tuning::{Coding, Tuning};
+pub use crate::seams::obstacles::floors::{Cell, FloorMap, Footfall, Footing, SAME_FLOOR};
 use crate::seams::predict::Parts;
 pub use crate::seams::predict::features::{FeatureAxes, Features};
 pub use crate::seams::predict::learned::{KnotFit, LearnedModel, OUTPUTS, TERMS, terms};

@@ -41,6 +41,10 @@ const _: () = assert!(
 /// Samples this far apart say little of the motion at the later one, so it is sent with its rates.
 pub(crate) const LONG_GAP_MS: i64 = 600;
 
+/// With no delay, a sample is of where the entity will be this many seconds later. That passes on what the sender knows
+/// of its rates, at no cost of its own. So a sample may lie that far past a floor.
+pub(crate) const SAMPLE_LEAD_S: f32 = 0.02;
+
 /// A sender sends a packet at least this often, so that a receiver can tell silence from loss.
 pub(crate) const HEARTBEAT: Duration = Duration::from_millis(250);
 /// The same while the clocks have yet to agree, and when packets seem to be getting lost.

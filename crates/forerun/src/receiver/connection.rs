@@ -1,6 +1,7 @@
 //! Which of one session's packets have arrived, and the acknowledgements that say so.
 
 use super::Silence;
+use super::lifetime::Births;
 use crate::config::Config;
 use crate::protocol::clock::TransitEstimator;
 use crate::protocol::limits::{
@@ -20,6 +21,10 @@ pub(super) struct Connection {
     pub heard: Time,
     pub transit: TransitEstimator,
     pub time_scales: TimeScaleHistory,
+    /// On the game clock: when the first packet was sent, and the last time at which nothing was missing.
+    pub opened: Time,
+    pub vouched: Time,
+    pub births: Births,
     joined: u64,
     headers: Vec<Option<Header>>,
     /// The newest packet that an acknowledgement has named.
@@ -46,6 +51,9 @@ impl Connection {
             heard: now,
             transit: TransitEstimator::new(now, first, config.limits().one_way_latency.unwrap_or_default()),
             time_scales: TimeScaleHistory::new(),
+            opened: Time::from_millis(first.game_ms()),
+            vouched: Time::from_millis(first.game_ms()),
+            births: Births::default(),
             joined: first.sequence,
             headers: vec![None; HEADERS_KEPT as usize],
             reported: 0,
@@ -100,6 +108,9 @@ impl Connection {
                 break;
             }
             self.after_gap = before;
+        }
+        if self.silence() == Silence::OnCurve {
+            self.vouched = Time::from_millis(self.newest.game_ms());
         }
     }
 

@@ -1,27 +1,56 @@
 //! Draws one replica from frame to frame: follows its updates, and hands each change of curve to the blender.
 
-use glam::{DVec3, Vec3};
+use glam::DVec3;
 
 use super::extras::Extras;
+use super::ground::Ground;
 use super::handover::Handover;
+use super::level::Level;
+use super::restraint::{Restraint, level_view};
 use super::timeline::{Timeline, TimelineCurves};
 use crate::config::KindRules;
 use crate::protocol::wire::baseline::SHORTEST_GAP_MS;
+use crate::protocol::wire::quantiser;
 use crate::protocol::wire::update::{Identity, Predicted};
 use crate::seams::blend::path::Path;
 use crate::seams::blend::{Frame, Memory};
+use crate::seams::obstacles::clearance::{Blocked, Clearance};
 use crate::seams::predict;
 use crate::seams::predict::Held;
 use crate::seams::predict::batch::{Batch, CurveKind};
-use crate::values::math::{pitch, rotation, yaw};
-use crate::values::{Curve, Freedom, MAX_EXTRAS, Motion, Offset, Placement, Time};
+use crate::values::{Curve, Freedom, Kind, MAX_EXTRAS, Motion, Offset, Placement, Time};
 
 /// What drawing needs from outside the replica.
 pub(super) struct DrawContext<'a> {
     pub rules: &'a KindRules,
+    pub kind: Kind,
     pub time: Time,
     pub viewpoint: Option<DVec3>,
     pub batch: &'a mut Batch,
+    pub knowledge: Knowledge,
+    /// Seconds by which the latency exceeds the delay.
+    pub lead_s: f32,
+    pub ground: &'a Ground,
+    /// The height at which the replica last stood.
+    pub foothold: Option<f32>,
+    pub level: Level<'a>,
+}
+
+/// How far the sender's word reaches, on the game clock.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Knowledge {
+    /// The newest packet's time, and the last at which every entity was known to be on its curve.
+    pub heard: Time,
+    pub vouched: Time,
+    pub latency_s: f64,
+}
+
+impl DrawContext<'_> {
+    /// The last time, up to this frame's, at which `curve` is known to have been right.
+    pub fn vouched(&self, curve: &Curve) -> Time {
+        // A sample may be waiting for its beat.
+        (self.knowledge.vouched - self.rules.beat).min(self.time).max(curve.start())
+    }
 }
 
 /// The parts of an update's identity that drawing reads.
@@ -47,6 +76,7 @@ pub(super) struct DrawState {
     pub time: Time,
     pub world: Placement,
     memory: Memory,
+    restraint: Restraint,
     pub optional: Option<Box<OptionalState>>,
 }
 
@@ -59,6 +89,7 @@ pub(super) struct OptionalState {
     predictor_memory: predict::Memory,
     handover: Handover,
     extras: Extras,
+    blocked: Blocked,
 }
 
 impl DrawState {
@@ -86,8 +117,9 @@ impl DrawState {
         );
         let (source, time, world, memory) =
             (source(timeline, index), context.time, Placement::default(), Memory::default());
-        let mut drawing = Self { segment, source, time, world, memory, optional };
-        drawing.step(context, parent, None, None, true);
+        let mut drawing = Self { segment, source, time, world, memory, restraint: Restraint::default(), optional };
+        drawing.restrain(None, context);
+        drawing.step(context, parent, None, None, [true, false]);
         drawing
     }
 
@@ -103,23 +135,21 @@ impl DrawState {
         // A next update that follows a teleport or a change of parent has no effect until its time comes.
         let leads_on = || index < timeline.newest() && timeline.update(index).leads_to(&timeline.update(index + 1));
         let is_changed = old[0] != new[0] || old[1] != new[1] && (self.segment.path.next.is_some() || leads_on());
-        let jump = if is_changed { self.change_path(timeline, index, context) } else { None };
+        let was_held = self.restraint.is_holding();
+        let jump = if is_changed { self.change_path(timeline, index, context) } else { self.rebound(context) };
         self.source = new;
-        self.step(context, parent, Some(self.local()), jump, new[0] != old[0]);
+        self.step(context, parent, Some(self.local()), jump, [new[0] != old[0], was_held]);
         jump.map(|jump| jump.position.length())
     }
 
     /// Moves on along the same path.
     pub fn coast(&mut self, context: &DrawContext<'_>, parent: Option<&Placement>) {
-        self.step(context, parent, Some(self.local()), None, false);
+        self.step(context, parent, Some(self.local()), None, [false; 2]);
     }
 
     /// Blends in from `from`, where the entity would have been drawn in this frame.
     pub fn hand_over(&mut self, from: &Placement) {
-        let world = self.world;
-        let alone =
-            || Box::new(OptionalState { local: world, handover: Handover::none(world), ..OptionalState::default() });
-        self.world = self.optional.get_or_insert_with(alone).handover.begin(from);
+        self.world = self.optional().handover.begin(from);
     }
 
     pub fn extras(&self) -> [f32; MAX_EXTRAS] {
@@ -128,7 +158,32 @@ impl DrawState {
 
     /// The time of the update being drawn, and its curve, unless a predictor has refined that.
     pub fn unrefined_curve(&self) -> Option<(i64, &Curve)> {
-        (!self.segment.is_refined).then_some((self.source[0], &self.segment.path.curve))
+        (!self.segment.is_refined && !self.segment.path.is_resumed)
+            .then_some((self.source[0], &self.segment.path.curve))
+    }
+
+    fn optional(&mut self) -> &mut OptionalState {
+        let local = self.world;
+        let alone = || Box::new(OptionalState { local, handover: Handover::none(local), ..OptionalState::default() });
+        self.optional.get_or_insert_with(alone)
+    }
+
+    /// Bounds the path for this frame. `last` is where it was drawn in the frame before, unless it is new.
+    fn restrain(&mut self, last: Option<Placement>, context: &DrawContext<'_>) {
+        if context.rules.is_restrained {
+            // A level knows better than any memory of floors.
+            let has_floors = self.segment.meta.parent.is_none() && context.level.shared.is_none();
+            self.segment.path.bounds = self.restraint.bounds(&self.segment.path, last.as_ref(), has_floors, context);
+        }
+    }
+
+    /// Brings the same path's bounds up to date. Returns the jump, if it has been let go.
+    fn rebound(&mut self, context: &DrawContext<'_>) -> Option<Offset> {
+        let (bounds, was_held) = (self.segment.path.bounds, self.restraint.is_holding());
+        let before = (was_held || self.time > bounds.reach).then(|| self.segment.path.at(self.time));
+        self.restrain(Some(self.local()), context);
+        let jump = before.filter(|_| bounds != self.segment.path.bounds)?.offset_from(&self.segment.path.at(self.time));
+        (jump.position != glam::Vec3::ZERO || jump.rotation.length() > 1e-5).then_some(jump)
     }
 
     fn local(&self) -> Placement {
@@ -148,20 +203,26 @@ impl DrawState {
             self.segment.path.next.as_ref(),
         );
         self.optional = optional;
-        let start = new.path.curve.start();
-        let was_bridged = self.segment.path.next.is_some_and(|(next, _)| next <= start && self.time < next);
+        let old = std::mem::replace(&mut self.segment, new).path;
+        if source(timeline, index)[0] == self.source[0] {
+            self.segment.path.resume(&old, self.time);
+        } else {
+            self.restraint.note_update(&old.curve, &self.segment.path.curve);
+        }
+        self.restrain(None, context);
+        let new = &self.segment.path;
+        let start = new.curve.start();
+        let was_bridged = old.next.is_some_and(|(next, _)| next <= start && self.time < next);
         let meeting = self.time.max(start).min(context.time);
-        let jump = (!was_bridged).then(|| {
-            if let Some((optional, old)) = self.optional.as_mut().zip(old_extras) {
-                optional.extras.take_over(old.targets(&self.segment.path, meeting, rules), &new.path, meeting, rules);
+        (!was_bridged).then(|| {
+            if let Some((optional, extras)) = self.optional.as_mut().zip(old_extras) {
+                optional.extras.take_over(extras.targets(&old, meeting, rules), new, meeting, rules);
             }
             // The blender moves the jump on by a whole frame, so it is taken back to the last frame's time.
-            let mut jump = self.segment.path.at(meeting).offset_from(&new.path.at(meeting));
+            let mut jump = old.at(meeting).offset_from(&new.at(meeting));
             jump.position -= jump.velocity * meeting.secs_since(self.time) as f32;
             jump
-        });
-        self.segment = new;
-        jump
+        })
     }
 
     fn step(
@@ -170,20 +231,27 @@ impl DrawState {
         parent: Option<&Placement>,
         shown: Option<Placement>,
         jump: Option<Offset>,
-        is_new_curve: bool,
+        [is_new_curve, was_held]: [bool; 2],
     ) {
         let (time, rules) = (context.time, context.rules);
         let elapsed = time.secs_since(self.time).abs() as f32;
+        if !context.level.is_empty() {
+            self.optional();
+        }
+        let (path, last) = (&self.segment.path, shown.map(|_| self.world));
         let previous = self.optional.as_ref().and_then(|optional| optional.previous.as_ref());
-        let frame = Frame { time, elapsed, shown, path: &self.segment.path, previous, jump, is_new_curve };
+        // What has just landed is not moving slowly, however still it was held.
+        let tolerances = if was_held { [0.0; 2] } else { rules.tolerances() };
+        let frame = Frame { time, elapsed, shown, path, previous, jump, is_new_curve, tolerances };
         let mut local = rules.blender.blend(&frame, &mut self.memory);
         if !local.is_finite() {
             (local, self.memory) = (self.segment.path.at(time), Memory::default());
         }
-        // Blending two yaw-and-pitch orientations leaves a little roll, which would tilt a spectator's horizon.
-        if self.segment.freedom == Freedom::Look && (local.orientation * Vec3::X).y.abs() > 1e-6 {
-            local.orientation =
-                rotation(Vec3::Y * yaw(local.orientation)) * rotation(Vec3::X * pitch(local.orientation));
+        // Nor may a correction dip under the floor.
+        let lowest = shown.map_or(path.bounds.floor, |shown| shown.position.y.min(path.bounds.floor));
+        local.position.y = local.position.y.max(lowest);
+        if self.segment.freedom == Freedom::Look {
+            level_view(&mut local, path, context);
         }
         (self.time, self.world) = (time, parent.map_or(local, |parent| local.on(parent)));
         if let Some(optional) = &mut self.optional {
@@ -191,7 +259,24 @@ impl DrawState {
             let travelled = shown.map(|last| (local.position - last.position).as_vec3());
             self.world =
                 optional.handover.advance(self.world, elapsed, travelled, || self.segment.path.at(time).velocity);
-            optional.extras.advance(&self.segment.path, time, elapsed, rules);
+            optional.extras.advance(path, time, elapsed, rules);
+            if !context.level.is_empty() && self.world.is_finite() {
+                let (outline, obstacles, settings) = (&*rules.outline, &context.level, &rules.settings);
+                let truths = || {
+                    let known = path.next.map_or_else(|| path.at(context.vouched(&path.curve)), |(_, next)| next);
+                    let in_world = |local: Placement| parent.map_or(local, |parent| local.on(parent));
+                    // Nothing is ever inside obstacles that were given for its own kind.
+                    obstacles.own.is_none().then(|| [path.curve.origin(), known].map(in_world))
+                };
+                let clearance = Clearance {
+                    outline,
+                    obstacles,
+                    slides: settings.slides,
+                    tolerance: settings.tolerance,
+                    lead_s: rules.lead_s(),
+                };
+                self.world = clearance.advance(&mut optional.blocked, (last, elapsed), self.world, &truths);
+            }
         }
     }
 }
@@ -243,9 +328,14 @@ impl PathSegment {
                 [&current, next.unwrap_or(&current)].map(|end| end.update.extras(&curves.rules.codec));
             own = refined(curves.timeline, index, &current, &mut optional.predictor_memory, context);
         }
+        let coarsest = |channel: usize| {
+            let level = |predicted: &Predicted| predicted.update.identity.levels[channel];
+            quantiser::tolerance(level(&current).max(level(next.unwrap_or(&current))))
+        };
+        let tolerances = [0, 1].map(|channel| coarsest(channel).max(curves.rules.tolerances()[channel]));
         Self {
             meta: UpdateMeta::from(&current.update.identity),
-            path: Path::new(own.unwrap_or(current.curve), next.map(|next| &next.curve)),
+            path: Path::new(own.unwrap_or(current.curve), next.map(|next| &next.curve), tolerances),
             is_refined: own.is_some(),
             freedom: current.update.identity.freedom.max(next.unwrap_or(&current).update.identity.freedom),
         }

@@ -31,12 +31,14 @@ impl Extras {
         if rules.settings.extras.is_empty() {
             return;
         }
-        self.shown = self.targets(path, time, rules);
+        let (last, targets) = (self.shown, self.targets(path, time, rules));
         for (index, extra) in rules.settings.extras.iter().enumerate() {
             let left = self.offsets[index] * (1.0 - share(elapsed, FADE_S));
             let is_done = *extra == Extra::Stepped || left.abs() < 0.01 * extra.step();
             self.offsets[index] = if is_done { 0.0 } else { left };
-            self.shown[index] += self.offsets[index];
+            // It stays among the values that it has had, so it cannot leave its range.
+            let (last, target) = (last[index], targets[index]);
+            self.shown[index] = (target + self.offsets[index]).max(last.min(target)).min(last.max(target));
         }
     }
 

@@ -3,7 +3,9 @@
 use glam::DVec3;
 
 use super::Event;
-use super::drawing::{DrawContext, DrawState};
+use super::drawing::{DrawContext, DrawState, Knowledge};
+use super::ground::Ground;
+use super::level::Level;
 use super::playback::Playback;
 use super::replica::{Phase, Replica};
 use super::replica_table::ReplicaTable;
@@ -23,6 +25,9 @@ pub(super) struct FramePass<'a> {
     pub batch: &'a mut Batch,
     pub counters: &'a mut Counters,
     pub viewpoint: Option<DVec3>,
+    pub knowledge: Knowledge,
+    pub ground: &'a Ground,
+    pub level: Level<'a>,
     /// Counts frames from 1.
     pub number: u64,
     /// Playback has jumped, so nothing is blended.
@@ -53,9 +58,22 @@ impl FramePass<'_> {
         if let Some(time) = self.playback.clock(replica.identity().kind, self.config).time() {
             // Updates made during a pause are dated just after it, which playback never reaches. So draw them all.
             let is_paused = self.newest.time_scale.speed() == 0.0 && Some(time) >= self.playback.present;
+            let rules = self.config.rules(replica.rules);
+            let first = |replica: &Replica| {
+                let motion = replica.timeline.update(0).motion(&rules.codec);
+                (motion.time, motion.placement)
+            };
+            let (time, is_last) = match rules.is_restrained && !is_paused {
+                true => replica.own_time(time, &rules.settings, first),
+                false => (time, false),
+            };
+            if is_last {
+                // No correction is left over at the very end.
+                replica.stop_drawing();
+            }
             let horizon = if is_paused { Time::MAX } else { time };
             self.draw(&mut replica, time, horizon, depth);
-            self.report(&mut replica, slot, horizon);
+            self.report(&mut replica, slot, if is_last { horizon.plus_micros(-1) } else { horizon });
         }
         self.replicas.slots[slot] = Some(replica);
     }
@@ -109,7 +127,19 @@ impl FramePass<'_> {
             replica.stop_drawing();
         }
         let rules = self.config.rules(replica.rules);
-        let mut context = DrawContext { rules, time, viewpoint: self.viewpoint, batch: self.batch };
+        let delay_s = self.playback.present.map_or(0.0, |present| present.secs_since(time));
+        let mut context = DrawContext {
+            rules,
+            kind: newest.kind,
+            time,
+            viewpoint: self.viewpoint,
+            batch: self.batch,
+            knowledge: self.knowledge,
+            lead_s: (self.knowledge.latency_s - delay_s) as f32,
+            ground: self.ground,
+            foothold: replica.foothold.height,
+            level: Level { own: rules.settings.obstacles.as_deref(), ..self.level },
+        };
         let correction = follow(replica, index, meta.parent, &mut context, parent_frame, old_parent_frame.flatten());
 
         if correction.is_some() || self.starved_us > 0 {

@@ -5,27 +5,36 @@ mod drawing;
 mod events;
 mod extras;
 mod frame;
+mod ground;
 mod handover;
+mod level;
+mod lifetime;
 mod playback;
 mod poses;
 mod receive;
 mod replica;
 mod replica_table;
+mod restraint;
 mod timeline;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use glam::{DVec3, Quat, Vec3};
 
 use self::connection::Connection;
+use self::drawing::Knowledge;
 pub use self::events::Event;
 use self::frame::FramePass;
+use self::ground::Ground;
+use self::level::Level;
 use self::playback::Playback;
 use self::receive::ReceiveBuffers;
 use self::replica_table::ReplicaTable;
 use self::timeline::TimelineRoom;
 use crate::config::{Config, ConfigError, shifted};
 use crate::protocol::wire::ack;
+use crate::seams::obstacles::Obstacles;
 use crate::seams::predict::batch::Batch;
 use crate::values::stats::{Counters, seconds};
 use crate::values::{
@@ -59,6 +68,10 @@ pub struct Receiver {
     /// What the game has shifted its origin by. The wire, and all that is kept here, has the first origin.
     origin: DVec3,
     viewpoint: Option<DVec3>,
+    ground: Ground,
+    level: Option<Arc<dyn Obstacles>>,
+    /// The origin when the level was given.
+    level_origin: DVec3,
     counters: Counters,
     stats: ConnectionStats,
     ack: Vec<u8>,
@@ -94,6 +107,9 @@ impl Receiver {
             batch: Batch::with_capacity(receive::CHUNK),
             origin: DVec3::ZERO,
             viewpoint: None,
+            ground: Ground::new(0),
+            level: None,
+            level_origin: DVec3::ZERO,
             counters: Counters::default(),
             stats: ConnectionStats::default(),
             ack: Vec::with_capacity(ack::LONGEST),
@@ -120,6 +136,13 @@ impl Receiver {
             batch: &mut self.batch,
             counters: &mut self.counters,
             viewpoint: self.viewpoint,
+            knowledge: Knowledge {
+                heard: Time::from_millis(connection.newest.game_ms()),
+                vouched: connection.vouched,
+                latency_s: connection.transit.latency() * connection.newest.time_scale.speed(),
+            },
+            ground: &self.ground,
+            level: Level { shared: self.level.as_deref(), origin: self.level_origin, own: None },
             number: self.frames,
             has_jumped: step.has_jumped,
         };
@@ -196,6 +219,15 @@ impl Receiver {
     pub fn set_viewpoint(&mut self, position: [f64; 3]) -> Result<(), ConfigError> {
         self.viewpoint = Some(shifted(DVec3::ZERO, position)? + self.origin);
         Ok(())
+    }
+
+    /// Gives the floors and walls that nothing is to be drawn inside, or takes them away. It needs no profile.
+    ///
+    /// It is always asked in the coordinates that poses have now, so after a [shift of the origin](Self::shift_origin)
+    /// give again only a level that has moved too. Each kind has a [`shape`](crate::Replication::shape). An entity
+    /// that is really inside the level, as a door in its wall may be, is drawn there.
+    pub fn set_level(&mut self, level: Option<Arc<dyn Obstacles>>) {
+        (self.level, self.level_origin) = (level, self.origin);
     }
 
     /// Says that the game has moved its origin by `offset`, so that poses should be that much smaller from now on.

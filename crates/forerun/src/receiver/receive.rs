@@ -2,7 +2,9 @@
 
 use super::Receiver;
 use super::connection::Connection;
-use super::replica::Replica;
+use super::ground::Ground;
+use super::lifetime::Lag;
+use super::replica::{Phase, Replica};
 use super::replica_table::ReplicaTable;
 use crate::config::Config;
 use crate::protocol::PacketError;
@@ -112,6 +114,7 @@ impl Receiver {
             self.retired[0] = old.map(|old| old.newest.session);
             self.replicas.clear();
             self.playback.reset();
+            self.ground = Ground::new(config.all_rules().len());
         }
         if let Some(connection) = &mut self.connection {
             let is_routine = packet.len() <= SMALL_PACKET && decoded.iter().all(|decoded| decoded.is_routine);
@@ -150,9 +153,22 @@ impl Receiver {
                 let drawn = self.playback.clock(predicted.update.identity.kind, config).time();
                 let baseline_ms =
                     if config.is_one_way() { Some(predicted.update.time_ms) } else { decoded.baseline_ms };
-                let timeline = &mut replica.timeline;
+                let (timeline, rules) = (&mut replica.timeline, config.rules(replica.rules));
+                let is_first =
+                    replica.phase == Phase::Waiting && timeline.newest() == 0 && decoded.baseline_ms.is_none();
+                let is_newest = is_first || Some(predicted.update.time_ms) > timeline.time_ms(timeline.newest());
                 timeline.insert(predicted, packed, packet, baseline_ms, drawn, &mut self.timeline_room);
-                timeline.infer_newest(&config.rules(replica.rules).codec, workspace);
+                timeline.infer_newest(&rules.codec, workspace);
+                if rules.is_restrained && is_newest {
+                    self.ground.note(&mut replica.foothold, predicted, rules);
+                }
+                let is_born = self.connection.as_mut().filter(|_| is_first).is_some_and(|open| {
+                    open.births.is_birth(predicted.update.identity.life, Time::from_millis(header.game_ms()))
+                        && open.opened < predicted.update.time()
+                });
+                if rules.is_restrained && is_born && !predicted.update.choice.curve.is_inferred() {
+                    replica.lag = Lag::Unborn;
+                }
             }
             replica.note_presence(header, decoded.entry.presence, decoded.update.map(|update| update.time_ms));
             let counters = Counters::entry(decoded.bits, predicted.is_some());

@@ -1,6 +1,8 @@
 //! One life of one entity on a receiver.
 
 use super::drawing::{DrawState, OptionalState, UpdateMeta};
+use super::ground::Foothold;
+use super::lifetime::Lag;
 use super::timeline::{Timeline, TimelineCurves};
 use crate::config::Config;
 use crate::protocol::wire::entry::{Entry, Presence};
@@ -43,6 +45,8 @@ pub(super) struct Replica {
     /// Where the game drew it by other means, to blend from.
     pub continues: Option<Box<Placement>>,
     pub drawing: Option<DrawState>,
+    pub lag: Lag,
+    pub foothold: Foothold,
     /// The last drawing's allocation, for reuse.
     pub spare: Option<Box<OptionalState>>,
     /// The frame in which it was last drawn.
@@ -67,6 +71,8 @@ impl Replica {
             owned: None,
             continues: None,
             drawing: None,
+            lag: Lag::None,
+            foothold: Foothold::default(),
             spare: None,
             frame: 0,
             counters: CompactCounters::default(),

@@ -209,7 +209,11 @@ impl Decider<'_> {
                     continue;
                 }
                 let [factor, patience] = self.config.tier_factors(index);
-                let tier = Tier { index, factor, patience, rules, clock: self.clock };
+                let tier = Tier::new(index, [factor, patience], entity, rules, self.clock);
+                if tier.awaits_rates(entity, status) {
+                    status.is_dirty = true;
+                    continue;
+                }
                 let (is_due, miss) = tier.check(entity, status);
                 let is_resting = |stream: &Stream| stream.latest.update.choice.curve == CurveKind::Rest;
                 status.is_settled &= !is_due && entity.stream(index).is_some_and(is_resting);

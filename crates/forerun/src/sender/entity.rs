@@ -65,7 +65,7 @@ impl Entity {
             overdue: [false; MAX_TIERS],
             identity: Identity { entity: id, life, kind, ..Identity::default() },
             rules: rules.index,
-            in_world: Tracker::default(),
+            in_world: Tracker::new(rules.tolerances()),
             on_parent: None,
             trail: Trail::default(),
             last_ms: None,
@@ -169,9 +169,19 @@ impl Entity {
         self.curve_state.iter_mut().for_each(|state| state.memory = Memory::default());
     }
 
+    /// When an entity that is despawned at `time` ends. If it was given a last state then, that is when its curve gets
+    /// there, so that a shot ends where it hit and not a frame past that.
+    pub fn end_at(&self, time: Time, status: &Status) -> Time {
+        let stream = self.streams.iter().flatten().next();
+        let Some(stream) = stream.filter(|_| status.observed == time && status.parent.is_none()) else { return time };
+        let (drawn, start) = (stream.latest.curve.at(time), stream.latest.curve.start());
+        let past_s = -drawn.arm(status.position()).dot(drawn.velocity) / drawn.velocity.length_squared().max(1e-6);
+        time.plus_micros((-1e6 * past_s.min(self.in_world.step()).max(0.0)) as i64).max(start.min(time))
+    }
+
     /// Sets the parent's life.
-    pub fn attach(&mut self, parent: Option<u64>) {
-        (self.identity.parent, self.on_parent) = (parent, parent.map(|_| Box::default()));
+    pub fn attach(&mut self, parent: Option<u64>, tolerances: [f32; 2]) {
+        (self.identity.parent, self.on_parent) = (parent, parent.map(|_| Box::new(Tracker::new(tolerances))));
         self.abandon_rounds();
     }
 

@@ -7,6 +7,7 @@ use super::delivery::SentEntry;
 use super::encode::{self, Published};
 use super::link::{Subject, Visibility};
 use super::stream::{UpdateId, UpdateInfo};
+use super::tier::Tier;
 use super::urgency::urgency;
 use super::viewer::Viewer;
 use super::world::World;
@@ -308,7 +309,16 @@ impl PacketBuilder<'_> {
             if !link.was_sent() || waited_ms == 0 && update.is_some_and(|update| link.is_in_step(update)) {
                 prompt = (prompt.0 + bits, prompt.1 + 1);
             }
-            link.note_sent(update, repeats[usize::from(info.is_inferred)], !is_one_way);
+            let is_urgent = match link.visibility() {
+                Visibility::Shown => info.is_large && link.was_sent(),
+                Visibility::Hidden => false,
+                Visibility::Ended => {
+                    let entity = world.get(link.entity);
+                    entity.ended_ms.is_some() && Tier::is_end_urgent(entity, world.config.rules(entity.rules))
+                }
+            };
+            let urgent = (is_urgent && viewer.pressure.is_none()).then_some(sent);
+            link.note_sent(update, repeats[usize::from(info.is_inferred)], urgent, !is_one_way);
             if !is_one_way {
                 viewer.delivery.note_entry(SentEntry { slot, update });
             }

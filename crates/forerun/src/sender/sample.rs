@@ -1,5 +1,6 @@
 //! When a kind that is sent as samples takes them, and what sort of update each one is.
 
+use std::f32::consts::PI;
 use std::time::Duration;
 
 use glam::Vec3;
@@ -26,9 +27,6 @@ const PATIENCE_S: f32 = 0.1;
 const URGENT: f32 = 6.0;
 /// A state is carried on to the tick's shared time only if it is at most this many seconds older.
 const LONGEST_COAST_S: f32 = 0.06;
-/// With no delay, a sample is of where the entity will be this much later. That passes on what the sender knows of
-/// its rates, at no cost of its own.
-const LEAD_MS: f32 = 20.0;
 /// Carrying a state on adds error, so with a delay the shared time goes back by this share of the states' mean age.
 const LAG_SHARE: f32 = 0.6;
 /// A viewer that lost one of the samples before has a curve of its own, whose error the sender cannot measure. It is
@@ -37,10 +35,12 @@ const LIFETIME_GAPS: f32 = 3.0;
 const LIFETIME_S: [f32; 2] = [0.06, 0.45];
 /// An exact line or parabola costs as much as a second of samples, so they give way to one that has held as long.
 const LAW_PAYS_AFTER_S: f32 = 1.0;
-/// If the inferred spin is off by this many radians between two samples, they have missed a whole turn.
-const ALIASED: f32 = 4.5;
 /// If the inferred velocity is this many tolerances a second from the game's, the next sample would come too late.
 const IMPACT: f32 = 200.0;
+/// The same for the position and the rotation just after a snap, which a history would take for speed.
+const SNAP: [f32; 2] = [20.0, 30.0];
+/// Likewise after a carried curve.
+const CORNER: f32 = 70.0;
 
 /// When one tick's samples are taken.
 #[derive(Clone, Debug, Default)]
@@ -129,7 +129,7 @@ impl SampleClock {
     pub fn align(&self, tracker: &Tracker, rules: &KindRules) -> Motion {
         let mut motion = *tracker.motion();
         if (0.0..=LONGEST_COAST_S).contains(&(self.time.secs_since(motion.time) as f32)) {
-            let shift_ms = LEAD_MS * (1.0 - rules.hidden_latency) - self.lag_ms * rules.hidden_latency;
+            let shift_ms = 1000.0 * rules.lead_s() - self.lag_ms * rules.hidden_latency;
             let time = Time::from_millis(self.time.nearest_millis() + shift_ms as i64);
             let (ahead, placement) = (time.secs_since(motion.time) as f32, &mut motion.placement);
             let acceleration = if tracker.is_accelerating_smoothly() { motion.acceleration } else { Vec3::ZERO };
@@ -157,11 +157,14 @@ pub(super) fn choose(entity: &Entity, tier: &Tier<'_>) -> CurveChoice {
     let latest = entity.stream(tier.index).map(|stream| &stream.latest.update).filter(leads_here);
     let is_sampling = latest.is_some_and(|latest| latest.choice.curve.is_inferred());
     let law = if is_sampling { tracker.law_held_for(LAW_PAYS_AFTER_S) } else { tracker.law() };
+    let has_snapped = tracker.has_snapped() != [false; 2];
     let (curve, fine) = match (law, latest) {
         _ if tracker.is_still() && is_sampling => (CurveKind::Sample(Sample::Stopped), false),
         _ if tracker.is_still() => (CurveKind::Rest, true),
         (Some(law), _) => (CurveKind::Classical(law), true),
         (_, None) => return CARRIED,
+        // A viewer that lost the last update would infer the next one's curve across the snap.
+        _ if has_snapped && !is_sampling => return CARRIED,
         _ => (CurveKind::Sample(Sample::Plain), false),
     };
     CurveChoice { curve, fine }
@@ -171,13 +174,14 @@ pub(super) fn choose(entity: &Entity, tier: &Tier<'_>) -> CurveChoice {
 /// There is none if samples cannot show that motion.
 pub(super) fn infer(
     entity: &mut Entity,
-    &Tier { index, rules, factor, .. }: &Tier<'_>,
+    &Tier { index, rules, tolerances, .. }: &Tier<'_>,
     mut update: Update,
     motion: &Motion,
-    is_velocity_given: bool,
     workspace: &mut Workspace,
 ) -> Option<Predicted> {
-    let truth = *entity.tracker().motion();
+    let tracker = entity.tracker();
+    let (truth, is_velocity_given, has_snapped) =
+        (*tracker.motion(), tracker.is_velocity_given(), tracker.has_snapped());
     let stream = entity.streams[usize::from(index)].as_deref_mut()?;
     // While the game is paused, no sample can mend a rate.
     if update.time_ms - stream.latest.update.time_ms <= SHORTEST_GAP_MS {
@@ -186,7 +190,6 @@ pub(super) fn infer(
     let baseline = Baseline::new(&rules.codec, &update, &mut stream.updates());
     let history = baseline.own_history(&rules.codec);
     let model = rules.codec.model.as_deref().filter(|model| model.features.knows_steps(&history));
-    let tolerances = [rules.settings.tolerance, rules.settings.angle_tolerance].map(|tolerance| tolerance * factor);
     let contest = &mut stream.contest;
     let is_round_due = model.is_some() && contest.score_round(&truth, tolerances);
     let is_trained = model.is_some() && contest.networks_lead();
@@ -205,7 +208,16 @@ pub(super) fn infer(
     // A viewer that lacks the samples before gets these with the whole update.
     update.set_rates(&rules.codec, &Motion { placement: curve.origin(), ..*motion });
     let miss = motion.placement.offset_from(&curve.origin());
-    let is_aliased = miss.angular_velocity.length() * history.gaps[0] > ALIASED;
+    // Samples cannot show more than half a turn between them.
+    let is_aliased = [miss.angular_velocity, motion.placement.angular_velocity]
+        .iter()
+        .all(|spin| spin.length() * history.gaps[0] > PI);
     let is_impact = is_velocity_given && miss.velocity.length() > IMPACT * rules.settings.tolerance;
-    (!is_aliased && !is_impact).then_some(Predicted { update, curve })
+    // Samples would round off the corner at the end of a long straight.
+    let was_carried = !stream.latest.curve.is_inferred();
+    let is_corner = was_carried && miss.velocity.length() > CORNER * tolerances[0];
+    let is_flung =
+        |(channel, miss): (usize, Vec3)| has_snapped[channel] && miss.length() > SNAP[channel] * tolerances[channel];
+    let is_flung = [miss.velocity, miss.angular_velocity].into_iter().enumerate().any(is_flung);
+    (!is_aliased && !is_impact && !is_corner && !is_flung).then_some(Predicted { update, curve })
 }

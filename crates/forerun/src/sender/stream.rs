@@ -70,6 +70,8 @@ pub(super) struct UpdateInfo {
     /// The wrapping sum of all such errors so far.
     error_sum: u16,
     pub is_inferred: bool,
+    /// It is the newest, and a large correction.
+    pub is_large: bool,
 }
 
 /// The same in half the room, for an update before the newest.
@@ -83,7 +85,7 @@ struct KeptInfo {
 }
 
 impl KeptInfo {
-    fn of(&UpdateInfo { time_ms, correction, error_sum, is_inferred }: &UpdateInfo) -> Self {
+    fn of(&UpdateInfo { time_ms, correction, error_sum, is_inferred, .. }: &UpdateInfo) -> Self {
         let correction = (correction.to_bits() >> 16) as u16 & !1 | u16::from(is_inferred);
         Self { time_ms: time_ms as u32, correction, error_sum }
     }
@@ -94,6 +96,7 @@ impl KeptInfo {
             correction: f32::from_bits(u32::from(self.correction & !1) << 16),
             error_sum: self.error_sum,
             is_inferred: self.correction & 1 == 1,
+            is_large: false,
         }
     }
 }
@@ -104,6 +107,7 @@ pub(super) struct Miss {
     pub metres: f32,
     /// The larger of the distance and the angle.
     pub tolerances: f32,
+    pub is_large: bool,
 }
 
 #[derive(Debug)]
@@ -241,6 +245,7 @@ impl Stream {
             correction: miss.metres,
             error_sum: self.info.error_sum.wrapping_add((miss.tolerances.min(WORST_ERROR) * ERROR_UNITS) as u16),
             is_inferred: predicted.curve.is_inferred(),
+            is_large: miss.is_large,
         };
         self.latest = *predicted;
     }

@@ -1,16 +1,19 @@
 //! One tier of one entity: whether it needs an update, and what that holds.
 
+use glam::Vec3;
+
 use super::entity::Entity;
 use super::sample::{self, SampleClock};
 use super::status::Status;
-use super::stream::Miss;
+use super::stream::{Miss, Stream};
 use crate::config::KindRules;
 use crate::protocol::wire::quantiser::level;
 use crate::protocol::wire::tuning::Tuning;
 use crate::protocol::wire::update::{Identity, Predicted, Update};
 use crate::seams::policy::Drift;
-use crate::seams::predict::Workspace;
 use crate::seams::predict::batch::{CurveKind, Sample};
+use crate::seams::predict::sampled::kept_of_flick;
+use crate::seams::predict::{Prediction, Workspace};
 use crate::values::{Curve, Extra, Motion, Time};
 
 /// A thing that has stopped for this long is put exactly in its place, though it is within tolerance. One that was
@@ -27,17 +30,39 @@ const PRESENT_SAMPLE_STEP_SCALES: [f32; 2] = [0.65, 1.2];
 const DELAYED_LOOKAHEAD_CUT: f32 = 0.6;
 /// An update that must be dated after the last one is carried on for at most this many seconds.
 const LONGEST_NUDGE_S: f32 = 0.03;
+/// Slow motion gets this share of the tolerance, or it would stand still and then pop.
+const SLOW_SHARE: f32 = 0.125;
+/// A correction is large if losing it would leave a viewer this many tolerances off, by the time that a repeat came:
+/// in motion, and at a stop.
+const LARGE: [f32; 2] = [8.0, 2.5];
+const REPAIR_S: f32 = 0.15;
 
 pub(super) struct Tier<'a> {
     pub index: u8,
     /// On the tolerances, and the part of that which also spaces samples out.
     pub factor: f32,
     pub patience: f32,
+    /// In metres and radians, for the entity as it is moving now.
+    pub tolerances: [f32; 2],
     pub rules: &'a KindRules,
     pub clock: &'a SampleClock,
 }
 
-impl Tier<'_> {
+impl<'a> Tier<'a> {
+    pub fn new(
+        index: u8,
+        [factor, patience]: [f32; 2],
+        entity: &Entity,
+        rules: &'a KindRules,
+        clock: &'a SampleClock,
+    ) -> Self {
+        // A published predictor or a game's own policy keeps to the tolerances as they were given.
+        let may_refine = !rules.settings.has_own_policy && !matches!(rules.prediction, Prediction::Fixed(_));
+        let shares = entity.tracker().is_slow().map(|is_slow| if is_slow && may_refine { SLOW_SHARE } else { 1.0 });
+        let tolerances = [0, 1].map(|channel| rules.tolerances()[channel] * factor * shares[channel]);
+        Self { index, factor, patience, tolerances, rules, clock }
+    }
+
     /// Whether the latest update must be replaced, and how far its curve is off.
     pub fn check(&self, entity: &Entity, status: &Status) -> (bool, Miss) {
         let Some(stream) = entity.stream(self.index) else { return (true, Miss::default()) };
@@ -46,9 +71,18 @@ impl Tier<'_> {
         let Motion { time, placement, freedom, .. } = *tracker.motion();
         let miss = placement.offset_from(&curve.at(time));
         let (distance, age) = (miss.position.length(), time.secs_since(update.time()) as f32);
-        let tolerances =
-            (distance / settings.tolerance).max(miss.rotation.length() / settings.angle_tolerance) / factor;
-        let error = Miss { metres: distance, tolerances };
+        let in_tolerances = |position: Vec3, rotation: Vec3| {
+            (position.length() / settings.tolerance).max(rotation.length() / settings.angle_tolerance) / factor
+        };
+        // While it is being sampled, the next sample is as good as a repeat. After a stop there is none.
+        let (large, spin_s) = if tracker.is_still() { (LARGE[1], REPAIR_S) } else { (LARGE[0], 0.0) };
+        let if_lost =
+            in_tolerances(miss.position + miss.velocity * REPAIR_S, miss.rotation + miss.angular_velocity * spin_s);
+        let error = Miss {
+            metres: distance,
+            tolerances: in_tolerances(miss.position, miss.rotation),
+            is_large: if_lost > large && !settings.has_own_policy,
+        };
 
         let identity = Identity { freedom: update.identity.freedom, levels: update.identity.levels, ..entity.identity };
         let gained_orientation = (freedom > update.identity.freedom) && update.identity.freedom == Default::default();
@@ -68,7 +102,8 @@ impl Tier<'_> {
             _ => !may_wait,
         });
         if identity != update.identity || gained_orientation || extra_is_off || must_stop {
-            return (true, if update.leads_to(&Update { identity, ..*update }) { error } else { Miss::default() });
+            let is_unbroken = update.leads_to(&Update { identity, ..*update });
+            return (true, if is_unbroken { error } else { Miss { is_large: error.is_large, ..Miss::default() } });
         }
 
         let lookahead_scale = 1.0 - DELAYED_LOOKAHEAD_CUT * rules.hidden_latency;
@@ -82,10 +117,24 @@ impl Tier<'_> {
         let drift = Drift {
             time,
             updated: update.time(),
-            distance: (gain * distance.max(ahead.length()) / (settings.tolerance * factor)).max(spent),
-            angle: gain * miss.rotation.length().max(angle_ahead.length()) / (settings.angle_tolerance * factor),
+            distance: (gain * distance.max(ahead.length()) / self.tolerances[0]).max(spent),
+            angle: gain * miss.rotation.length().max(angle_ahead.length()) / self.tolerances[1],
         };
         (settings.policy.is_due(&drift), error)
+    }
+
+    /// Whether a teleport should wait a tick. One state with no velocity looks like rest, from which it would lurch.
+    pub fn awaits_rates(&self, entity: &Entity, status: &Status) -> bool {
+        let is_under_way = |stream: &Stream| stream.latest.curve.origin().velocity != Vec3::ZERO;
+        !entity.tracker().has_rates(&status.state)
+            && status.parent.is_none()
+            && status.observed >= self.clock.time
+            && entity.stream(self.index).is_some_and(is_under_way)
+    }
+
+    /// Whether a viewer that missed the end of an entity that moves like this would draw it far past that.
+    pub fn is_end_urgent(entity: &Entity, rules: &KindRules) -> bool {
+        entity.placement().velocity.length() * REPAIR_S > LARGE[0] * rules.settings.tolerance
     }
 
     /// The next update, with its curve if that is inferred.
@@ -105,6 +154,11 @@ impl Tier<'_> {
             CurveKind::Sample(_) => clock.align(entity.tracker(), rules),
             _ => entity.motion_to_send(rules),
         };
+        if rules.codec.sample.is_some() && !choice.fine && status.state.angular_velocity.is_none() {
+            // A turn that has only just begun is the likeliest to be a flick.
+            let sudden = entity.tracker().sudden_spin() * (1.0 - rules.hidden_latency);
+            motion.placement.angular_velocity -= sudden * (1.0 - kept_of_flick(3.0 * sudden));
+        }
         let time_ms = entity.claim_time(motion.time.nearest_millis());
         let nudge = Time::from_millis(time_ms).secs_since(motion.time) as f32;
         (motion.time, motion.placement) =
@@ -121,18 +175,18 @@ impl Tier<'_> {
         if !choice.curve.is_inferred() {
             return (update, None);
         }
-        match sample::infer(entity, self, update, &motion, status.state.velocity.is_some(), workspace) {
+        match sample::infer(entity, self, update, &motion, workspace) {
             Some(Predicted { update, curve }) => (update, Some(curve)),
             None => (Update { choice: sample::CARRIED, ..update }, None),
         }
     }
 
     fn levels(&self) -> [i16; 2] {
-        let (settings, hidden) = (&self.rules.settings, self.rules.hidden_latency);
+        let hidden = self.rules.hidden_latency;
         let [metres, radians] = match self.rules.codec.sample {
             Some(_) => PRESENT_SAMPLE_STEP_SCALES.map(|scale| scale + (1.0 - scale) * hidden),
             None => [1.0 + (DELAYED_STEP_SCALE - 1.0) * hidden; 2],
         };
-        [settings.tolerance * (self.factor * metres), settings.angle_tolerance * (self.factor * radians)].map(level)
+        [self.tolerances[0] * metres, self.tolerances[1] * radians].map(level)
     }
 }

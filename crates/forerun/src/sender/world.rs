@@ -188,6 +188,8 @@ impl World {
 
     pub fn despawn(&mut self, now: Time, id: EntityId) -> Result<(), SendError> {
         let index = self.living.remove(&id).ok_or(SendError::UnknownEntity(id))?;
+        self.catch_up(index);
+        let end = self.get(index).end_at(self.time_scale.game_time(now), self.status(index));
         while let Some(&child) = self.get(index).children.last() {
             self.attach(child, None);
         }
@@ -195,8 +197,7 @@ impl World {
             self.attach(index, None);
         }
         self.note_change(index);
-        self.catch_up(index);
-        self.get_mut(index).ended_ms = Some(self.time_scale.game_time(now).nearest_millis());
+        self.get_mut(index).ended_ms = Some(end.nearest_millis());
         self.statuses[index as usize].is_alive = false;
         self.ended.push(index);
         Ok(())
@@ -254,7 +255,8 @@ impl World {
             self.note_change(parent);
         }
         let life = parent.map(|parent| self.get(parent).identity.life);
-        self.get_mut(index).attach(life);
+        let tolerances = self.config.rules(self.get(index).rules).tolerances();
+        self.get_mut(index).attach(life, tolerances);
         self.note_change(index);
     }
 

@@ -117,6 +117,16 @@ impl Curve {
         }
     }
 
+    /// A straight line for the same entity.
+    pub(crate) fn line_from(&self, start: Time, origin: Placement) -> Self {
+        Self { start, origin, freedom: self.freedom, shape: Shape::Line }
+    }
+
+    /// The seconds since the sample before, if it is inferred.
+    pub(crate) fn gap_before(&self) -> Option<f32> {
+        if let Shape::Inferred { lead_in_s, .. } = self.shape { Some(lead_in_s) } else { None }
+    }
+
     pub(crate) fn is_inferred(&self) -> bool {
         matches!(self.shape, Shape::Inferred { .. })
     }

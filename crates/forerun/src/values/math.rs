@@ -46,6 +46,11 @@ pub(crate) fn pitch(orientation: Quat) -> f32 {
     atan2(forward.y, (forward.x * forward.x + forward.z * forward.z).sqrt())
 }
 
+/// The view of this pitch and yaw.
+pub(crate) fn look([pitch, yaw]: [f32; 2]) -> Quat {
+    yawed(yaw) * rotation(Vec3::X * pitch)
+}
+
 /// The same angle between -π and π.
 pub(crate) fn wrap(angle: f32) -> f32 {
     let turns = (angle + PI) / TAU;
@@ -69,6 +74,11 @@ pub(crate) fn yawed(angle: f32) -> Quat {
 /// How far to move a running average after `elapsed` seconds, if it looks back over `window` seconds.
 pub(crate) fn share(elapsed: f32, window: f32) -> f32 {
     if elapsed >= window { 1.0 } else { elapsed / window }
+}
+
+/// Each axis of `value`, kept between zero and that of `limit`.
+pub(crate) fn limited(value: Vec3, limit: Vec3) -> Vec3 {
+    value.max(limit.min(Vec3::ZERO)).min(limit.max(Vec3::ZERO))
 }
 
 /// The places of the bits that are set, from the lowest up.

@@ -58,7 +58,8 @@ impl Axes {
         self.directions[1].0
     }
 
-    pub(super) fn default_unit_metres(self) -> f64 {
+    #[doc(hidden)]
+    pub fn default_unit_metres(self) -> f64 {
         if self.engine == Some(Engine::Unreal) { 0.01 } else { 1.0 }
     }
 
@@ -68,7 +69,8 @@ impl Axes {
     }
 
     /// A position or a velocity.
-    pub(super) fn vector(self, logged: [f64; 3]) -> [f64; 3] {
+    #[doc(hidden)]
+    pub fn vector(self, logged: [f64; 3]) -> [f64; 3] {
         let [right, up, forward] = self.directions.map(|(axis, sign)| logged[axis] * f64::from(sign));
         [right, up, -forward]
     }
@@ -86,7 +88,8 @@ impl Axes {
         order.into_iter().filter(|&axis| radians[axis] != 0.0).map(turn).product()
     }
 
-    fn is_left_handed(self) -> bool {
+    #[doc(hidden)]
+    pub fn is_left_handed(self) -> bool {
         let [(right, a), (up, b), (_, c)] = self.directions;
         ((right + 1) % 3 == up) == (a * b * c > 0)
     }

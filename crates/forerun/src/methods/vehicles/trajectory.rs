@@ -8,6 +8,7 @@ use glam::Vec3;
 use super::body::{body, top_speed};
 use super::response::{CollisionModel, Contact};
 use crate::seams::obstacles::Obstacles;
+use crate::seams::obstacles::clearance::Outline;
 use crate::seams::obstacles::hull::Touch;
 use crate::values::curve::KNOT_SHARES;
 use crate::values::{Curve, Motion, Placement};

@@ -14,7 +14,7 @@ use crate::seams::predict::Workspace;
 use crate::seams::predict::batch::{CurveKind, Sample};
 use crate::seams::predict::features::squash;
 use crate::seams::predict::sampled::{CONTEXT, History, SampleFeatures, SampleModel, TERMS};
-use crate::values::math::{nearest, pitch, rotation, rotation_between, yaw, yawed};
+use crate::values::math::{self, nearest, pitch, rotation_between, yaw};
 use crate::values::{Freedom, Time};
 
 /// The shares of its own recent accelerations, and of all three axes', by which an axis is expected to miss.
@@ -114,7 +114,7 @@ impl<'a> Question<'a> {
             Freedom::Full => {
                 let lift = (expected * Vec3::NEG_Z).y;
                 let stretch = 1.0 / (1.0 - lift * lift).max(0.04).sqrt();
-                Mat3::from_diagonal(Vec3::new(1.0, stretch, 1.0)) * Mat3::from_quat(to_look(look))
+                Mat3::from_diagonal(Vec3::new(1.0, stretch, 1.0)) * Mat3::from_quat(math::look(look).conjugate())
             }
             _ => Mat3::from_cols(history.newest.orientation * Vec3::X, Vec3::Y, Vec3::ZERO).transpose(),
         };
@@ -148,7 +148,7 @@ impl<'a> Question<'a> {
     pub fn angle_context(&self) -> ([Mat3; 3], [f32; CONTEXT]) {
         let lift = (self.expected * Vec3::NEG_Z).y;
         let mean = self.to_angles * Mat3::from_quat(self.to_world) * self.unit(1);
-        let (right, mut context) = (to_look(self.look) * (self.expected * Vec3::X), [0.0; CONTEXT]);
+        let (right, mut context) = (math::look(self.look).conjugate() * (self.expected * Vec3::X), [0.0; CONTEXT]);
         context[..6].copy_from_slice(&[
             self.gap_feature(),
             lift,
@@ -232,9 +232,4 @@ impl<'a> Question<'a> {
         }
         codes.angles = if is_steep(angles) { over_the_pole(angles) } else { angles };
     }
-}
-
-/// The rotation that takes away a pitch and a yaw.
-fn to_look([pitch, yaw]: [f32; 2]) -> Quat {
-    (yawed(yaw) * rotation(Vec3::X * pitch)).conjugate()
 }

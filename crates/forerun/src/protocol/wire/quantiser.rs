@@ -65,7 +65,7 @@ pub fn level(tolerance: f32) -> i16 {
 }
 
 /// The inverse of [`level`].
-fn tolerance(level: i16) -> f32 {
+pub(crate) fn tolerance(level: i16) -> f32 {
     const WITHIN_OCTAVE: [f32; LEVELS_PER_OCTAVE as usize] = [1.0, 1.189_207_1, SQRT_2, 1.681_792_9];
     WITHIN_OCTAVE[level as usize % 4] * f32::from_bits(((127 + (level >> 2)) as u32) << 23)
 }

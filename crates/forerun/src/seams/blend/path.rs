@@ -6,12 +6,30 @@ use crate::values::{Curve, Freedom, Offset, Placement, Time};
 
 /// A miss is spread over at most this long. A curve that lasted longer must have been right until near its end.
 const LONGEST_BEND_S: f32 = 0.6;
+/// A miss of so many tolerances, at rest and in motion, that no change of rate explains is a step. It is made at
+/// once, just before it was seen.
+const LEAST_STEPS: [f32; 2] = [0.5, 4.0];
+const STEP_S: f32 = 0.006;
+/// Nothing is steered harder than this, in m/s².
+const IMPACT: f32 = 200.0;
+/// Past its reach, a path slows to a stop in this long.
+const BRAKING_S: f64 = 0.1;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Path {
     pub curve: Curve,
     pub next: Option<(Time, Placement)>,
     approach: Approach,
+    pub bounds: Bounds,
+    /// Its curve is no longer that of its update.
+    pub is_resumed: bool,
+}
+
+/// How low a path may go, and until when it goes on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Bounds {
+    pub floor: f64,
+    pub reach: Time,
 }
 
 /// How position and rotation arrive at the next update, if there is one.
@@ -23,7 +41,8 @@ enum Approach {
 }
 
 impl Path {
-    pub fn new(curve: Curve, next: Option<&Curve>) -> Self {
+    /// The `tolerances` are those that `curve` was sent with, in metres and radians.
+    pub fn new(curve: Curve, next: Option<&Curve>, tolerances: [f32; 2]) -> Self {
         let approach = next.map_or(Approach::Bent(Default::default()), |next| {
             if let Some((freedom, [position, rotation])) = next.lead_in(curve.start()) {
                 // The last term is whatever takes it back to where this curve starts.
@@ -33,14 +52,45 @@ impl Path {
                 return Approach::LeadIn(freedom, [cubic(position, to.arm(from.position)), cubic(rotation, turn)]);
             }
             let miss = next.at(next.start()).offset_from(&curve.at(next.start()));
-            let gap = (next.start().secs_since(curve.start()) as f32).clamp(1e-3, LONGEST_BEND_S);
-            let bend = |(offset, rate)| Bend::new(offset, rate, gap, curve.is_still() || next.is_still());
-            Approach::Bent([(miss.position, miss.velocity), (miss.rotation, miss.angular_velocity)].map(bend))
+            let age = next.start().secs_since(curve.start()) as f32;
+            let least_step = if curve.is_still() && next.is_still() { LEAST_STEPS[0] } else { LEAST_STEPS[1] };
+            let is_reversal = next.origin().velocity.dot(next.origin().velocity - miss.velocity) < 0.0;
+            let misses = [(miss.position, miss.velocity), (miss.rotation, miss.angular_velocity)];
+            Approach::Bent([0, 1].map(|channel| {
+                let (offset, rate) = misses[channel];
+                let is_step = offset.length() > (least_step * tolerances[channel]).max(4.0 * rate.length() * age);
+                let gap = age.clamp(1e-3, if is_step && !curve.is_inferred() { STEP_S } else { LONGEST_BEND_S });
+                Bend::new(offset, rate, gap, curve.is_still() || next.is_still(), is_reversal && channel == 0)
+            }))
         });
-        Self { curve, next: next.map(|next| (next.start(), next.origin())), approach }
+        let bounds = Bounds { floor: f64::NEG_INFINITY, reach: Time::MAX };
+        Self { curve, next: next.map(|next| (next.start(), next.origin())), approach, bounds, is_resumed: false }
+    }
+
+    /// If the `old` path from the same update had slowed for lack of packets, goes on from where that was at `time`.
+    /// Its curve may be far off by now.
+    pub fn resume(&mut self, old: &Self, time: Time) {
+        let is_resumed = time > old.bounds.reach && !old.curve.is_still() || old.is_resumed;
+        if let Some((end, next)) = self.next.filter(|next| is_resumed && next.0.secs_since(time) > BRAKING_S / 2.0) {
+            let (from, to) = (self.curve.line_from(time, old.at(time)), self.curve.line_from(end, next));
+            *self = Self { is_resumed, ..Self::new(from, Some(&to), [f32::INFINITY; 2]) };
+        }
     }
 
     pub fn at(&self, time: Time) -> Placement {
+        let Bounds { floor, reach } = self.bounds;
+        let braked = if time > reach { (time.secs_since(reach) / BRAKING_S).min(1.0) } else { 0.0 };
+        let coasted_us = (1e6 * BRAKING_S * braked * (1.0 - braked / 2.0)) as i64;
+        let mut placement = self.unbounded(time.min(reach).plus_micros(coasted_us));
+        placement.velocity *= 1.0 - braked as f32;
+        placement.angular_velocity *= 1.0 - braked as f32;
+        if placement.position.y < floor {
+            (placement.position.y, placement.velocity.y) = (floor, 0.0);
+        }
+        placement
+    }
+
+    fn unbounded(&self, time: Time) -> Placement {
         let Some((end, next)) = &self.next else { return self.curve.at(time) };
         let early = end.secs_since(time) as f32;
         match &self.approach {
@@ -75,19 +125,21 @@ impl Path {
 struct Bend {
     swerve: Vec3,
     swerve_s: f32,
-    /// Starts and stops change the velocity at once; steering changes it steadily.
+    /// Starts, stops and impacts change the velocity at once; steering changes it steadily.
     sudden: bool,
     drift: Vec3,
     drift_s: f32,
 }
 
 impl Bend {
-    fn new(offset: Vec3, rate: Vec3, gap: f32, sudden: bool) -> Self {
+    fn new(offset: Vec3, rate: Vec3, gap: f32, at_rest: bool, is_reversal: bool) -> Self {
+        let age = offset.dot(rate) / rate.length_squared().max(1e-12);
+        let sudden = at_rest || is_reversal && rate.length() > 2.0 * age * IMPACT;
         let stretch = if sudden { 1.0 } else { 2.0 };
-        let age = (offset.dot(rate) / rate.length_squared().max(1e-12)).clamp(0.0, gap / stretch);
+        let age = age.clamp(0.0, gap / stretch);
         let (swerve, swerve_s) = (rate * age, (age * stretch).max(1e-3));
         // An entity at rest has no drift: it was exactly in place until it started to move.
-        let drift_s = if sudden && age > 0.0 { swerve_s } else { gap };
+        let drift_s = if at_rest && age > 0.0 { swerve_s } else { gap };
         Self { swerve, swerve_s, sudden, drift: offset - swerve, drift_s }
     }
 

@@ -3,7 +3,8 @@
 use glam::{DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 
-use super::{Obstacles, Surface, shapes};
+use super::clearance::{Outline, PUSHES, nearest};
+use super::{Obstacles, solids};
 use crate::values::Placement;
 
 /// The closest spacing of the probes along the outline, as a share of the entity's half-width.
@@ -46,6 +47,25 @@ pub(crate) struct Touch {
     pub gap: f32,
 }
 
+impl Outline for Hull {
+    fn radius(&self) -> f32 {
+        Hull::radius(self)
+    }
+
+    fn stride(&self) -> f32 {
+        0.05 * self.half_width.min(self.half_length)
+    }
+
+    fn way_out(&self, from: &Placement, obstacles: &dyn Obstacles) -> Vec3 {
+        let mut pose = *from;
+        for _ in 0..PUSHES {
+            let Some(touch) = self.touch_obstacles(&pose, obstacles, 0.0) else { break };
+            pose.position -= (touch.normal * touch.gap).as_dvec3();
+        }
+        from.arm(pose.position)
+    }
+}
+
 impl Hull {
     /// How fast the outline moves sideways, by sliding and by yawing. On wheels, it is small while the tyres grip.
     pub fn slip(&self, body: &Placement) -> f32 {
@@ -57,17 +77,10 @@ impl Hull {
         libm::hypotf(self.half_width, self.half_length)
     }
 
-    /// How far the hull can move between two checks and not pass the middle of a wall twice that thick.
-    pub(crate) fn stride(&self) -> f32 {
-        0.05 * self.half_width.min(self.half_length)
-    }
-
     /// The touch with static obstacles, if any is within `reach` of the outline.
     pub(crate) fn touch_obstacles(&self, pose: &Placement, obstacles: &dyn Obstacles, reach: f32) -> Option<Touch> {
-        // The answers come from the game, so they are not trusted to be finite.
         let nearest = |point: DVec3, reach: f32| {
-            let Surface { distance, normal } = obstacles.nearest(point.into(), reach)?;
-            Some((distance.max(-self.radius()), Vec3::from(normal).try_normalize()?)).filter(|_| distance <= reach)
+            nearest(obstacles, point, reach).map(|(distance, normal)| (distance.max(-self.radius()), normal))
         };
         self.touch(pose, reach, nearest)
     }
@@ -77,7 +90,7 @@ impl Hull {
         // As tall as it is long, so that a small difference in height or tilt does not hide it.
         let half_size = Vec3::new(self.half_width, self.half_length.max(self.half_width), self.half_length);
         let nearest = |point: DVec3, reach: f32| {
-            let (distance, normal) = shapes::cuboid(other.local(other.arm(point)), half_size);
+            let (distance, normal) = solids::cuboid(other.local(other.arm(point)), half_size);
             (distance <= reach).then(|| (distance, other.orientation * normal))
         };
         self.touch(pose, reach, nearest)

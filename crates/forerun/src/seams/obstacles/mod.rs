@@ -1,20 +1,24 @@
 //! The obstacles seam: how a game tells forerun what its entities can hit.
 //!
-//! Give them to [`Replication::obstacles`](crate::Replication::obstacles).
+//! Give a level to [`Receiver::set_level`](crate::Receiver::set_level), and each kind a [`Shape`].
 
 pub(crate) mod clearance;
+pub(crate) mod floors;
+mod height_field;
 pub(crate) mod hull;
 mod scenery;
-pub(crate) mod shapes;
+mod shape;
+pub(crate) mod solids;
 
 use std::fmt::Debug;
 
 pub use self::scenery::{Scenery, SceneryBuilder, SceneryError};
+pub use self::shape::Shape;
 
-/// The static things that an entity can hit: walls, posts, rocks. Leave out the ground that it moves on, and let
-/// them reach well below that ground, so that the nearest way out of one is never underneath.
+/// The static things that an entity can hit: floors, walls, posts, rocks. Let them reach well below the ground, so that
+/// the nearest way out of one is never underneath.
 ///
-/// [`Scenery`] implements this for meshes and simple shapes. A game with a physics engine can answer
+/// [`Scenery`] implements this for meshes, height fields and simple shapes. A game with a physics engine can answer
 /// from that engine's closest-point query.
 pub trait Obstacles: Debug + Send + Sync {
     /// The surface nearest to `point`, in the world frame. It may be `None` if that is over `reach` metres away.

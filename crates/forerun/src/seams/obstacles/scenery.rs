@@ -1,15 +1,16 @@
 //! Ready-made [`Obstacles`]: meshes and simple shapes in a bounding-volume tree.
 
-use glam::{DVec3, Quat};
+use glam::{DVec3, Quat, Vec3};
 
-use super::shapes::Shape;
+use super::height_field::HeightField;
+use super::solids::Solid;
 use super::{Obstacles, Surface};
 use crate::values::state::{MAX_POSITION, MAX_VALUE};
 
 /// Triangles whose distances differ by less than this, in metres, share the nearest edge or corner.
 const TIE: f32 = 1e-4;
 
-/// Static meshes and simple shapes. A query allocates nothing, and its cost grows with the logarithm of their number.
+/// Static meshes, height fields and simple shapes. A query allocates nothing, and its cost grows with the logarithm of their number.
 ///
 /// ```
 /// use forerun::obstacles::{Obstacles, Scenery};
@@ -22,6 +23,7 @@ const TIE: f32 = 1e-4;
 pub struct Scenery {
     /// An implicit tree: the middle piece of a slice is its root, and the two halves are the root's branches.
     pieces: Vec<Piece>,
+    fields: Vec<HeightField>,
 }
 
 /// Collects the parts of a [`Scenery`]. Positions are in the world frame, and sizes in metres.
@@ -29,6 +31,7 @@ pub struct Scenery {
 #[must_use]
 pub struct SceneryBuilder {
     pieces: Vec<Piece>,
+    fields: Vec<HeightField>,
     error: Option<SceneryError>,
 }
 
@@ -47,12 +50,15 @@ pub enum SceneryError {
         /// How many vertices there are.
         vertices: usize,
     },
+    /// A height field's grid or heights cannot be used.
+    #[error("a height field needs 2 or more whole rows of 2 or more finite heights, and level steps at right angles")]
+    HeightField,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Piece {
     origin: DVec3,
-    shape: Shape,
+    shape: Solid,
     /// The lowest and highest corners of this piece and its branches.
     bounds: [DVec3; 2],
 }
@@ -60,19 +66,19 @@ struct Piece {
 impl SceneryBuilder {
     /// Adds a ball.
     pub fn sphere(self, centre: [f64; 3], radius: f32) -> Self {
-        self.add("sphere", centre, &[radius], Shape::Sphere { radius })
+        self.add("sphere", centre, &[radius], Solid::Sphere { radius })
     }
 
     /// Adds an upright cylinder that stands on `base`.
     pub fn cylinder(self, base: [f64; 3], radius: f32, height: f32) -> Self {
         let centre = [base[0], base[1] + f64::from(height) / 2.0, base[2]];
-        self.add("cylinder", centre, &[radius, height], Shape::Cylinder { radius, half_height: height / 2.0 })
+        self.add("cylinder", centre, &[radius, height], Solid::Cylinder { radius, half_height: height / 2.0 })
     }
 
     /// Adds a box, turned by the quaternion `[x, y, z, w]`.
     pub fn cuboid(self, centre: [f64; 3], half_size: [f32; 3], orientation: [f32; 4]) -> Self {
         let ([x, y, z], rotation) = (half_size, Quat::from_array(orientation));
-        let shape = Shape::Cuboid { half_size: half_size.into(), rotation: rotation / rotation.length() };
+        let shape = Solid::Cuboid { half_size: half_size.into(), rotation: rotation / rotation.length() };
         self.add("cuboid", centre, &[x, y, z, rotation.length()], shape)
     }
 
@@ -91,9 +97,30 @@ impl SceneryBuilder {
                     "triangle",
                     first.into(),
                     &[second.length(), third.length()],
-                    Shape::Triangle { second, third },
+                    Solid::Triangle { second, third },
                 );
             }
+        }
+        self
+    }
+
+    /// Adds ground, below which everything is solid. The `heights` are above `corner`, row by row, with `columns` in
+    /// each. The `steps` lead from one column to the next and from one row to the next.
+    ///
+    /// Each cell is two triangles, which meet between its first corner and the opposite one.
+    pub fn height_field(mut self, corner: [f64; 3], steps: [[f32; 3]; 2], columns: usize, heights: &[f32]) -> Self {
+        let steps = steps.map(Vec3::from);
+        let is_step = |step: &Vec3| step.y == 0.0 && (1e-3..=MAX_VALUE).contains(&step.length());
+        let is_grid = columns >= 2 && heights.len() / columns >= 2 && heights.len().is_multiple_of(columns);
+        if is_grid
+            && corner.iter().all(|x| x.abs() <= MAX_POSITION)
+            && heights.iter().all(|height| height.abs() <= MAX_VALUE)
+            && steps.iter().all(is_step)
+            && steps[0].normalize().dot(steps[1].normalize()).abs() < 1e-4
+        {
+            self.fields.push(HeightField { corner: corner.into(), steps, columns, heights: heights.to_vec() });
+        } else {
+            self.error.get_or_insert(SceneryError::HeightField);
         }
         self
     }
@@ -104,10 +131,10 @@ impl SceneryBuilder {
             return Err(error);
         }
         arrange(&mut self.pieces);
-        Ok(Scenery { pieces: self.pieces })
+        Ok(Scenery { pieces: self.pieces, fields: self.fields })
     }
 
-    fn add(mut self, name: &'static str, origin: [f64; 3], sizes: &[f32], shape: Shape) -> Self {
+    fn add(mut self, name: &'static str, origin: [f64; 3], sizes: &[f32], shape: Solid) -> Self {
         if origin.iter().all(|x| x.abs() <= MAX_POSITION) && sizes.iter().all(|&size| size > 0.0 && size <= MAX_VALUE) {
             let origin = DVec3::from(origin);
             let bounds = shape.bounds().map(|corner| origin + corner.as_dvec3());
@@ -143,7 +170,8 @@ impl Obstacles for Scenery {
         let mut search = Search { point: point.into(), reach, solid: None, face: None };
         search.visit(&self.pieces);
         let found = search.solid.into_iter().chain(search.face.map(|(surface, _)| surface));
-        found.min_by(|a, b| a.distance.total_cmp(&b.distance))
+        let ground = self.fields.iter().filter_map(|field| field.surface(point.into(), reach));
+        found.chain(ground.filter(|surface| surface.distance <= reach)).min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
 }
 
@@ -177,7 +205,7 @@ impl Search {
 
     fn consider(&mut self, piece: &Piece) {
         let surface = piece.shape.surface((self.point - piece.origin).as_vec3());
-        let Shape::Triangle { second, third } = piece.shape else {
+        let Solid::Triangle { second, third } = piece.shape else {
             if surface.distance <= self.solid.map_or(self.reach, |best| best.distance) {
                 self.reach = self.reach.min(surface.distance.abs());
                 self.solid = Some(surface);

@@ -9,6 +9,7 @@ pub(crate) mod features;
 pub(crate) mod learned;
 pub(crate) mod play_area;
 mod prediction;
+mod rate_filter;
 pub(crate) mod sampled;
 mod scene;
 pub(crate) mod selector;

@@ -1,10 +1,11 @@
 //! Turns an entity's states into a [`Motion`], from the past only.
 
-use glam::{Quat, Vec3};
+use glam::{DVec3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::seams::predict::Classical;
-use crate::values::math::share;
+use super::Classical;
+use super::rate_filter::RateFilter;
+use crate::values::math::{limited, share};
 use crate::values::{Freedom, Motion, Placement, State, Time};
 
 /// A motion that has matched one classical predictor for this long is taken to be scripted or in free flight.
@@ -13,6 +14,12 @@ const LAW_HOLDS_AFTER_S: f32 = 0.3;
 const LAW_SLACK: f32 = 0.1;
 /// In m/s and rad/s.
 const STILL_SPEED: f32 = 0.01;
+/// A given spin cannot be checked if it turns more radians than this between two states.
+const ALIASED: f32 = 2.0;
+/// For this long after a snap, a viewer's history may still reach back over it.
+const SNAP_S: f32 = 0.1;
+/// In metres and radians: hard to see on a car or a running player.
+pub(crate) const DEFAULT_TOLERANCES: [f32; 2] = [0.1, 10_f32.to_radians()];
 
 /// How many seconds each estimate looks back.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,9 +40,17 @@ impl Default for Windows {
 }
 
 /// Running estimates for one entity.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Tracker {
     motion: Motion,
+    /// The newest state's pose, before any smoothing.
+    pose: (DVec3, Quat),
+    /// For position and for rotation.
+    filters: [RateFilter; 2],
+    tolerances: [f32; 2],
+    /// The newest state's rates, which may not be believed.
+    given: [Vec3; 2],
+    is_velocity_given: bool,
     /// States since the last reset, up to 3.
     seen: u8,
     mean_velocity: Vec3,
@@ -46,7 +61,31 @@ pub struct Tracker {
     step: f32,
 }
 
+impl Default for Tracker {
+    fn default() -> Self {
+        Self::new(DEFAULT_TOLERANCES)
+    }
+}
+
 impl Tracker {
+    /// The `tolerances`, in metres and radians, say what counts as abrupt, as noise and as slow.
+    pub(crate) fn new(tolerances: [f32; 2]) -> Self {
+        Self {
+            motion: Motion::default(),
+            pose: Default::default(),
+            filters: RateFilter::pair(),
+            tolerances,
+            given: Default::default(),
+            is_velocity_given: false,
+            seen: 0,
+            mean_velocity: Vec3::ZERO,
+            last_acceleration: Vec3::ZERO,
+            law_held_for: [0.0; 3],
+            still_for: None,
+            step: 0.0,
+        }
+    }
+
     /// The newest estimate.
     pub fn motion(&self) -> &Motion {
         &self.motion
@@ -83,6 +122,27 @@ impl Tracker {
         self.still_for
     }
 
+    /// Whether its velocity is the game's own.
+    pub(crate) fn is_velocity_given(&self) -> bool {
+        self.is_velocity_given
+    }
+
+    /// For position and for rotation: whether it has just jumped, and did not go on that way.
+    pub(crate) fn has_snapped(&self) -> [bool; 2] {
+        self.filters.each_ref().map(|filter| filter.snapped.is_some_and(|seconds| seconds <= SNAP_S))
+    }
+
+    /// Likewise, whether it is changing steadily, but too slowly for the usual grid to show that.
+    pub(crate) fn is_slow(&self) -> [bool; 2] {
+        self.filters.each_ref().map(RateFilter::is_slow)
+    }
+
+    /// The part of its spin that has not lasted.
+    pub(crate) fn sudden_spin(&self) -> Vec3 {
+        let spin = self.motion.placement.angular_velocity;
+        spin - limited(spin, self.filters[1].steady_rate)
+    }
+
     /// Seconds between the last two states.
     pub(crate) fn step(&self) -> f32 {
         self.step
@@ -112,26 +172,39 @@ impl Tracker {
         let motion = &mut self.motion;
         motion.time = time;
         motion.inputs = std::array::from_fn(|index| state.inputs().get(index).copied().unwrap_or(0.0));
-        motion.placement.position = state.position.into();
+        let last = self.pose;
+        self.pose.0 = state.position.into();
         if let Some(orientation) = state.orientation {
-            motion.placement.orientation = Quat::from_array(orientation).normalize();
-            motion.freedom = motion.freedom.max(Freedom::of(motion.placement.orientation));
-        }
-        if self.seen == 0 {
-            return self.start(state);
+            self.pose.1 = Quat::from_array(orientation).normalize();
+            motion.freedom = motion.freedom.max(Freedom::of(self.pose.1));
         }
         let (old, new) = (before.placement, &mut motion.placement);
-        if step <= 0.0 {
-            new.velocity = state.velocity.map_or(old.velocity, Vec3::from);
-            return self.note_stillness(0.0, old.position == self.motion.placement.position);
+        (new.position, new.orientation) = self.pose;
+        let rates = [state.velocity, state.angular_velocity].map(|rate| rate.map(Vec3::from));
+        let earlier = std::mem::replace(&mut self.given, rates.map(Option::unwrap_or_default));
+        if self.seen == 0 {
+            return self.start(state);
+        } else if step <= 0.0 {
+            new.velocity = rates[0].unwrap_or(old.velocity);
+            return self.note_stillness(0.0, last.0 == self.pose.0);
         }
 
-        let moved = (new.position - old.position).as_vec3();
-        let turned = motion.freedom.turn_between(old.orientation, new.orientation);
+        let turned = if last.1 == self.pose.1 { Vec3::ZERO } else { motion.freedom.turn_between(last.1, self.pose.1) };
+        let is_aliased = self.given[1].length() * step > ALIASED;
+        let turned = if is_aliased { self.given[1] * step } else { turned };
+        let moves = [(self.pose.0 - last.0).as_vec3(), turned];
+        let [along, about] = [0, 1].map(|channel| {
+            let given = rates[channel].map(|rate| [earlier[channel], rate]);
+            self.filters[channel].observe(moves[channel], step, given, self.tolerances[channel])
+        });
+        new.position += along.offset.as_dvec3();
+        if about.offset != Vec3::ZERO {
+            new.orientation = motion.freedom.turn(new.orientation, about.offset);
+        }
         let weight = if self.seen == 1 { share(step, 0.004) } else { share(step, windows.velocity) };
-        new.velocity = state.velocity.map_or_else(|| old.velocity.lerp(moved / step, weight), Vec3::from);
-        new.angular_velocity =
-            state.angular_velocity.map_or_else(|| old.angular_velocity.lerp(turned / step, weight), Vec3::from);
+        [new.velocity, new.angular_velocity] = [(old.velocity, along), (old.angular_velocity, about)]
+            .map(|(old, new)| if new.is_given { new.rate } else { old.lerp(new.rate, weight) });
+        self.is_velocity_given = along.is_given;
 
         // An estimated velocity exists only from the second state, so the first change in it means nothing.
         if self.seen == 1 && state.velocity.is_none() {
@@ -144,7 +217,7 @@ impl Tracker {
             motion.trend = new.velocity - self.mean_velocity;
             self.note_laws(&before, acceleration, step, state.angular_velocity.is_some());
         }
-        self.note_stillness(step, moved.length().max(turned.length()) <= STILL_SPEED * step);
+        self.note_stillness(step, along.moved.max(about.moved) <= STILL_SPEED * step);
         self.step = step;
         self.seen = (self.seen + 1).min(3);
     }
@@ -153,14 +226,16 @@ impl Tracker {
     pub(crate) fn restart(&mut self, time: Time, placement: &Placement, state: &State, windows: &Windows) {
         self.reset();
         self.observe(time, &state.with_velocity(placement.velocity()), windows);
-        self.motion.placement.angular_velocity = placement.angular_velocity;
+        (self.motion.placement.angular_velocity, self.given[1]) =
+            (placement.angular_velocity, placement.angular_velocity);
     }
 
     fn start(&mut self, state: &State) {
         let placement = &mut self.motion.placement;
         placement.velocity = state.velocity.map_or(Vec3::ZERO, Vec3::from);
         placement.angular_velocity = state.angular_velocity.map_or(Vec3::ZERO, Vec3::from);
-        self.mean_velocity = placement.velocity;
+        (self.mean_velocity, self.is_velocity_given) = (placement.velocity, state.velocity.is_some());
+        self.filters = RateFilter::pair();
         (self.motion.acceleration, self.motion.trend, self.last_acceleration) = (Vec3::ZERO, Vec3::ZERO, Vec3::ZERO);
         self.law_held_for = [f32::INFINITY, 0.0, 0.0];
         (self.seen, self.step, self.still_for) = (1, 0.0, None);

@@ -14,3 +14,4 @@ pub use self::features::{CONTEXT, SampleFeatures};
 pub use self::history::HISTORY;
 pub(crate) use self::history::{History, Point, RECENT_US};
 pub use self::model::{SampleModel, TERMS};
+pub(crate) use self::trend::kept_of_flick;

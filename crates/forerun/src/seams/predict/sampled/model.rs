@@ -8,7 +8,7 @@ use super::features::SampleFeatures;
 use super::history::History;
 use crate::seams::predict::Workspace;
 use crate::values::course::Course;
-use crate::values::{Curve, Placement};
+use crate::values::{Curve, Freedom, Placement};
 
 /// The vectors that make a curve's position, or its rotation: the offset from the sample, the four rates of a
 /// course, and the three terms of its lead-in.
@@ -47,6 +47,7 @@ impl History {
     pub fn curve(mut self, model: Option<&SampleModel>, workspace: &mut Workspace) -> Curve {
         if model.is_none() {
             self.estimate();
+            self.trends[1].hedge(self.freedom == Freedom::Look);
         }
         let span = model.map_or(1.0, |model| model.span);
         let mut terms = self.terms(span);

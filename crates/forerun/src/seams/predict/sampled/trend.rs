@@ -5,7 +5,10 @@ use glam::Vec3;
 use super::history::HISTORY;
 use super::model::TERMS;
 use crate::values::course::{Course, RATE_SHARES};
+use crate::values::math::limited;
 
+/// Half of a sudden turn of this many radians a second is carried on, and less of a faster one.
+const FLICK: f32 = 7.0;
 /// Rounding moves one pose against another by up to about this many steps.
 const ROUNDING: f32 = 0.9;
 /// The share that is carried on of an acceleration that shows only over all three gaps.
@@ -35,9 +38,9 @@ pub(crate) struct Trend {
     revision: Vec3,
 }
 
-/// Each axis of `value`, kept between zero and that of `limit`.
-fn limited(value: Vec3, limit: Vec3) -> Vec3 {
-    value.max(limit.min(Vec3::ZERO)).min(limit.max(Vec3::ZERO))
+/// The share of a sudden spin that is carried on.
+pub(crate) fn kept_of_flick(spin: Vec3) -> f32 {
+    (1.0 + spin.length() / FLICK).recip()
 }
 
 impl Trend {
@@ -88,6 +91,17 @@ impl Trend {
         let rounded = (1.0 + misfit * misfit * (4.0 * step * step).recip()).recip();
         let (bend, revision) = (changes[0] - jerk * rounded / 2.0, 0.15 * misfit * rounded * moving);
         *self = Self { chords, changes, rate, acceleration, fleeting, bend, revision };
+    }
+
+    /// For drawing a rotation: a fast turn that has not lasted is a flick, and is carried on only a little. Aim has no
+    /// inertia, so any turn of it may be one.
+    pub(super) fn hedge(&mut self, is_aim: bool) {
+        let lasting = if is_aim { Vec3::ZERO } else { self.chords.into_iter().fold(self.rate, limited) };
+        let sudden = self.rate - lasting;
+        let kept = kept_of_flick(sudden);
+        self.rate = lasting + sudden * kept;
+        let braking = Vec3::select((self.acceleration * self.rate).cmplt(Vec3::ZERO), self.acceleration, Vec3::ZERO);
+        self.acceleration = braking.lerp(self.acceleration, kept);
     }
 
     /// The terms of the curve through poses that were `gaps` apart.

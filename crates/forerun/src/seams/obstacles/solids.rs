@@ -5,7 +5,7 @@ use glam::{Quat, Vec2, Vec3};
 use super::Surface;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Shape {
+pub(super) enum Solid {
     Sphere {
         radius: f32,
     },
@@ -25,7 +25,7 @@ pub(super) enum Shape {
     },
 }
 
-impl Shape {
+impl Solid {
     /// The corners of a box that holds the shape.
     pub fn bounds(&self) -> [Vec3; 2] {
         let reach = match *self {
