@@ -2,9 +2,11 @@
 // set to a toolchain with that target. FORERUN_PAPERS=1 adds the models of `forerun fit --papers`.
 
 import { execFileSync, spawnSync } from "node:child_process";
-import { copyFileSync, mkdirSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+
+import binaryen from "binaryen";
 
 const TARGET = "wasm32-unknown-unknown";
 /** These only read a profile or write a recording, so their speed does not matter. */
@@ -22,13 +24,23 @@ const settings = [
   ...FASTEST.map((name) => `package.${name}.opt-level=2`),
 ];
 /** The last step runs the optimiser for speed, but is held to size, except that it unrolls short loops. */
-const LLVM = ["-inline-threshold=15", "-unroll-optsize-threshold=150", "-force-attribute=optsize"];
+const LLVM = ["-unroll-optsize-threshold=150", "-force-attribute=optsize"];
 /** Stripping removes the list of features that the module uses, so Binaryen has to be told them. */
 const FEATURES = ["simd", "bulk-memory", "nontrapping-float-to-int", "sign-ext", "multivalue", "reference-types"];
-const WASM_OPT = ["-Oz", "--one-caller-inline-max-function-size=20", ...FEATURES.map((name) => `--enable-${name}`)];
+const WASM_OPT = [
+  "-Oz",
+  "-Oz",
+  "--one-caller-inline-max-function-size=20",
+  ...FEATURES.map((name) => `--enable-${name}`),
+];
+/** A panic ends in a trap, and there is nowhere to print its message. So these need do no more than trap. */
+const PANICS = /^_ZN4core(9panicking|.*_fail(ed)?17h)|^_ZN5alloc.*(handle_alloc_error|capacity_overflow)/;
 const flags = [
   "-Ctarget-feature=+simd128",
-  "-Cstrip=symbols",
+  "-Cstrip=debuginfo",
+  // Otherwise every small vector operation is copied to wherever it is used.
+  "-Cllvm-args=-inlinehint-threshold=40",
+  "-Cllvm-args=-inline-threshold=15",
   "-Clink-arg=--compress-relocations",
   // A game's collision query is added to the table.
   "-Clink-arg=--export-table",
@@ -66,5 +78,17 @@ const dist = resolve(import.meta.dirname, "../dist");
 mkdirSync(dist, { recursive: true });
 const built = files.findLast((file) => file.endsWith(".wasm"));
 const wasmOpt = resolve(import.meta.dirname, "../node_modules/binaryen/bin/wasm-opt");
-execFileSync(process.execPath, [wasmOpt, ...WASM_OPT, built, "-o", join(dist, "forerun.wasm")], { stdio: "inherit" });
+const wasm = join(dist, "forerun.wasm");
+writeFileSync(wasm, withBarePanics(readFileSync(built)));
+execFileSync(process.execPath, [wasmOpt, ...WASM_OPT, wasm, "-o", wasm], { stdio: "inherit" });
 for (const licence of ["LICENSE-APACHE", "LICENSE-MIT"]) copyFileSync(join(root, licence), join(dist, licence));
+
+function withBarePanics(bytes) {
+  const module = binaryen.readBinary(bytes);
+  module.setFeatures(binaryen.Features.SIMD128 | binaryen.Features.BulkMemory | binaryen.Features.BulkMemoryOpt);
+  for (let index = 0; index < module.getNumFunctions(); index++) {
+    const found = module.getFunctionByIndex(index);
+    if (PANICS.test(binaryen.Function.getName(found))) binaryen.Function.setBody(found, module.unreachable());
+  }
+  return module.emitBinary();
+}

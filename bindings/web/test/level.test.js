@@ -16,7 +16,7 @@ function falling(settings = config) {
   sender.addViewer(1);
   sender.spawn(0, 7, "crate", { position: [5, 4, 1], velocity: [0, -5, 0] });
   sender.tick(0);
-  receiver.receive(0, sender.packet(1));
+  receiver.receive(0, sender.packets(1)[0]);
   return receiver;
 }
 

@@ -35,7 +35,10 @@ fn what_a_fixed_step_moves_is_dated_by_that_step() {
     let before = entities.map(|entity| updates(&rig, entity));
     rig.run(3.0);
     let [plain, marked, misdated] = [0, 1, 2].map(|n| updates(&rig, entities[n]) - before[n]);
-    assert!(plain <= 3 && marked <= 4 && misdated > 2 * plain.max(marked).max(1), "{plain}, {marked} and {misdated} updates");
+    assert!(
+        plain <= 3 && marked <= 4 && misdated > 2 * plain.max(marked).max(1),
+        "{plain}, {marked} and {misdated} updates"
+    );
 }
 
 #[test]

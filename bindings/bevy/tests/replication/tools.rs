@@ -35,7 +35,8 @@ fn a_level_keeps_replicas_out_even_after_a_reconnect() {
     rig.connect(0);
     let ball = rig.spawn(Path(|seconds| Transform::from_xyz(9.9 - (20.0 * (seconds % 2.0 - 1.0)).abs(), 0.0, 0.0)));
     rig.run(0.5);
-    let [inside, unaided] = [0, 1].map(|client| rig.mean(4.0, |rig| (rig.drawn(client, ball).translation.x - 10.0).max(0.0)));
+    let [inside, unaided] =
+        [0, 1].map(|client| rig.mean(4.0, |rig| (rig.drawn(client, ball).translation.x - 10.0).max(0.0)));
     assert!(inside == 0.0 && unaided > 0.0, "{inside} against {unaided}");
 }
 
