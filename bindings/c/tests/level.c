@@ -30,7 +30,7 @@ static uint32_t ask_plane(void *context, double x, double y, double z, double re
 }
 
 /* Gives a floor at a height of 1 m, from -2 to 6 m along X and from 10 to 14 m across. */
-static void give_floor(forerun_config *config, forerun_receiver *receiver, const engine *game, int form, plane *ground) {
+static void give_floor(forerun_config *config, forerun_receiver *receiver, const engine *game, int form, plane *own) {
     const double metre = 1 / game->metres_per_unit;
     forerun_level *level;
     OK(forerun_level_new(config, &level));
@@ -52,7 +52,7 @@ static void give_floor(forerun_config *config, forerun_receiver *receiver, const
     }
     OK(forerun_receiver_set_level(receiver, form == NOTHING ? NULL : level));
     forerun_level_free(level);
-    if (form == QUERY) OK(forerun_receiver_set_level_query(receiver, ask_plane, ground));
+    if (form == QUERY) OK(forerun_receiver_set_level_query(receiver, ask_plane, own));
 }
 
 /* The lowest that the middle of a crate is drawn, in metres, when the news of its landing is late. */

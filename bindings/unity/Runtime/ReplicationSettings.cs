@@ -21,6 +21,8 @@ namespace Forerun
         [Tooltip("Seconds behind the present that clients draw. 0 predicts the present, and -1 is automatic.")]
         public float delay;
 
+        private float Radians => angleTolerance * Mathf.Deg2Rad;
+
         /// <summary>Override it to add kinds, shapes, tiers or extra numbers.</summary>
         public virtual ConfigOptions CreateOptions() => new ConfigOptions(Axes.Unity)
         {
@@ -28,7 +30,7 @@ namespace Forerun
             // Leaves room for the transport's own headers in a datagram of 1,200 bytes.
             PacketSize = 1100,
             Replication = string.IsNullOrEmpty(preset)
-                ? new Replication { Tolerance = tolerance, AngleTolerance = angleTolerance * Mathf.Deg2Rad, Delay = delay }
+                ? new Replication { Tolerance = tolerance, AngleTolerance = Radians, Delay = delay }
                 : new Replication { Preset = preset },
         };
     }

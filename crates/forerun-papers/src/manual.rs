@@ -9,6 +9,7 @@ macro_rules! pages {
 pages! {
     readme: "README.md",
     avatars: "docs/avatars.md",
+    believable_motion: "docs/believable-motion.md",
     compare: "docs/compare.md",
     fitting: "docs/fitting.md",
     inference: "docs/inference.md",

@@ -5,8 +5,8 @@ use std::fs;
 use crate::folder::Folder;
 
 /// A floor at a height of 1 m, as Blender writes it.
-const FLOOR: &str = "mtllib absent.mtl\no Plane\nv -50 1 50\nv 50 1 50\nv 50 1 -50\nv -50 1 -50\nvn 0 1 0\nusemtl stone\n\
-    s 0\nf 1//1 2//1 3//1 4//1\n";
+const FLOOR: &str = "mtllib absent.mtl\no Plane\nv -50 1 50\nv 50 1 50\nv 50 1 -50\nv -50 1 -50\nvn 0 1 0\n\
+    usemtl stone\ns 0\nf 1//1 2//1 3//1 4//1\n";
 
 /// One after another, they drop 12 m onto that floor and are gone. Each lands far from those before.
 fn with_drops() -> Folder {

@@ -187,8 +187,8 @@ impl Replication {
 
     /// The shape that receivers keep out of their [level](crate::Receiver::set_level).
     ///
-    /// The default is [`Shape::default`], or for a kind with [`obstacles`](Self::obstacles) the outline that its profile
-    /// learned from contacts, if it has one.
+    /// The default is [`Shape::default`], or for a kind with [`obstacles`](Self::obstacles) the outline that its
+    /// profile learned from contacts, if it has one.
     pub fn shape(mut self, shape: Shape) -> Self {
         self.shape = Some(shape);
         self

@@ -142,7 +142,7 @@ impl Ground {
         height
     }
 
-    /// The likeliest floor under `position` that is no higher than `top`. Where none is known, it is the replica's `own`.
+    /// The likeliest floor near `position` that is no higher than `top`, or failing that the replica's `own`.
     pub fn floor(&self, position: DVec3, top: f32, own: Option<f32>, kind: Kind, rules: &KindRules) -> Option<f32> {
         let known = &self.kinds[rules.index];
         let map = known.map.map(|index| &rules.floors[index]);

@@ -73,7 +73,7 @@ impl Restraint {
         let Knowledge { heard, vouched, .. } = context.knowledge;
         let lately = heard.min(path.bounds.reach).max(heard.plus_micros(-LONGEST_STOP_US));
         let has_swerved = self.swerved.is_some_and(|time| lately.secs_since(time) < SWERVED_S);
-        // After a gap, a doubtful guess from before it goes no further until the sender has mended it or vouched for it.
+        // After a gap, a doubtful guess from before it goes no further until the sender mends it or vouches for it.
         let is_doubtful = last.is_some() && (path.curve.is_inferred() || has_swerved) && vouched < heard;
         let is_stopped = is_doubtful && context.time.plus_micros(NEAR_REACH_US) > path.bounds.reach;
         let reach = if is_stopped { path.bounds.reach } else { reach(path, has_swerved, context) };

@@ -10,7 +10,7 @@ use crate::values::math::{rotation, rotation_between, share};
 
 /// The time constant, in seconds, with which an entity that was blocked catches up.
 const CATCH_UP_S: f32 = 0.08;
-/// An entity that is held back by its whole radius for this many seconds is on the wrong side of an obstacle, and jumps.
+/// An entity that is held back by its radius for this many seconds is on the wrong side of an obstacle, and jumps.
 const MAX_STUCK_S: f32 = 1.0;
 const MAX_STRIDES: f32 = 256.0;
 /// Enough to get out of a corner between three obstacles.
@@ -28,7 +28,7 @@ pub(crate) trait Outline: Debug + Send + Sync {
     fn way_out(&self, pose: &Placement, obstacles: &dyn Obstacles) -> Vec3;
 }
 
-/// The distance to the nearest surface, and its normal. The answer comes from the game, so it is not trusted to be finite.
+/// The distance to the nearest surface, and its normal. The game's answer is not trusted to be finite.
 pub(super) fn nearest(obstacles: &dyn Obstacles, point: DVec3, reach: f32) -> Option<(f32, Vec3)> {
     let Surface { distance, normal } = obstacles.nearest(point.into(), reach)?;
     Some((distance.max(-reach), Vec3::from(normal).try_normalize()?)).filter(|_| distance <= reach)

@@ -10,7 +10,8 @@ use crate::values::state::{MAX_POSITION, MAX_VALUE};
 /// Triangles whose distances differ by less than this, in metres, share the nearest edge or corner.
 const TIE: f32 = 1e-4;
 
-/// Static meshes, height fields and simple shapes. A query allocates nothing, and its cost grows with the logarithm of their number.
+/// Static meshes, height fields and simple shapes. A query allocates nothing, and its cost grows with the logarithm of
+/// their number.
 ///
 /// ```
 /// use forerun::obstacles::{Obstacles, Scenery};

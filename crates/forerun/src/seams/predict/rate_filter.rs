@@ -147,11 +147,8 @@ impl RateFilter {
         }
         // A step shows up to a frame after it was made, so steps are taken to be evenly spaced.
         let seen = if is_step { held + step } else { step };
-        self.usual_hold = self.usual_hold.min(if self.stepped_for > 0.0 {
-            LONGEST_STEP_S / f32::from(self.since_step.max(1))
-        } else {
-            0.0
-        });
+        let longest_hold = if self.stepped_for > 0.0 { LONGEST_STEP_S } else { 0.0 };
+        self.usual_hold = self.usual_hold.min(longest_hold / f32::from(self.since_step.max(1)));
         self.interval = if self.stepped_for > 0.0 { step + self.usual_hold } else { seen };
         self.lateness = ((self.lateness + seen - self.interval) * (1.0 - share(seen, WINDOW_S))).clamp(-step, step);
 
