@@ -16,10 +16,10 @@ const AGREEMENT: f32 = 0.5;
 const FOOTFALLS: f32 = 32.0;
 /// A floor is looked for this many cells to each side. Each metre that it is down counts as so many to the side.
 const AROUND: i32 = 5;
-const DEPTH_WEIGHT: f32 = 0.2;
+const DEPTH_WEIGHT: f32 = 0.1;
 const NO_FLOOR: f32 = f32::NEG_INFINITY;
 /// Something that rises more metres than this is not likely to come down where it left.
-const JUMP: f32 = 3.0;
+const JUMP: f32 = 2.6;
 /// A view that dwells at least this steeply, and within so many radians of the steepest yet, has met its limit.
 const LEAST_LIMIT: f32 = 0.4;
 const NEAR_LIMIT: f32 = 0.2;

@@ -14,7 +14,7 @@ use crate::values::{Curve, Placement, Time};
 /// A floor holds for this long past the latency. By then a landing would have been heard of, even at its third try.
 const HOLD_S: f64 = 0.13;
 /// A sample may have passed its floor by so many times its lead, counting the age of its state and the floor's slope.
-const OVERRUN: f32 = 3.0;
+const OVERRUN: f32 = 2.2;
 /// What lands may jump again at once, so it is held above the floor by this many seconds of its fall.
 const HOVER_S: f32 = 0.012;
 /// When packets stop, an inferred curve goes on for this long and so many of its last gap, before it slows to a stop.

@@ -212,7 +212,9 @@ pub(super) fn infer(
     let is_aliased = [miss.angular_velocity, motion.placement.angular_velocity]
         .iter()
         .all(|spin| spin.length() * history.gaps[0] > PI);
-    let is_impact = is_velocity_given && miss.velocity.length() > IMPACT * rules.settings.tolerance;
+    // With a delay, ticks may be far apart, and a wrong velocity then does more harm.
+    let wait = 1.0 + rules.hidden_latency * (30.0 * history.gaps[0] - 1.0).clamp(0.0, 3.0);
+    let is_impact = is_velocity_given && miss.velocity.length() * wait > IMPACT * rules.settings.tolerance;
     // Samples would round off the corner at the end of a long straight.
     let was_carried = !stream.latest.curve.is_inferred();
     let is_corner = was_carried && miss.velocity.length() > CORNER * tolerances[0];

@@ -14,6 +14,8 @@ const SHORTEST_S: f32 = 0.05;
 const LONGEST_S: f32 = 0.12;
 /// About a frame.
 const IMPACT_S: f32 = 0.02;
+/// Of a smaller change of velocity, as much is eased into as the firmness gives in this long.
+const EASED_S: f32 = 0.009;
 /// An entity that is drawn ahead of its path slows down rather than reverses, unless that would take longer than this.
 const LONGEST_WAIT_S: f32 = 0.6;
 /// A dip or a swerve shows more in smooth motion. So the softer a blender is than this, the smaller a share of the
@@ -60,9 +62,9 @@ impl Blender for Smooth {
             position.offset += jump.position;
             // A larger change of velocity is an impact. Easing into that would carry the entity further off, so it is
             // applied at once. So is a start from rest, which would begin as a crawl.
-            let is_start = (target.velocity + jump.velocity).length() < 0.2 * target.velocity.length();
+            let is_start = (target.velocity + jump.velocity).length() < 0.02 * target.velocity.length();
             if jump.velocity.length() <= self.firmness * IMPACT_S && !is_start {
-                position.rate += jump.velocity;
+                position.rate += jump.velocity.clamp_length_max(self.firmness * EASED_S);
             }
             position.remaining = position.shortest(self.firmness).clamp(SHORTEST_S, LONGEST_S);
             let wait = position.without_reversing(target.velocity);

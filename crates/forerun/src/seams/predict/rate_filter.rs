@@ -27,7 +27,7 @@ const AGILITY: f32 = 100.0;
 /// A spin may be further off, since games often give only a rough one.
 const DRIFT_S: f32 = 0.15;
 const DRIFT_SHARES: [f32; 2] = [0.15, 0.5];
-const DRIFT_TOLERANCES: f32 = 0.5;
+const DRIFT_TOLERANCES: f32 = 0.8;
 /// A steady motion of fewer tolerances a second than this, for this long, is too slow for the usual grid to show.
 const SLOW: f32 = 2.0;
 const SLOW_AFTER_S: f32 = 0.4;
