@@ -135,8 +135,16 @@ fn reach(path: &Path, has_swerved: bool, DrawContext { knowledge, lead_s, rules,
         None if rules.hidden_latency == 0.0 && *lead_s >= 0.0 => return Time::MAX,
         None => longest_s,
     };
+    let from = knowledge.heard.max(path.curve.start());
+    // A swerve looks like an acceleration, which must not take it further than its speed would.
+    let mut slowed = 1.0;
+    if has_swerved && *lead_s < 0.0 && path.curve.is_inferred() {
+        let times = [path.curve.start(), from.plus_micros((1e6 * coast_s) as i64)];
+        let [first, last] = times.map(|time| path.curve.at(time).velocity.length());
+        slowed = if last > first { (first / last).max(0.5) } else { 1.0 };
+    }
     let ahead_s = if *lead_s >= 0.0 { lead_s + PRESENT_COAST_S } else { 0.0 };
-    knowledge.heard.max(path.curve.start()).plus_micros((1e6 * (coast_s + ahead_s)) as i64)
+    from.plus_micros((1e6 * (coast_s * slowed + ahead_s)) as i64)
 }
 
 /// Keeps a view level, and within the pitches that its kind has been known to reach.

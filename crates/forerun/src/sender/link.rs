@@ -16,7 +16,6 @@ use crate::values::stats::SentCounters;
 
 /// After this many losses in a row the receiver may lack the baseline, so the history starts again with a whole update.
 const MOST_LOSSES: u8 = 4;
-const QUICK_REPEATS: u8 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Visibility {
@@ -217,24 +216,22 @@ impl Link {
         info(drawn).is_none_or(|before| sample.time_ms - before.time_ms > longest_gap_ms(&before))
     }
 
-    /// Notes an entry. `repeats` says when to repeat a first, a second and a later sending. An urgent entry first
-    /// goes again in the ticks just after `urgent`, without waiting to hear whether it arrived.
+    /// Notes an entry. `repeats` says when to repeat a first, a second and a later sending. Before those, it goes
+    /// again in so many `quick` ticks after this one, without waiting to hear whether it arrived.
     #[inline]
     pub fn note_sent(
         &mut self,
         update: Option<UpdateId>,
         repeats: [WrappingMillis; 3],
-        urgent: Option<WrappingMillis>,
+        (quick, now): (u8, WrappingMillis),
         expects_ack: bool,
     ) {
         if update.is_some() && update != self.sent {
             (self.sent, self.sends) = (update, 0);
         }
         (self.in_flight, self.sends) = (self.in_flight + u16::from(expects_ack), self.sends.saturating_add(1));
-        self.timer = Timer::repeat_at(match urgent {
-            Some(now) if self.sends <= QUICK_REPEATS => now,
-            _ => repeats[usize::from(self.sends - 1 - urgent.map_or(0, |_| QUICK_REPEATS - 1)).min(2)],
-        });
+        let unhurried = usize::from(self.sends.saturating_sub(quick.max(1))).min(2);
+        self.timer = Timer::repeat_at(if self.sends <= quick { now } else { repeats[unhurried] });
     }
 
     /// Notes what became of its oldest entry in flight, which had this update.

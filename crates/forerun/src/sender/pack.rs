@@ -23,6 +23,8 @@ use crate::values::stats::Counters;
 use crate::values::time_scale::TimeScale;
 use crate::values::{Time, ViewerId};
 
+/// An urgent entry goes again in so many of the very next ticks, or fewer if it is a sample, which another will follow.
+const QUICK_REPEATS: [u8; 2] = [3, 1];
 /// While bytes are short, a packet waits until it can be this many times the size of its headers.
 const WORTH_A_HEADER: f32 = 6.0;
 
@@ -317,8 +319,10 @@ impl PacketBuilder<'_> {
                     entity.ended_ms.is_some() && Tier::is_end_urgent(entity, world.config.rules(entity.rules))
                 }
             };
-            let urgent = (is_urgent && viewer.pressure.is_none()).then_some(sent);
-            link.note_sent(update, repeats[usize::from(info.is_inferred)], urgent, !is_one_way);
+            let is_followed = info.is_inferred && link.visibility() == Visibility::Shown;
+            let quick =
+                if is_urgent && viewer.pressure.is_none() { QUICK_REPEATS[usize::from(is_followed)] } else { 0 };
+            link.note_sent(update, repeats[usize::from(info.is_inferred)], (quick, sent), !is_one_way);
             if !is_one_way {
                 viewer.delivery.note_entry(SentEntry { slot, update });
             }

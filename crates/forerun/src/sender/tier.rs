@@ -74,8 +74,9 @@ impl<'a> Tier<'a> {
         let in_tolerances = |position: Vec3, rotation: Vec3| {
             (position.length() / settings.tolerance).max(rotation.length() / settings.angle_tolerance) / factor
         };
-        // While it is being sampled, the next sample is as good as a repeat. After a stop there is none.
-        let (large, spin_s) = if tracker.is_still() { (LARGE[1], REPAIR_S) } else { (LARGE[0], 0.0) };
+        // In motion another sample soon follows, and a delay leaves time for it. After a stop there is none.
+        let in_motion = LARGE[0] * (1.0 + rules.hidden_latency);
+        let (large, spin_s) = if tracker.is_still() { (LARGE[1], REPAIR_S) } else { (in_motion, 0.0) };
         let if_lost =
             in_tolerances(miss.position + miss.velocity * REPAIR_S, miss.rotation + miss.angular_velocity * spin_s);
         let error = Miss {
