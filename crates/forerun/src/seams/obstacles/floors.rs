@@ -88,6 +88,7 @@ pub struct FloorMap {
 
 impl FloorMap {
     /// From each floor's cell and height in metres, in order of cell.
+    #[cfg(feature = "fitting")]
     pub fn new(floors: impl Iterator<Item = (Cell, f32)>) -> Self {
         let (cells, heights) = floors.map(|(cell, height)| (cell.0, (height * UNITS_PER_METRE).round() as i32)).unzip();
         Self { cells, heights }
