@@ -103,7 +103,6 @@ fn no_frame_is_inside_a_level_of_stairs_and_walls_at_heavy_loss() {
             let errors = || frames().map(|(id, sample)| sample.error(&runners[id as usize]));
             (worst(depths), mean(errors()), worst(errors()))
         });
-        println!("LEVEL {variant:?} {free:.3?} {solids:.3?} {meshes:.3?}");
         assert_at_least("depth with no level", free.0, 0.1);
         for (depth, mean_error, worst_error) in [solids, meshes] {
             assert_at_most("depth", depth, 0.02);

@@ -38,8 +38,6 @@ pub(crate) struct KindRules {
     pub blender: Arc<dyn Blender>,
     /// Whether the blender may ask for the update before the one drawn. The default one does not.
     pub looks_back: bool,
-    /// Whether receivers keep its guesses to what is likely. A published blender, or a game's own, is left as it is.
-    pub is_restrained: bool,
     pub floors: Arc<Vec<FloorMap>>,
     pub outline: Box<dyn Outline>,
     pub codec: KindCodec,
@@ -102,7 +100,6 @@ impl KindRules {
             prediction,
             blender,
             looks_back,
-            is_restrained: !looks_back,
             floors: sections.get(&FLOORS).cloned().unwrap_or_default(),
             outline: hull.unwrap_or_else(|| Box::new(settings.shape.unwrap_or_default().spheres())),
             codec: KindCodec { tuning, entropy, extras: settings.extras.clone(), own_parts, sample, model },
@@ -110,6 +107,11 @@ impl KindRules {
             rewind_bound: settings.rewind_bound.unwrap_or(REWIND_BOUNDS[usize::from(delay_s >= ARRIVAL_S)]),
             beat: Duration::from_secs_f32(if is_sampled { (BEAT_SHARE * delay_s).min(LONGEST_BEAT_S) } else { 0.0 }),
         })
+    }
+
+    /// Whether receivers keep its guesses to what is likely. A published blender, or a game's own, is left as it is.
+    pub fn is_restrained(&self) -> bool {
+        !self.looks_back
     }
 
     /// How far ahead of their states its samples are.

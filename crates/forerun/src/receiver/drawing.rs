@@ -51,6 +51,11 @@ impl DrawContext<'_> {
         // A sample may be waiting for its beat.
         (self.knowledge.vouched - self.rules.beat).min(self.time).max(curve.start())
     }
+
+    /// The first and the last pose on `path` that are not guesses.
+    pub fn known_poses(&self, path: &Path) -> [Placement; 2] {
+        [path.curve.origin(), path.next.map_or_else(|| path.at(self.vouched(&path.curve)), |(_, next)| next)]
+    }
 }
 
 /// The parts of an update's identity that drawing reads.
@@ -170,7 +175,7 @@ impl DrawState {
 
     /// Bounds the path for this frame. `last` is where it was drawn in the frame before, unless it is new.
     fn restrain(&mut self, last: Option<Placement>, context: &DrawContext<'_>) {
-        if context.rules.is_restrained {
+        if context.rules.is_restrained() {
             // A level knows better than any memory of floors.
             let has_floors = self.segment.meta.parent.is_none() && context.level.shared.is_none();
             self.segment.path.bounds = self.restraint.bounds(&self.segment.path, last.as_ref(), has_floors, context);
@@ -263,10 +268,9 @@ impl DrawState {
             if !context.level.is_empty() && self.world.is_finite() {
                 let (outline, obstacles, settings) = (&*rules.outline, &context.level, &rules.settings);
                 let truths = || {
-                    let known = path.next.map_or_else(|| path.at(context.vouched(&path.curve)), |(_, next)| next);
                     let in_world = |local: Placement| parent.map_or(local, |parent| local.on(parent));
                     // Nothing is ever inside obstacles that were given for its own kind.
-                    obstacles.own.is_none().then(|| [path.curve.origin(), known].map(in_world))
+                    obstacles.own.is_none().then(|| context.known_poses(path).map(in_world))
                 };
                 let clearance = Clearance {
                     outline,

@@ -63,7 +63,7 @@ impl FramePass<'_> {
                 let motion = replica.timeline.update(0).motion(&rules.codec);
                 (motion.time, motion.placement)
             };
-            let (time, is_last) = match rules.is_restrained && !is_paused {
+            let (time, is_last) = match rules.is_restrained() && !is_paused {
                 true => replica.own_time(time, &rules.settings, first),
                 false => (time, false),
             };

@@ -159,14 +159,14 @@ impl Receiver {
                 let is_newest = is_first || Some(predicted.update.time_ms) > timeline.time_ms(timeline.newest());
                 timeline.insert(predicted, packed, packet, baseline_ms, drawn, &mut self.timeline_room);
                 timeline.infer_newest(&rules.codec, workspace);
-                if rules.is_restrained && is_newest {
+                if rules.is_restrained() && is_newest {
                     self.ground.note(&mut replica.foothold, predicted, rules);
                 }
                 let is_born = self.connection.as_mut().filter(|_| is_first).is_some_and(|open| {
                     open.births.is_birth(predicted.update.identity.life, Time::from_millis(header.game_ms()))
                         && open.opened < predicted.update.time()
                 });
-                if rules.is_restrained && is_born && !predicted.update.choice.curve.is_inferred() {
+                if rules.is_restrained() && is_born && !predicted.update.choice.curve.is_inferred() {
                     replica.lag = Lag::Unborn;
                 }
             }

@@ -153,8 +153,8 @@ pub(super) fn level_view(drawn: &mut Placement, path: &Path, context: &DrawConte
     let (wanted, is_up) = (atan2(forward.y, up.y), forward.y > 0.0);
     let limit = context.ground.pitch_limits(context.rules)[usize::from(is_up)].filter(|&limit| wanted.abs() > limit);
     let vouched = || {
-        let known = path.next.map_or_else(|| path.at(context.vouched(&path.curve)), |(_, next)| next);
-        pitch(known.orientation).abs().max(pitch(path.curve.origin().orientation).abs())
+        let [first, last] = context.known_poses(path).map(|known| pitch(known.orientation).abs());
+        last.max(first)
     };
     let most = limit.map_or(STEEPEST, |limit| limit.max(vouched()).min(STEEPEST));
     // Blending two views leaves a little roll, which would tilt a spectator's horizon.
