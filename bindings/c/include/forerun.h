@@ -194,7 +194,9 @@ typedef struct forerun_stats {
     double loss;
     /// The sum over every entity that it has carried.
     struct forerun_entity_stats entities;
-    uint64_t reserved[6];
+    /// How often the two ends were found to hold different histories, which was then mended.
+    uint64_t divergences;
+    uint64_t reserved[5];
 } forerun_stats;
 
 /// What it means that no update has come.
@@ -254,7 +256,7 @@ typedef struct forerun_forecast {
 /// The configured limit on entities is reached.
 #define FORERUN_ERROR_TOO_MANY_ENTITIES -9
 
-/// The packet is damaged, oversized or too late. It changed nothing: carry on.
+/// The packet is damaged, oversized or stray. Nothing in it was applied: carry on. A late packet is no error.
 #define FORERUN_ERROR_PACKET -10
 
 /// The two ends have different settings or wire formats, so no packet will be understood: disconnect.
@@ -263,7 +265,7 @@ typedef struct forerun_forecast {
 /// The token is older than the rewind window.
 #define FORERUN_ERROR_TOKEN_TOO_OLD -12
 
-/// The token names something that the viewer cannot have drawn.
+/// The token names something that the viewer cannot have drawn, or a pose too far from its true path.
 #define FORERUN_ERROR_TOKEN -13
 
 /// A recording could not be made or written.
@@ -547,19 +549,36 @@ forerun_status forerun_sender_set_interest(forerun_sender *sender, uint64_t view
 /// Shows an entity to a viewer whatever its interest.
 forerun_status forerun_sender_show(forerun_sender *sender, uint64_t viewer, uint64_t entity);
 
-/// Undoes forerun_sender_show.
+/// Undoes forerun_sender_show. Under FORERUN_INTEREST_EVERYTHING, it also leaves the entity out of that.
 forerun_status forerun_sender_hide(forerun_sender *sender, uint64_t viewer, uint64_t entity);
+
+/// Keeps an entity and all that rides on it from a viewer, whatever else would show it, until forerun_sender_reveal.
+forerun_status forerun_sender_conceal(forerun_sender *sender, uint64_t viewer, uint64_t entity);
+
+/// Undoes forerun_sender_conceal.
+forerun_status forerun_sender_reveal(forerun_sender *sender, uint64_t viewer, uint64_t entity);
 
 /// Limits the bytes sent to a viewer in any second, to 300 or more. Zero lifts the limit.
 forerun_status forerun_sender_set_budget(forerun_sender *sender, uint64_t viewer, uint32_t bytes_per_second);
 
 /// Lag compensation: rebuilds the pose that a viewer drew when it made `token`, and its time on the game clock.
+///
+/// An honest token can give FORERUN_ERROR_TOKEN, if the viewer drew the target far from its true path. So try
+/// forerun_sender_rewind_to_truth then.
 forerun_status forerun_sender_rewind(forerun_sender *sender,
                                      double now,
                                      uint64_t viewer,
                                      const struct forerun_token *token,
                                      struct forerun_pose *pose,
                                      double *drawn_time);
+
+/// As forerun_sender_rewind, but gives where the target really was at the drawn time, whatever pose the token claims.
+forerun_status forerun_sender_rewind_to_truth(forerun_sender *sender,
+                                              double now,
+                                              uint64_t viewer,
+                                              const struct forerun_token *token,
+                                              struct forerun_pose *pose,
+                                              double *drawn_time);
 
 /// Makes a receiver that has heard nothing.
 forerun_status forerun_receiver_new(forerun_config *config, forerun_receiver **receiver);

@@ -54,7 +54,9 @@ pub struct forerun_stats {
     pub loss: f64,
     /// The sum over every entity that it has carried.
     pub entities: forerun_entity_stats,
-    pub reserved: [u64; 6],
+    /// How often the two ends were found to hold different histories, which was then mended.
+    pub divergences: u64,
+    pub reserved: [u64; 5],
 }
 
 const _: () = assert!(size_of::<forerun_entity_stats>() == 64 && size_of::<forerun_stats>() == 160);
@@ -79,7 +81,8 @@ fn connection_out(stats: ConnectionStats, space: &Space) -> forerun_stats {
         jitter: stats.jitter.as_secs_f64(),
         loss: stats.loss.into(),
         entities: entity_out(stats.entities, space),
-        reserved: [0; 6],
+        divergences: stats.divergences.into(),
+        reserved: [0; 5],
     }
 }
 

@@ -33,13 +33,13 @@ pub const FORERUN_ERROR_ALREADY_SPAWNED: forerun_status = -7;
 pub const FORERUN_ERROR_UNKNOWN_VIEWER: forerun_status = -8;
 /// The configured limit on entities is reached.
 pub const FORERUN_ERROR_TOO_MANY_ENTITIES: forerun_status = -9;
-/// The packet is damaged, oversized or too late. It changed nothing: carry on.
+/// The packet is damaged, oversized or stray. Nothing in it was applied: carry on. A late packet is no error.
 pub const FORERUN_ERROR_PACKET: forerun_status = -10;
 /// The two ends have different settings or wire formats, so no packet will be understood: disconnect.
 pub const FORERUN_ERROR_MISMATCH: forerun_status = -11;
 /// The token is older than the rewind window.
 pub const FORERUN_ERROR_TOKEN_TOO_OLD: forerun_status = -12;
-/// The token names something that the viewer cannot have drawn.
+/// The token names something that the viewer cannot have drawn, or a pose too far from its true path.
 pub const FORERUN_ERROR_TOKEN: forerun_status = -13;
 /// A recording could not be made or written.
 pub const FORERUN_ERROR_IO: forerun_status = -14;

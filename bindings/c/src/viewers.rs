@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use forerun::{EntityId, Interest, Token, ViewerId};
+use forerun::{EntityId, Interest, Rewound, Sender, Time, Token, TokenError, ViewerId};
 
 use crate::arguments::{Buffer, array, required, time};
 use crate::handle::call;
@@ -106,10 +106,30 @@ pub extern "C" fn forerun_sender_show(sender: Option<&mut forerun_sender>, viewe
     call(sender, |end| Ok(end.sender.show(ViewerId(viewer), EntityId(entity))?))
 }
 
-/// Undoes forerun_sender_show.
+/// Undoes forerun_sender_show. Under FORERUN_INTEREST_EVERYTHING, it also leaves the entity out of that.
 #[unsafe(no_mangle)]
 pub extern "C" fn forerun_sender_hide(sender: Option<&mut forerun_sender>, viewer: u64, entity: u64) -> forerun_status {
     call(sender, |end| Ok(end.sender.hide(ViewerId(viewer), EntityId(entity))?))
+}
+
+/// Keeps an entity and all that rides on it from a viewer, whatever else would show it, until forerun_sender_reveal.
+#[unsafe(no_mangle)]
+pub extern "C" fn forerun_sender_conceal(
+    sender: Option<&mut forerun_sender>,
+    viewer: u64,
+    entity: u64,
+) -> forerun_status {
+    call(sender, |end| Ok(end.sender.conceal(ViewerId(viewer), EntityId(entity))?))
+}
+
+/// Undoes forerun_sender_conceal.
+#[unsafe(no_mangle)]
+pub extern "C" fn forerun_sender_reveal(
+    sender: Option<&mut forerun_sender>,
+    viewer: u64,
+    entity: u64,
+) -> forerun_status {
+    call(sender, |end| Ok(end.sender.reveal(ViewerId(viewer), EntityId(entity))?))
 }
 
 /// Limits the bytes sent to a viewer in any second, to 300 or more. Zero lifts the limit.
@@ -124,6 +144,9 @@ pub extern "C" fn forerun_sender_set_budget(
 }
 
 /// Lag compensation: rebuilds the pose that a viewer drew when it made `token`, and its time on the game clock.
+///
+/// An honest token can give FORERUN_ERROR_TOKEN, if the viewer drew the target far from its true path. So try
+/// forerun_sender_rewind_to_truth then.
 #[unsafe(no_mangle)]
 pub extern "C" fn forerun_sender_rewind(
     sender: Option<&mut forerun_sender>,
@@ -133,9 +156,34 @@ pub extern "C" fn forerun_sender_rewind(
     pose: Option<&mut MaybeUninit<forerun_pose>>,
     drawn_time: Option<&mut MaybeUninit<f64>>,
 ) -> forerun_status {
+    rewind_by(Sender::rewind, sender, now, viewer, token, pose, drawn_time)
+}
+
+/// As forerun_sender_rewind, but gives where the target really was at the drawn time, whatever pose the token claims.
+#[unsafe(no_mangle)]
+pub extern "C" fn forerun_sender_rewind_to_truth(
+    sender: Option<&mut forerun_sender>,
+    now: f64,
+    viewer: u64,
+    token: Option<&forerun_token>,
+    pose: Option<&mut MaybeUninit<forerun_pose>>,
+    drawn_time: Option<&mut MaybeUninit<f64>>,
+) -> forerun_status {
+    rewind_by(Sender::rewind_to_truth, sender, now, viewer, token, pose, drawn_time)
+}
+
+fn rewind_by(
+    rewind: fn(&Sender, Time, ViewerId, &Token) -> Result<Rewound, TokenError>,
+    sender: Option<&mut forerun_sender>,
+    now: f64,
+    viewer: u64,
+    token: Option<&forerun_token>,
+    pose: Option<&mut MaybeUninit<forerun_pose>>,
+    drawn_time: Option<&mut MaybeUninit<f64>>,
+) -> forerun_status {
     call(sender, |SenderState { sender, space, .. }| {
         let (pose, drawn_time) = (required(pose, "pose")?, required(drawn_time, "drawn_time")?);
-        let seen = sender.rewind(time(now)?, ViewerId(viewer), &Token::from_bytes(required(token, "token")?.bytes))?;
+        let seen = rewind(sender, time(now)?, ViewerId(viewer), &Token::from_bytes(required(token, "token")?.bytes))?;
         pose.write(forerun_pose::new(seen.entity, &seen.pose, space));
         drawn_time.write(seen.time.as_secs());
         Ok(())

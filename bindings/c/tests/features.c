@@ -89,6 +89,9 @@ static void a_shot_is_rewound_and_bytes_are_counted(void) {
     NEAR(drawn.position[2], 9.5, 0.15);
     NEAR(seen.position[2], drawn.position[2], 0.001);
     CHECK(seen.entity == 7 && seen_time == drawn_time);
+    OK(forerun_sender_rewind_to_truth(ends.sender, ends.now + 0.05, VIEWER, &token, &seen, &seen_time));
+    NEAR(seen.position[2], 9.5, 0.15);
+    CHECK(seen.position[2] != drawn.position[2] && seen_time == drawn_time);
     CHECK(forerun_sender_rewind(ends.sender, 9, VIEWER, &token, &seen, &seen_time) == FORERUN_ERROR_TOKEN_TOO_OLD);
 
     forerun_stats sent, heard;

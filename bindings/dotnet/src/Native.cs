@@ -205,10 +205,20 @@ namespace Forerun
         public static extern Status forerun_sender_hide(Handle sender, ulong viewer, ulong entity);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_sender_conceal(Handle sender, ulong viewer, ulong entity);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_sender_reveal(Handle sender, ulong viewer, ulong entity);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern Status forerun_sender_set_budget(Handle sender, ulong viewer, uint bytesPerSecond);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern Status forerun_sender_rewind(
+            Handle sender, double now, ulong viewer, in Token token, out EntityPose pose, out double drawnTime);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_sender_rewind_to_truth(
             Handle sender, double now, ulong viewer, in Token token, out EntityPose pose, out double drawnTime);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]

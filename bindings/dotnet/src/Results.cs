@@ -142,6 +142,8 @@ namespace Forerun
         public readonly double Loss;
         /// <summary>The sum over every entity that it has carried.</summary>
         public readonly EntityStats Entities;
-        private fixed ulong reserved[6];
+        /// <summary>How often the two ends were found to hold different histories, which was then mended.</summary>
+        public readonly ulong Divergences;
+        private fixed ulong reserved[5];
     }
 }

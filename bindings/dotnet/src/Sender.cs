@@ -109,9 +109,17 @@ namespace Forerun
         public void Show(ulong viewer, ulong entity) =>
             handle.Check(Native.forerun_sender_show(handle, viewer, entity));
 
-        /// <summary>Undoes <see cref="Show"/>.</summary>
+        /// <summary>Undoes <see cref="Show"/>, and leaves the entity out of an interest in everything.</summary>
         public void Hide(ulong viewer, ulong entity) =>
             handle.Check(Native.forerun_sender_hide(handle, viewer, entity));
+
+        /// <summary>Keeps an entity and all that rides on it from a viewer, whatever else would show it.</summary>
+        public void Conceal(ulong viewer, ulong entity) =>
+            handle.Check(Native.forerun_sender_conceal(handle, viewer, entity));
+
+        /// <summary>Undoes <see cref="Conceal"/>.</summary>
+        public void Reveal(ulong viewer, ulong entity) =>
+            handle.Check(Native.forerun_sender_reveal(handle, viewer, entity));
 
         /// <summary>Limits the bytes sent to a viewer in any second, to 300 or more. Zero lifts the limit.</summary>
         public void SetBudget(ulong viewer, int bytesPerSecond) =>
@@ -164,6 +172,13 @@ namespace Forerun
         /// <returns>Ok, or why the token was refused.</returns>
         public Status Rewind(double now, ulong viewer, in Token token, out EntityPose pose, out double drawnTime) =>
             handle.Judge(Native.forerun_sender_rewind(handle, now, viewer, token, out pose, out drawnTime));
+
+        /// <summary>Where a token's target really was at the drawn time, whatever pose the token claims.</summary>
+        /// <remarks>Try it when <see cref="Rewind"/> gives <see cref="Status.Token"/>, as an honest token can.</remarks>
+        /// <returns>Ok, or why the token was refused.</returns>
+        public Status RewindToTruth(
+            double now, ulong viewer, in Token token, out EntityPose pose, out double drawnTime) =>
+            handle.Judge(Native.forerun_sender_rewind_to_truth(handle, now, viewer, token, out pose, out drawnTime));
 
         /// <summary>The figures for one connection.</summary>
         public ConnectionStats GetStats(ulong viewer)

@@ -131,8 +131,15 @@ internal sealed class WrapperTests : IDisposable
             That(client.TryGetToken(5, out Token token));
             var bytes = new byte[Token.Size];
             token.Write(bytes);
-            BitConverter.GetBytes(3 * 4000).CopyTo(bytes, 16); // 3 m up
+            BitConverter.GetBytes((short)(3 * 2000)).CopyTo(bytes, 9); // 3 m up
             Equal(isAccepted, server.Rewind(0.1, Viewer, Token.Read(bytes), out _, out _) == Status.Ok);
+            Equal(Status.Ok, server.RewindToTruth(0.1, Viewer, Token.Read(bytes), out EntityPose truth, out _));
+            Near(0, truth.Position.Y, 0.001);
+            server.Conceal(Viewer, truth.Entity);
+            server.Tick(0.2);
+            while (server.TryGetPacket(Viewer, out var hiding)) Equal(Status.Ok, client.Receive(0.2, hiding));
+            client.Advance(0.2);
+            That(!client.TryGetPose(truth.Entity, out _) && server.GetStats(Viewer).Divergences == 0);
         }
     }
 

@@ -30,6 +30,9 @@ const FEATURES = ["simd", "bulk-memory", "nontrapping-float-to-int", "sign-ext",
 const WASM_OPT = [
   "-Oz",
   "-Oz",
+  // The first kilobyte is the far end of the stack, so small offsets can be folded into loads and stores.
+  "--low-memory-unused",
+  "--zero-filled-memory",
   "--one-caller-inline-max-function-size=20",
   ...FEATURES.map((name) => `--enable-${name}`),
 ];

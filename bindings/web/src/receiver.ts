@@ -55,7 +55,7 @@ export class Receiver extends Handle {
     this.#kindNames = config.kindNames;
   }
 
-  /** Takes a packet from the sender. One that is repeated or too old is ignored, and a damaged one throws. */
+  /** Takes a packet from the sender. One that is repeated or late is ignored, and a damaged one throws. */
   receive(now: number, packet: Bytes): void {
     const bytes = packetBytes(packet);
     this.check(wasm.forerun_receiver_receive(this.pointer, time(now), input.hold(bytes), bytes.length));

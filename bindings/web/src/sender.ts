@@ -123,9 +123,19 @@ export class Sender extends Handle {
     this.check(wasm.forerun_sender_show(this.pointer, id(viewer), id(entity)));
   }
 
-  /** Undoes {@link show}. */
+  /** Undoes {@link show}, and leaves the entity out of an interest in `"everything"`. */
   hide(viewer: Id, entity: Id): void {
     this.check(wasm.forerun_sender_hide(this.pointer, id(viewer), id(entity)));
+  }
+
+  /** Keeps an entity and all that rides on it from a viewer, whatever else would show it, until {@link reveal}. */
+  conceal(viewer: Id, entity: Id): void {
+    this.check(wasm.forerun_sender_conceal(this.pointer, id(viewer), id(entity)));
+  }
+
+  /** Undoes {@link conceal}. */
+  reveal(viewer: Id, entity: Id): void {
+    this.check(wasm.forerun_sender_reveal(this.pointer, id(viewer), id(entity)));
   }
 
   /** Limits the bytes sent to a viewer in any second, to 300 or more. `undefined` lifts the limit. */
@@ -172,15 +182,27 @@ export class Sender extends Handle {
     return this.get((out) => wasm.forerun_sender_game_time(this.pointer, time(now), out), readMilliseconds);
   }
 
-  /** Lag compensation: rebuilds what a viewer drew when its receiver made `token`. A false or old one throws. */
+  /**
+   * Lag compensation: rebuilds what a viewer drew when its receiver made `token`. A false or old one throws. So does an
+   * honest one that was drawn far from the true path, so after the code `"token"`, try {@link rewindToTruth}.
+   */
   rewind(now: number, viewer: Id, token: Bytes): Rewound {
+    return this.#rewind(wasm.forerun_sender_rewind, now, viewer, token);
+  }
+
+  /** As {@link rewind}, but gives where the target really was at the drawn time, whatever pose the token claims. */
+  rewindToTruth(now: number, viewer: Id, token: Bytes): Rewound {
+    return this.#rewind(wasm.forerun_sender_rewind_to_truth, now, viewer, token);
+  }
+
+  #rewind(call: typeof wasm.forerun_sender_rewind, now: number, viewer: Id, token: Bytes): Rewound {
     const claim = bytes(token, "token");
     if (claim.length !== c.TOKEN_SIZE) {
       throw new ForerunError("token", `a token has ${c.TOKEN_SIZE} bytes, not ${claim.length}`);
     }
     const pose = output.reserve(c.pose.SIZE);
     return this.get(
-      (out) => wasm.forerun_sender_rewind(this.pointer, time(now), id(viewer), input.hold(claim), pose, out),
+      (out) => call(this.pointer, time(now), id(viewer), input.hold(claim), pose, out),
       (at) => ({ pose: readPose(pose), time: readMilliseconds(at) }),
     );
   }

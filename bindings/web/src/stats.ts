@@ -28,6 +28,8 @@ export interface ConnectionStats {
   jitter: number;
   /** The share of the sender's packets that were lost of late, from 0 to 1. */
   loss: number;
+  /** How often the two ends were found to hold different histories, which was then mended. */
+  divergences: number;
   /** The sum over every entity that it has carried. */
   entities: EntityStats;
 }
@@ -63,5 +65,6 @@ export const readStats = (at: number): ConnectionStats => ({
   roundTrip: readMilliseconds(at + c.stats.round_trip),
   jitter: readMilliseconds(at + c.stats.jitter),
   loss: readF64(at + c.stats.loss),
+  divergences: readCount(at + c.stats.divergences),
   entities: readEntityStats(at + c.stats.entities),
 });

@@ -79,6 +79,8 @@ test("an entity's life and a viewer's interest come as events", () => {
     [() => sender.show(VIEWER, 7), "shown"],
     [() => sender.hide(VIEWER, 7), "hidden"],
     [() => sender.setInterest(VIEWER, "everything"), "shown"],
+    [() => sender.conceal(VIEWER, 7), "hidden"],
+    [() => sender.reveal(VIEWER, 7), "shown"],
     [() => sender.despawn(game.now, 7), "despawned"],
   ]) {
     act();
@@ -139,15 +141,16 @@ test("a token rewinds to what was drawn, until it is too old", () => {
 });
 
 test("a token is held to the bound that the game sets", () => {
-  const rewind = (distance) => {
+  const rewind = (distance, how = "rewind") => {
     const game = circlingGame({ predictor: "linear", rewindBound: { distance, angle: 3 } });
     game.drive(2000);
     const token = game.receiver.token(7);
-    new DataView(token.buffer, token.byteOffset).setInt32(16, 3 * 4000, true); // 3 m up
-    return game.sender.rewind(game.now, VIEWER, token);
+    new DataView(token.buffer, token.byteOffset).setInt16(9, 3 * 2000, true); // 3 m up
+    return game.sender[how](game.now, VIEWER, token);
   };
   assertNear(rewind(4).pose.position[1], 3, 0.001);
   assert.throws(() => rewind(2), /too far/);
+  assertNear(rewind(2, "rewindToTruth").pose.position, circling(2000).position, 0.05);
 });
 
 test("statistics count what was sent, and an outage goes stale", () => {

@@ -53,7 +53,6 @@ fn on_a_ring(avatar: u64, time: Time) -> State {
     State::at([12.0 * cos, 0.0, 12.0 * sin])
 }
 
-#[test]
 fn a_warm_tick_allocates_nothing() {
     for replication in every_method() {
         let config = Config::builder().replication(replication).build().unwrap();
@@ -81,4 +80,8 @@ fn a_warm_tick_allocates_nothing() {
         let change = region.change();
         assert_eq!((change.allocations, change.reallocations), (0, 0), "{config:?}");
     }
+}
+
+fn main() {
+    a_warm_tick_allocates_nothing();
 }

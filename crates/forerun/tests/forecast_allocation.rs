@@ -30,7 +30,6 @@ fn untrained_model() -> Arc<ForecastModel> {
     Arc::new(UncheckedForecastModel { network: Some(network), latency_models: Vec::new() }.try_into().unwrap())
 }
 
-#[test]
 fn a_warm_frame_allocates_nothing_even_as_a_hand_comes_into_view() {
     for method in ["learned", "adaptive", "parabola", "one-euro"] {
         let builder = Forecaster::builder(50).model(untrained_model()).method(method.parse().unwrap());
@@ -50,4 +49,8 @@ fn a_warm_frame_allocates_nothing_even_as_a_hand_comes_into_view() {
         }
         assert_eq!((region.change().allocations, region.change().reallocations), (0, 0), "{method}");
     }
+}
+
+fn main() {
+    a_warm_frame_allocates_nothing_even_as_a_hand_comes_into_view();
 }

@@ -234,3 +234,60 @@ fn children_leave_a_parent_in_any_order_and_the_rest_stay_on_it() {
     assert_eq!(rig.paths.len(), 7);
     assert_at_most("error", worst(rig.paths.iter().map(|(&id, path)| rig.client().worst_error(id, path, 2.0))), 0.05);
 }
+
+#[test]
+fn a_rider_on_a_parent_with_no_orientation_is_in_its_place_however_that_parent_is_carried() {
+    each_variant(|variant| {
+        let (mut rig, ship) = (variant.rig(), weave_until(1, 2.0));
+        let lift = riding(&ship, DVec3::X * 10.0);
+        let lift: Path = std::rc::Rc::new(move |t| forerun::State::at(lift(t).position));
+        let rider = shifted(&lift, DVec3::X * 2.0);
+        [(A, &ship), (B, &lift), (C, &rider)].into_iter().for_each(|(entity, path)| rig.spawn(entity, path));
+        rig.sender.set_parent(B, Some(A)).unwrap();
+        rig.sender.set_parent(C, Some(B)).unwrap();
+        rig.run(4.0);
+        assert_at_most("error", rig.client().worst_error(C, &rider, 3.5), 0.03);
+        let state = rig.client().receiver.state(C).unwrap();
+        assert_at_most("error of the state", DVec3::from(state.position).distance(position(&rider, 4.0)), 0.03);
+    });
+}
+
+#[test]
+fn cargo_that_is_put_on_an_owners_parked_truck_is_where_the_truck_now_is() {
+    each_variant(|variant| {
+        let (mut rig, cargo) = (variant.rig(), resting(DVec3::new(30.0, 1.0, 0.0)));
+        rig.spawn(A, &moving(|t| DVec3::X * 10.0 * (t - 1.0).clamp(0.0, 3.0)));
+        rig.spawn(B, &cargo);
+        rig.sender.set_owner(A, Some(forerun::ViewerId(0))).unwrap();
+        rig.run(8.0);
+        rig.sender.set_parent(B, Some(A)).unwrap();
+        rig.run(2.0);
+        assert_at_most("error", rig.client().worst_error(B, &cargo, 9.0), 0.01);
+    });
+}
+
+#[test]
+fn a_rider_that_gets_no_states_is_carried_on_both_ends_and_stays_where_it_is_put_down() {
+    each_variant(|variant| {
+        let (mut rig, ferry) = (variant.rig(), moving(|t| DVec3::X * 20.0 * (t - 1.0).clamp(0.0, 6.0)));
+        let seat = shifted(&ferry, DVec3::Y);
+        rig.spawn(A, &ferry);
+        rig.spawn(B, &seat);
+        rig.sender.set_parent(B, Some(A)).unwrap();
+        rig.run(0.5);
+        rig.paths.remove(&B);
+        rig.run(5.0);
+        let token = rig.client().receiver.token(B).unwrap();
+        rig.run(0.1);
+        let seen = rig.sender.rewind(rig.clock(), forerun::ViewerId(0), &token).unwrap();
+        assert_at_most(
+            "true error",
+            DVec3::from(seen.true_pose.position).distance(position(&seat, seen.time.as_secs())),
+            0.02,
+        );
+        rig.run_until(8.0);
+        rig.despawn(A);
+        rig.run(2.0);
+        assert_at_most("error", rig.client().worst_error(B, &seat, 9.0), 0.01);
+    });
+}

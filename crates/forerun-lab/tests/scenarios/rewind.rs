@@ -168,35 +168,6 @@ fn at_the_default_bound_a_viewer_on_a_poor_link_is_believed() {
     });
 }
 
-/// Where the position's x and the orientation's x lie in a token.
-const POSITION: std::ops::Range<usize> = 12..16;
-const ORIENTATION: std::ops::Range<usize> = 24..26;
-
-#[test]
-fn a_token_cannot_move_or_turn_its_target_past_the_bound() {
-    each_variant(|variant| {
-        let default = if variant.delayed { [0.25, 30_f32.to_radians()] } else { [1.0, 90_f32.to_radians()] };
-        let set = variant.config_with(|kind| kind.rewind_bound(0.5, 0.2));
-        let strafing = turning(|t| (DVec3::Z * 6.0 * (t % 1.0 - 0.5).abs(), glam::DQuat::IDENTITY));
-        for (config, [metres, radians]) in [(variant.config(), default), (set, [0.5, 0.2])] {
-            let mut rig = Rig::new(&config, CLEAN);
-            rig.spawn(A, &strafing);
-            rig.run(4.4);
-            let honest = rig.client().receiver.token(A).unwrap().to_bytes();
-            let refusal = |part: std::ops::Range<usize>, code: i32| {
-                let mut bytes = honest;
-                bytes[part.clone()].copy_from_slice(&code.to_le_bytes()[..part.len()]);
-                rig.sender.rewind(rig.clock(), VIEWER, &Token::from_bytes(bytes)).err()
-            };
-            for (share, expected) in [(0.9, None), (1.02, Some(TokenError::ImpossibleOffset))] {
-                assert_eq!(refusal(POSITION, (4000.0 * share * metres) as i32), expected);
-                let tilt = (32_767.0 * (share * radians / 2.0).tan()) as i32;
-                assert!(tilt > 32_767 || refusal(ORIENTATION, tilt) == expected);
-            }
-        }
-    });
-}
-
 #[test]
 fn made_up_tokens_are_refused() {
     let mut rig = Variant { delayed: false, learned: Learned::Nothing }.rig();

@@ -176,3 +176,63 @@ fn resting_on_a_boundary_between_codes_is_constant_and_costs_only_heartbeats() {
         assert_at_most("bytes in each", mean(heartbeats.iter().map(|packet| packet.1.len() as f64)), 8.0);
     });
 }
+
+#[test]
+fn every_blender_comes_to_rest_exactly_whether_or_not_the_states_go_on() {
+    let named = forerun::Replication::blender_names().map(|name| forerun::Replication::default().blender_named(name));
+    for replication in named.chain([forerun::Replication::snapshot_interpolation()]) {
+        for last_state_s in [2.99, 3.05, 99.0] {
+            let mut rig =
+                Rig::new(&forerun::Config::builder().replication(replication.clone()).build().unwrap(), CLEAN);
+            let path = moving(|t| DVec3::X * 10.0 * t.min(179.0 / 60.0));
+            rig.spawn(A, &path);
+            rig.run_until(f64::min(last_state_s, 4.0));
+            rig.paths.retain(|_, _| last_state_s > 4.0);
+            rig.run_until(12.0);
+            assert_at_most(&format!("error of {replication:?}"), rig.client().worst_error(A, &path, 11.0), 0.01);
+        }
+    }
+}
+
+#[test]
+fn one_state_after_a_long_rest_does_not_set_a_thing_drifting_for_as_long() {
+    each_variant(|variant| {
+        let mut rig = variant.rig();
+        rig.sender.spawn(rig.clock(), A, forerun::Kind::UNNAMED, &forerun::State::at([0.0; 3])).unwrap();
+        rig.run(1.9);
+        rig.sender.update(rig.clock(), A, &forerun::State::at([1.0, 0.0, 0.0])).unwrap();
+        rig.run(3.5);
+        assert_at_most("error", rig.client().position(A).distance(DVec3::X), 0.01);
+    });
+}
+
+#[test]
+fn a_teleport_with_no_velocity_is_shown_though_no_state_follows_or_the_game_is_paused() {
+    each_variant(|variant| {
+        for speed in [1.0, 0.0] {
+            let mut rig = variant.rig();
+            rig.spawn(A, &weave(1));
+            rig.run(2.0);
+            rig.sender.set_speed(rig.clock(), speed).unwrap();
+            rig.paths.clear();
+            rig.sender.teleport(rig.clock(), A, &forerun::State::at([90.0, 0.0, 0.0])).unwrap();
+            rig.run(1.0);
+            assert_at_most("error", rig.client().position(A).distance(DVec3::X * 90.0), TOLERANCE);
+        }
+    });
+}
+
+#[test]
+fn a_thing_whose_states_always_come_seconds_apart_is_not_stopped_between_them() {
+    each_variant(|variant| {
+        let config = variant.config_with(|kind| kind.predictor_named("linear"));
+        let (mut rig, path) = (Rig::new(&config, CLEAN), moving(|t| DVec3::X * 2.0 * t));
+        let state = |t| forerun::State::at(path(t).position);
+        rig.sender.spawn(rig.clock(), A, forerun::Kind::UNNAMED, &state(0.0)).unwrap();
+        for _ in 0..8 {
+            rig.run(3.0);
+            rig.sender.update(rig.clock(), A, &state(rig.now())).unwrap();
+        }
+        assert_at_most("error", rig.client().worst_error(A, &path, 13.0), 1.0);
+    });
+}

@@ -40,6 +40,16 @@ pub const fn link(latency_ms: u64, jitter_ms: u64, loss: f64) -> Link {
     Link::new(ms(latency_ms), ms(jitter_ms), loss)
 }
 
+/// Flips one bit of a packet, counting round its body, and changes any checksum to match.
+pub fn damage(packet: &[u8], bit: usize, has_checksum: bool) -> Vec<u8> {
+    let mut change = vec![0; packet.len() - 2 * usize::from(has_checksum)];
+    let bit = bit % (8 * change.len());
+    change[bit / 8] = 1 << (bit % 8);
+    // A CRC is linear, so its change does not depend on the bytes that are implied.
+    change.extend(crc::Crc::<u16>::new(&crc::CRC_16_XMODEM).checksum(&change).to_be_bytes());
+    packet.iter().zip(change).map(|(byte, change)| byte ^ change).collect()
+}
+
 /// The largest of some values, which must exist and be numbers.
 #[track_caller]
 pub fn worst(values: impl IntoIterator<Item = f64>) -> f64 {

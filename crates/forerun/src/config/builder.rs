@@ -9,6 +9,7 @@ use super::{Config, ConfigError, FARTHER_TIERS, KindRules, Limits, Replication, 
 use crate::profile::Profile;
 use crate::protocol::limits::MIN_STALE_AFTER;
 use crate::protocol::wire::codec::Codec;
+use crate::protocol::wire::header::with_parity;
 use crate::values::hash::{FNV_START, fnv, fold};
 use crate::values::{Delay, Extra, Kind, MAX_EXTRAS};
 
@@ -213,5 +214,5 @@ fn fingerprint(profile: Option<&Profile>, kinds: &[Kind], rules: &[KindRules], h
     // A kind that differs from the default only in its tolerance or delay need not be listed on both ends.
     let unusual = kinds.iter().zip(rules[1..].iter().map(describe)).filter(|(_, hash)| *hash != usual);
     let hash = unusual.fold(start, |hash, (kind, own)| fnv(fnv(hash, &kind.0.to_le_bytes()), &own.to_le_bytes()));
-    fold(if has_checksum { hash } else { fnv(hash, &[0]) })
+    with_parity(fold(if has_checksum { hash } else { fnv(hash, &[0]) }))
 }

@@ -27,6 +27,9 @@ const LONGEST_BEAT_S: f32 = 0.125;
 /// The default bounds on a rewound pose, in metres and radians: in the present, and with a delay that hides the
 /// latency.
 const REWIND_BOUNDS: [[f32; 2]; 2] = [[1.0, FRAC_PI_2], [0.25, FRAC_PI_6]];
+/// The true path is kept to within this share of a bound, and to a centimetre and about half a degree.
+const TRAIL_SLACK_SHARE: f32 = 0.02;
+const MOST_TRAIL_SLACK: f32 = 0.01;
 
 #[derive(Debug)]
 pub(crate) struct KindRules {
@@ -117,6 +120,11 @@ impl KindRules {
     /// How far ahead of their states its samples are.
     pub fn lead_s(&self) -> f32 {
         if self.codec.sample.is_some() { SAMPLE_LEAD_S * (1.0 - self.hidden_latency) } else { 0.0 }
+    }
+
+    /// How far the path that is kept for rewinding may be from the states, in metres and radians.
+    pub fn trail_slack(&self) -> [f32; 2] {
+        self.rewind_bound.map(|bound| (TRAIL_SLACK_SHARE * bound).min(MOST_TRAIL_SLACK))
     }
 
     /// In metres and radians.

@@ -5,6 +5,7 @@ use crate::config::Config;
 use crate::protocol::PacketError;
 use crate::protocol::wire::baseline::Baseline;
 use crate::protocol::wire::coder::Observer;
+use crate::protocol::wire::digest::Digest;
 use crate::protocol::wire::entropy::Context;
 use crate::protocol::wire::header::STANDALONE;
 use crate::protocol::wire::update::Update;
@@ -20,6 +21,8 @@ pub struct Intake {
     pub symbols: Vec<Symbol>,
     /// The samples that were coded against others, and came in order.
     pub samples: Vec<ReceivedSample>,
+    /// A hash of each update.
+    pub digests: Vec<u16>,
     config: Config,
     /// Each life's last few updates, newest first.
     recent: Map<u64, Vec<Update>>,
@@ -28,7 +31,13 @@ pub struct Intake {
 impl Intake {
     /// For a receiver with this config.
     pub fn new(config: &Config) -> Self {
-        Self { symbols: Vec::new(), samples: Vec::new(), config: config.clone(), recent: Map::default() }
+        Self {
+            symbols: Vec::new(),
+            samples: Vec::new(),
+            digests: Vec::new(),
+            config: config.clone(),
+            recent: Map::default(),
+        }
     }
 
     /// As [`Receiver::receive`], and keeps what it decodes, even if the packet is then refused.
@@ -49,6 +58,7 @@ impl Observer for &mut Intake {
     }
 
     fn observe_update(&mut self, update: &Update, baseline: Option<&Baseline>) {
+        self.digests.push(Digest::of_update(update));
         let recent = self.recent.entry(update.identity.life).or_default();
         if recent.first().is_some_and(|newest| newest.time_ms >= update.time_ms) {
             return;

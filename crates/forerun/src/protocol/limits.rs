@@ -70,5 +70,8 @@ const _: () = {
 /// A sender does not reuse a slot for this long past the longest delay, since the receiver may still be drawing it.
 pub(crate) const SLOT_REUSE_MARGIN: Duration = Duration::from_millis(200);
 
+/// Each end remembers so many earlier sessions, whose late packets it ignores.
+pub(crate) const SESSIONS_KEPT: usize = 4;
+
 /// The most parents above an entity.
 pub(crate) const MAX_ANCESTORS: usize = 3;

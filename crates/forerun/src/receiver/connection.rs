@@ -1,23 +1,29 @@
 //! Which of one session's packets have arrived, and the acknowledgements that say so.
 
+use std::time::Duration;
+
 use super::Silence;
 use super::lifetime::Births;
 use crate::config::Config;
 use crate::protocol::clock::TransitEstimator;
 use crate::protocol::limits::{
-    ACK_INTERVAL, ACK_PATIENCE, FIRST_PACKETS, HEADERS_KEPT, MAX_BASE_DISTANCE, ONE_WAY_REFRESH_MS,
+    ACK_INTERVAL, ACK_PATIENCE, FIRST_PACKETS, HEADERS_KEPT, IDLE_HEARTBEAT, MAX_BASE_DISTANCE, ONE_WAY_REFRESH_MS,
     PATIENT_TIMING_INTERVAL, TIMING_INTERVAL,
 };
 use crate::protocol::wire::ack::{Ack, TIME_UNIT_US, Timing};
 use crate::protocol::wire::codec::Codec;
+use crate::protocol::wire::digest::Check;
 use crate::protocol::wire::header::Header;
 use crate::values::Time;
 use crate::values::time_scale::TimeScaleHistory;
 
+/// After so many new packets in a row that do not decode, the sender is told.
+const STUCK_AFTER: u8 = 3;
+
 #[derive(Debug)]
 pub(super) struct Connection {
     pub newest: Header,
-    /// When the last packet came.
+    /// When that came.
     pub heard: Time,
     pub transit: TransitEstimator,
     pub time_scales: TimeScaleHistory,
@@ -42,6 +48,12 @@ pub(super) struct Connection {
     /// When an acknowledgement last carried timing.
     timed: Option<Time>,
     least_transit_us: Option<i64>,
+    /// The sum of the digests of the packets that were not late, unless their entries are not being read.
+    pub digests: Option<u16>,
+    /// Whether the last check was of an idle connection.
+    was_idle: bool,
+    /// How many packets after the newest did not decode, and the last of them.
+    undecodable: (u8, u64),
 }
 
 impl Connection {
@@ -65,6 +77,9 @@ impl Connection {
             is_ack_patient: false,
             timed: None,
             least_transit_us: None,
+            digests: Some(0),
+            was_idle: false,
+            undecodable: (0, 0),
         }
     }
 
@@ -82,8 +97,26 @@ impl Connection {
         self.late >> (sequence % HEADERS_KEPT) & 1 == 1
     }
 
+    /// Whether the next packet is this much overdue.
+    pub fn is_overdue(&self, now: Time, by: Duration) -> bool {
+        self.heard + by + if self.newest.idle { IDLE_HEARTBEAT } else { Duration::ZERO } < now
+    }
+
+    /// Notes a packet of this session that is sound, and yet does not decode.
+    pub fn note_undecodable(&mut self, sequence: u64) {
+        let (count, last) = self.undecodable;
+        if sequence > self.newest.sequence.max(last) {
+            self.undecodable = (count.saturating_add(1), sequence);
+            self.is_ack_owed |= self.is_stuck();
+        }
+    }
+
+    fn is_stuck(&self) -> bool {
+        self.undecodable.0 >= STUCK_AFTER
+    }
+
     /// `is_routine` says that the packet is small, and holds nothing but samples.
-    pub fn arrive(&mut self, now: Time, header: &Header, is_one_way: bool, is_routine: bool) {
+    pub fn arrive(&mut self, now: Time, header: &Header, digest: u16, is_one_way: bool, is_routine: bool) {
         let is_newest = header.sequence >= self.newest.sequence;
         self.transit.arrive(now, header, is_newest);
         let trip = self.transit.since_stamp_us(now, header);
@@ -92,11 +125,14 @@ impl Connection {
         let place = header.sequence % HEADERS_KEPT;
         self.headers[place as usize] = Some(*header);
         self.late = self.late & !(1 << place) | u128::from(header.sequence < self.reported) << place;
+        if !self.is_late(header.sequence) {
+            self.digests = self.digests.map(|sum| sum.wrapping_add(digest));
+        }
         let is_in_order = header.sequence == self.newest.sequence + 1;
         self.is_ack_patient = is_routine && is_in_order && (self.is_ack_patient || !self.is_ack_owed);
         self.is_ack_owed = true;
-        self.heard = now;
         if is_newest {
+            (self.heard, self.undecodable) = (now, (0, 0));
             self.count_losses(header);
             self.note_gap_and_repair(header, is_one_way);
             self.time_scales.note(header.time_scale);
@@ -159,23 +195,28 @@ impl Connection {
         }
         (self.is_ack_owed, self.acknowledged) = (false, Some(now));
         let newest = self.newest;
-        let is_timed = newest.sequence < FIRST_PACKETS || !is_within(self.timed, timing_interval);
+        // If either end takes the connection to be idle, the next check is far off, so this one must not miss.
+        let is_wide = newest.idle != self.was_idle;
+        let is_timed = newest.sequence < FIRST_PACKETS || is_wide || !is_within(self.timed, timing_interval);
         let units = |micros: i64| (micros + TIME_UNIT_US / 2).div_euclid(TIME_UNIT_US);
         let hold_us = self.transit.since_stamp_us(now, &newest);
         // The newest may have overtaken all the packets since the last timing. Its trip was no longer than this.
         let timing = (self.least_transit_us.take_if(|_| is_timed))
             .map(|transit_us| Timing { transit: units(transit_us.min(hold_us)), hold: units(hold_us) });
         self.timed = timing.map(|_| now).or(self.timed);
+        self.was_idle = timing.map_or(self.was_idle, |_| newest.idle);
 
         // The sender has already heard about its own base, and all before it.
         let unreported = newest.sequence - newest.base.map_or(0, |base| base + 1).min(newest.sequence);
         let is_lost = |sequence: u64| self.header(sequence).is_none() || self.is_late(sequence);
         let is_missing = |back: &u64| is_lost(newest.sequence - 1 - back);
         let ack = Ack {
-            joined: newest.base.is_none().then_some(self.joined as u16),
+            joined: (newest.base.is_none() || self.is_stuck()).then_some(self.joined as u16),
             newest: newest.sequence,
             missing: (0..unreported.min(MAX_BASE_DISTANCE)).filter(is_missing).map(|back| 1 << back).sum(),
             timing,
+            check: timing.and(self.digests).map(|sum| Check::new(sum, newest.sequence, is_wide)),
+            is_stuck: self.is_stuck(),
         };
         self.reported = newest.sequence;
         ack.write(bytes, codec, newest.session);

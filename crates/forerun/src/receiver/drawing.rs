@@ -17,7 +17,7 @@ use crate::seams::blend::{Frame, Memory};
 use crate::seams::obstacles::clearance::{Blocked, Clearance};
 use crate::seams::predict;
 use crate::seams::predict::Held;
-use crate::seams::predict::batch::{Batch, CurveKind};
+use crate::seams::predict::batch::{Batch, CurveKind, Sample};
 use crate::values::{Curve, Freedom, Kind, MAX_EXTRAS, Motion, Offset, Placement, Time};
 
 /// What drawing needs from outside the replica.
@@ -247,7 +247,8 @@ impl DrawState {
         let previous = self.optional.as_ref().and_then(|optional| optional.previous.as_ref());
         // What has just landed is not moving slowly, however still it was held.
         let tolerances = if was_held { [0.0; 2] } else { rules.tolerances() };
-        let frame = Frame { time, elapsed, shown, path, previous, jump, is_new_curve, tolerances };
+        let is_at_rest = self.segment.is_at_rest;
+        let frame = Frame { time, elapsed, shown, path, previous, jump, is_new_curve, is_at_rest, tolerances };
         let mut local = rules.blender.blend(&frame, &mut self.memory);
         if !local.is_finite() {
             (local, self.memory) = (self.segment.path.at(time), Memory::default());
@@ -258,7 +259,7 @@ impl DrawState {
         if self.segment.freedom == Freedom::Look {
             level_view(&mut local, path, context);
         }
-        (self.time, self.world) = (time, parent.map_or(local, |parent| local.on(parent)));
+        (self.time, self.world) = (time, local.in_world(parent, self.segment.freedom));
         if let Some(optional) = &mut self.optional {
             optional.local = local;
             let travelled = shown.map(|last| (local.position - last.position).as_vec3());
@@ -268,7 +269,7 @@ impl DrawState {
             if !context.level.is_empty() && self.world.is_finite() {
                 let (outline, obstacles, settings) = (&*rules.outline, &context.level, &rules.settings);
                 let truths = || {
-                    let in_world = |local: Placement| parent.map_or(local, |parent| local.on(parent));
+                    let in_world = |local: Placement| local.in_world(parent, self.segment.freedom);
                     // Nothing is ever inside obstacles that were given for its own kind.
                     obstacles.own.is_none().then(|| context.known_poses(path).map(in_world))
                 };
@@ -293,6 +294,7 @@ pub(super) struct PathSegment {
     pub path: Path,
     /// Whether the path follows the predictor's curve for this viewer alone.
     pub is_refined: bool,
+    is_at_rest: bool,
     /// The greater of the two updates'.
     freedom: Freedom,
 }
@@ -341,6 +343,7 @@ impl PathSegment {
             meta: UpdateMeta::from(&current.update.identity),
             path: Path::new(own.unwrap_or(current.curve), next.map(|next| &next.curve), tolerances),
             is_refined: own.is_some(),
+            is_at_rest: matches!(current.update.choice.curve, CurveKind::Rest | CurveKind::Sample(Sample::Stopped)),
             freedom: current.update.identity.freedom.max(next.unwrap_or(&current).update.identity.freedom),
         }
     }

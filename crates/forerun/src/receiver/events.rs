@@ -54,8 +54,9 @@ impl FramePass<'_> {
         if replica.phase == Phase::Gone {
             return;
         }
-        if replica.ended.is_some_and(|ended| ended <= horizon) || self.has_expired(replica) {
-            replica.phase = Phase::Gone;
+        let has_expired = self.has_expired(replica);
+        if replica.ended.is_some_and(|ended| ended <= horizon) || has_expired {
+            (replica.phase, replica.is_doubted) = (Phase::Gone, replica.is_doubted || has_expired);
             if self.replicas.unlist(entity, slot) {
                 self.events.push(Event::Despawned(entity));
             }

@@ -89,10 +89,9 @@ impl FramePass<'_> {
         }
         // One that is hidden, or whose time has not come, still carries its children.
         let parent_update = parent.predicted(parent.index_for_children(time), self.config, self.batch);
-        let (local, grandparent) = (parent_update.curve.at(time), parent_update.update.identity.parent);
-        Some(Some(
-            self.parent_frame(grandparent, time, depth + 1)?.map_or(local, |parent_frame| local.on(&parent_frame)),
-        ))
+        let (local, identity) = (parent_update.curve.at(time), parent_update.update.identity);
+        let frame = self.parent_frame(identity.parent, time, depth + 1)?;
+        Some(Some(local.in_world(frame.as_ref(), identity.freedom)))
     }
 
     /// Draws `time`, from the updates up to `horizon`.

@@ -1,5 +1,7 @@
 //! The end that draws.
 
+mod admission;
+mod apply;
 mod connection;
 mod drawing;
 mod events;
@@ -22,6 +24,7 @@ use std::time::Duration;
 
 use glam::{DVec3, Quat, Vec3};
 
+use self::admission::Admission;
 use self::connection::Connection;
 use self::drawing::Knowledge;
 pub use self::events::Event;
@@ -56,8 +59,7 @@ use crate::values::{
 pub struct Receiver {
     config: Config,
     connection: Option<Connection>,
-    /// The last few sessions, whose late packets are to be ignored.
-    retired: [Option<u32>; 4],
+    admission: Admission,
     buffers: ReceiveBuffers,
     playback: Playback,
     replicas: ReplicaTable,
@@ -97,7 +99,7 @@ impl Receiver {
         Self {
             config: config.clone(),
             connection: None,
-            retired: [None; 4],
+            admission: Admission::default(),
             buffers: ReceiveBuffers::new(),
             playback: Playback::new(config),
             replicas: ReplicaTable::default(),

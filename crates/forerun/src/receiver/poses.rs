@@ -3,9 +3,8 @@
 use super::Receiver;
 use super::replica::{Phase, Replica};
 use crate::protocol::limits::MAX_ANCESTORS;
-use crate::protocol::token::{Token, TokenFields};
-use crate::values::compact::CompactPosition;
-use crate::values::{EntityId, Freedom, Placement, Pose, State};
+use crate::protocol::token::{Sighting, Token};
+use crate::values::{EntityId, Freedom, Placement, Pose, State, Time};
 
 impl Receiver {
     /// Where to draw an entity in this frame. There is none for one that is unknown, hidden or owned by this viewer.
@@ -23,16 +22,11 @@ impl Receiver {
     /// It is what a server passes on for an entity that a client owns, and where a new owner starts from.
     pub fn state(&self, entity: EntityId) -> Option<State> {
         let (replica, present) = (self.replicas.newest(entity)?, self.playback.present?);
-        let (update, curve) = (replica.timeline.update(replica.timeline.newest()), &replica.timeline.curve);
+        let update = replica.timeline.update(replica.timeline.newest());
         if replica.is_hidden || update.identity.epoch < self.replicas.required_epoch(entity) {
             return None;
         }
-        let (mut placement, mut parent) = (curve.at(present), update.identity.parent);
-        for _ in 0..MAX_ANCESTORS {
-            let Some(life) = parent else { break };
-            let newest = &self.replicas.with_life(life)?.timeline;
-            (placement, parent) = (placement.on(&newest.curve.at(present)), newest.identity.parent);
-        }
+        let placement = self.newest_placement(replica, present, 0)?;
         let placement = self.stopped_if_stale(Some(placement).filter(Placement::is_finite)?);
         let rules = self.config.rules(replica.rules);
         let inputs = &update.motion(&rules.codec).inputs[..rules.codec.parts(update.choice.curve).inputs.into()];
@@ -49,9 +43,18 @@ impl Receiver {
     pub fn token(&self, entity: EntityId) -> Option<Token> {
         let (slot, replica) = self.replicas.listed(entity)?;
         let drawing = self.pose_of(replica).and(replica.drawing.as_ref())?;
-        let (Placement { position, orientation, .. }, life) = (drawing.world, replica.identity().life as u32);
-        let position = CompactPosition::of(position);
-        Some(TokenFields { slot: slot as u16, life, time: drawing.time, position, orientation }.token())
+        let (Placement { position, orientation, .. }, life) = (drawing.world, replica.identity().life);
+        let seen =
+            Sighting { slot: slot as u16, life, time: drawing.time, position, orientation, extras: drawing.extras() };
+        Some(seen.token(&self.config.rules(replica.rules).settings.extras))
+    }
+
+    /// Where the newest updates put a replica, in the world.
+    fn newest_placement(&self, replica: &Replica, time: Time, depth: usize) -> Option<Placement> {
+        let (local, identity) = (replica.timeline.curve.at(time), replica.identity());
+        let Some(life) = identity.parent.filter(|_| depth < MAX_ANCESTORS) else { return Some(local) };
+        let parent = self.newest_placement(self.replicas.with_life(life)?, time, depth + 1)?;
+        Some(local.in_world(Some(&parent), identity.freedom))
     }
 
     fn pose_of(&self, replica: &Replica) -> Option<Pose> {

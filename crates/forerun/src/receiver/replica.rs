@@ -33,6 +33,8 @@ pub(super) struct Replica {
     /// The newest packet that mentioned it, and that packet's stamp.
     pub last_packet: u64,
     pub last_stamp_ms: i64,
+    /// It may have come from a damaged packet, and the sender has not mentioned it since.
+    pub is_doubted: bool,
     /// What the sender has said.
     pub is_hidden: bool,
     pub ended: Option<Time>,
@@ -63,6 +65,7 @@ impl Replica {
             rank: if matches!(entry.presence, Presence::Ended(_)) { 0 } else { header.sequence + 1 },
             last_packet: header.sequence,
             last_stamp_ms: header.stamp_ms,
+            is_doubted: false,
             is_hidden: false,
             ended: None,
             phase: Phase::Waiting,
@@ -89,12 +92,15 @@ impl Replica {
     }
 
     /// Orders the replicas that have had one id.
-    pub fn life_order(&self) -> (u64, u64) {
-        (self.identity().life, self.rank)
+    pub fn life_order(&self) -> (bool, u64, u64) {
+        (!self.is_doubted, self.identity().life, self.rank)
     }
 
-    pub fn is_over(&self) -> bool {
-        self.ended.is_some() || self.phase == Phase::Gone
+    /// Takes the place of `old`, whose updates are not to be trusted, with no event and no jump.
+    pub fn succeed(&mut self, old: &Self) {
+        let drawn = old.drawing.as_ref().map(|drawing| drawing.world).or(old.continues.as_deref().copied());
+        self.continues = drawn.filter(Placement::is_finite).map(Box::new);
+        (self.phase, self.owned, self.counters) = (old.phase, old.owned, old.counters);
     }
 
     pub fn note_presence(&mut self, header: &Header, presence: Presence, update_ms: Option<i64>) {
@@ -103,7 +109,7 @@ impl Replica {
         }
         (self.last_packet, self.last_stamp_ms) = (header.sequence, header.stamp_ms);
         match presence {
-            Presence::Ended(time_ms) => _ = self.ended.get_or_insert(Time::from_millis(time_ms)),
+            Presence::Ended(time_ms) => self.ended = self.ended.into_iter().chain([Time::from_millis(time_ms)]).min(),
             Presence::Hidden => self.is_hidden = true,
             // What it held when it was hidden is out of date if a newer update comes with its return.
             Presence::Shown if self.is_hidden => {

@@ -17,6 +17,8 @@ pub(super) struct ReplicaTable {
     required_epochs: Map<EntityId, u32>,
     /// Entities that ended between frames, with no replica left to say so.
     pub departed: Vec<EntityId>,
+    /// The stamp at which a repair began, while one is under way.
+    pub doubted_ms: Option<i64>,
 }
 
 impl ReplicaTable {
@@ -91,25 +93,66 @@ impl ReplicaTable {
     }
 
     /// Puts a replica in a slot, and ends the one that was there.
-    pub fn install(&mut self, slot: usize, replica: Replica) {
+    pub fn install(&mut self, slot: usize, replica: Replica) -> &mut Replica {
         if slot >= self.slots.len() {
             self.slots.resize_with(slot + 1, || None);
         }
         self.vacate(slot);
-        let (entity, life) = (replica.entity(), replica.identity().life);
-        let outranks = |other: Option<&Replica>| other.is_none_or(|other| other.life_order() < replica.life_order());
+        self.place(slot, replica)
+    }
+
+    /// Puts a replica in place of one of the same life.
+    pub fn renew(&mut self, slot: usize, mut replica: Replica) -> &mut Replica {
+        self.slots[slot].take().iter().for_each(|old| replica.succeed(old));
+        self.place(slot, replica)
+    }
+
+    fn place(&mut self, slot: usize, replica: Replica) -> &mut Replica {
+        self.slots[slot] = Some(Box::new(replica));
+        self.index(slot);
+        self.get_mut(slot).expect("it was just put there")
+    }
+
+    /// Makes a slot the one for its replica's id and life, unless a later replica has them.
+    pub fn index(&mut self, slot: usize) {
+        let Some(replica) = self.get(slot) else { return };
+        let (entity, life, order) = (replica.entity(), replica.identity().life, replica.life_order());
+        let outranks = |other: Option<&Replica>| other.is_none_or(|other| other.life_order() < order);
         if outranks(self.latest.get(entity.0).and_then(|slot| self.get(slot))) {
             self.latest.insert(entity.0, slot);
         }
         if outranks(self.with_life(life)) {
             self.lives.insert(life, slot);
         }
-        self.slots[slot] = Some(Box::new(replica));
+    }
+
+    /// Drops a later life of an id, if it was last mentioned before a packet that shows this one.
+    pub fn drop_later_life(&mut self, entity: EntityId, life: u64, sequence: u64) {
+        let is_false = |replica: &Replica| replica.identity().life > life && replica.last_packet < sequence;
+        if let Some(slot) = self.latest.get(entity.0).filter(|&slot| self.get(slot).is_some_and(is_false)) {
+            self.vacate(slot);
+        }
+    }
+
+    /// Starts a repair. Each replica goes on being drawn until the sender renews it, or is known not to have it.
+    pub fn doubt_all(&mut self, stamp_ms: i64) {
+        self.doubted_ms = Some(stamp_ms);
+        self.slots.iter_mut().flatten().for_each(|replica| replica.is_doubted = true);
+    }
+
+    pub fn drop_doubted(&mut self) {
+        self.doubted_ms = None;
+        for slot in 0..self.slots.len() {
+            if self.get(slot).is_some_and(|replica| replica.is_doubted) {
+                self.vacate(slot);
+            }
+        }
     }
 
     /// Ends everything, for a new session.
     pub fn clear(&mut self) {
-        (0..self.slots.len()).for_each(|slot| self.vacate(slot));
+        self.doubt_all(0);
+        self.drop_doubted();
     }
 
     fn vacate(&mut self, slot: usize) {

@@ -120,6 +120,8 @@ fn floor_below(path: &Path, free: &Placement, from: f64, is_new: bool, context: 
     let hover = if path.curve.is_inferred() { hover } else { 0.0 };
     let found = f64::from(ground.floor(free.position, top, *foothold, *kind, rules)? + hover);
     let found = if is_new { found } else { found.min(from) };
+    // What stands still is no guess, and is on a floor of its own.
+    let found = if path.curve.is_still() { found.min(path.curve.origin().position.y) } else { found };
     Some(path.next.map_or(found, |(_, next)| found.min(next.position.y).min(from)))
 }
 

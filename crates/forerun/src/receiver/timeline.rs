@@ -142,6 +142,12 @@ impl Timeline {
         }
     }
 
+    /// Whether the newest update cannot be one that was sent, given a later packet with this one.
+    pub fn is_belied_by(&self, update: &Update, packed: &[u8]) -> bool {
+        update.time_ms < self.newest_ms
+            || update.time_ms == self.newest_ms && packed != &self.bytes[self.start(self.newest())..]
+    }
+
     /// How many updates are at or before `time`.
     pub fn count_by(&self, time: Time) -> usize {
         if Time::from_millis(self.newest_ms) <= time {

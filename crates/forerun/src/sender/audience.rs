@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::budget::LEAST_BYTES_PER_S;
-use super::delivery::Replaced;
+use super::view::Choice;
 use super::viewer::Viewer;
 use super::{Interest, Outbox, SendError, Sender};
 use crate::config::{shifted, within};
@@ -48,17 +48,30 @@ impl Sender {
 
     /// Shows an entity to a viewer whatever its interest, until [`hide`](Self::hide) or a despawn.
     pub fn show(&mut self, viewer: ViewerId, entity: EntityId) -> Result<(), SendError> {
-        let life = self.world.living(entity)?.identity.life;
-        let view = &mut self.viewer_mut(viewer)?.view;
-        view.choose(entity, Some(life));
-        Ok(())
+        self.world.living(entity)?;
+        self.choose(viewer, entity, &|choice, _| (choice.is_shown, choice.is_hidden) = (true, false))
     }
 
-    /// Undoes [`show`](Self::show).
+    /// Undoes [`show`](Self::show). If the viewer's interest is [`Interest::Everything`], it also leaves the entity out
+    /// of that. To keep an entity secret, [`conceal`](Self::conceal) it.
     pub fn hide(&mut self, viewer: ViewerId, entity: EntityId) -> Result<(), SendError> {
-        let view = &mut self.viewer_mut(viewer)?.view;
-        view.choose(entity, None);
-        Ok(())
+        self.choose(viewer, entity, &|choice, interest| {
+            (choice.is_shown, choice.is_hidden) = (false, choice.is_hidden || interest == Interest::Everything);
+        })
+    }
+
+    /// Keeps an entity and all that rides on it from a viewer, until [`reveal`](Self::reveal) or a despawn.
+    ///
+    /// No state that is given from now on reaches that viewer. This outranks its interest, [`show`](Self::show),
+    /// [`always_visible`](crate::Replication::always_visible) and ownership, and lasts until the viewer is removed.
+    pub fn conceal(&mut self, viewer: ViewerId, entity: EntityId) -> Result<(), SendError> {
+        self.world.living(entity)?;
+        self.choose(viewer, entity, &|choice, _| choice.is_concealed = true)
+    }
+
+    /// Undoes [`conceal`](Self::conceal), so that the viewer's interest decides again.
+    pub fn reveal(&mut self, viewer: ViewerId, entity: EntityId) -> Result<(), SendError> {
+        self.choose(viewer, entity, &|choice, _| choice.is_concealed = false)
     }
 
     /// Limits the bytes sent to a viewer in any second, to 300 or more. `None` lifts the limit.
@@ -90,16 +103,22 @@ impl Sender {
         self.viewers.iter_mut().map(|viewer| Outbox { world: &self.world, published: &self.published, viewer })
     }
 
-    /// Takes a packet that a viewer's [`Receiver`](crate::Receiver) made.
+    /// Takes a packet that a viewer's [`Receiver`](crate::Receiver) made. One that is repeated or late is ignored.
     ///
     /// The checksum finds accidents, not forgeries: authentication and encryption are the transport's job. A viewer
     /// that lies here harms only its own picture.
     pub fn receive(&mut self, now: Time, viewer: ViewerId, packet: &[u8]) -> Result<(), PacketError> {
         let viewer = self.viewers.get_mut(viewer).ok_or(PacketError::UnknownViewer(viewer))?;
-        let ack = Ack::read(packet, self.world.config.codec(), viewer.session.ok_or(PacketError::MissingBaseline)?)?;
+        let codec = self.world.config.codec();
+        let read = |session: Option<u32>| Ack::read(packet, codec, session.ok_or(PacketError::MissingBaseline)?);
+        let ack = match read(viewer.session) {
+            Ok(ack) => ack,
+            Err(_) if viewer.retired.iter().any(|&session| read(session).is_ok()) => return Ok(()),
+            Err(error) => return Err(error),
+        };
         viewer.stats.ack_bytes += packet.len() as u64;
-        if let Err(Replaced) = viewer.delivery.acknowledge(now, self.world.ticks, &ack) {
-            viewer.restart(&mut self.changes);
+        if let Err(mismatch) = viewer.delivery.acknowledge(now, &self.world, &ack) {
+            viewer.repair(mismatch, &mut self.changes);
             self.world.apply(&mut self.changes);
         }
         Ok(())
@@ -114,6 +133,19 @@ impl Sender {
     pub fn entity_stats(&self, viewer: ViewerId, entity: EntityId) -> Result<EntityStats, SendError> {
         let (viewer, index) = (self.viewer(viewer)?, self.world.index(entity)?);
         Ok(viewer.entity_stats(index).unwrap_or_default())
+    }
+
+    /// Changes what is chosen for an entity, if it is alive.
+    fn choose(
+        &mut self,
+        viewer: ViewerId,
+        entity: EntityId,
+        change: &dyn Fn(&mut Choice, Interest),
+    ) -> Result<(), SendError> {
+        let life = self.world.living(entity).ok().map(|entity| entity.identity.life);
+        let view = &mut self.viewer_mut(viewer)?.view;
+        life.into_iter().for_each(|life| view.choose(entity, life, change));
+        Ok(())
     }
 
     fn viewer(&self, viewer: ViewerId) -> Result<&Viewer, SendError> {

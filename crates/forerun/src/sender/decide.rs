@@ -1,7 +1,7 @@
 //! Decides which entities need an update: once for each entity and tier, whoever sees it.
 
 use super::encode::{self, Published};
-use super::entity::{ASLEEP_AFTER_S, Entity};
+use super::entity::{ASLEEP_AFTER_S, Entity, SETTLED_AFTER_S};
 use super::sample::{SampleClock, SampleCounts};
 use super::status::{News, Status};
 use super::stream::{Miss, Stream};
@@ -18,8 +18,6 @@ use crate::values::Time;
 
 /// Entities in one job. They go through each step together, so that predictors run in batches.
 pub(super) const CHUNK: usize = 64;
-/// After this long at rest, an entity has had its last update, however finely it is placed.
-const SETTLED_AFTER_S: f32 = 1.0;
 
 /// What every job reads.
 pub(super) struct Decider<'a> {
@@ -63,24 +61,14 @@ impl Default for DecideBuffers {
     }
 }
 
-/// Does the parts in which one entity reads another, which jobs cannot.
+/// Lets predictors sum up each entity's neighbours, which jobs cannot read.
 pub(super) fn prepare(world: &mut World, neighbours: &mut NeighbourIndex, worker: &mut Worker, is_preview: bool) {
     let config = world.config.clone();
-    let indices = 0..world.entities.len() as Index;
-    for index in indices.clone().take(if world.riders > 0 { usize::MAX } else { 0 }) {
-        let Status { parent: Some(parent), is_dirty: true, .. } = *world.status(index) else { continue };
-        world.catch_up(parent);
-        world.catch_up(index);
-        let (motion, states) = (*world.get(parent).in_world.motion(), [parent, index].map(|at| world.status(at).state));
-        let entity = world.get_mut(index);
-        entity.follow(&motion, &states[0], &states[1], config.rules(entity.rules));
-    }
-
     let predictors = || config.all_rules().iter().filter_map(|rules| rules.prediction.own());
     if predictors().all(|predictor| predictor.parts().hints == 0) {
         return;
     }
-    indices.clone().for_each(|index| world.catch_up(index));
+    (0..world.entities.len() as Index).for_each(|index| world.catch_up(index));
     if let Some(sight) = predictors().filter_map(|predictor| predictor.sight()).reduce(f64::max) {
         let neighbour = |(index, status): (Index, &Status)| {
             let (entity, time) = (world.get(index), status.observed);
@@ -151,19 +139,21 @@ impl Decider<'_> {
     fn gather(&self, chunk: &mut Chunk<'_>, active: &mut Vec<usize>) {
         active.clear();
         for place in 0..chunk.statuses.len() {
-            let Status { is_alive, is_dirty, is_still, observed, .. } = chunk.statuses[place];
-            let idle_s = if is_still { 0.0 } else { self.time.secs_since(observed) as f32 };
-            if !is_alive || !is_dirty && idle_s <= ASLEEP_AFTER_S {
+            let Status { is_alive, is_dirty, is_settled, is_asleep, observed, .. } = chunk.statuses[place];
+            let idle_s = self.time.secs_since(observed) as f32;
+            if !is_alive || !is_dirty && (is_settled || is_asleep || idle_s <= ASLEEP_AFTER_S) {
                 continue;
             }
             let (entity, status) = chunk.get(place);
             let rules = self.config.rules(entity.rules);
             entity.catch_up(status, rules, self.trail_size);
-            let has_changed = entity.fall_asleep(self.time, idle_s) | std::mem::take(&mut status.is_dirty);
-            let still_s = entity.tracker().still_for();
+            status.is_asleep = entity.fall_asleep(self.time, idle_s);
+            let has_changed = status.is_asleep | std::mem::take(&mut status.is_dirty);
+            let (still_s, is_exact) = (entity.tracker().still_for(), !entity.tracker().is_smoothed());
             let is_watched =
                 rules.settings.has_own_policy || rules.codec.own_parts.hints > 0 || status.parent.is_some();
-            (status.is_still, status.is_settled) = (still_s.is_some(), still_s >= Some(SETTLED_AFTER_S) && !is_watched);
+            (status.is_still, status.is_settled) =
+                (still_s.is_some(), still_s >= Some(SETTLED_AFTER_S) && is_exact && !is_watched);
             if has_changed && (self.is_preview || entity.has_audience()) {
                 active.push(place);
             }
@@ -210,13 +200,15 @@ impl Decider<'_> {
                 }
                 let [factor, patience] = self.config.tier_factors(index);
                 let tier = Tier::new(index, [factor, patience], entity, rules, self.clock);
-                if tier.awaits_rates(entity, status) {
+                if !is_overdue && tier.awaits_rates(entity, status, self.time) {
                     status.is_dirty = true;
                     continue;
                 }
                 let (is_due, miss) = tier.check(entity, status);
                 let is_resting = |stream: &Stream| stream.latest.update.choice.curve == CurveKind::Rest;
-                status.is_settled &= !is_due && entity.stream(index).is_some_and(is_resting);
+                let is_resting = entity.stream(index).is_some_and(is_resting);
+                (status.is_settled, status.is_asleep) =
+                    (status.is_settled && !is_due && is_resting, status.is_asleep && is_resting);
                 if !is_due && !is_overdue {
                     continue;
                 }

@@ -12,6 +12,7 @@ use crate::protocol::limits::{
     QUICK_HEARTBEAT,
 };
 use crate::protocol::wire::ack::{Ack, TIME_UNIT_US, Timing};
+use crate::protocol::wire::digest::Check;
 use crate::protocol::wire::header::Header;
 use crate::values::stats::{Average, seconds};
 use crate::values::time_scale::TimeScale;
@@ -24,10 +25,14 @@ const STANDALONE_AFTER: Duration = Duration::from_millis(1500);
 
 /// An answer that is this late suggests that packets are being lost.
 const UNANSWERED: Duration = Duration::from_millis(550);
+/// After a tick this long ago, the sender has been stalled, and acknowledgements have been waiting for it.
+const STALLED_AFTER: Duration = Duration::from_secs(1);
 /// The packets that may be in flight, which leaves a few for heartbeats before the base is out of reach.
 const WINDOW: usize = MAX_BASE_DISTANCE as usize - 7;
 /// At most this many ticks of a round trip have packets, so that an entity in all of them keeps its baseline.
 const TICKS_IN_FLIGHT: usize = MAX_UPDATES_SINCE_BASELINE as usize - 5;
+/// After a packet's fate has been guessed, so many checks must pass before a failure counts as a divergence.
+const CHECKS_AFTER_A_GUESS: u8 = 4;
 
 /// One entry of a packet in flight.
 #[derive(Clone, Copy, Debug)]
@@ -59,6 +64,7 @@ struct SentPacket {
     is_steady: bool,
     entries: u32,
     bytes: u16,
+    digest: u16,
     /// The low bits of the tick that made it.
     tick: u16,
 }
@@ -77,6 +83,9 @@ pub(super) struct Delivery {
     /// When the last acknowledgement came, or else the first packet left.
     heard: Option<Time>,
     joined: Option<u16>,
+    /// The sum of the digests of the packets that have arrived. One whose fate is unknown is guessed to be lost.
+    digests: u16,
+    checks_owed: u8,
     /// The first of the run of idle packets that ends with the last one sent.
     idle_since: Option<u64>,
     pub clock: ClockSync,
@@ -88,8 +97,14 @@ pub(super) struct Delivery {
     pub congestion: Congestion,
 }
 
-/// The acknowledgement came from a new receiver, which holds nothing that the old one did.
-pub(super) struct Replaced;
+/// Why the receiver may not hold what the sender thinks that it does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Mismatch {
+    /// It is a new receiver, or it took packets that it never reported.
+    OutOfTouch,
+    /// It read something other than what was sent.
+    Diverged,
+}
 
 impl Delivery {
     /// Whether an acknowledgement has been awaited for this long.
@@ -179,7 +194,7 @@ impl Delivery {
     }
 
     /// Its `entries` are to follow, by [`Self::note_entry`].
-    pub fn note_sent(&mut self, world: &World, header: &Header, bytes: usize, entries: usize) {
+    pub fn note_sent(&mut self, world: &World, header: &Header, bytes: usize, entries: usize, digest: u16) {
         let now = world.now;
         // A pause in which nothing awaited an answer says nothing about the receiver, and the next takes a round trip.
         if self.is_all_acknowledged() {
@@ -202,6 +217,7 @@ impl Delivery {
                 is_steady: header.is_steady,
                 entries: entries as u32,
                 bytes: bytes as u16,
+                digest,
                 tick: world.ticks as u16,
             });
         }
@@ -240,15 +256,17 @@ impl Delivery {
         }
     }
 
-    /// `ticks` counts the sender's so far.
-    pub fn acknowledge(&mut self, now: Time, ticks: u64, ack: &Ack) -> Result<(), Replaced> {
+    pub fn acknowledge(&mut self, now: Time, world: &World, ack: &Ack) -> Result<(), Mismatch> {
+        if ack.is_stuck {
+            return Err(Mismatch::Diverged);
+        }
         // Acknowledgements that are old, repeated or for packets never sent match nothing here.
         let in_flight =
             (1..).zip(self.in_flight.iter().rev()).map(|(back, flight)| (self.next_sequence - back, *flight));
         let mut known = in_flight.chain(self.base);
         let Some((sequence, newest)) = known.find(|known| ack.names(known.0)) else { return Ok(()) };
         match (ack.joined, self.joined) {
-            (Some(joined), Some(known)) if joined != known => return Err(Replaced),
+            (Some(joined), Some(known)) if joined != known => return Err(Mismatch::OutOfTouch),
             // No compact packet has been sent yet, so this answers an earlier session.
             (None, None) => return Ok(()),
             (joined, known) => self.joined = known.or(joined),
@@ -261,9 +279,9 @@ impl Delivery {
             self.resolve_oldest(if ack.covers(back) { Fate::Arrived } else { lost });
         }
         (self.base, self.heard) = (Some((sequence, newest)), Some(now));
-        self.trip_ticks.add((ticks as u16).wrapping_sub(newest.tick).into());
+        self.trip_ticks.add((world.ticks as u16).wrapping_sub(newest.tick).into());
 
-        if let Some(Timing { transit, hold }) = ack.timing {
+        if let Some(Timing { transit, hold }) = ack.timing.filter(|_| now < world.now + STALLED_AFTER) {
             let down_us = TIME_UNIT_US * transit;
             let up_us = now.micros_since(Time::from_millis(newest.stamp_ms)) - TIME_UNIT_US * hold;
             self.clock.sample(now, up_us, down_us);
@@ -274,14 +292,24 @@ impl Delivery {
                 self.round_trip_spread.add((trip - self.round_trip.get()).abs());
             }
         }
-        Ok(())
+        match ack.check {
+            Some(check) if check == Check::new(self.digests, sequence, check.is_wide) => {
+                self.checks_owed = self.checks_owed.saturating_sub(1);
+                Ok(())
+            }
+            Some(_) => Err(if self.checks_owed > 0 { Mismatch::OutOfTouch } else { Mismatch::Diverged }),
+            None => Ok(()),
+        }
     }
 
     fn resolve_oldest(&mut self, fate: Fate) {
-        let Some(SentPacket { entries, bytes, .. }) = self.in_flight.pop_front() else { return };
+        let Some(SentPacket { entries, bytes, digest, .. }) = self.in_flight.pop_front() else { return };
         self.loss.add(f64::from(fate != Fate::Arrived));
         if fate == Fate::Arrived {
             self.congestion.note_arrived(bytes);
+            self.digests = self.digests.wrapping_add(digest);
+        } else if fate == Fate::Unknown {
+            self.checks_owed = CHECKS_AFTER_A_GUESS;
         }
         match self.fates.back_mut() {
             Some((last, count)) if *last == fate => *count += entries,

@@ -1,24 +1,31 @@
 //! One entity on a sender. Nothing here depends on who sees it.
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Quat, Vec3};
 
+use super::riders::Ride;
 use super::status::Status;
 use super::stream::{Stream, UpdateId};
-use super::trail::{Trail, TrailSize};
+use super::trail::{Knot, Trail, TrailSize};
 use super::world::Index;
 use crate::config::{KindRules, MAX_TIERS};
-use crate::protocol::wire::update::Identity;
+use crate::protocol::wire::update::{Identity, Update};
 use crate::seams::predict::Memory;
+use crate::seams::predict::batch::CurveKind;
 use crate::seams::predict::selector::{CurveChoice, CurveSelector};
 use crate::seams::predict::tracker::Tracker;
 use crate::values::{EntityId, Kind, MAX_HINTS, Motion, Placement, State, Time};
 
-/// An entity that gets no state for this long, or for a few of its usual steps, has been put to sleep by the game.
+/// An entity that gets no state for this long has been put to sleep by the game. If its states are always far apart,
+/// the time counts from when the next was due.
 pub(super) const ASLEEP_AFTER_S: f32 = 2.0;
+/// After this long at rest, an entity has had its last update, however finely it is placed.
+pub(super) const SETTLED_AFTER_S: f32 = 1.0;
 /// A jump is a teleport if it is longer than a sudden burst of this many m/s explains.
 const BURST_SPEED: f32 = 100.0;
 /// A first update is dated back to the spawn, if that was at most this long ago.
 const BACKDATE_LIMIT_S: f32 = 0.25;
+/// No viewer draws this far back, at any game speed.
+const BLANK_AGE_MS: i64 = 1 << 24;
 
 #[derive(Debug)]
 pub(crate) struct Entity {
@@ -32,8 +39,7 @@ pub(crate) struct Entity {
     /// The index of its rules in the config.
     pub rules: usize,
     pub in_world: Tracker,
-    /// Fed once a tick, when the parent's state for that tick is known too.
-    on_parent: Option<Box<Tracker>>,
+    pub(super) ride: Option<Box<Ride>>,
     pub(super) trail: Trail,
     /// The time of its newest update in any tier, which may not have been pushed yet.
     last_ms: Option<i64>,
@@ -66,7 +72,7 @@ impl Entity {
             identity: Identity { entity: id, life, kind, ..Identity::default() },
             rules: rules.index,
             in_world: Tracker::new(rules.tolerances()),
-            on_parent: None,
+            ride: None,
             trail: Trail::default(),
             last_ms: None,
             birth,
@@ -92,11 +98,11 @@ impl Entity {
 
     /// The estimates in the frame that updates use.
     pub fn tracker(&self) -> &Tracker {
-        self.on_parent.as_deref().unwrap_or(&self.in_world)
+        self.ride.as_ref().map_or(&self.in_world, |ride| &ride.tracker)
     }
 
     pub(super) fn curve_state_and_tracker(&mut self) -> (&mut CurveState, &Tracker) {
-        (self.curve_state.get_or_insert_default(), self.on_parent.as_deref().unwrap_or(&self.in_world))
+        (self.curve_state.get_or_insert_default(), self.ride.as_ref().map_or(&self.in_world, |ride| &ride.tracker))
     }
 
     /// The kind of curve that an update made now would carry.
@@ -115,12 +121,24 @@ impl Entity {
     pub fn motion_to_send(&self, rules: &KindRules) -> Motion {
         let (motion, (born, birthplace)) = (self.motion(), self.birth);
         let age = motion.time.secs_since(born) as f32;
-        if self.streams.iter().any(Option::is_some) || self.on_parent.is_some() || age > BACKDATE_LIMIT_S {
+        if self.streams.iter().any(Option::is_some) || self.ride.is_some() || age > BACKDATE_LIMIT_S {
             return motion;
         }
         let placement = motion.placement.coasted(-age);
         let is_straight = placement.position.distance(birthplace) <= f64::from(rules.settings.tolerance) / 4.0;
         if is_straight { Motion { time: born, placement, ..motion } } else { motion }
+    }
+
+    /// An update that names it and says nothing else, for a viewer that must forget it and may not know it. It is dated
+    /// before any other.
+    pub fn blank(&self) -> Update {
+        let Identity { entity, life, kind, .. } = self.identity;
+        Update {
+            time_ms: self.birth.0.nearest_millis() - BLANK_AGE_MS,
+            identity: Identity { entity, life, kind, ..Identity::default() },
+            choice: CurveChoice { curve: CurveKind::Rest, fine: true },
+            ..Update::default()
+        }
     }
 
     /// A time for a new update, at or just after `wanted_ms`, and later than all before it.
@@ -132,24 +150,28 @@ impl Entity {
         &self.in_world.motion().placement
     }
 
-    /// Where it is taken to be at `time`, which is no earlier than its newest state.
-    pub fn placement_by(&self, time: Time, status: &Status) -> Placement {
-        let mut placement = Placement { position: status.position(), ..*self.placement() };
-        placement.orientation = status.state.orientation.map_or(placement.orientation, glam::Quat::from_array);
-        placement.orientation = placement.orientation.normalize();
-        placement.velocity = status.state.velocity.map_or(placement.velocity, Vec3::from);
-        let idle = time.secs_since(status.observed) as f32;
-        placement.coasted(if idle > ASLEEP_AFTER_S { 0.0 } else { idle.max(0.0) })
+    /// Where a state puts it, before any smoothing.
+    pub(super) fn knot(&self, time: Time, state: &State) -> Knot {
+        let orientation =
+            state.orientation.map_or(self.placement().orientation, |new| Quat::from_array(new).normalize());
+        Knot { time, position: state.position.into(), orientation }
     }
 
     /// Brings its estimates up to the newest state.
     pub(super) fn catch_up(&mut self, status: &mut Status, rules: &KindRules, trail_size: TrailSize) {
         // A settled entity's time moves on without it.
         if std::mem::take(&mut status.is_pending) || self.in_world.motion().time < status.observed {
-            let is_teleport = !self.in_world.has_state();
-            self.in_world.observe(status.observed, &status.state, &rules.codec.tuning.windows);
-            self.trail.push(status.observed, &self.in_world.motion().placement, is_teleport, trail_size);
+            self.observe(status.observed, &status.state, rules, trail_size);
+            self.ride.iter_mut().for_each(|ride| ride.is_behind = true);
         }
+    }
+
+    pub(super) fn observe(&mut self, time: Time, state: &State, rules: &KindRules, trail_size: TrailSize) {
+        self.trail.push(self.knot(time, state), !self.in_world.has_state(), rules.trail_slack(), trail_size);
+        if !rules.settings.extras.is_empty() {
+            self.trail.push_extras(time, state, trail_size);
+        }
+        self.in_world.observe(time, state, &rules.codec.tuning.windows);
     }
 
     /// Whether it cannot have travelled from its `status` to `state` by `time`.
@@ -164,7 +186,7 @@ impl Entity {
     pub fn reset(&mut self) {
         self.identity.teleport_count = self.identity.teleport_count.wrapping_add(1);
         self.in_world.reset();
-        self.on_parent.iter_mut().for_each(|tracker| tracker.reset());
+        self.ride.iter_mut().for_each(|ride| ride.tracker.reset());
         self.abandon_rounds();
         self.curve_state.iter_mut().for_each(|state| state.memory = Memory::default());
     }
@@ -181,7 +203,8 @@ impl Entity {
 
     /// Sets the parent's life.
     pub fn attach(&mut self, parent: Option<u64>, tolerances: [f32; 2]) {
-        (self.identity.parent, self.on_parent) = (parent, parent.map(|_| Box::new(Tracker::new(tolerances))));
+        self.identity.parent = parent;
+        self.ride = parent.map(|_| Box::new(Ride { tracker: Tracker::new(tolerances), is_behind: true }));
         self.abandon_rounds();
     }
 
@@ -192,38 +215,12 @@ impl Entity {
 
     /// Stops an entity whose states have stopped, so that its last curve does not run for ever. Says whether it did.
     pub fn fall_asleep(&mut self, time: Time, idle_s: f32) -> bool {
-        let tracker = self.on_parent.as_deref_mut().unwrap_or(&mut self.in_world);
-        let is_asleep = !tracker.is_still() && idle_s > ASLEEP_AFTER_S.max(4.0 * tracker.step());
+        let tracker = self.ride.as_mut().map_or(&mut self.in_world, |ride| &mut ride.tracker);
+        let usual_s = tracker.usual_step();
+        let is_asleep = idle_s > ASLEEP_AFTER_S.max((4.0 * usual_s).min(usual_s + ASLEEP_AFTER_S));
         if is_asleep {
-            tracker.halt(time);
+            tracker.halt(time, SETTLED_AFTER_S);
         }
         is_asleep
-    }
-
-    /// Brings the estimates in the parent's frame up to the newest state.
-    pub fn follow(&mut self, parent: &Motion, parent_state: &State, own: &State, rules: &KindRules) {
-        let Some(tracker) = &mut self.on_parent else { return };
-        let world = self.in_world.motion();
-        if tracker.has_state() && tracker.motion().time >= world.time {
-            return;
-        }
-        // The two need not have states for the same moment.
-        let frame = parent.placement.coasted((world.time.secs_since(parent.time) as f32).clamp(-0.25, 0.25));
-        let mut local = world.placement.relative_to(&frame);
-        let mut state = *own;
-        state.position = local.position();
-        state.orientation = state.orientation.map(|_| local.orientation());
-        // A rate that is given for one and estimated for the other would not cancel, so then both are estimated.
-        let spins = parent_state.orientation.is_none() || parent_state.angular_velocity.is_some();
-        state.velocity = state.velocity.filter(|_| spins && parent_state.velocity.is_some()).map(|_| local.velocity());
-        state.angular_velocity = state.angular_velocity.filter(|_| spins).map(|_| local.angular_velocity());
-        if state.orientation.is_none() {
-            local.angular_velocity = Vec3::ZERO;
-        }
-        if tracker.has_state() || !self.in_world.has_rates(own) {
-            tracker.observe(world.time, &state, &rules.codec.tuning.windows);
-        } else {
-            tracker.restart(world.time, &local, &state, &rules.codec.tuning.windows);
-        }
     }
 }

@@ -7,7 +7,7 @@ use crate::seams::predict::sampled::HISTORY;
 use crate::values::Kind;
 
 /// An entity's viewers are seldom spread over more baselines than this. The others' are coded as they are packed.
-const MOST_WANTED: usize = 13;
+const MOST_WANTED: usize = 12;
 /// A baseline is named by this many bits of its mask, and above those by how far back it is.
 const MASK_BITS: u32 = 10;
 
@@ -18,6 +18,7 @@ pub(super) struct Head {
     pub newest: Option<UpdateId>,
     pub kind: Kind,
     pub info: UpdateInfo,
+    pub digest: u16,
     /// Bit `n` says that the update `n` before the newest is inferred.
     inferred: u64,
     /// How many updates before the newest are kept.

@@ -4,15 +4,16 @@ use glam::DVec3;
 
 use super::link::Visibility;
 use super::status::News;
+use super::view::{Choice, Interest};
 use super::viewer::Viewer;
 use super::viewers::Viewers;
 use super::workers::Worker;
 use super::world::{Index, LinkChanges, World};
 use super::wrapping_millis::WrappingMillis;
 use crate::config::RELIEF_TIERS;
+use crate::values::ViewerId;
 use crate::values::hash::{FNV_START, fnv, fold};
 use crate::values::spatial::{Near, SpatialIndex};
-use crate::values::{EntityId, ViewerId};
 
 /// Each viewer's interest is worked out this often, at a moment of its own, and at once after a change near it.
 const REFRESH_US: i64 = 100_000;
@@ -28,69 +29,6 @@ const OPENED_IN_A_TURN: usize = 256;
 /// After so long a wait, an entity's next update is dear whatever its tier.
 const BEHIND_MS: u16 = 400;
 
-/// Which entities a viewer sees.
-///
-/// It also sees those given to [`Sender::show`](crate::Sender::show), those that it owns, the kinds that are always
-/// visible, and the parents of all it sees.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Interest {
-    /// All of them. This is the default.
-    Everything,
-    /// Those within this many metres of its focus.
-    Within(f64),
-    /// No others.
-    Chosen,
-}
-
-/// What one viewer looks at.
-#[derive(Debug)]
-pub(super) struct View {
-    pub interest: Interest,
-    pub focus: Option<DVec3>,
-    /// Its place along a curve that keeps neighbours together.
-    pub place: u64,
-    /// In order of id, with the life that each had, since a despawn ends the choice.
-    chosen: Vec<(EntityId, u64)>,
-    /// Whether its interest must be worked out at once, and whether its focus or pressure has changed since it was.
-    pub needs_refresh: bool,
-    pub has_moved: bool,
-    /// It has yet to take on all that it should see.
-    pub is_cut_short: bool,
-    /// The last period and the last tick in which it was.
-    period: i64,
-    tick: u64,
-}
-
-impl View {
-    /// Chooses one life of an entity, or none.
-    pub fn choose(&mut self, entity: EntityId, life: Option<u64>) {
-        match (self.chosen.binary_search_by_key(&entity, |&(id, _)| id), life) {
-            (Ok(place), Some(life)) if self.chosen[place].1 != life => self.chosen[place].1 = life,
-            (Ok(place), None) => _ = self.chosen.remove(place),
-            (Err(place), Some(life)) => self.chosen.insert(place, (entity, life)),
-            _ => return,
-        }
-        self.needs_refresh = true;
-    }
-}
-
-impl Default for View {
-    fn default() -> Self {
-        Self {
-            interest: Interest::Everything,
-            focus: None,
-            place: 0,
-            chosen: Vec::new(),
-            needs_refresh: false,
-            has_moved: false,
-            is_cut_short: true,
-            period: 0,
-            tick: 0,
-        }
-    }
-}
-
 /// The entities, as every viewer's interest reads them.
 #[derive(Debug, Default)]
 pub(super) struct InterestIndex {
@@ -101,8 +39,8 @@ pub(super) struct InterestIndex {
     built: (u64, Option<f64>),
     always_visible: Vec<Index>,
     has_always_visible_changed: bool,
-    /// In order of owner.
-    owned: Vec<(ViewerId, Index)>,
+    /// The entities that have owners, each below a hash of its owner, in order.
+    owned: Vec<u64>,
     /// How many entities any viewer may take on in this tick, and how many one that has its turn may.
     most_opened: [usize; 2],
     /// The ticks between a viewer's turns.
@@ -114,6 +52,8 @@ pub(super) struct InterestBuffers {
     /// For each entity, what the viewer in hand has of it.
     known: Vec<LinkInfo>,
     candidates: Vec<Index>,
+    /// The entities that the viewer in hand has a choice for.
+    chosen: Vec<Index>,
     nearby: Vec<Near>,
 }
 
@@ -123,6 +63,7 @@ struct LinkInfo {
     shown_tier: Option<u8>,
     is_behind: bool,
     is_seen: bool,
+    choice: Choice,
 }
 
 impl InterestIndex {
@@ -141,8 +82,9 @@ impl InterestIndex {
             self.always_visible.retain(|&index| is_unchanged(index));
             self.always_visible
                 .extend(changed().filter(|(_, status)| status.is_always_visible).map(|(index, _)| index));
-            self.owned.retain(|&(_, index)| is_unchanged(index));
-            self.owned.extend(changed().filter_map(|(index, _)| Some((world.get(index).identity.owner?, index))));
+            self.owned.retain(|&owned| is_unchanged(owned as Index));
+            self.owned
+                .extend(changed().filter_map(|(index, _)| Some(owned_key(world.get(index).identity.owner?, index))));
             self.owned.sort_unstable();
         }
         let opened = OPENED_IN_A_TICK.max(world.links / GROWTH);
@@ -197,29 +139,40 @@ impl InterestIndex {
             self.changed.within(focus, radius, |_, _| has_arrival = true);
         }
         has_arrival
-            || self.owned_by(viewer.id).any(has_changed)
+            || world.has_reparented && viewer.view.has_concealed
+            || self.owned_by(world, viewer.id).any(has_changed)
             || viewer.links.iter().flatten().any(|link| has_changed(link.entity))
     }
 
-    fn owned_by(&self, viewer: ViewerId) -> impl Iterator<Item = Index> {
-        let owned = &self.owned[self.owned.partition_point(|&(owner, _)| owner < viewer)..];
-        owned.iter().take_while(move |&&(owner, _)| owner == viewer).map(|&(_, index)| index)
+    fn owned_by(&self, world: &World, viewer: ViewerId) -> impl Iterator<Item = Index> {
+        let [first, last] = [0, Index::MAX].map(|index| owned_key(viewer, index));
+        let owned =
+            self.owned[self.owned.partition_point(|&key| key < first)..].iter().take_while(move |&&key| key <= last);
+        owned.map(|&key| key as Index).filter(move |&index| world.get(index).identity.owner == Some(viewer))
     }
 
     /// Lists the entities that `viewer` sees, but for their parents.
     fn list_candidates(&self, world: &World, viewer: &mut Viewer, buffers: &mut InterestBuffers) {
-        let InterestBuffers { known, candidates, nearby } = buffers;
+        let InterestBuffers { known, candidates, chosen, nearby } = buffers;
         candidates.clear();
         candidates.reserve(world.entities.len());
-        candidates.extend(self.owned_by(viewer.id));
+        candidates.extend(self.owned_by(world, viewer.id));
         candidates.extend(&self.always_visible);
-        viewer.view.chosen.retain(|&(id, life)| {
+        viewer.view.has_concealed = false;
+        viewer.view.choices.retain(|&(id, life, choice)| {
             let index = world.index(id).ok().filter(|&index| world.get(index).identity.life == life);
-            candidates.extend(index);
-            index.is_some()
+            let Some(index) = index else { return false };
+            known[index as usize].choice = choice;
+            chosen.push(index);
+            candidates.extend(choice.is_shown.then_some(index));
+            viewer.view.has_concealed |= choice.is_concealed;
+            true
         });
+        let choice = |index: Index| known[index as usize].choice;
         match (viewer.view.interest, viewer.view.focus) {
-            (Interest::Everything, _) => candidates.extend(world.all_living().map(|(index, _)| index)),
+            (Interest::Everything, _) => {
+                candidates.extend(world.all_living().map(|(index, _)| index).filter(|&index| !choice(index).is_hidden));
+            }
             (Interest::Within(radius), Some(focus)) => {
                 let is_shown = |near: &Near| known[near.id as usize].shown_tier.is_some();
                 let nearby = self.living.gather(focus, radius * HYSTERESIS, nearby).iter();
@@ -228,6 +181,11 @@ impl InterestIndex {
             }
             _ => {}
         }
+        if viewer.view.has_concealed {
+            // A rider is sent in its parent's frame, and would give that away.
+            candidates.retain(|&index| !world.lineage(index).any(|index| choice(index).is_concealed));
+        }
+        chosen.drain(..).for_each(|index| known[index as usize].choice = Choice::default());
     }
 }
 
@@ -241,7 +199,7 @@ impl InterestBuffers {
                 slot: Some(slot as u16),
                 shown_tier: link.shown_tier(),
                 is_behind: link.timer.waited_ms(now) > BEHIND_MS,
-                is_seen: false,
+                ..LinkInfo::default()
             };
         }
     }
@@ -289,6 +247,10 @@ impl InterestBuffers {
             }
         }
     }
+}
+
+fn owned_key(owner: ViewerId, index: Index) -> u64 {
+    u64::from(fold(owner.0)) << Index::BITS | u64::from(index)
 }
 
 /// The tier for an entity's distance from `focus` and the viewer's pressure, or the one it is in if that is nearly

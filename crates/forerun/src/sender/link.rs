@@ -56,6 +56,7 @@ pub(super) struct Subject<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Plan {
     pub basis: Basis,
+    /// A whole update with none is a [blank](super::entity::Entity::blank).
     pub update: Option<UpdateId>,
     pub baseline: Option<Acknowledged>,
 }
@@ -75,6 +76,12 @@ impl Link {
             timer: Timer::default(),
             counters: SentCounters::default(),
         }
+    }
+
+    /// Forgets what the viewer has acknowledged, so that it is sent a whole update.
+    pub fn start_again(&mut self) {
+        let Self { entity, tier, visibility, sent, counters, .. } = *self;
+        *self = Self { tier, visibility, sent, counters, ..Self::new(entity) };
     }
 
     pub fn visibility(&self) -> Visibility {
@@ -175,10 +182,12 @@ impl Link {
         let repeat = || {
             let sent = self.sent.filter(|_| self.sent != self.held && !is_needless)?;
             let stream = subject.world.get(self.entity).stream_of(sent);
-            Some(if stream.info(sent).is_some() { sent } else { stream.newest })
+            // A later update would give away where a hidden entity has gone.
+            stream.info(sent).map(|_| sent).or((self.visibility == Visibility::Shown).then_some(stream.newest))
         };
         let Some(update) = self.newer(subject).or_else(repeat) else {
-            return Plan { basis: Basis::Nothing, update: None, baseline: None };
+            let basis = if self.held.is_some() { Basis::Nothing } else { Basis::Whole };
+            return Plan { basis, update: None, baseline: None };
         };
         let can_refer = can_refer
             && self.losses < MOST_LOSSES

@@ -14,6 +14,7 @@ mod pack;
 mod pressure;
 mod review;
 mod rewind;
+mod riders;
 mod sample;
 mod status;
 mod stream;
@@ -22,6 +23,7 @@ mod tier;
 mod timer;
 mod trail;
 mod urgency;
+mod view;
 mod viewer;
 mod viewers;
 mod workers;
@@ -31,11 +33,11 @@ mod wrapping_millis;
 use glam::DVec3;
 
 use self::encode::Published;
-pub use self::interest::Interest;
 use self::interest::InterestIndex;
 pub use self::pack::{Outbox, Packer};
 pub use self::rewind::{Rewound, TokenError};
 use self::sample::SampleClock;
+pub use self::view::Interest;
 use self::viewers::Viewers;
 use self::workers::Worker;
 use self::world::{LinkChanges, World};
@@ -148,6 +150,8 @@ impl Sender {
     }
 
     /// Replicates an entity relative to another, so that a rider does not slip on its platform.
+    ///
+    /// A rider that gets no states keeps its place on its parent, and is carried along.
     pub fn set_parent(&mut self, entity: EntityId, parent: Option<EntityId>) -> Result<(), SendError> {
         self.world.set_parent(entity, parent)
     }
@@ -180,10 +184,7 @@ impl Sender {
     /// Runs the game clock at `speed` times real time, from 0 (paused) to 64. Velocities stay in game time.
     pub fn set_speed(&mut self, now: Time, speed: f64) -> Result<(), SendError> {
         within("game speed", speed, 0.0..=TimeScale::FASTEST)?;
-        let time_scale = self.world.time_scale.changed(now, speed);
-        if time_scale != self.world.time_scale {
-            self.world.earlier_time_scale = Some(std::mem::replace(&mut self.world.time_scale, time_scale));
-        }
+        self.world.set_speed(now, speed);
         Ok(())
     }
 

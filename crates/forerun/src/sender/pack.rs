@@ -15,7 +15,8 @@ use super::wrapping_millis::WrappingMillis;
 use crate::protocol::limits::{ACK_PATIENCE, FIRST_PACKETS, HEARTBEAT, ONE_WAY_WAITS_MS, QUICK_HEARTBEAT};
 use crate::protocol::wire::coder::Coder;
 use crate::protocol::wire::delta::{Delta, Deltas};
-use crate::protocol::wire::entry::{Entry, EntryList, Presence};
+use crate::protocol::wire::digest::Digest;
+use crate::protocol::wire::entry::{Basis, Entry, EntryList, Presence};
 use crate::protocol::wire::header::Header;
 use crate::protocol::wire::update::PacketContext;
 use crate::seams::predict::batch::Batch;
@@ -53,6 +54,7 @@ impl Outbox<'_> {
 pub struct Packer {
     bytes: Vec<u8>,
     candidates: Vec<Candidate>,
+    slots: Vec<u64>,
     /// The differences that no other viewer needed.
     deltas: Deltas,
     batch: Batch,
@@ -65,8 +67,9 @@ pub(super) struct PackProgress {
     /// The last tick that had a packet, and the last for which there is nothing more to send.
     started_tick: u64,
     finished_tick: u64,
-    /// What is left of that tick's entries if they did not fit in one packet, with the most urgent last.
-    backlog: Vec<(u32, u16)>,
+    /// What is left of that tick's entries if they did not fit in one packet, with the most urgent last. Each is its
+    /// urgency, above the 16 bits of its slot.
+    backlog: Vec<u64>,
     last_count: usize,
     /// Packets that were made ahead and have yet to be taken, each after its length.
     ready: VecDeque<u8>,
@@ -113,10 +116,12 @@ impl Packer {
         if viewer.progress.finished_tick == world.ticks || viewer.delivery.must_wait(world.now, is_first) {
             return None;
         }
-        let (header, base) = viewer.delivery.next_header(world, viewer.session?, viewer.id);
+        let (mut header, base) = viewer.delivery.next_header(world, viewer.session?, viewer.id);
+        header.repairs = (viewer.is_repairing && base.is_none()).then_some(viewer.stats.divergences);
         // The baselines must be those of the base, even if an acknowledgement has come since the tick.
         viewer.apply_fates(WrappingMillis::of(world.now));
-        let mut builder = PacketBuilder { world, published, viewer, header, base, packer: self };
+        let mut builder =
+            PacketBuilder { world, published, viewer, header, base, digest: Digest::default(), packer: self };
         builder.list_candidates(is_first);
         let is_made = builder.fill();
         if is_made {
@@ -136,6 +141,7 @@ struct PacketBuilder<'a> {
     viewer: &'a mut Viewer,
     header: Header,
     base: Option<Header>,
+    digest: Digest,
     packer: &'a mut Packer,
 }
 
@@ -145,9 +151,13 @@ impl PacketBuilder<'_> {
         self.packer.deltas.clear();
         candidates.clear();
         if !is_first {
-            let likely = progress.backlog.iter().rev().take(progress.last_count * 9 / 8 + 1);
-            candidates.extend(likely.map(|&(_, slot)| Candidate { slot, ..Candidate::default() }));
-            return candidates.sort_unstable_by_key(|candidate| candidate.slot);
+            let (likely, slots) =
+                (progress.backlog.iter().rev().take(progress.last_count * 9 / 8 + 1), &mut self.packer.slots);
+            slots.clear();
+            slots.extend(likely.map(|&rank| u64::from(rank as u16)));
+            slots.sort_unstable();
+            return candidates
+                .extend(slots.iter().map(|&slot| Candidate { slot: slot as u16, ..Candidate::default() }));
         }
         progress.backlog.clear();
         if *due > 0 {
@@ -211,10 +221,9 @@ impl PacketBuilder<'_> {
         let (Viewer { links, progress, .. }, candidates) = (&mut *self.viewer, &mut self.packer.candidates);
         // A positive number's bits are in the same order as it is.
         let rank = |&Candidate { slot, .. }: &Candidate| {
-            (
-                links[usize::from(slot)].as_ref().map_or(0, |link| urgency(link, self.world, self.published).to_bits()),
-                slot,
-            )
+            let link = links[usize::from(slot)].as_ref();
+            u64::from(link.map_or(0, |link| urgency(link, self.world, self.published).to_bits())) << 16
+                | u64::from(slot)
         };
         if progress.backlog.is_empty() {
             progress.backlog.reserve(links.capacity());
@@ -228,30 +237,35 @@ impl PacketBuilder<'_> {
     /// Codes the candidates. If they do not fit in `room` bytes, says how many did.
     fn encode(&mut self, room: usize) -> Result<(), usize> {
         let (world, viewer, codec) = (self.world, &*self.viewer, self.world.config.codec());
-        let Packer { bytes, candidates, deltas, batch } = &mut *self.packer;
+        let Packer { bytes, candidates, deltas, batch, .. } = &mut *self.packer;
         self.header.complete =
             candidates.len() == viewer.due && !viewer.view.needs_refresh && !viewer.view.is_cut_short;
         let mut encoder = self.header.write(bytes, codec, self.base.as_ref());
         let (mut packet, mut list) = (PacketContext::new(self.header.game_ms()), EntryList::default());
         let subject = Subject { world, published: self.published, viewer: viewer.id };
+        self.digest = Digest::of_header(&self.header);
         for (fitted, candidate) in candidates.iter_mut().enumerate() {
             let link = viewer.link(candidate.slot).expect("a candidate has a link");
             let plan = link.plan(&subject, self.base.is_some(), !viewer.pressure.is_none());
             let entity = || world.get(link.entity);
+            let is_blank = plan.basis == Basis::Whole && plan.update.is_none();
             let presence = match link.visibility() {
                 Visibility::Shown => Presence::Shown,
                 Visibility::Hidden => Presence::Hidden,
+                Visibility::Ended if is_blank => Presence::Ended(entity().blank().time_ms),
                 Visibility::Ended => Presence::Ended(entity().ended_ms.unwrap_or(packet.time_ms)),
             };
             let (start, entry) =
                 (encoder.position(), Entry { slot: candidate.slot.into(), presence, basis: plan.basis });
             // Errors are for readers: the sender's own values are in range.
             _ = list.code(&mut encoder, codec, &packet, Some(entry));
+            let mut digest = 0;
             if let Some(update) = plan.update {
-                let head = self.published.head(link.entity, update.tier());
-                let info = || entity().stream_of(update).info(update).expect("it is kept");
-                (candidate.update, candidate.info) =
-                    (plan.update, if head.newest == plan.update { head.info } else { info() });
+                let (head, stream) = (self.published.head(link.entity, update.tier()), || entity().stream_of(update));
+                (candidate.info, digest) = match head.newest == plan.update {
+                    true => (head.info, head.digest),
+                    false => (stream().info(update).expect("it is kept"), Digest::of_update(&stream().update(update))),
+                };
                 if let Some(baseline) = plan.baseline {
                     let (deltas, delta) = self.published.delta(link.entity, update, baseline).unwrap_or_else(|| {
                         let record = || encode::record(deltas, entity(), update, baseline, &world.config, batch);
@@ -259,16 +273,15 @@ impl PacketBuilder<'_> {
                         (&*deltas, delta)
                     });
                     deltas.write(delta, &mut encoder, codec, &mut packet, (head.kind, candidate.info.time_ms));
-                } else {
-                    _ = entity().stream_of(update).update(update).code(
-                        &mut encoder,
-                        codec,
-                        &mut packet,
-                        None,
-                        &mut batch.workspace,
-                    );
                 }
             }
+            if plan.basis == Basis::Whole {
+                let mut whole = plan.update.map_or_else(|| entity().blank(), |id| entity().stream_of(id).update(id));
+                digest = if is_blank { Digest::of_update(&whole) } else { digest };
+                _ = whole.code(&mut encoder, codec, &mut packet, None, &mut batch.workspace);
+            }
+            self.digest.add_entry(&entry, digest);
+            candidate.update = plan.update;
             candidate.bits = encoder.position().saturating_sub(start) as u32;
             if encoder.length() + self.header.trailer(codec) > room {
                 return Err(fitted);
@@ -292,7 +305,7 @@ impl PacketBuilder<'_> {
         viewer.budget.iter_mut().for_each(|budget| budget.spend(now, bytes.len()));
         viewer.stats.bytes += bytes.len() as u64;
         viewer.stats.packets += 1;
-        viewer.delivery.note_sent(world, &self.header, bytes.len(), candidates.len());
+        viewer.delivery.note_sent(world, &self.header, bytes.len(), candidates.len(), self.digest.get());
 
         let wait = |sends: u8| match is_one_way {
             true => Duration::from_millis(ONE_WAY_WAITS_MS[usize::from(sends - 1)]),

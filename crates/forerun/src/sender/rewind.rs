@@ -3,16 +3,16 @@
 use std::time::Duration;
 
 use super::Sender;
-use super::trail::Segment;
-use super::world::World;
+use super::entity::Entity;
+use super::status::Status;
+use super::trail::{Segment, extras_of};
+use crate::config::KindRules;
 use crate::protocol::token::{Token, TokenFields};
-use crate::values::math::{rotation, rotation_between};
-use crate::values::{Delay, EntityId, Placement, Pose, Time, ViewerId};
+use crate::values::math::rotation_between;
+use crate::values::{Delay, EntityId, Extra, MAX_EXTRAS, Placement, Pose, Time, ViewerId};
 
 /// How far ahead of the sender a receiver's clock may honestly be.
 const CLOCK_SLACK: Duration = Duration::from_millis(100);
-/// How long a viewer may take to hear of a change of speed.
-const NEWS_TRAVELS: Duration = Duration::from_millis(700);
 
 /// What a viewer saw.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,9 +22,11 @@ pub struct Rewound {
     pub entity: EntityId,
     /// The time that was drawn, on the game clock.
     pub time: Time,
-    /// Where it was drawn, to a millimetre. Its rates are those of the true path there, and its extra numbers those of
-    /// the update in force.
+    /// Where it was drawn, to a millimetre, and its extra numbers as they were drawn. Those are kept to values that it
+    /// had in the window. The rates are those of the true path there.
     pub pose: Pose,
+    /// Where it really was at that time, to a centimetre. Past its newest state, it is that state.
+    pub true_pose: Pose,
 }
 
 /// Why a token was refused.
@@ -44,76 +46,157 @@ pub enum TokenError {
     #[error("the token names an entity that the viewer cannot have been drawing")]
     NotHeld,
     /// Its pose is further from the entity's true path than the kind's
-    /// [`rewind_bound`](crate::Replication::rewind_bound). A large misprediction can do that to an honest token.
+    /// [`rewind_bound`](crate::Replication::rewind_bound). A large misprediction can do that to an honest token, so
+    /// fall back on [`Sender::rewind_to_truth`].
     #[error("the token's pose is too far from the entity's true path")]
     ImpossibleOffset,
+}
+
+/// A token's target, and the part of its past that is in the window.
+struct Target<'a> {
+    claim: TokenFields,
+    entity: &'a Entity,
+    status: &'a Status,
+    rules: &'a KindRules,
+    /// On the game clock: the drawn time, and the window.
+    time: Time,
+    earliest: Time,
+    latest: Time,
 }
 
 impl Sender {
     /// Rebuilds what `viewer` drew when it made `token` with [`Receiver::token`](crate::Receiver::token).
     pub fn rewind(&self, now: Time, viewer: ViewerId, token: &Token) -> Result<Rewound, TokenError> {
-        let (world, present) = (&self.world, self.game_time(now));
-        let viewer = self.viewers.get(viewer).ok_or(TokenError::UnknownViewer(viewer))?;
-        let claim = TokenFields::read(token, present);
-        let (time, earliest) = (claim.time, window_start(world, now, claim.time)?);
+        let target = self.target(now, viewer, token)?;
+        let drawn = target.nearest_in_time(&|segment| target.admit(segment)).ok_or(TokenError::ImpossibleOffset)?;
+        let truth = self.truth(&target)?;
+        let (freedom, extras) = (target.entity.in_world.motion().freedom, target.drawn_extras(truth.pose.extras));
+        Ok(Rewound { pose: Pose::new(&drawn, self.origin, freedom, extras), ..truth })
+    }
 
-        let link = viewer.link(claim.slot).filter(|link| link.was_sent()).ok_or(TokenError::NotHeld)?;
-        let (entity, status) = (world.get(link.entity), world.status(link.entity));
-        let is_unborn = entity.birth.0 > time + Delay::MAX + CLOCK_SLACK;
-        let is_over = entity.ended_ms.is_some_and(|ended| Time::from_millis(ended) + Delay::MAX < time);
-        if entity.identity.life as u32 != claim.life || is_unborn || is_over {
-            return Err(TokenError::NotHeld);
+    /// As [`rewind`](Self::rewind), but gives the true pose at the drawn time, whatever pose the token claims.
+    ///
+    /// It is the fallback for [`TokenError::ImpossibleOffset`], which it never gives.
+    pub fn rewind_to_truth(&self, now: Time, viewer: ViewerId, token: &Token) -> Result<Rewound, TokenError> {
+        self.truth(&self.target(now, viewer, token)?)
+    }
+
+    fn target(&self, now: Time, viewer: ViewerId, token: &Token) -> Result<Target<'_>, TokenError> {
+        let (world, present, claim) = (&self.world, self.game_time(now), TokenFields::read(token));
+        let viewer = self.viewers.get(viewer).ok_or(TokenError::UnknownViewer(viewer))?;
+        let (time, earliest) = (claim.time(present), world.window_start(now));
+        let mut time_scales = world.recent_time_scales(now);
+        if time_scales.all(|scale| time > scale.game_time(now) + CLOCK_SLACK.mul_f64(scale.speed().max(1.0))) {
+            return Err(TokenError::FromTheFuture);
+        } else if time < earliest {
+            return Err(TokenError::TooOld);
         }
 
-        let rules = world.config.rules(entity.rules);
-        let latest = entity.placement_by(entity.ended_ms.map_or(present, Time::from_millis), status);
-        let segments = entity.trail.segments(present, &latest).filter(|segment| segment.times[1] >= earliest);
-        let judged = segments.map(|segment| (excess(&claim, &segment, earliest, rules.rewind_bound), segment));
-        let admitting = judged.filter(|&(excess, _)| excess <= 1.0).map(|(_, segment)| segment);
-        let apart = |segment: &Segment| time.clamp(segment.times[0], segment.times[1].max(segment.times[0]));
-        let nearest = admitting.min_by_key(|segment| apart(segment).micros_since(time).abs());
-        let Segment { times, travel, turn, .. } = nearest.ok_or(TokenError::ImpossibleOffset)?;
+        let link = viewer.link(claim.slot()).filter(|link| link.was_sent()).ok_or(TokenError::NotHeld)?;
+        let (entity, status) = (world.get(link.entity), world.status(link.entity));
+        let latest = entity.ended_ms.map_or(present, Time::from_millis);
+        let is_unborn = entity.birth.0 > time + Delay::MAX + CLOCK_SLACK;
+        if !claim.is_of_life(entity.identity.life) || is_unborn || latest < earliest {
+            return Err(TokenError::NotHeld);
+        }
+        Ok(Target { claim, entity, status, rules: world.config.rules(entity.rules), time, earliest, latest })
+    }
 
-        let seconds = (times[1].secs_since(times[0]) as f32).max(0.001);
-        let drawn = Placement {
-            position: claim.position.get(latest.position),
-            orientation: claim.orientation,
-            velocity: travel / seconds,
-            angular_velocity: turn / seconds,
+    fn truth(&self, target: &Target<'_>) -> Result<Rewound, TokenError> {
+        let (&Target { entity, time, .. }, mut extras) = (target, [0.0; MAX_EXTRAS]);
+        let at_time = |segment: &Segment| {
+            let (position, orientation) = segment.at(segment.share(time));
+            Some(Placement { position, orientation, ..rates(segment) })
         };
-        let update = entity.stream(link.tier).ok_or(TokenError::NotHeld)?.in_force_at(time);
-        let pose = Pose::new(&drawn, self.origin, update.identity.freedom, update.extras(&rules.codec));
-        Ok(Rewound { entity: entity.identity.entity, time, pose })
+        let placement = target.nearest_in_time(&at_time).ok_or(TokenError::NotHeld)?;
+        target.each_extras_since(time, &mut |values| extras = values);
+        let pose = Pose::new(&placement, self.origin, entity.in_world.motion().freedom, extras);
+        Ok(Rewound { entity: entity.identity.entity, time, pose, true_pose: pose })
     }
 }
 
-/// The earliest drawn time that the window allows, if it allows `time`.
-fn window_start(world: &World, now: Time, time: Time) -> Result<Time, TokenError> {
-    let window = world.config.limits().rewind_window;
-    // Until it hears of a change of speed, a viewer runs on at the old one.
-    let old = world.earlier_time_scale.filter(|_| now < world.time_scale.since + window + NEWS_TRAVELS);
-    let time_scales = [world.time_scale, old.unwrap_or(world.time_scale)];
-    let speed = time_scales[0].speed().max(time_scales[1].speed()).max(1.0);
-    let presents = time_scales.map(|time_scale| time_scale.game_time(now));
-    let earliest = presents[0] - window.mul_f64(speed);
-    if presents.iter().all(|&present| time > present + CLOCK_SLACK.mul_f64(speed)) {
-        Err(TokenError::FromTheFuture)
-    } else if time < earliest {
-        Err(TokenError::TooOld)
-    } else {
-        Ok(earliest)
+impl Target<'_> {
+    /// What `place` gives for the segment that is nearest to the drawn time, of those for which it gives anything.
+    fn nearest_in_time(&self, place: &dyn Fn(&Segment) -> Option<Placement>) -> Option<Placement> {
+        let Self { entity, status, time, .. } = *self;
+        let newest = entity.knot(status.observed.max(entity.in_world.motion().time), &status.state);
+        let mut best = (i64::MAX, None);
+        for segment in entity.trail.segments(newest, !entity.in_world.has_state(), self.latest) {
+            let [start, end] = segment.0.map(|knot| knot.time);
+            let apart_us = start.micros_since(time).max(time.micros_since(end));
+            if end < self.earliest {
+                break;
+            } else if apart_us < best.0 {
+                best = place(&segment).map_or(best, |placement| (apart_us, Some(placement)));
+            }
+        }
+        best.1
+    }
+
+    /// The claimed pose, if it is within the bound of a point on `segment` that is in the window.
+    fn admit(&self, segment: &Segment) -> Option<Placement> {
+        // The states themselves are within the slack of the trail.
+        let [metres, radians] = [0, 1].map(|part| self.rules.rewind_bound[part] - self.rules.trail_slack()[part]);
+        let [from, to] = &segment.0;
+        let (position, orientation) = (self.claim.position(from.position), self.claim.orientation());
+        let [offset, along] = [position, to.position].map(|end| (end - from.position).as_vec3() / metres);
+        let [twist, about] = [orientation, to.orientation].map(|end| rotation_between(from.orientation, end) / radians);
+        let least = segment.share(self.earliest);
+        let nearest_share = |weight: f32| {
+            let length = along.length_squared() + weight * about.length_squared();
+            ((offset.dot(along) + weight * twist.dot(about)) / length.max(1e-12)).clamp(least, 1.0)
+        };
+        let is_within = |share: f32| {
+            let (true_position, true_orientation) = segment.at(share);
+            true_position.distance(position) <= metres.into()
+                && rotation_between(true_orientation, orientation).length() <= radians
+        };
+        let shares = [segment.share(self.time), nearest_share(0.0), nearest_share(1.0)];
+        shares.into_iter().any(is_within).then(|| Placement { position, orientation, ..rates(segment) })
+    }
+
+    /// The claimed extra numbers, each moved to the nearest value that the entity can be said to have had.
+    fn drawn_extras(&self, truths: [f32; MAX_EXTRAS]) -> [f32; MAX_EXTRAS] {
+        let mut drawn = truths;
+        for (index, &extra) in self.rules.settings.extras.iter().enumerate() {
+            let claimed = self.claim.extra(index, extra, truths[index]);
+            let (mut least, mut most, mut has_had) = (f32::MAX, f32::MIN, false);
+            self.each_extras_since(self.earliest, &mut |values| {
+                (least, most) = (least.min(values[index]), most.max(values[index]));
+                has_had |= values[index] == claimed;
+            });
+            drawn[index] = match extra {
+                Extra::Smooth(tolerance) => claimed.max(least - tolerance).min(most + tolerance),
+                Extra::Stepped if has_had => claimed,
+                Extra::Stepped => truths[index],
+            };
+        }
+        drawn
+    }
+
+    /// Visits the extra numbers that it has had, from the newest back to those that it had at `time`.
+    fn each_extras_since(&self, time: Time, visit: &mut dyn FnMut([f32; MAX_EXTRAS])) {
+        let declared = &self.rules.settings.extras;
+        let pending = self.status.is_pending.then(|| (self.status.observed, extras_of(&self.status.state)));
+        for (since, values) in pending.into_iter().chain(self.entity.trail.extras()) {
+            visit(std::array::from_fn(|index| match declared.get(index) {
+                Some(Extra::Smooth(_)) => values[index],
+                Some(Extra::Stepped) => values[index].round(),
+                None => 0.0,
+            }));
+            if since <= time {
+                break;
+            }
+        }
     }
 }
 
-/// How far the claim is from the part of `segment` since `earliest`, as a share of the bound.
-fn excess(claim: &TokenFields, segment: &Segment, earliest: Time, [metres, radians]: [f32; 2]) -> f32 {
-    let Segment { times: [start, end], travel, orientation, turn, .. } = *segment;
-    let offset = claim.position.metres_from(segment.start) / metres;
-    let twist = rotation_between(orientation, claim.orientation) / radians;
-    let (along, about) = (travel / metres, turn / radians);
-    let least = (earliest.secs_since(start) / end.secs_since(start).max(0.001)).clamp(0.0, 1.0) as f32;
-    let share = (offset.dot(along) + twist.dot(about)) / (along.length_squared() + about.length_squared()).max(1e-12);
-    let share = share.clamp(least, 1.0);
-    let angle = rotation_between(rotation(turn * share) * orientation, claim.orientation).length();
-    offset.distance(along * share).max(angle / radians)
+/// A placement with the rates along a segment.
+fn rates(Segment([from, to]): &Segment) -> Placement {
+    let seconds = (to.time.secs_since(from.time) as f32).max(0.001);
+    Placement {
+        velocity: (to.position - from.position).as_vec3() / seconds,
+        angular_velocity: rotation_between(from.orientation, to.orientation) / seconds,
+        ..Placement::default()
+    }
 }

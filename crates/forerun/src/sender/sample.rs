@@ -50,6 +50,7 @@ pub(super) struct SampleClock {
     tick: Duration,
     /// The time of the last state of any entity, on the game clock.
     pub time: Time,
+    pub is_paused: bool,
     /// Seconds by which states have lately been older than that. It is zero if the game gives them all at once.
     ages: Average<256>,
     /// How far this tick's samples are dated back for that reason, where a delay leaves time.
@@ -91,6 +92,7 @@ impl SampleClock {
         let age_us = std::mem::take(&mut self.counts.age_us);
         self.ages.add_sum(age_us as f64 / 1e6, self.counts.kinds.iter().sum());
         (self.time, self.lag_ms) = (world.observed, 1000.0 * LAG_SHARE * self.ages.get() as f32);
+        self.is_paused = world.time_scale.speed() == 0.0;
         self.beats.resize(world.config.all_rules().len(), Beat::default());
         self.counts.kinds.resize(self.beats.len(), 0);
         for ((beat, samples), rules) in self.beats.iter_mut().zip(&mut self.counts.kinds).zip(world.config.all_rules())

@@ -31,6 +31,8 @@ pub(crate) struct Status {
     pub is_still: bool,
     /// It has been for so long that the same state again changes nothing.
     pub is_settled: bool,
+    /// Its states have stopped, and its last update has been made.
+    pub is_asleep: bool,
 }
 
 impl Status {

@@ -6,12 +6,13 @@ use super::head::Head;
 use crate::config::{KindRules, MAX_TIERS};
 use crate::protocol::limits::MAX_BASELINE_REACH;
 use crate::protocol::wire::baseline::Baseline;
+use crate::protocol::wire::digest::Digest;
 use crate::protocol::wire::packed::{MOST_BYTES, pack, unpack};
 use crate::protocol::wire::update::{Predicted, Update};
 use crate::seams::predict::batch::{Batch, CurveKind};
 use crate::seams::predict::sampled::Contest;
+use crate::values::Curve;
 use crate::values::math::set_bits;
-use crate::values::{Curve, Time};
 
 /// The least and the most updates that a stream keeps. The number is always a power of two.
 pub(super) const KEPT: [usize; 2] = [16, 64];
@@ -173,12 +174,6 @@ impl Stream {
         (0..=i32::from(self.earlier)).map(|back| self.update(self.newest.plus(-back)))
     }
 
-    /// The last update by `time`, or else the oldest that is kept.
-    pub fn in_force_at(&self, time: Time) -> Update {
-        let oldest = || self.update(self.newest.plus(-i32::from(self.earlier)));
-        self.updates().find(|update| update.time() <= time).unwrap_or_else(oldest)
-    }
-
     /// Whether `id` is of this epoch, and no update is of a later one.
     pub fn is_in_epoch(&self, id: UpdateId, epoch: u32) -> bool {
         self.latest.update.identity.epoch == epoch && self.newest.since(id) <= self.newest.since(self.epoch_start)
@@ -207,15 +202,14 @@ impl Stream {
     pub fn publish(&self, head: &mut Head, audience: u32) {
         let identity = &self.latest.update.identity;
         head.advance(self.newest, self.info, self.earlier);
+        head.digest = Digest::of_update(&self.latest.update);
         (head.kind, head.has_owner, head.is_shared) = (identity.kind, identity.owner.is_some(), audience > 1);
     }
 
     /// Makes `predicted` the newest, and keeps `kept` updates before it.
     pub fn push(&mut self, predicted: &Predicted, miss: Miss, kept: usize) {
-        let (mut replaced, mut buffer) = (self.latest.update, [0; MOST_BYTES]);
-        if self.info.is_inferred {
-            (replaced.codes.velocity, replaced.codes.spin, replaced.has_rates) = ([0; 3], [0; 3], false);
-        } else if matches!(replaced.choice.curve, CurveKind::Own(_)) {
+        let (replaced, mut buffer) = (self.latest.update.without_optional_rates(), [0; MOST_BYTES]);
+        if matches!(replaced.choice.curve, CurveKind::Own(_)) {
             self.own_curves.reserve_exact(2 - self.own_curves.len());
             self.own_curves.truncate(1);
             self.own_curves.insert(0, self.latest.curve);

@@ -1,9 +1,9 @@
 //! A tick: a line of stages, each of which reads the one before and writes only its own entities or viewers.
 
-use super::Sender;
 use super::decide::{self, CHUNK};
 use super::stream::KEPT;
 use super::workers::{Threads, Workers};
+use super::{Sender, riders};
 use crate::values::Time;
 
 /// Viewers in one job.
@@ -49,7 +49,7 @@ impl Sender {
     pub(crate) fn run_tick(&mut self, now: Time, threads: Option<Threads<'_>>, is_preview: bool) {
         let Self { world, viewers, interest, clock, neighbours, published, .. } = self;
         let mut workers = Workers { all: &mut self.workers, threads };
-        (world.now, world.ticks) = (now, world.ticks + 1);
+        world.begin_tick(now);
         clock.advance(world);
 
         // Interest: who sees what.
@@ -61,6 +61,7 @@ impl Sender {
         workers.all.iter_mut().for_each(|worker| world.apply(&mut worker.changes));
 
         // Decide: which entities need an update, and what it holds.
+        riders::place_all(world);
         decide::prepare(world, neighbours, workers.first(), is_preview);
         let (decider, chunks) = decide::jobs(world, published, clock, is_preview);
         workers.run(chunks, |chunk, worker| decider.run(chunk, &mut worker.decide));

@@ -30,6 +30,8 @@ const PRESENT_SAMPLE_STEP_SCALES: [f32; 2] = [0.65, 1.2];
 const DELAYED_LOOKAHEAD_CUT: f32 = 0.6;
 /// An update that must be dated after the last one is carried on for at most this many seconds.
 const LONGEST_NUDGE_S: f32 = 0.03;
+/// A teleport waits no longer than this for the next state.
+const LONGEST_AWAIT_S: f64 = 0.2;
 /// Slow motion gets this share of the tolerance, or it would stand still and then pop.
 const SLOW_SHARE: f32 = 0.125;
 /// A correction is large if losing it would leave a viewer this many tolerances off, by the time that a repeat came:
@@ -125,11 +127,13 @@ impl<'a> Tier<'a> {
     }
 
     /// Whether a teleport should wait a tick. One state with no velocity looks like rest, from which it would lurch.
-    pub fn awaits_rates(&self, entity: &Entity, status: &Status) -> bool {
+    pub fn awaits_rates(&self, entity: &Entity, status: &Status, now: Time) -> bool {
         let is_under_way = |stream: &Stream| stream.latest.curve.origin().velocity != Vec3::ZERO;
         !entity.tracker().has_rates(&status.state)
             && status.parent.is_none()
             && status.observed >= self.clock.time
+            && now.secs_since(status.observed) < LONGEST_AWAIT_S
+            && !self.clock.is_paused
             && entity.stream(self.index).is_some_and(is_under_way)
     }
 

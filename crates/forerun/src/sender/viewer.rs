@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use super::budget::{Budget, Room};
-use super::delivery::Delivery;
-use super::interest::View;
+use super::delivery::{Delivery, Mismatch};
 use super::link::{Link, Visibility};
 use super::pack::PackProgress;
 use super::pressure::Pressure;
+use super::view::View;
 use super::world::{Index, LinkChange, LinkChanges, World, push_frugally};
 use super::wrapping_millis::WrappingMillis;
-use crate::protocol::limits::SLOT_REUSE_MARGIN;
+use crate::protocol::limits::{SESSIONS_KEPT, SLOT_REUSE_MARGIN};
 use crate::values::stats::{Counters, seconds};
 use crate::values::{ConnectionStats, Delay, EntityStats, Time, ViewerId};
 
@@ -24,6 +24,9 @@ pub(super) struct Viewer {
     pub id: ViewerId,
     /// `None` until the next tick opens one.
     pub session: Option<u32>,
+    /// The sessions before, whose acknowledgements may still come, and whether this one repairs the last.
+    pub retired: [Option<u32>; SESSIONS_KEPT],
+    pub is_repairing: bool,
     pub view: View,
     pub links: Vec<Option<Link>>,
     /// No slot before this is free.
@@ -48,6 +51,8 @@ impl Viewer {
         Self {
             id,
             session: None,
+            retired: [None; SESSIONS_KEPT],
+            is_repairing: false,
             view: View::default(),
             links: Vec::new(),
             first_free: 0,
@@ -66,10 +71,32 @@ impl Viewer {
 
     /// Forgets all that the receiver was told. The viewer's settings and statistics stay.
     pub fn restart(&mut self, changes: &mut LinkChanges) {
-        (self.session, self.view.is_cut_short, self.due) = (None, true, 0);
-        (self.delivery, self.progress) = Default::default();
+        self.end_session(false);
         (0..self.links.len()).for_each(|slot| self.close(slot as u16, changes));
         self.links.clear();
+        self.view.is_cut_short = true;
+    }
+
+    /// Sends all that it sees again, in a new session and in the same slots, so that the game there sees no break.
+    pub fn repair(&mut self, cause: Mismatch, changes: &mut LinkChanges) {
+        self.end_session(true);
+        self.stats.divergences = self.stats.divergences.saturating_add((cause == Mismatch::Diverged).into());
+        for slot in 0..self.links.len() {
+            match &mut self.links[slot] {
+                Some(link) if link.shown_tier().is_some() => link.start_again(),
+                _ => self.close(slot as u16, changes),
+            }
+        }
+        self.is_unsettled = true;
+    }
+
+    fn end_session(&mut self, is_repaired: bool) {
+        if let Some(session) = self.session.take() {
+            self.retired.rotate_right(1);
+            self.retired[0] = Some(session);
+        }
+        self.is_repairing = is_repaired;
+        (self.delivery, self.progress, self.due) = Default::default();
         self.unseen.clear();
     }
 

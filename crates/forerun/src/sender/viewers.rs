@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use glam::DVec3;
 
-use super::interest::Interest;
+use super::view::Interest;
 use super::viewer::Viewer;
 use crate::values::hash::Map;
 use crate::values::{Time, ViewerId};
@@ -70,7 +70,10 @@ impl Viewers {
         }
         (self.sorted, self.least_radius) = (Some(now), None);
         self.ordered.iter_mut().for_each(|viewer| viewer.view.place = viewer.view.focus.map_or(0, z_order));
-        self.ordered.sort_unstable_by_key(|viewer| (viewer.view.place, viewer.id));
+        // A wasm module serves few viewers, and every byte of it counts.
+        if cfg!(not(target_family = "wasm")) {
+            self.ordered.sort_unstable_by_key(|viewer| (viewer.view.place, viewer.id));
+        }
         for index in 0..self.ordered.len() {
             self.indices.get_mut(&self.ordered[index].id).into_iter().for_each(|listed| *listed = index);
             self.note_interest(self.ordered[index].view.interest);

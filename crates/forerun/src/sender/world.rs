@@ -1,16 +1,20 @@
 //! Every entity on a sender, living or lately ended.
 
+use std::time::Duration;
+
 use super::SendError;
 use super::entity::Entity;
 use super::status::{News, Status};
 use super::stream::KEPT;
-use super::trail::{SPACING_MS, TrailSize};
+use super::trail::{TrailSize, USUAL_SPACING_MS};
 use crate::config::Config;
 use crate::protocol::limits::MAX_ANCESTORS;
-use crate::values::compact::CompactPosition;
 use crate::values::hash::Map;
-use crate::values::time_scale::TimeScale;
+use crate::values::time_scale::{TimeScale, TimeScaleHistory};
 use crate::values::{EntityId, Kind, State, Time, ViewerId};
+
+/// How long a viewer may take to hear of a change of speed.
+const NEWS_TRAVELS: Duration = Duration::from_millis(700);
 
 /// An index into [`World::entities`] and the lists beside it. It is reused once no viewer refers to it.
 pub(super) type Index = u32;
@@ -21,15 +25,19 @@ pub(crate) struct World {
     /// The last tick, on the sender's clock.
     pub now: Time,
     pub ticks: u64,
+    /// As of that tick.
+    window_start: Time,
     /// The time of the last state that it was given, on the game clock.
     pub observed: Time,
     pub time_scale: TimeScale,
-    pub earlier_time_scale: Option<TimeScale>,
+    time_scales: TimeScaleHistory,
     pub entities: Vec<Option<Entity>>,
     pub statuses: Vec<Status>,
     pub news: Vec<News>,
     /// The entities whose news is [`News::CHANGED`].
     pub changed: Vec<Index>,
+    /// Whether any of those has a new parent, or has lost one.
+    pub has_reparented: bool,
     /// The last tick before which any entity moved or changed.
     pub moved_tick: u64,
     /// How many links all the viewers have, and how many entities have a parent.
@@ -62,17 +70,21 @@ pub(super) type LinkChanges = Vec<(Index, LinkChange)>;
 
 impl World {
     pub fn new(config: &Config) -> Self {
+        let mut time_scales = TimeScaleHistory::new();
+        time_scales.note(TimeScale::default());
         Self {
             config: config.clone(),
             now: Time::ZERO,
             ticks: 0,
+            window_start: Time::from_micros(i64::MIN),
             observed: Time::ZERO,
             time_scale: TimeScale::default(),
-            earlier_time_scale: None,
+            time_scales,
             entities: Vec::new(),
             statuses: Vec::new(),
             news: Vec::new(),
             changed: Vec::new(),
+            has_reparented: false,
             moved_tick: 0,
             links: 0,
             riders: 0,
@@ -82,6 +94,10 @@ impl World {
             free: Vec::new(),
             lives: 0,
         }
+    }
+
+    pub fn begin_tick(&mut self, now: Time) {
+        (self.now, self.ticks, self.window_start) = (now, self.ticks + 1, self.window_start(now));
     }
 
     pub fn game_time(&self) -> Time {
@@ -112,9 +128,32 @@ impl World {
         (0..).zip(&self.statuses).filter(|(_, status)| status.is_alive)
     }
 
+    /// An entity and its ancestors.
+    pub fn lineage(&self, index: Index) -> impl Iterator<Item = Index> {
+        std::iter::successors(Some(index), |&index| self.status(index).parent)
+    }
+
+    pub fn set_speed(&mut self, now: Time, speed: f64) {
+        let time_scale = self.time_scale.changed(now, speed);
+        if std::mem::replace(&mut self.time_scale, time_scale) != time_scale {
+            self.time_scales.note_since(time_scale, now - self.config.limits().rewind_window - NEWS_TRAVELS);
+        }
+    }
+
+    /// The start of the rewind window, on the game clock. Slow motion does not shorten it.
+    pub fn window_start(&self, now: Time) -> Time {
+        let window = self.config.limits().rewind_window;
+        self.time_scales.game_time(now - window).min(self.time_scale.game_time(now) - window)
+    }
+
+    /// The time scales that a token may follow. Until it hears of a change, a viewer runs on at the old speed.
+    pub fn recent_time_scales(&self, now: Time) -> impl Iterator<Item = &TimeScale> {
+        self.time_scales.since(now - self.config.limits().rewind_window - NEWS_TRAVELS)
+    }
+
     pub(super) fn trail_size(&self) -> TrailSize {
-        let points = self.config.limits().rewind_window.as_millis() as usize / SPACING_MS as usize + 4;
-        TrailSize { points, spacing_ms: (f64::from(SPACING_MS) * self.time_scale.speed().max(1.0)) as i32 }
+        let usual_points = self.config.limits().rewind_window.as_millis() as usize / USUAL_SPACING_MS + 3;
+        TrailSize { earliest: self.window_start, usual_points }
     }
 
     /// Brings an entity's estimates up to its newest state, which otherwise waits for the tick.
@@ -165,7 +204,7 @@ impl World {
         if teleport || is_jump || status.is_pending || status.is_settled {
             self.catch_up(index);
             if teleport || is_jump && self.get(index).is_out_of_reach(self.status(index), time, &state) {
-                self.teleport(index, &state, teleport);
+                self.teleport(index, teleport);
             }
         }
         self.statuses[index as usize].set(time, state);
@@ -173,14 +212,10 @@ impl World {
         Ok(())
     }
 
-    fn teleport(&mut self, index: Index, to: &State, is_deliberate: bool) {
-        let is_far = self.status(index).position().distance(to.position.into()) > CompactPosition::REACH / 2.0;
+    fn teleport(&mut self, index: Index, is_deliberate: bool) {
         let entity = self.get_mut(index);
         if is_deliberate && entity.identity.owner.is_some() {
             entity.identity.epoch = entity.identity.epoch.saturating_add(1);
-        }
-        if is_far {
-            entity.trail.clear();
         }
         entity.reset();
         self.note_change(index);
@@ -227,7 +262,7 @@ impl World {
         if parent == self.status(index).parent {
             return Ok(());
         }
-        let ancestors = || std::iter::successors(parent, |&ancestor| self.status(ancestor).parent);
+        let ancestors = || parent.into_iter().flat_map(|parent| self.lineage(parent));
         if ancestors().any(|ancestor| ancestor == index)
             || parent.is_some() && ancestors().count() + self.generations_below(index) > MAX_ANCESTORS
         {
@@ -257,6 +292,7 @@ impl World {
         let life = parent.map(|parent| self.get(parent).identity.life);
         let tolerances = self.config.rules(self.get(index).rules).tolerances();
         self.get_mut(index).attach(life, tolerances);
+        (self.statuses[index as usize].is_settled, self.has_reparented) = (false, true);
         self.note_change(index);
     }
 
@@ -295,6 +331,7 @@ impl World {
     pub fn end_tick(&mut self) {
         self.news.fill(News::default());
         self.changed.clear();
+        self.has_reparented = false;
         self.ended.retain(|&index| {
             let is_released = self.entities[index as usize].take_if(|entity| entity.links == 0).is_some();
             if is_released {

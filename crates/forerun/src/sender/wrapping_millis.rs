@@ -15,11 +15,6 @@ impl WrappingMillis {
     pub fn millis_since(self, earlier: Self) -> i32 {
         self.0.wrapping_sub(earlier.0) as i32
     }
-
-    /// The time with these low bits that is nearest to `near`.
-    pub fn time(self, near: Time) -> Time {
-        Time::from_millis(near.nearest_millis() + i64::from(self.millis_since(Self::of(near))))
-    }
 }
 
 #[test]
@@ -27,6 +22,6 @@ fn keeps_its_time_across_a_wrap_and_before_the_origin() {
     for around_ms in [0, 1 << 31, 1 << 32, -(1 << 31), 1 << 45] {
         let [before, after] = [-700, 900].map(|ms| Time::from_millis(around_ms + ms));
         assert_eq!(WrappingMillis::of(after).millis_since(WrappingMillis::of(before)), 1600);
-        assert_eq!((WrappingMillis::of(before).time(after), WrappingMillis::of(after).time(before)), (before, after));
+        assert_eq!(WrappingMillis::of(before).millis_since(WrappingMillis::of(after)), -1600);
     }
 }

@@ -2,6 +2,7 @@
 
 use glam::{DVec3, Quat, Vec3};
 
+use crate::values::Freedom;
 use crate::values::math::{rotation, rotation_between};
 
 /// Where something is and how it is moving, as curves and blenders give it.
@@ -51,14 +52,24 @@ impl Placement {
         self
     }
 
-    /// This placement, given in `parent`'s frame, in the world.
-    pub(crate) fn on(&self, parent: &Self) -> Self {
+    /// This placement, given in the frame of its `parent` if it has one, in the world.
+    ///
+    /// What has no orientation does not turn with its parent, so its own riders are placed along the world's axes.
+    pub(crate) fn in_world(&self, parent: Option<&Self>, freedom: Freedom) -> Self {
+        let Some(parent) = parent else { return *self };
         let arm = parent.orientation * self.position.as_vec3();
+        let (orientation, angular_velocity) = match freedom {
+            Freedom::None => Default::default(),
+            _ => (
+                parent.orientation * self.orientation,
+                parent.angular_velocity + parent.orientation * self.angular_velocity,
+            ),
+        };
         Self {
             position: parent.position + arm.as_dvec3(),
-            orientation: parent.orientation * self.orientation,
+            orientation,
             velocity: parent.velocity + parent.angular_velocity.cross(arm) + parent.orientation * self.velocity,
-            angular_velocity: parent.angular_velocity + parent.orientation * self.angular_velocity,
+            angular_velocity,
         }
     }
 

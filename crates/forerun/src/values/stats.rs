@@ -18,6 +18,9 @@ pub struct ConnectionStats {
     pub jitter: Duration,
     /// The share of the sender's recent packets that were lost.
     pub loss: f32,
+    /// How often the two ends were found to hold different histories, which was then mended. A damaged packet that
+    /// passed its checksum counts once. A count that keeps rising means that a predictor is not deterministic.
+    pub divergences: u32,
     /// The sum over every entity that it has carried.
     pub entities: EntityStats,
 }

@@ -63,6 +63,19 @@ impl TimeScaleHistory {
         }
     }
 
+    /// Notes a change, and keeps all that have been in force since `earliest`.
+    pub fn note_since(&mut self, time_scale: TimeScale, earliest: Time) {
+        while self.0.get(1).is_some_and(|next| next.since <= earliest) {
+            self.0.pop_front();
+        }
+        self.0.push_back(time_scale);
+    }
+
+    /// Those that have been in force since `earliest`.
+    pub fn since(&self, earliest: Time) -> impl Iterator<Item = &TimeScale> {
+        self.0.iter().skip(self.0.iter().rposition(|time_scale| time_scale.since <= earliest).unwrap_or(0))
+    }
+
     /// The time scale in force at `time` on the sender's clock.
     pub fn at(&self, time: Time) -> TimeScale {
         self.0.iter().rfind(|time_scale| time_scale.since <= time).or(self.0.front()).copied().unwrap_or_default()

@@ -123,7 +123,12 @@ fn noise_and_packets_with_bytes_added_are_refused() {
 
 #[test]
 fn a_packet_that_fails_after_its_last_entry_applies_none_of_them() {
+    let mut delivered = usize::MAX;
     assert_harmless(&[Way::Down], |moment| {
+        // Three such in a row would rightly have the receiver ask for a repair.
+        if std::mem::replace(&mut delivered, moment.delivered.len()) == delivered {
+            return;
+        }
         // Zeros are what a decoder assumes past the end, so all of it decodes before the ending is found wrong.
         let padded = [&moment.next[..moment.next.len() - 2], &[0, 0]].concat();
         let packet = sealed(&moment.session.checker.newest().implied(), &padded);
@@ -169,7 +174,7 @@ fn acknowledgements_for_packets_never_sent_do_no_harm() {
         let long = [1, 2, 64, 128, far].map(|ahead| (joined, ahead));
         for (joined, ahead) in long.into_iter().chain([1, 2, 64, 128, 900].map(|ahead| (None, ahead))) {
             let (newest, timing) = (sent.sequence + ahead, Some(moment.random.random()));
-            let ack = Ack { joined, newest, missing: Vec::new(), timing };
+            let ack = Ack { joined, newest, timing, ..Ack::default() };
             assert_eq!(moment.deliver(&forge::ack(&ack, sent.session)), Ok(()));
         }
     });
@@ -218,7 +223,10 @@ fn each_disagreement_between_the_ends_has_its_own_error() {
     let small = Config::builder().max_entities(3).build().unwrap();
     assert_eq!(offer(&small, &first), Err(PacketError::TooManyEntities(3)));
     let later = sealed(&[], &[&[0x83], &first[1..first.len() - 2]].concat());
-    assert_eq!(offer(&SETUPS[0].config, &later), Err(PacketError::UnknownVersion(3)));
+    let (next, mut receiver) = (session.tick().remove(0), Receiver::new(&SETUPS[0].config));
+    let outcomes = [&later, &later, &sealed(&[], &[&[0x83], &next[1..next.len() - 2]].concat())]
+        .map(|packet| receiver.receive(now, packet).unwrap_err());
+    assert_eq!(outcomes, [PacketError::Damaged, PacketError::Damaged, PacketError::UnknownVersion(3)]);
 
     (0..5).for_each(|_| _ = session.round());
     assert!(session.screen.receiver.pose(EntityId(0)).is_some());

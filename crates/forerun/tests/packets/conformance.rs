@@ -6,7 +6,7 @@ use forerun::{Config, EntityId, Interest, Kind, Sender, State, Time, ViewerId};
 
 use crate::profile_file::{FIXTURE, SAMPLED_FIXTURE, fnv, fnv_from};
 use crate::session::{SETUPS, START, Screen, Session, TICK, UNCHECKED, VIEWER, truth};
-use crate::spec::{Agreed, Checker, Difference, Entry, fold, read_ack};
+use crate::spec::{Agreed, Checker, Difference, Entry, fingerprint as expected, read_ack};
 
 #[test]
 fn the_specifications_example_is_what_a_sender_writes() {
@@ -31,18 +31,18 @@ fn the_fingerprint_covers_the_profile_the_predictor_and_the_extra_numbers() {
         session.tick();
         session.checker.newest().fingerprint
     };
-    assert_eq!(fingerprint(0), fold(fnv(&rules("sampled", &[]))));
-    assert_eq!([fingerprint(3), fingerprint(6)], [fold(fnv(&rules("adaptive", &[]))); 2]);
-    assert_eq!(fingerprint(2), fold(fnv(&rules("sampled", &[0.05, 1.0]))));
+    assert_eq!(fingerprint(0), expected(fnv(&rules("sampled", &[]))));
+    assert_eq!([fingerprint(3), fingerprint(6)], [expected(fnv(&rules("adaptive", &[]))); 2]);
+    assert_eq!(fingerprint(2), expected(fnv(&rules("sampled", &[0.05, 1.0]))));
     let mut unchecked = Session::new(&UNCHECKED);
     unchecked.tick();
-    assert_eq!(unchecked.checker.newest().fingerprint, fold(fnv_from(fnv(&rules("sampled", &[])), &[0])));
+    assert_eq!(unchecked.checker.newest().fingerprint, expected(fnv_from(fnv(&rules("sampled", &[])), &[0])));
     let listed = match SETUPS[1].agreed.kind {
         0 => rules("learned", &[]).to_vec(),
         kind => [&rules("adaptive", &[])[..], &kind.to_le_bytes(), &rules("learned", &[])].concat(),
     };
-    assert_eq!(fingerprint(1), fold(fnv_from(fnv(FIXTURE), &listed)));
-    assert_eq!(fingerprint(5), fold(fnv_from(fnv(SAMPLED_FIXTURE), &rules("sampled", &[]))));
+    assert_eq!(fingerprint(1), expected(fnv_from(fnv(FIXTURE), &listed)));
+    assert_eq!(fingerprint(5), expected(fnv_from(fnv(SAMPLED_FIXTURE), &rules("sampled", &[]))));
 }
 
 #[test]
@@ -73,6 +73,7 @@ fn headers_and_acknowledgements_say_what_happened() {
             assert_eq!((ack.joined, ack.newest), (newest_base.is_none().then_some(0), newest as u64));
             let wait = (session.now.as_micros() - arrived[newest].1.as_micros()) as u64 / 250;
             assert!(ack.timing.is_none_or(|timing| timing == (0, wait)));
+            assert!(ack.check.is_some() == ack.timing.is_some() && !ack.stuck);
             timed += usize::from(ack.timing.is_some());
             for (earlier, fate) in
                 arrived[..newest].iter().enumerate().skip(newest_base.map_or(0, |base| base as usize + 1))
@@ -223,4 +224,23 @@ fn an_entity_that_leaves_the_view_takes_an_entry_with_no_update() {
     let packet = &session.sent[0];
     assert!(packet.header.base.is_some());
     assert!(packet.entries.contains(&Entry { slot: 0, presence: 1, ended_ms: None, update: None }));
+}
+
+#[test]
+fn no_entry_tells_of_a_concealed_entitys_later_states_however_long_it_goes_unacknowledged() {
+    let mut session = Session::new(&SETUPS[0]);
+    // Another viewer keeps its updates coming.
+    session.sender.add_viewer(ViewerId(8));
+    (0..5).for_each(|_| _ = session.tick());
+    session.sender.conceal(VIEWER, EntityId(0)).unwrap();
+    let (concealed, mut blanks) = (session.now + TICK, 0);
+    for _ in 0..100 {
+        session.tick();
+        let updates = session.sent.iter().flat_map(|packet| &packet.entries).flat_map(|entry| &entry.update);
+        for update in updates.filter(|update| update.entity == 0) {
+            assert!(Time::from_millis(update.time_ms) < concealed, "{update:?}");
+            blanks += usize::from(update.position == [0; 3]);
+        }
+    }
+    assert!(blanks > 5);
 }

@@ -45,6 +45,7 @@ pub fn ack(ack: &Ack, session: u32) -> Vec<u8> {
     let mut writer = Writer::after(&[]);
     writer.flag(ack.joined.is_some());
     ack.joined.iter().for_each(|&joined| writer.bits(16, joined));
+    ack.joined.iter().for_each(|_| _ = writer.bit(512, ack.stuck));
     writer.bits(if ack.joined.is_some() { 16 } else { 10 }, ack.newest);
     writer.number(ack.missing.len() as u64);
     ack.missing.iter().take(ack.missing.len().saturating_sub(1)).for_each(|&missing| _ = writer.bit(13_000, missing));
@@ -52,6 +53,11 @@ pub fn ack(ack: &Ack, session: u32) -> Vec<u8> {
     if let Some((transit, wait)) = ack.timing {
         writer.signed(transit);
         writer.number(wait);
+        writer.bit(512, ack.check.is_none());
+        if let Some((bits, value)) = ack.check {
+            writer.bit(512, bits == 16);
+            writer.bits(bits, value);
+        }
     }
     writer.seal(&session.to_be_bytes())
 }
@@ -107,6 +113,9 @@ fn begin(agreed: &Agreed, last: &Header, dice: &mut Dice<'_>) -> (Writer, Header
     if flags & 4 != 0 {
         (0..2).for_each(|_| writer.signed(dice.mostly_below(2, 63)));
         writer.number([0, 1, 1024, 65_536, 1 << 40][dice.below(5) as usize]);
+    }
+    if header.base.is_none() && writer.flag(dice.one_in(2)) {
+        writer.number(dice.mostly_below(4, 63) as u64);
     }
     (writer, header)
 }
@@ -238,12 +247,13 @@ pub fn deliver_mended(
             answers.pop();
         }
         answers.truncate(most_entries.saturating_add(1));
-        (answers, intake.samples.iter().take(most_entries).map(|sample| format!("{sample:?}")).collect::<Vec<_>>())
+        intake.digests.truncate(most_entries);
+        (answers, intake.digests)
     };
     let meaning = decode(bytes);
     let mut differs = |bytes: &[u8]| {
-        let (answers, samples) = decode(bytes);
-        !answers.starts_with(&meaning.0) || !samples.starts_with(&meaning.1)
+        let (answers, updates) = decode(bytes);
+        !answers.starts_with(&meaning.0) || !updates.starts_with(&meaning.1)
     };
     let lengths: Vec<usize> = (1..bytes.len()).collect();
     let mut least = bytes[..1 + lengths.partition_point(|&length| differs(&bytes[..length]))].to_vec();

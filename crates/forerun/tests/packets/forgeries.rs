@@ -7,11 +7,11 @@ use crate::forge::Dice;
 use crate::scripts::{Taken, deceive_receiver, deceive_sender, forge_samples};
 use crate::session::{SAMPLED_SETUPS, SETUPS, Session};
 
-fn play(scripts: u64, deceive: fn(&[u8], &mut Taken)) -> Taken {
+fn play(scripts: u64, deceive: fn(&[u8], usize, &mut Taken)) -> Taken {
     let (mut taken, mut script) = (Taken::default(), [0; 1000]);
     for seed in 0..scripts {
         ChaCha8Rng::seed_from_u64(seed).fill_bytes(&mut script);
-        deceive(&script, &mut taken);
+        deceive(&script, usize::MAX, &mut taken);
     }
     taken
 }
@@ -24,11 +24,11 @@ fn forged_packets_leave_every_pose_drawable_and_every_event_in_order() {
 
 #[test]
 fn forged_samples_on_forged_histories_leave_every_pose_drawable() {
-    let taken = play(1500, |script, taken| {
+    let taken = play(1500, |script, _, taken| {
         let mut dice = Dice(script);
         let mut session = Session::new(&SETUPS[SAMPLED_SETUPS[dice.below(3) as usize]]);
         (0..3).for_each(|_| _ = session.round());
-        forge_samples(&mut session, &mut dice, taken);
+        forge_samples(&mut session, &mut dice, usize::MAX, taken);
     });
     assert!(taken.samples.iter().all(|&count| count > 200), "{taken:?}");
 }

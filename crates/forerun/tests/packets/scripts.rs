@@ -20,12 +20,15 @@ pub struct Taken {
 }
 
 /// Gives a receiver forged packets among real ones, and draws and rewinds after each.
-pub fn deceive_receiver(script: &[u8], taken: &mut Taken) {
+pub fn deceive_receiver(script: &[u8], most_steps: usize, taken: &mut Taken) {
     let mut dice = Dice(script);
     let mut session = Session::new(&SETUPS[dice.below(SETUPS.len() as u64) as usize]);
     let mut withheld = Vec::new();
     session.round();
-    while !dice.0.is_empty() {
+    for _ in 0..most_steps {
+        if dice.0.is_empty() {
+            break;
+        }
         let (now, newest) = (session.now, session.checker.newest());
         let (screen, entity) = (&mut session.screen, dice.below(ENTITIES));
         match dice.below(13) {
@@ -39,7 +42,7 @@ pub fn deceive_receiver(script: &[u8], taken: &mut Taken) {
             }
             9 => _ = screen.receive(now, &sealed(&newest.implied(), &dice.bytes(40))),
             10 => screen.ahead += Duration::from_micros(dice.mostly_below(256, 56).unsigned_abs()),
-            11 => forge_samples(&mut session, &mut dice, taken),
+            11 => forge_samples(&mut session, &mut dice, most_steps, taken),
             _ => match dice.below(4) {
                 0 => screen.receiver.set_delay(Delay::Fixed(Duration::from_millis(4 * dice.below(256)))),
                 1 => screen.receiver.set_delay(Delay::Automatic),
@@ -49,13 +52,13 @@ pub fn deceive_receiver(script: &[u8], taken: &mut Taken) {
         }
         session.frame();
     }
-    (0..3).for_each(|_| _ = session.round());
+    (0..most_steps.div_ceil(8).min(3)).for_each(|_| _ = session.round());
 }
 
 /// Gives a receiver one entity's updates, whose samples are coded against forged ones, and draws after each.
-pub fn forge_samples(session: &mut Session, dice: &mut Dice<'_>, taken: &mut Taken) {
+pub fn forge_samples(session: &mut Session, dice: &mut Dice<'_>, most_steps: usize, taken: &mut Taken) {
     let mut chain = Chain::new(&session.checker.agreed, &session.checker.newest(), dice);
-    for _ in 0..=dice.below(12) {
+    for _ in (0..=dice.below(12)).take(most_steps) {
         let agreed = &session.checker.agreed;
         if let Some(curve @ (6 | 7)) = chain.extend(agreed, &mut session.screen, session.now, dice) {
             taken.samples[usize::from(curve == 7 && agreed.sample == Some(7))] += 1;
@@ -77,14 +80,17 @@ fn deliver_mutated(session: &mut Session, dice: &mut Dice<'_>) -> bool {
 }
 
 /// Gives a sender forged acknowledgements and tokens from one viewer, while another must see no difference.
-pub fn deceive_sender(script: &[u8], taken: &mut Taken) {
+pub fn deceive_sender(script: &[u8], most_steps: usize, taken: &mut Taken) {
     const BYSTANDER: ViewerId = ViewerId(8);
     let mut dice = Dice(script);
     let setup = &SETUPS[dice.below(SETUPS.len() as u64) as usize];
     let (mut session, mut bystander) = (Session::new(setup), Screen::new(&setup.config));
     session.sender.add_viewer(BYSTANDER);
     let (mut honest, mut token) = (Ack::default(), [0; Token::SIZE]);
-    while !dice.0.is_empty() {
+    for _ in 0..most_steps {
+        if dice.0.is_empty() {
+            break;
+        }
         let is_lost = dice.one_in(6);
         let packets = session.tick();
         let (now, sender, newest) = (session.now, &mut session.sender, session.checker.newest());
@@ -104,26 +110,28 @@ pub fn deceive_sender(script: &[u8], taken: &mut Taken) {
         view.ack.iter().for_each(|ack| sender.receive(now, BYSTANDER, ack).unwrap());
         assert!(view.drawn.iter().all(|drawn| !drawn.1.stale));
 
-        match dice.below(10) {
-            0..=2 => frame.ack.iter().for_each(|ack| _ = sender.receive(now, VIEWER, ack)),
-            3..=5 => {
-                let ack = forge::ack(&falsify(&honest, newest.sequence, &mut dice), newest.session);
-                taken.written += usize::from(sender.receive(now, VIEWER, &ack).is_ok());
+        for _ in 0..=dice.below(3) {
+            match dice.below(10) {
+                0..=2 => frame.ack.iter().for_each(|ack| _ = sender.receive(now, VIEWER, ack)),
+                3..=5 => {
+                    let ack = forge::ack(&falsify(&honest, newest.sequence, &mut dice), newest.session);
+                    taken.written += usize::from(sender.receive(now, VIEWER, &ack).is_ok());
+                }
+                6 => _ = sender.receive(now, VIEWER, &sealed(&newest.session.to_be_bytes(), &dice.bytes(48))),
+                7 | 8 => {
+                    let mut forged = token;
+                    (0..=dice.below(3)).for_each(|_| forged[dice.below(32) as usize] = dice.byte());
+                    let seen = sender.rewind(now, VIEWER, &Token::from_bytes(forged));
+                    taken.mutated += seen.iter().inspect(|seen| assert_drawable(&seen.pose)).count();
+                }
+                _ => match dice.below(5) {
+                    0 => sender.add_viewer(VIEWER),
+                    1 => sender.set_budget(VIEWER, dice.one_in(2).then_some(300)).unwrap(),
+                    2 => sender.set_interest(VIEWER, Interest::Chosen).unwrap(),
+                    3 => sender.set_interest(VIEWER, Interest::Everything).unwrap(),
+                    _ => sender.set_speed(now, [0.0, 0.5, 1.0, 64.0][dice.below(4) as usize]).unwrap(),
+                },
             }
-            6 => _ = sender.receive(now, VIEWER, &sealed(&newest.session.to_be_bytes(), &dice.bytes(48))),
-            7 | 8 => {
-                let mut forged = token;
-                (0..=dice.below(3)).for_each(|_| forged[dice.below(32) as usize] = dice.byte());
-                let seen = sender.rewind(now, VIEWER, &Token::from_bytes(forged));
-                taken.mutated += seen.iter().inspect(|seen| assert_drawable(&seen.pose)).count();
-            }
-            _ => match dice.below(5) {
-                0 => sender.add_viewer(VIEWER),
-                1 => sender.set_budget(VIEWER, dice.one_in(2).then_some(300)).unwrap(),
-                2 => sender.set_interest(VIEWER, Interest::Chosen).unwrap(),
-                3 => sender.set_interest(VIEWER, Interest::Everything).unwrap(),
-                _ => sender.set_speed(now, [0.0, 0.5, 1.0, 64.0][dice.below(4) as usize]).unwrap(),
-            },
         }
         sender.stats(VIEWER).unwrap();
     }
@@ -136,5 +144,7 @@ fn falsify(honest: &Ack, sent: u64, dice: &mut Dice<'_>) -> Ack {
         newest: sent.wrapping_sub(dice.mostly_below(4, 16) as u64),
         missing: (0..dice.below(64)).map(|back| pattern >> (back % 8) & 1 == 1).collect(),
         timing: if dice.one_in(2) { Some((dice.extreme(63), dice.extreme(63) as u64)) } else { honest.timing },
+        check: if dice.one_in(16) { Some((16, pattern.into())) } else { honest.check.filter(|_| dice.one_in(4)) },
+        stuck: dice.one_in(8),
     }
 }

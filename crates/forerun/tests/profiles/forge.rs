@@ -82,15 +82,32 @@ fn mutate_tensor(dtype: &mut String, bytes: &mut Vec<u8>, random: &mut impl Rng)
 /// Replicates by every predictor and blender that the profile allows, and forecasts by its networks.
 /// Gives the names of those predictors.
 pub fn run(profile: &Profile) -> Vec<&'static str> {
-    let post = Arc::new(Scenery::builder().cylinder([5.0, 0.0, 0.0], 1.0, 2.0).build().unwrap());
-    let usual = || Replication::default().obstacles(post.clone());
-    let run_with = |replication| {
-        let config = Config::builder().profile(profile).replication(replication).build();
-        config.map(|config| profile.kinds().take(2).for_each(|kind| replicate(&config, Kind::named(kind)))).is_ok()
-    };
-    Replication::blender_names().for_each(|name| _ = run_with(usual().blender_named(name)));
+    Replication::blender_names().for_each(|name| _ = run_with(profile, among_posts().blender_named(name)));
     forecast(profile);
-    Replication::predictor_names().filter(|name| run_with(usual().predictor_named(name))).collect()
+    Replication::predictor_names().filter(|name| run_with(profile, among_posts().predictor_named(name))).collect()
+}
+
+/// One part of that, by a number. A fuzzer gets further with many short runs than with a few long ones.
+#[allow(dead_code, reason = "only the fuzz target calls it")]
+pub fn run_one(profile: &Profile, choice: usize) {
+    let (blenders, predictors): (Vec<_>, Vec<_>) =
+        (Replication::blender_names().collect(), Replication::predictor_names().collect());
+    let usual = if choice.is_multiple_of(8) { among_posts() } else { Replication::default() };
+    let usual = usual.blender_named(blenders[choice / 8 % blenders.len()]);
+    // The next that the profile allows.
+    let predictors = predictors.iter().rev().cycle().skip(choice / 64 % predictors.len());
+    forecast(profile);
+    predictors.take(20).any(|name| run_with(profile, usual.clone().predictor_named(name)));
+}
+
+fn among_posts() -> Replication {
+    Replication::default().obstacles(Arc::new(Scenery::builder().cylinder([5.0, 0.0, 0.0], 1.0, 2.0).build().unwrap()))
+}
+
+/// Says whether the profile allows these settings.
+fn run_with(profile: &Profile, replication: Replication) -> bool {
+    let config = Config::builder().profile(profile).replication(replication).build();
+    config.map(|config| profile.kinds().take(2).for_each(|kind| replicate(&config, Kind::named(kind)))).is_ok()
 }
 
 fn replicate(config: &Config, kind: Kind) {

@@ -14,7 +14,7 @@ use libm::{cos, sin};
 use crate::profile_file::{FIXTURE, SAMPLED_FIXTURE, fnv, fnv_from};
 use crate::session::SETUPS;
 use crate::spec::writer::Writer;
-use crate::spec::{List, Update, fold};
+use crate::spec::{List, Update, fingerprint};
 
 pub const VEHICLES: &[u8] = include_bytes!("../fixtures/vehicles-v1.profile");
 pub const AVATARS: &[u8] = include_bytes!("../fixtures/avatars-v1.profile");
@@ -88,12 +88,13 @@ fn curves(name: &str, profile: &Profile, replication: Replication, speed: f64) -
 fn packet_of_samples(tick: u64, curve: u64) -> Vec<u8> {
     let (mut writer, mut list, agreed) = (Writer::after(&[0x82]), List::default(), &SETUPS[5].agreed);
     let rules = fnv(b"sampled").to_le_bytes();
-    writer.bits(32, fold(fnv_from(fnv(SAMPLED_FIXTURE), &rules)).into());
+    writer.bits(32, fingerprint(fnv_from(fnv(SAMPLED_FIXTURE), &rules)).into());
     // The session, the viewer, the sequence number, the stamp and the flags.
     writer.bits(32, 1);
     [1, tick].into_iter().for_each(|number| writer.number(number));
     writer.signed(100 * tick as i64);
     writer.bits(3, 0);
+    writer.flag(false);
     // The fixture's steps at levels -12 and -8.
     let (step, angle_step) = (0.56 / 8.0, std::f64::consts::TAU / 56.0);
     for entity in 0..4 {

@@ -42,6 +42,10 @@ impl ClockSync {
 
     /// Takes the apparent length of a trip each way, each measured from one clock to the other.
     pub fn sample(&mut self, now: Time, up_us: i64, down_us: i64) {
+        // A receiver would refuse every packet with such an offset, and so never send the sample that mends it.
+        if up_us.abs_diff(down_us) > Time::MAX.as_micros().unsigned_abs() {
+            return;
+        }
         if self.offset_us.is_some_and(|offset| (up_us - offset).min(down_us + offset) < -IMPOSSIBLE_US) {
             *self = Self { offset_us: self.offset_us, ..Self::default() };
         }
@@ -71,4 +75,12 @@ impl ClockSync {
             self.offset_us = Some(median);
         }
     }
+}
+
+#[test]
+fn a_damaged_sample_cannot_give_an_offset_that_no_packet_can_carry() {
+    let (mut clock, far_us) = (ClockSync::default(), Time::MAX.as_micros() + 1);
+    clock.sample(Time::ZERO, 30_000, 10_000);
+    clock.sample(Time::ZERO, 40_000 + far_us, -far_us);
+    assert_eq!(clock.offset_us(), Some(10_000));
 }

@@ -121,10 +121,11 @@ impl TransitEstimator {
         }
         (self.last_us, self.last_stamp_ms) = (trip, header.stamp_ms);
 
-        if let Some(reported) = header.offset_us.filter(|&reported| is_newest && Some(reported) != self.reported_us) {
+        if let Some(reported) = header.offset_us.filter(|_| is_newest) {
+            let is_new = self.reported_us != Some(reported);
             (self.reported_us, self.offset_us) = (Some(reported), reported);
-            // Trips from before a clock jumped would look impossible now.
-            if least + reported < -IMPOSSIBLE_US {
+            // Trips from before a clock jumped would look impossible now, and so would one of a damaged packet.
+            if least + reported < -IMPOSSIBLE_US && (is_new || trip + reported >= -IMPOSSIBLE_US) {
                 self.least_us.fill(trip);
             }
         }

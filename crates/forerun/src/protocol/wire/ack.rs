@@ -2,6 +2,7 @@
 
 use super::codec::Codec;
 use super::coder::{Coder, Decoder, Encoder};
+use super::digest::Check;
 use super::{PacketError, checksum};
 use crate::protocol::limits::{MAX_BASE_DISTANCE, SHORT_ACK_BITS};
 
@@ -10,6 +11,8 @@ pub(crate) const LONGEST: usize = 48;
 const LONG_ACK_BITS: u32 = 16;
 /// Before the oldest loss that it reports, a packet is taken to be missing one time in five.
 const MISSING: u16 = 13_000;
+/// The chance of a flag that is seldom set.
+const RARE: u16 = 512;
 /// Times past this many units are clamped, so that sums of them cannot overflow.
 const TIME_LIMIT: i64 = 1 << 48;
 /// The unit of an acknowledgement's times. A car covers 5 mm in one.
@@ -19,13 +22,18 @@ pub(crate) const TIME_UNIT_US: i64 = 250;
 pub(crate) struct Ack {
     /// The low bits of the first sequence number that this receiver took. If they change, the receiver is a new one.
     ///
-    /// A new receiver can read only standalone packets, so this is sent only in answer to those: a *long* ack.
+    /// A new receiver can read only standalone packets, so this is sent only in answer to those, or when it
+    /// is stuck: a *long* ack.
     pub joined: Option<u16>,
     /// The newest sequence number. Only its low bits are sent.
     pub newest: u64,
     /// Bit `n` says that the packet `n + 1` before the newest is missing.
     pub missing: u64,
     pub timing: Option<Timing>,
+    /// Only with timing.
+    pub check: Option<Check>,
+    /// Sound packets have been failing to decode. Only in a long ack.
+    pub is_stuck: bool,
 }
 
 /// A sample for the sender's estimates of the round trip and the clock offset, in [`TIME_UNIT_US`].
@@ -79,6 +87,7 @@ impl Ack {
     fn code(&mut self, coder: &mut impl Coder) {
         let joined = self.joined.unwrap_or(0).into();
         self.joined = coder.flag(self.joined.is_some()).then(|| coder.bits(16, joined) as u16);
+        self.is_stuck = self.joined.is_some() && coder.bit(RARE, self.is_stuck);
         self.newest = coder.bits(self.sequence_bits(), self.newest);
 
         // How far back the oldest loss is, and then each packet after it. With no loss this takes one bit.
@@ -92,6 +101,11 @@ impl Ack {
             let wait = (hold - transit).clamp(0, TIME_LIMIT) as u64;
             let transit = coder.signed(transit).clamp(-TIME_LIMIT, TIME_LIMIT);
             Timing { transit, hold: transit + coder.number(wait).min(TIME_LIMIT as u64) as i64 }
+        });
+        let Check { is_wide, value } = self.check.unwrap_or_default();
+        self.check = (self.timing.is_some() && !coder.bit(RARE, self.check.is_none())).then(|| {
+            let is_wide = coder.bit(RARE, is_wide);
+            Check { is_wide, value: coder.bits(Check::bits(is_wide), value.into()) as u16 }
         });
     }
 }

@@ -12,6 +12,7 @@ const VERSION: u8 = 2;
 /// Set in the first byte of a packet that stands alone, where the rest is the version. Otherwise the rest is the low
 /// bits of the sequence number.
 pub(crate) const STANDALONE: u8 = 0x80;
+pub(crate) const COMPACT_SEQUENCES: u64 = STANDALONE as u64;
 /// Sequence numbers stay below this, so that sums of them cannot overflow.
 const SEQUENCE_LIMIT: u64 = 1 << 62;
 
@@ -47,6 +48,8 @@ pub(crate) struct Header {
     pub time_scale: TimeScale,
     /// The sender's clock less the receiver's link clock, once it is known.
     pub offset_us: Option<i64>,
+    /// The session repairs the one before, and the sender has counted so many divergences. Only in a standalone packet.
+    pub repairs: Option<u32>,
 }
 
 /// What a compact packet's checksum covers besides its bytes. Both ends know it, so it is checked without being sent.
@@ -55,6 +58,12 @@ fn implied(session: u32, sequence: u64) -> [u8; 12] {
     bytes[..4].copy_from_slice(&session.to_be_bytes());
     bytes[4..].copy_from_slice(&sequence.to_be_bytes());
     bytes
+}
+
+/// Makes a fingerprint of a hash. Its low byte checks the others, so that a damaged one is not taken for another's.
+pub(crate) fn with_parity(hash: u32) -> u32 {
+    let [a, b, c, _] = hash.to_be_bytes();
+    u32::from_be_bytes([a, b, c, a ^ b ^ c ^ 0x5a])
 }
 
 impl Header {
@@ -111,8 +120,7 @@ impl Header {
         let mut decoder;
         if first & STANDALONE == 0 {
             let newest = newest.ok_or(PacketError::MissingBaseline)?;
-            let earliest = newest.sequence.wrapping_sub(MAX_BASE_DISTANCE + 1);
-            header.sequence = earliest.wrapping_add(u64::from(first).wrapping_sub(earliest) % 128);
+            header.sequence = Self::sequence_near(first, newest.sequence);
             let body = if codec.has_checksum { body(&implied(newest.session, header.sequence))? } else { unchecked };
             decoder = Decoder::observed(body, observer);
             if !code_session_tag(&mut decoder, codec, newest.session) {
@@ -126,8 +134,10 @@ impl Header {
             if first != STANDALONE | VERSION {
                 return Err(PacketError::UnknownVersion(first & !STANDALONE));
             }
-            if decoder.bits(32, 0) != u64::from(codec.fingerprint) {
-                return Err(PacketError::ConfigMismatch);
+            let fingerprint = decoder.bits(32, 0) as u32;
+            if fingerprint != codec.fingerprint {
+                let is_whole = with_parity(fingerprint) == fingerprint;
+                return Err(if is_whole { PacketError::ConfigMismatch } else { PacketError::Damaged });
             }
             header.code_standalone(&mut decoder);
         }
@@ -137,6 +147,20 @@ impl Header {
             && header.offset_us.is_none_or(in_range)
             && header.time_scale.is_valid();
         if is_valid { Ok((header, decoder)) } else { Err(PacketError::Damaged) }
+    }
+
+    /// The sequence number of a compact packet that starts with this byte, if it is near `newest`.
+    pub fn sequence_near(first: u8, newest: u64) -> u64 {
+        let earliest = newest.wrapping_sub(MAX_BASE_DISTANCE + 1);
+        earliest.wrapping_add(u64::from(first).wrapping_sub(earliest) % COMPACT_SEQUENCES)
+    }
+
+    /// Whether a compact packet is this one of this session, as far as its checksum or its tag shows.
+    pub fn is_from(packet: &[u8], codec: &Codec, session: u32, sequence: u64) -> bool {
+        match codec.has_checksum {
+            true => checksum::open(&implied(session, sequence), packet).is_ok(),
+            false => code_session_tag(&mut Decoder::new(&packet[1..]), codec, session),
+        }
     }
 
     /// When it was sent, on the game clock.
@@ -152,6 +176,7 @@ impl Header {
         let base = Self::default();
         let flags = coder.bits(3, self.flags(&base));
         self.code_flagged(coder, flags, &base);
+        self.repairs = coder.optional(self.repairs.map(u64::from)).map(|count| count as u32);
     }
 
     fn code_compact(&mut self, coder: &mut impl Coder, codec: &Codec, base: &Self) {

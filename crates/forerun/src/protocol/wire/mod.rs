@@ -8,6 +8,7 @@ pub(crate) mod checksum;
 pub(crate) mod codec;
 pub(crate) mod coder;
 pub(crate) mod delta;
+pub(crate) mod digest;
 pub(crate) mod entropy;
 pub(crate) mod entry;
 pub(crate) mod header;
@@ -21,11 +22,14 @@ pub(crate) mod update;
 
 use crate::values::ViewerId;
 
-/// Why a packet was refused. A refused packet changes nothing.
+/// Why a packet was refused. Nothing in a refused packet is applied.
+///
+/// Only [`UnknownVersion`](Self::UnknownVersion) and [`ConfigMismatch`](Self::ConfigMismatch) call for a disconnect.
+/// Neither is given for one stray or damaged packet, nor while the sender's own packets are arriving.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum PacketError {
-    /// It fails its checksum, or says something impossible. A very late packet can look like this too.
+    /// It fails its checksum, or says something impossible.
     #[error("the packet is cut short or damaged")]
     Damaged,
     /// It is longer than the configured packet size.

@@ -109,6 +109,14 @@ impl Update {
         (self.codes.velocity, self.codes.spin, self.has_rates) = (velocity, spin, true);
     }
 
+    /// What every viewer that has it holds. A sample has rates only if it came whole.
+    pub fn without_optional_rates(mut self) -> Self {
+        if self.choice.curve.is_inferred() {
+            (self.codes.velocity, self.codes.spin, self.has_rates) = ([0; 3], [0; 3], false);
+        }
+        self
+    }
+
     /// Whether the path from this update to `next` is unbroken and in one frame of reference.
     pub fn leads_to(&self, next: &Self) -> bool {
         (self.identity.teleport_count, self.identity.parent) == (next.identity.teleport_count, next.identity.parent)

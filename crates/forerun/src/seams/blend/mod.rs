@@ -45,6 +45,8 @@ pub struct Frame<'a> {
     /// The correction to hide, if the path has changed: the old path less the new one, both at the last frame's time.
     pub(crate) jump: Option<crate::values::Offset>,
     pub(crate) is_new_curve: bool,
+    /// The curve's update says that the entity has stopped, so no other need follow.
+    pub(crate) is_at_rest: bool,
     /// Corrections of about so many metres and radians may be mere rounding.
     pub(crate) tolerances: [f32; 2],
 }

@@ -8,8 +8,9 @@ use crate::values::{Placement, Time};
 
 /// Draws a straight line between the updates on either side of the drawn time.
 ///
-/// It extrapolates only through a gap, from the last two updates, and then stops. It needs a delay longer than the
-/// latency and the interval together. [`Replication::snapshot_interpolation`](crate::Replication::snapshot_interpolation)
+/// It extrapolates only through a gap, from the last two updates, and then stops. It never goes past an update
+/// that is at rest. It needs a delay longer than the latency and the interval together.
+/// [`Replication::snapshot_interpolation`](crate::Replication::snapshot_interpolation)
 /// sets it up as the article does.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Snapshot {
@@ -37,6 +38,7 @@ impl Blender for Snapshot {
         let limit = self.extrapolation.as_secs_f32();
         match (frame.next(), frame.previous()) {
             (Some(next), _) => heading_along(current.1, current, next).coasted(since),
+            (None, _) if frame.is_at_rest => stopped(current.1),
             (None, Some(previous)) if since < limit => heading_along(current.1, previous, current).coasted(since),
             (None, Some(previous)) => stopped(heading_along(current.1, previous, current).coasted(limit)),
             (None, None) => stopped(current.1),

@@ -184,7 +184,9 @@ impl RateFilter {
         let reversal = -(chord - last).dot(last - before) * interval * interval / 4.0;
         self.changes = self.changes.saturating_add(1);
         let weight = share(interval, WINDOW_S).max(f32::from(self.changes).recip());
-        self.roughness += (reversal.clamp(-slack * slack, slack * slack) - self.roughness) * weight;
+        // One jump after a long wait must not pass for metres of noise.
+        let most = slack.min(ABRUPT * tolerance * LONGEST_STEP_S + 5.0 * noise).powi(2);
+        self.roughness += (reversal.clamp(-most, most) - self.roughness) * weight;
         self.chords = [chord, last];
     }
 

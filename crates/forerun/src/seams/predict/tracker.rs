@@ -59,6 +59,9 @@ pub struct Tracker {
     law_held_for: [f32; 3],
     still_for: Option<f32>,
     step: f32,
+    usual_step: f32,
+    /// If it has been halted since its last state: that state's time, and whether it was at rest anyway.
+    halted: Option<(Time, bool)>,
 }
 
 impl Default for Tracker {
@@ -83,6 +86,8 @@ impl Tracker {
             law_held_for: [0.0; 3],
             still_for: None,
             step: 0.0,
+            usual_step: 0.0,
+            halted: None,
         }
     }
 
@@ -100,11 +105,13 @@ impl Tracker {
         self.seen > 1 || state.velocity.is_some()
     }
 
-    /// Takes the entity to have stopped where it was.
-    pub(crate) fn halt(&mut self, time: Time) {
+    /// Takes the entity to have stopped where it was, at least `still_s` seconds ago.
+    pub(crate) fn halt(&mut self, time: Time, still_s: f32) {
+        self.halted.get_or_insert((self.motion.time, self.still_for.is_some()));
+        let known_s = self.still_for.map_or(0.0, |seconds| seconds + time.secs_since(self.motion.time) as f32);
         let placement = &mut self.motion.placement;
-        (placement.velocity, placement.angular_velocity) = (Vec3::ZERO, Vec3::ZERO);
-        (self.motion.time, self.still_for) = (time, Some(0.0));
+        *placement = Placement { position: self.pose.0, orientation: self.pose.1, ..Placement::default() };
+        (self.motion.time, self.still_for) = (time, Some(known_s.max(still_s)));
     }
 
     /// Forgets the past, as after a teleport.
@@ -120,6 +127,11 @@ impl Tracker {
     /// For how long the entity has not moved, if it is not moving.
     pub(crate) fn still_for(&self) -> Option<f32> {
         self.still_for
+    }
+
+    /// Whether the estimate is not the newest state's own pose.
+    pub(crate) fn is_smoothed(&self) -> bool {
+        (self.motion.placement.position, self.motion.placement.orientation) != self.pose
     }
 
     /// Whether its velocity is the game's own.
@@ -148,6 +160,11 @@ impl Tracker {
         self.step
     }
 
+    /// The same, unless the step before was shorter or at rest. One long gap is no habit.
+    pub(crate) fn usual_step(&self) -> f32 {
+        self.usual_step
+    }
+
     /// The classical predictor that the motion has matched exactly, for a while or since its first state.
     pub(crate) fn law(&self) -> Option<Classical> {
         self.law_held_for(LAW_HOLDS_AFTER_S)
@@ -168,7 +185,8 @@ impl Tracker {
     /// Takes a valid state, no earlier than the last.
     pub fn observe(&mut self, time: Time, state: &State, windows: &Windows) {
         let before = self.motion;
-        let step = time.secs_since(before.time) as f32;
+        let (last_time, was_still) = self.halted.take().unwrap_or((before.time, self.is_still()));
+        let step = time.secs_since(last_time) as f32;
         let motion = &mut self.motion;
         motion.time = time;
         motion.inputs = std::array::from_fn(|index| state.inputs().get(index).copied().unwrap_or(0.0));
@@ -217,6 +235,7 @@ impl Tracker {
             motion.trend = new.velocity - self.mean_velocity;
             self.note_laws(&before, acceleration, step, state.angular_velocity.is_some());
         }
+        self.usual_step = if was_still { 0.0 } else { step.min(self.step) };
         self.note_stillness(step, along.moved.max(about.moved) <= STILL_SPEED * step);
         self.step = step;
         self.seen = (self.seen + 1).min(3);
@@ -238,7 +257,7 @@ impl Tracker {
         self.filters = RateFilter::pair();
         (self.motion.acceleration, self.motion.trend, self.last_acceleration) = (Vec3::ZERO, Vec3::ZERO, Vec3::ZERO);
         self.law_held_for = [f32::INFINITY, 0.0, 0.0];
-        (self.seen, self.step, self.still_for) = (1, 0.0, None);
+        (self.seen, self.step, self.usual_step, self.still_for) = (1, 0.0, 0.0, None);
         self.note_stillness(0.0, true);
     }
 

@@ -82,6 +82,7 @@ pub struct Header {
     pub offset_us: Option<i64>,
     /// Since, origin and scale, unless it has never been sent.
     pub pace: Option<(i64, i64, u64)>,
+    pub repairs: Option<u64>,
 }
 
 impl Header {
@@ -99,7 +100,15 @@ impl Header {
         let elapsed_ms = distance as i64 * self.period_ms + lateness_ms;
         let period_ms = (elapsed_ms / distance as i64).clamp(0, 65_535);
         let (sequence, steady) = (self.sequence + distance, (period_ms - self.period_ms).abs() <= 1);
-        Self { sequence, base: Some(self.sequence), stamp_ms: self.stamp_ms + elapsed_ms, period_ms, steady, ..*self }
+        Self {
+            sequence,
+            base: Some(self.sequence),
+            stamp_ms: self.stamp_ms + elapsed_ms,
+            period_ms,
+            steady,
+            repairs: None,
+            ..*self
+        }
     }
 
     pub fn game_ms(&self) -> i64 {
@@ -139,6 +148,11 @@ pub struct Update {
 
 pub fn fold(hash: u64) -> u32 {
     (hash >> 32) as u32 ^ hash as u32
+}
+
+pub fn fingerprint(hash: u64) -> u32 {
+    let [a, b, c, _] = fold(hash).to_be_bytes();
+    u32::from_be_bytes([a, b, c, a ^ b ^ c ^ 0x5a])
 }
 
 /// The axes that a freedom allows.
@@ -245,6 +259,7 @@ impl Checker {
         if flags & 4 != 0 {
             header.pace = Some((reader.signed(), reader.signed(), reader.number()));
         }
+        header.repairs = if first >= 0x80 { reader.optional() } else { None };
         header
     }
 
@@ -294,6 +309,9 @@ pub struct Ack {
     pub missing: Vec<bool>,
     /// The transit and the wait, in milliseconds.
     pub timing: Option<(i64, u64)>,
+    /// Its bits, and its value.
+    pub check: Option<(u32, u64)>,
+    pub stuck: bool,
 }
 
 pub fn read_ack(packet: &[u8], agreed: &Agreed, session: u32) -> Ack {
@@ -302,11 +320,14 @@ pub fn read_ack(packet: &[u8], agreed: &Agreed, session: u32) -> Ack {
     assert!(packet.len() <= 48 && (!has_checksum || crc(&session.to_be_bytes(), bytes) == checksum));
     let mut reader = Reader::new(bytes);
     let joined = reader.flag().then(|| reader.bits(16));
+    let stuck = joined.is_some() && reader.bit(512);
     let mask = if has_checksum { 0 } else { u64::from(session) % 1024 };
     let newest = reader.bits(if joined.is_some() { 16 } else { 10 }) ^ mask;
     let depth = reader.number();
     let missing = (1..=depth).map(|back| back == depth || reader.bit(13_000)).collect();
     let timing = reader.flag().then(|| (reader.signed(), reader.number()));
+    let bits = (timing.is_some() && !reader.bit(512)).then(|| if reader.bit(512) { 16 } else { 4 });
+    let check = bits.map(|bits| (bits, reader.bits(bits)));
     assert!(depth <= 63 && reader.is_at_end());
-    Ack { joined, newest, missing, timing }
+    Ack { joined, newest, missing, timing, check, stuck }
 }

@@ -65,9 +65,16 @@ impl InputReceiver {
         let (header, body) = InputHeader::read(open(packet)?)?;
         let points = self.forecaster.points();
         if header.points != points {
-            return Err(InputError::PointCount { sent: header.points, expected: points });
+            // A game disconnects for this, so a damaged header or one stray packet must not give it.
+            let is_in_play = self.clock.is_some_and(|clock| now.micros_since(clock.last_received) <= MAX_CLOCK_ERROR);
+            let is_whole = || {
+                read_frames(body, &mut vec![QuantisedPoint::default(); header.frames * header.points], header.points)
+                    .is_ok()
+            };
+            let mismatch = InputError::PointCount { sent: header.points, expected: points };
+            return Err(if !is_in_play && is_whole() { mismatch } else { InputError::Malformed });
         }
-        let ages = self.read_frames(body, header.frames)?;
+        let ages = read_frames(body, &mut self.frames[..header.frames * points], points)?;
         let sent = self.synchronise(now, header)?;
         for (frame, age) in self.frames.chunks(points).zip(ages).take(header.frames).rev() {
             let samples = frame.iter().enumerate().filter_map(|(index, point)| Some((index, point.state()?)));
@@ -76,21 +83,6 @@ impl InputReceiver {
             let _ = self.forecaster.observe(Time::from_micros(sent.as_micros() - age), samples);
         }
         Ok(())
-    }
-
-    /// Decodes the frames, and gives the microseconds by which each precedes the packet.
-    fn read_frames(&mut self, mut body: &[u8], count: usize) -> Result<[i64; MAX_FRAMES], InputError> {
-        let (mut ages, mut age, mut newer) = ([0; MAX_FRAMES], 0, None);
-        for (points, slot) in self.frames.chunks_mut(self.forecaster.points()).zip(&mut ages).take(count) {
-            let step;
-            (step, body) = read_frame(body, points, newer)?;
-            age += step;
-            if age.abs() > MAX_AGE {
-                return Err(InputError::Malformed);
-            }
-            (*slot, newer) = (age, Some(&*points));
-        }
-        if body.is_empty() { Ok(ages) } else { Err(InputError::Malformed) }
     }
 
     /// Updates the estimates of the clock and the round trip. Returns the packet's send time, unwrapped from its 32
@@ -150,6 +142,21 @@ impl InputReceiver {
     pub fn reset(&mut self) {
         self.forecaster.reset();
     }
+}
+
+/// Decodes the frames, and gives the microseconds by which each precedes the packet.
+fn read_frames(mut body: &[u8], frames: &mut [QuantisedPoint], points: usize) -> Result<[i64; MAX_FRAMES], InputError> {
+    let (mut ages, mut age, mut newer) = ([0; MAX_FRAMES], 0, None);
+    for (points, slot) in frames.chunks_mut(points).zip(&mut ages) {
+        let step;
+        (step, body) = read_frame(body, points, newer)?;
+        age += step;
+        if age.abs() > MAX_AGE {
+            return Err(InputError::Malformed);
+        }
+        (*slot, newer) = (age, Some(&*points));
+    }
+    if body.is_empty() { Ok(ages) } else { Err(InputError::Malformed) }
 }
 
 #[cfg(test)]
