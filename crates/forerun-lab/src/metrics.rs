@@ -154,6 +154,7 @@ pub struct Scorer {
     /// Metres off the true path, and below it.
     strays: Vec<f32>,
     depths: Vec<f32>,
+    shots: [u64; 2],
     jolts: (f64, usize),
     entity_s: f64,
     scored_s: f64,
@@ -207,11 +208,14 @@ pub struct Score {
     pub sunk_share: f64,
     /// The deepest, in metres.
     pub sunk_max: f64,
+    /// The share of honest tokens that were past the rewind bound, if the viewer shot.
+    pub past_bound_share: Option<f64>,
 }
 
 impl Scorer {
     /// Adds a replay, with each frame scored against the truth of its own delay ago.
     pub fn add(&mut self, truth: &Trace, outcome: &Outcome) {
+        self.shots = [0, 1].map(|count| self.shots[count] + outcome.shots[count]);
         self.add_shown(truth, &outcome.shown_at_mean_delay(), outcome.delay);
         outcome.packets.iter().for_each(|packet| self.add_packet(packet.payload.len(), packet.is_down));
         self.add_updates(outcome.stats.entities.updates);
@@ -275,6 +279,8 @@ impl Scorer {
             astray_p99: quantile(&mut self.strays, 0.99),
             sunk_share: noticed(&self.depths),
             sunk_max: quantile(&mut self.depths, 1.0),
+            past_bound_share: (self.shots != [0; 2])
+                .then(|| self.shots[1] as f64 / (self.shots[0] + self.shots[1]) as f64),
         }
     }
 }

@@ -1,14 +1,19 @@
 //! Runs the real sender and receiver over a trace, joined only by bytes through a simulated link.
 
 use std::borrow::Cow;
+use std::collections::VecDeque;
 use std::fmt::Write;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
 use forerun::fitting::Intake;
 use forerun::obstacles::Obstacles;
-use forerun::{Config, ConnectionStats, Kind, PacketError, Receiver, SendError, Sender, State, Time, ViewerId};
-use forerun_trace::{Row, Trace};
+use forerun::{
+    Config, ConnectionStats, EntityId, Kind, PacketError, Receiver, SendError, Sender, State, Time, Token, TokenError,
+    ViewerId,
+};
+use forerun_trace::{Row, Trace, Track};
 
 use crate::feed::{Feed, empty_like};
 use crate::{Channel, Link};
@@ -19,6 +24,8 @@ const VIEWER: ViewerId = ViewerId(0);
 /// The receiver's clock is this far from the sender's, and runs this much faster, as a cheap crystal does.
 const CLOCK_OFFSET_US: i64 = 123_456_789_012;
 const CLOCK_DRIFT: f64 = 20e-6;
+/// A viewer that shoots does so in one frame of so many.
+const FRAMES_A_SHOT: usize = 7;
 
 /// The settings of one run.
 #[derive(Clone, Debug)]
@@ -30,6 +37,7 @@ pub struct Replay<'a> {
     viewpoint: Option<[f64; 3]>,
     level: Option<Arc<dyn Obstacles>>,
     keeps_intake: bool,
+    shoots: bool,
     frame_rate: f64,
 }
 
@@ -51,6 +59,8 @@ pub struct Outcome {
     drawn_times: Vec<Time>,
     /// The sender's figures.
     pub stats: ConnectionStats,
+    /// If [`Replay::shooting`] asked for them: how many tokens were accepted, and how many were past the bound.
+    pub shots: [u64; 2],
     /// What the receiver decoded, if [`Replay::keep_intake`] asked for it.
     pub intake: Option<Intake>,
 }
@@ -92,6 +102,7 @@ impl<'a> Replay<'a> {
             viewpoint: None,
             level: None,
             keeps_intake: false,
+            shoots: false,
             frame_rate: FRAME_RATE,
         }
     }
@@ -114,6 +125,11 @@ impl<'a> Replay<'a> {
     /// Gives the receiver a level to keep things out of, or none.
     pub fn level(self, level: Option<Arc<dyn Obstacles>>) -> Self {
         Self { level, ..self }
+    }
+
+    /// Has the viewer shoot at all that it draws, and the sender rewind each token a trip later.
+    pub fn shooting(self) -> Self {
+        Self { shoots: true, ..self }
     }
 
     /// Keeps what the receiver decodes, for `fit`.
@@ -159,6 +175,9 @@ impl<'a> Replay<'a> {
             run.deliver(now)?;
             if now == next_frame {
                 run.draw(now);
+                if self.shoots {
+                    run.shoot(now, self.link.latency);
+                }
                 frames += 1.0;
             }
         }
@@ -180,6 +199,10 @@ struct Run<'a> {
     kind: Kind,
     /// For each track, how many updates had been sent by the last packet.
     update_counts: Vec<u64>,
+    /// Tokens on their way, and when each arrives.
+    shots: VecDeque<(Time, Token)>,
+    /// For each track, the times of its unbroken stretches.
+    spans: Vec<Vec<Range<Time>>>,
     outcome: Outcome,
 }
 
@@ -200,6 +223,7 @@ impl<'a> Run<'a> {
             delays: Vec::new(),
             drawn_times: Vec::new(),
             stats: ConnectionStats::default(),
+            shots: [0; 2],
             intake: replay.keeps_intake.then(|| Intake::new(receiver_config)),
         };
         Ok(Self {
@@ -211,6 +235,8 @@ impl<'a> Run<'a> {
             start,
             kind: replay.trace.tracks.first().map_or(Kind::UNNAMED, |track| Kind::named(&track.kind)),
             update_counts: vec![0; replay.trace.tracks.len()],
+            shots: VecDeque::new(),
+            spans: replay.trace.tracks.iter().filter(|_| replay.shoots).map(spans).collect(),
             outcome,
         })
     }
@@ -243,7 +269,7 @@ impl<'a> Run<'a> {
                 Some(intake) => intake.receive(&mut self.receiver, local, &packet),
                 None => self.receiver.receive(local, &packet),
             };
-            // A packet that is very late cannot be decoded, and is as good as lost.
+            // A packet that is hundreds late looks damaged, and is as good as lost.
             match received {
                 Ok(()) | Err(PacketError::Damaged | PacketError::MissingBaseline) => {}
                 Err(error) => return Err(error),
@@ -272,6 +298,27 @@ impl<'a> Run<'a> {
             self.outcome.shown.tracks[entity.0 as usize].rows.push(Row { time: now, state });
         }
     }
+
+    fn shoot(&mut self, now: Time, latency: Duration) {
+        if self.outcome.delays.len().is_multiple_of(FRAMES_A_SHOT) {
+            // A gap in the recording has no truth to be near.
+            let drawn = self.receiver.drawn_time(self.kind).unwrap_or_default();
+            let is_recorded =
+                |entity: &EntityId| self.spans[entity.0 as usize].iter().any(|span| span.contains(&drawn));
+            let targets = self.receiver.poses().map(|(entity, _)| entity).filter(is_recorded);
+            let tokens = targets.filter_map(|entity| self.receiver.token(entity));
+            self.shots.extend(tokens.map(|token| (now + latency, token)));
+        }
+        while let Some((_, token)) = self.shots.pop_front_if(|shot| shot.0 <= now) {
+            let outcome = self.sender.rewind(now, VIEWER, &token);
+            self.outcome.shots[0] += u64::from(outcome.is_ok());
+            self.outcome.shots[1] += u64::from(outcome == Err(TokenError::ImpossibleOffset));
+        }
+    }
+}
+
+fn spans(track: &Track) -> Vec<Range<Time>> {
+    track.stretches().map(|rows| rows[0].time..rows[rows.len() - 1].time).collect()
 }
 
 impl Outcome {

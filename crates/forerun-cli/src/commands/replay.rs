@@ -134,8 +134,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let level = args.level.read(args.reading.space(), &trace)?;
 
     let spinner = progress::spinner("replaying");
-    let outcome =
-        Replay::new(&trace, &config).link(link).level(level).tick_rate(args.tick).run_against(&receiver_config);
+    let replay = Replay::new(&trace, &config).link(link).level(level).tick_rate(args.tick).shooting();
+    let outcome = replay.run_against(&receiver_config);
     spinner.finish_and_clear();
     let outcome = outcome?;
     if let Some(file) = shown_file {
@@ -174,7 +174,8 @@ fn summary(score: &Score, delay: Duration) -> String {
          Kink between frames      99th percentile {:.3} m\n\
          Frames drawn             {:.1}%\n\
          Frames astray            {:.2}% are over 10 cm off the true path; 99th percentile {:.3} m\n\
-         Frames sunk              {:.2}% are over 10 cm below it; deepest {:.3} m",
+         Frames sunk              {:.2}% are over 10 cm below it; deepest {:.3} m\n\
+         Shots past the bound     {:.2}% would fall back on the true pose",
         score.error_mean,
         score.error_p99,
         score.error_max,
@@ -185,6 +186,7 @@ fn summary(score: &Score, delay: Duration) -> String {
         100.0 * score.astray_share,
         score.astray_p99,
         100.0 * score.sunk_share,
-        score.sunk_max
+        score.sunk_max,
+        100.0 * score.past_bound_share.unwrap_or(0.0)
     )
 }

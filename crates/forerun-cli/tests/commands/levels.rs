@@ -84,3 +84,13 @@ fn a_bad_level_or_shape_is_refused_by_name() {
         assert!(said.contains(cause), "{flags}: {said}");
     }
 }
+
+#[test]
+fn landings_that_are_drawn_through_the_floor_are_shots_past_the_bound() {
+    let folder = with_drops();
+    let share = |flags: &str| {
+        let json = folder.succeed(&format!("replay drops.csv --json {flags}"));
+        serde_json::from_str::<serde_json::Value>(&json).unwrap()["past_bound_share"].as_f64().unwrap()
+    };
+    assert!(share("--latency 150ms") > 0.01 && share("--latency 150ms --level floor.obj") == 0.0);
+}
