@@ -63,7 +63,7 @@ impl Purpose {
     }
 }
 
-/// A packet was refused, and changed nothing.
+/// A packet was refused, and nothing in it was applied.
 ///
 /// Only [`PacketError::ConfigMismatch`] and [`PacketError::UnknownVersion`] call for a disconnect. They are also logged.
 #[derive(Message, Clone, Debug, PartialEq)]

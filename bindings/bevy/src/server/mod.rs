@@ -34,7 +34,7 @@ pub struct Seen {
     pub entity: Entity,
     /// Where it was drawn in the world, to a millimetre. The scale is 1.
     pub transform: Transform,
-    /// The same in forerun's terms, with the drawn time and the extra numbers.
+    /// The same in forerun's terms, with the drawn time, the extra numbers and the true pose.
     pub rewound: forerun::Rewound,
 }
 
@@ -45,7 +45,15 @@ impl ForerunServer {
 
     /// Rebuilds what a viewer drew when it made this [token](crate::ForerunClient::token), to test its shot against.
     pub fn rewind(&self, viewer: Entity, token: &Token) -> Result<Seen, TokenError> {
-        let rewound = self.sender.rewind(self.now, viewer_id(viewer), token)?;
+        self.seen(self.sender.rewind(self.now, viewer_id(viewer), token)?)
+    }
+
+    /// Where the token's target really was at the drawn time. It is the fallback for [`TokenError::ImpossibleOffset`].
+    pub fn rewind_to_truth(&self, viewer: Entity, token: &Token) -> Result<Seen, TokenError> {
+        self.seen(self.sender.rewind_to_truth(self.now, viewer_id(viewer), token)?)
+    }
+
+    fn seen(&self, rewound: forerun::Rewound) -> Result<Seen, TokenError> {
         let spot = self.settings.units.spot(rewound.pose.position, rewound.pose.orientation);
         let entity = entity_of(rewound.entity.0).ok_or(TokenError::NotHeld)?;
         Ok(Seen { entity, transform: spot.applied_to(Transform::IDENTITY), rewound })
@@ -77,11 +85,16 @@ impl ForerunServer {
     }
 }
 
+/// After the sender has been given this frame's states, and before it ticks.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct BeforeTick;
+
 pub(crate) fn plugin(app: &mut App) {
-    app.add_systems(PreUpdate, viewers::receive.in_set(ForerunSystems::Receive))
-        .add_systems(PreUpdate, ownership::take_claims.in_set(ForerunSystems::Draw))
-        .add_systems(
-            PostUpdate,
-            (entities::sample, viewers::send).chain_ignore_deferred().in_set(ForerunSystems::Send),
-        );
+    app.configure_sets(
+        PostUpdate,
+        BeforeTick.after_ignore_deferred(entities::sample).before_ignore_deferred(viewers::send),
+    )
+    .add_systems(PreUpdate, viewers::receive.in_set(ForerunSystems::Receive))
+    .add_systems(PreUpdate, ownership::take_claims.in_set(ForerunSystems::Draw))
+    .add_systems(PostUpdate, (entities::sample, viewers::send).chain_ignore_deferred().in_set(ForerunSystems::Send));
 }

@@ -5,7 +5,7 @@ use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use bevy::tasks::ComputeTaskPool;
 use forerun::forecast::InputReceiver;
-use forerun::{EntityId, Event, Packer, Receiver};
+use forerun::{EntityId, Event, Packer, PacketError, Receiver};
 
 use super::ForerunServer;
 use crate::clock::Clock;
@@ -35,12 +35,18 @@ pub(crate) struct Peer {
     pub(super) teleported: Vec<EntityId>,
     /// Made by its first packet of tracked points.
     pub points: Option<InputReceiver>,
+    has_sent_points: bool,
 }
 
 fn open(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     let Some(mut server) = world.get_resource_mut::<ForerunServer>() else { return };
     server.sender.add_viewer(viewer_id(entity));
-    let peer = Peer { receiver: Receiver::new(&server.settings.up), teleported: Vec::new(), points: None };
+    let peer = Peer {
+        receiver: Receiver::new(&server.settings.up),
+        teleported: Vec::new(),
+        points: None,
+        has_sent_points: false,
+    };
     server.peers.insert(entity, peer);
 }
 
@@ -74,7 +80,9 @@ pub(super) fn receive(
                         let points = peer.points.get_or_insert_with(|| InputReceiver::new(forecaster.clone()));
                         points.receive(*now, body).map_err(crate::tracking::as_packet_error)
                     }
-                    None => Err(forerun::PacketError::ConfigMismatch),
+                    // One such packet may be a stray.
+                    None if std::mem::replace(&mut peer.has_sent_points, true) => Err(PacketError::ConfigMismatch),
+                    None => Err(PacketError::Damaged),
                 },
             };
             refusals.check(viewer, &mut connection, outcome);

@@ -146,6 +146,8 @@ pub fn the_server_rebuilds_what_a_shooter_saw<T: Transport>() {
     let seen = rig.server.world().resource::<ForerunServer>().rewind(rig.viewer(1), &token).unwrap();
     assert_eq!(seen.entity, target);
     assert!(seen.transform.translation.distance(drawn.translation) < 0.001);
+    let truth = rig.server.world().resource::<ForerunServer>().rewind_to_truth(rig.viewer(1), &token).unwrap();
+    assert!(truth.rewound.pose == seen.rewound.true_pose && truth.transform != seen.transform);
     rig.run(1.5);
     let late = rig.server.world().resource::<ForerunServer>().rewind(rig.viewer(1), &token);
     assert_eq!(late, Err(forerun::TokenError::TooOld));

@@ -8,6 +8,8 @@ mod example;
 mod rig;
 mod tools;
 mod transports;
+#[cfg(feature = "replicon")]
+mod visibility;
 
 /// Runs each scenario of `everywhere` over one transport.
 macro_rules! over {

@@ -1,10 +1,14 @@
 //! Carries the packets as bevy_replicon's messages, and leaves spawning to it.
 
+mod visibility;
+
 use bevy::prelude::*;
 use bevy_replicon::bytes::Bytes;
 use bevy_replicon::prelude::*;
 use bevy_replicon::shared::server_entity_map::ServerEntityMap;
 
+use self::visibility::Concealed;
+use crate::server::BeforeTick;
 use crate::{Connection, ForerunClient, ForerunSystems, ServerConnection, Viewer};
 
 /// Connects forerun to bevy_replicon, over any of its backends.
@@ -16,8 +20,8 @@ use crate::{Connection, ForerunClient, ForerunSystems, ServerConnection, Viewer}
 /// [`ReplicateTransform`](crate::ReplicateTransform). The client's entity becomes a [`Replica`](crate::Replica) when
 /// both have arrived. Do not have replicon replicate `Transform` for such entities.
 ///
-/// Replicon's visibility does not limit what forerun sends. To keep a position secret, also set that viewer's
-/// [interest](forerun::Sender::set_interest).
+/// An entity that replicon's visibility hides from a client is [concealed](forerun::Sender::conceal) from it, with all
+/// that ride on it. A filter that hides only some components does not count.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ForerunRepliconPlugin;
 
@@ -52,15 +56,16 @@ impl Plugin for ForerunRepliconPlugin {
         )
         .configure_sets(PostUpdate, ForerunSystems::SendPackets.before(ServerSystems::Send).before(ClientSystems::Send))
         .add_observer(|added: On<Add, AuthorizedClient>, mut commands: Commands| {
-            commands.entity(added.entity).try_insert(Viewer);
+            commands.entity(added.entity).try_insert((Viewer, Concealed::default()));
         })
         .add_observer(|removed: On<Remove, AuthorizedClient>, mut commands: Commands| {
-            commands.entity(removed.entity).try_remove::<Viewer>();
+            commands.entity(removed.entity).try_remove::<(Viewer, Concealed)>();
         })
         .add_systems(OnEnter(ClientState::Connected), |mut commands: Commands| {
             commands.spawn((OverReplicon, DespawnOnExit(ClientState::Connected)));
         })
         .add_systems(PreUpdate, (receive_on_server, receive_on_client).in_set(ForerunSystems::ReceivePackets))
+        .add_systems(PostUpdate, visibility::conceal.in_set(BeforeTick))
         .add_systems(PostUpdate, (send_from_server, send_from_client).in_set(ForerunSystems::SendPackets));
     }
 
