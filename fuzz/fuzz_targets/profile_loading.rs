@@ -1,7 +1,7 @@
 //! Any file gives an error, or a profile that replicates and forecasts with finite poses.
 //!
 //! The input is a profile's file. Most mutations change what it holds and give it a right checksum. Some start
-//! afresh from a small profile, so no seeds are needed, but `-max_len` must be 20,000 or more.
+//! afresh from a small profile, so no seeds are needed.
 
 #![no_main]
 
@@ -11,7 +11,7 @@ use rand::{Rng, SeedableRng};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(profile) = forerun::Profile::from_bytes(bytes) {
-        profile_forge::run(&profile);
+        profile_forge::run_one(&profile, (profile_file::fnv(bytes) >> 32) as usize);
     }
 });
 

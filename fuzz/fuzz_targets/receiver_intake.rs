@@ -6,4 +6,7 @@
 
 use forerun_fuzz::scripts;
 
-libfuzzer_sys::fuzz_target!(|script: &[u8]| scripts::deceive_receiver(script, &mut Default::default()));
+/// Few enough for thousands of runs a second. The seeded tests play long scripts.
+const MOST_STEPS: usize = 3;
+
+libfuzzer_sys::fuzz_target!(|script: &[u8]| scripts::deceive_receiver(script, MOST_STEPS, &mut Default::default()));
