@@ -224,7 +224,7 @@ impl<'a> Run<'a> {
             drawn_times: Vec::new(),
             stats: ConnectionStats::default(),
             shots: [0; 2],
-            intake: replay.keeps_intake.then(|| Intake::new(receiver_config)),
+            intake: replay.keeps_intake.then(Intake::default),
         };
         Ok(Self {
             feed: Feed::new(replay.trace),

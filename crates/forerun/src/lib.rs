@@ -47,11 +47,14 @@ pub use methods::forecast;
 #[cfg(feature = "vehicles")]
 pub use methods::vehicles;
 pub use profile::{Profile, ProfileError};
+pub use protocol::wire::schema::{Mismatch, Setting};
 pub use protocol::{PacketError, Token};
-pub use receiver::{Event, Receiver, Silence};
+pub use receiver::{Cause, Confirmed, Correction, Event, Receiver, Silence, Smoother};
 pub use seams::{blend, obstacles, policy, predict};
 pub use sender::{Interest, Outbox, Packer, Rewound, SendError, Sender, TokenError};
+#[doc(hidden)]
+pub use values::Glimpse;
 pub use values::{
-    ConnectionStats, Delay, EntityId, EntityStats, Extra, Kind, MAX_EXTRAS, MAX_INPUTS, Placement, Pose, State,
-    StateError, Time, ViewerId,
+    Channel, ChannelId, ConnectionStats, Delay, EntityId, EntityStats, Extra, Kind, MAX_CHANNELS, MAX_EXTRAS,
+    MAX_INPUTS, Placement, Pose, State, StateError, Time, ViewerId,
 };

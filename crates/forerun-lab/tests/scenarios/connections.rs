@@ -1,8 +1,6 @@
 //! Joining, reconnecting, and what silence means.
 
-use forerun::{
-    Config, EntityId, Event, Extra, Kind, PacketError, Receiver, Replication, SendError, Sender, Silence, ViewerId,
-};
+use forerun::{EntityId, Event, Kind, Receiver, SendError, Sender, Silence, ViewerId};
 use glam::DVec3;
 
 use crate::support::paths::*;
@@ -116,24 +114,6 @@ fn the_picture_is_mended_after_an_outage_of_any_length_in_either_direction() {
             assert_in_step(&rig);
         }
     });
-}
-
-#[test]
-fn ends_that_cannot_understand_each_other_say_so_and_draw_nothing() {
-    let (plain, learned) = (Config::default(), Config::builder().profile(profile()).build().unwrap());
-    let with = |change: fn(Replication) -> Replication| {
-        Variant { delayed: false, learned: Learned::Nothing }.config_with(change)
-    };
-    let (extras, linear) = (with(|kind| kind.extra(Extra::Stepped)), with(|kind| kind.predictor_named("linear")));
-    for (sending, receiving) in [(&plain, &learned), (&learned, &plain), (&plain, &extras), (&linear, &plain)] {
-        let mut rig = Rig::new(sending, CLEAN);
-        rig.client_mut().receiver = Receiver::new(receiving);
-        rig.spawn(A, &weave(1));
-        rig.run(1.0);
-        let client = rig.client();
-        assert!(client.errors.len() > 5 && client.errors.iter().all(|error| *error == PacketError::ConfigMismatch));
-        assert_eq!((client.seen(), client.receiver.silence()), (vec![], Silence::Stale));
-    }
 }
 
 #[test]

@@ -183,13 +183,14 @@ fn a_late_packet_is_no_error() {
     });
 }
 
-/// The first packets of a sender with other settings.
+/// The first packets that tell of a kind with other settings.
 fn foreign_packets() -> Vec<Vec<u8>> {
     let other = Config::builder().replication(Replication::default().predictor_named("linear")).build().unwrap();
     let mut rig = Rig::new(&other, DEAD);
     rig.spawn(A, &weave(1));
     rig.run(0.5);
-    rig.client().packets.iter().map(|packet| packet.1.clone()).collect()
+    let is_refused = |packet: &Vec<u8>| Receiver::new(&Config::default()).receive(Time::ZERO, packet).is_err();
+    rig.client().packets.iter().map(|packet| packet.1.clone()).filter(is_refused).collect()
 }
 
 #[test]
@@ -199,6 +200,8 @@ fn a_stray_or_damaged_packet_never_calls_for_a_disconnect() {
     // In play, and on an idle connection, whose packets are two seconds apart.
     for stop_s in [99.0, 0.5] {
         let mut rig = weaving(&config, stop_s);
+        // A stray that seems only just older than the present session is ignored, with no error.
+        rig.run(1.0);
         let first = rig.client().packets[0].1.clone();
         for (bit, stray) in (0..48).zip(foreign.iter().cycle()) {
             rig.run(0.13);

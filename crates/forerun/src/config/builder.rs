@@ -4,22 +4,24 @@ use std::f32::consts::PI;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::replication::Selection;
 use super::sections::HEADER_ENTROPY;
 use super::{Config, ConfigError, FARTHER_TIERS, KindRules, Limits, Replication, Resolved, within};
 use crate::profile::Profile;
-use crate::protocol::limits::MIN_STALE_AFTER;
+use crate::protocol::limits::{MIN_STALE_AFTER, least_packet_size};
 use crate::protocol::wire::codec::Codec;
-use crate::protocol::wire::header::with_parity;
-use crate::values::hash::{FNV_START, fnv, fold};
-use crate::values::{Delay, Extra, Kind, MAX_EXTRAS};
+use crate::protocol::wire::header::Terms;
+use crate::protocol::wire::schema::MAX_SCHEMAS;
+use crate::values::{Channel, ChannelId, Delay, Extra, Kind, MAX_CHANNELS, MAX_EXTRAS};
 
 /// Gathers settings for a [`Config`].
 #[derive(Clone, Debug)]
 pub struct ConfigBuilder {
-    profile: Option<Profile>,
+    pub(super) profile: Option<Profile>,
     replication: Replication,
     /// Sorted by kind.
     kinds: Vec<(Kind, Replication)>,
+    pub(super) names: Vec<String>,
     limits: Limits,
     has_checksum: bool,
 }
@@ -28,6 +30,7 @@ impl Default for ConfigBuilder {
     fn default() -> Self {
         let limits = Limits {
             packet_size: 1200,
+            least_packet_size: least_packet_size(0),
             max_entities: 16_384,
             tiers: Vec::new(),
             stale_after: Duration::from_secs(1),
@@ -35,7 +38,14 @@ impl Default for ConfigBuilder {
             keep_hidden: Duration::from_secs(2),
             one_way_latency: None,
         };
-        Self { profile: None, replication: Replication::default(), kinds: Vec::new(), limits, has_checksum: true }
+        Self {
+            profile: None,
+            replication: Replication::default(),
+            kinds: Vec::new(),
+            names: Vec::new(),
+            limits,
+            has_checksum: true,
+        }
     }
 }
 
@@ -57,6 +67,12 @@ impl ConfigBuilder {
         self.kinds.retain(|listed| listed.0 != kind);
         self.kinds.insert(self.kinds.partition_point(|listed| listed.0 < kind), (kind, replication));
         self
+    }
+
+    /// The same for the kind of this name. Errors and replays can then name it.
+    pub fn kind_named(mut self, name: &str, replication: Replication) -> Self {
+        self.names.push(name.to_owned());
+        self.kind(Kind::named(name), replication)
     }
 
     /// Multiplies the tolerances by `factor` for entities over `distance` metres from a viewer's focus. Up to three.
@@ -119,42 +135,59 @@ impl ConfigBuilder {
 
     /// Checks the settings and looks up the methods that they name.
     pub fn build(mut self) -> Result<Config, ConfigError> {
+        let most_channels = self.all_settings().map(|settings| settings.channels.len()).max();
+        self.limits.least_packet_size = least_packet_size(most_channels.unwrap_or(0));
         self.check()?;
-        let profile = self.profile.as_ref();
-        for kind in profile.iter().flat_map(|profile| profile.kinds()).map(Kind::named) {
+        let mut kinds: Vec<Kind> = self.kinds.iter().map(|listed| listed.0).collect();
+        for kind in self.profile.iter().flat_map(|profile| profile.kinds()).map(Kind::named) {
             if kind != Kind::UNNAMED
-                && let Err(place) = self.kinds.binary_search_by_key(&kind, |listed| listed.0)
+                && let Err(place) = kinds.binary_search(&kind)
             {
-                self.kinds.insert(place, (kind, self.replication.clone()));
+                kinds.insert(place, kind);
             }
         }
+        let mut resolved = self.resolve(&kinds, false)?;
+        if self.profile.is_some() {
+            resolved.plain = Some(Config(Arc::new(self.resolve(&kinds, true)?)));
+        }
+        Ok(Config(Arc::new(resolved)))
+    }
 
-        let learned = |kind| profile.and_then(|profile| profile.for_kind(kind));
-        let is_one_way = self.limits.one_way_latency.is_some();
-        let fallback = match KindRules::new(0, &self.replication, learned(Kind::UNNAMED), is_one_way) {
-            // A profile of named kinds has no model for the others, which get the classical default.
-            Err(ConfigError::MissingModel(_)) if profile.is_some_and(|profile| profile.has_only_named_kinds()) => {
-                KindRules::new(0, &self.replication.clone().predictor_named("adaptive"), None, is_one_way)
-            }
-            rules => rules,
-        };
-        let listed = (1..)
-            .zip(&self.kinds)
-            .map(|(index, (kind, settings))| KindRules::new(index, settings, learned(*kind), is_one_way));
-        let rules: Vec<KindRules> = std::iter::once(fallback).chain(listed).collect::<Result<_, _>>()?;
-        let kinds: Vec<Kind> = self.kinds.iter().map(|listed| listed.0).collect();
+    /// Joins the settings of `kinds` with the profile, or if `is_plain` does without that.
+    fn resolve(&self, kinds: &[Kind], is_plain: bool) -> Result<Resolved, ConfigError> {
+        let (profile, is_one_way) =
+            (self.profile.as_ref().filter(|_| !is_plain), self.limits.one_way_latency.is_some());
+        let (mut rules, mut schemas) = (Vec::new(), Vec::new());
+        for (index, &kind) in [Kind::UNNAMED].iter().chain(kinds).enumerate() {
+            let listed = self.kinds.iter().find(|listed| index > 0 && listed.0 == kind);
+            let settings = listed.map_or(&self.replication, |listed| &listed.1);
+            let make = |settings| KindRules::new(index, settings, profile.and_then(|it| it.for_kind(kind)), is_one_way);
+            let mut made = match make(settings) {
+                Err(ConfigError::MissingModel(_)) if is_plain => {
+                    make(&Replication { predictor: Selection::Default, ..settings.clone() })
+                }
+                // A profile of named kinds has no model for the others, which get the classical default.
+                Err(ConfigError::MissingModel(_))
+                    if index == 0 && profile.is_some_and(Profile::has_only_named_kinds) =>
+                {
+                    make(&settings.clone().predictor_named("adaptive"))
+                }
+                made => made,
+            }?;
+            let schema = made.describe();
+            let number = schemas.iter().position(|known| *known == schema).unwrap_or(schemas.len());
+            schemas.extend((number == schemas.len()).then_some(schema));
+            within("number of different sets of channels", schemas.len() as f64, 1.0..=MAX_SCHEMAS as f64)?;
+            made.schema = number as u16;
+            rules.push(Arc::new(made));
+        }
         let codec = Codec {
-            fingerprint: fingerprint(profile, &kinds, &rules, self.has_checksum),
-            has_checksum: self.has_checksum,
-            header_entropy: profile
-                .and_then(|profile| profile.shared.get(&HEADER_ENTROPY))
-                .cloned()
-                .unwrap_or_default(),
+            terms: Terms { is_plain, ..Terms::new(self.profile.as_ref().map(Profile::fingerprint), self.has_checksum) },
+            header_entropy: profile.and_then(|it| it.shared.get(&HEADER_ENTROPY)).cloned().unwrap_or_default(),
             max_entities: self.limits.max_entities,
-            kind_codecs: rules.iter().map(|rules| rules.codec.clone()).collect(),
-            kinds,
         };
-        Ok(Config(Arc::new(Resolved { limits: self.limits, rules, codec })))
+        let (limits, source) = (self.limits.clone(), self.clone());
+        Ok(Resolved { limits, kinds: kinds.to_vec(), rules, schemas, codec, source, plain: None })
     }
 
     fn check(&self) -> Result<(), ConfigError> {
@@ -162,7 +195,6 @@ impl ConfigBuilder {
         if limits.one_way_latency.is_some() && !self.has_checksum {
             return Err(ConfigError::Conflict("a one-way link always has a checksum"));
         }
-        within("packet size in bytes", limits.packet_size as f64, 300.0..=65_000.0)?;
         within("limit on entities", limits.max_entities as f64, 1.0..=65_536.0)?;
         within("time until stale in seconds", limits.stale_after.as_secs_f64(), MIN_STALE_AFTER.as_secs_f64()..=60.0)?;
         within("rewind window in seconds", limits.rewind_window.as_secs_f64(), 0.0..=5.0)?;
@@ -173,7 +205,12 @@ impl ConfigBuilder {
             within("tier's distance in metres", distance, 0.0..=1e9)?;
             within("tier's factor", factor.into(), 1.0..=100.0)?;
         }
-        self.kinds.iter().map(|listed| &listed.1).chain([&self.replication]).try_for_each(check_replication)
+        self.all_settings().try_for_each(check_replication)?;
+        within("packet size in bytes", limits.packet_size as f64, limits.least_packet_size as f64..=65_000.0)
+    }
+
+    fn all_settings(&self) -> impl Iterator<Item = &Replication> {
+        self.kinds.iter().map(|listed| &listed.1).chain([&self.replication])
     }
 }
 
@@ -196,23 +233,20 @@ fn check_replication(settings: &Replication) -> Result<(), ConfigError> {
     if let Delay::Fixed(delay) = settings.delay {
         within("delay in seconds", delay.as_secs_f64(), 0.0..=Delay::MAX.as_secs_f64())?;
     }
+    within("number of channels", settings.channels.len() as f64, 0.0..=MAX_CHANNELS as f64)?;
+    let tolerances = f64::from(*Extra::TOLERANCES.start())..=f64::from(*Extra::TOLERANCES.end());
+    for (index, (name, channel)) in settings.channels().enumerate() {
+        if settings.channels().take(index).any(|(other, _)| ChannelId::named(other) == ChannelId::named(name)) {
+            return Err(ConfigError::RepeatedChannel(name.to_owned()));
+        }
+        match channel {
+            Channel::Smooth(tolerance) => within("channel's tolerance", tolerance.into(), tolerances.clone())?,
+            Channel::Angle(radians) => within("channel's tolerance in radians", radians.into(), 0.0001..=PI.into())?,
+            _ => {}
+        }
+    }
     settings.extras.iter().try_for_each(|extra| match *extra {
-        Extra::Smooth(tolerance) => within("extra number's tolerance", tolerance.into(), 0.0001..=1e5),
+        Extra::Smooth(tolerance) => within("extra number's tolerance", tolerance.into(), tolerances.clone()),
         Extra::Stepped => Ok(()),
     })
-}
-
-/// A hash of everything that decoding depends on.
-fn fingerprint(profile: Option<&Profile>, kinds: &[Kind], rules: &[KindRules], has_checksum: bool) -> u32 {
-    let describe = |rules: &KindRules| {
-        let name = rules.name();
-        let steps = rules.settings.extras.iter().map(|extra| extra.step().to_le_bytes());
-        steps.fold(fnv(FNV_START, name.as_bytes()), |hash, step| fnv(hash, &step))
-    };
-    let usual = describe(&rules[0]);
-    let start = fnv(profile.map_or(FNV_START, Profile::fingerprint), &usual.to_le_bytes());
-    // A kind that differs from the default only in its tolerance or delay need not be listed on both ends.
-    let unusual = kinds.iter().zip(rules[1..].iter().map(describe)).filter(|(_, hash)| *hash != usual);
-    let hash = unusual.fold(start, |hash, (kind, own)| fnv(fnv(hash, &kind.0.to_le_bytes()), &own.to_le_bytes()));
-    with_parity(fold(if has_checksum { hash } else { fnv(hash, &[0]) }))
 }

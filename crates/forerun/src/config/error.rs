@@ -35,6 +35,9 @@ pub enum ConfigError {
     /// The named predictor needs a model that the profile does not hold.
     #[error("the `{0}` predictor needs a profile that holds its model (the papers' models come from `fit --papers`)")]
     MissingModel(String),
+    /// A kind has two channels of this name, or of its hash.
+    #[error("a kind has the channel `{0}` twice")]
+    RepeatedChannel(String),
     /// Two settings cannot be used together.
     #[error("two settings conflict: {0}")]
     Conflict(&'static str),

@@ -6,18 +6,20 @@ use std::time::Duration;
 
 use super::replication::Selection;
 use super::sections::{CODINGS, FLOORS, PREDICTOR, SAMPLES};
-use super::table::{self, Inputs, SAMPLED};
+use super::table::{self, Inputs};
 use super::{ConfigError, Replication};
 use crate::profile::Sections;
 use crate::protocol::limits::SAMPLE_LEAD_S;
+use crate::protocol::wire::channels::Format;
 use crate::protocol::wire::codec::KindCodec;
+use crate::protocol::wire::schema::{SAMPLED, Schema};
 use crate::protocol::wire::tuning::{Coding, Tuning};
 use crate::seams::blend::Blender;
 use crate::seams::obstacles::clearance::Outline;
 use crate::seams::obstacles::floors::FloorMap;
 use crate::seams::predict::batch::Sample;
 use crate::seams::predict::{Parts, Prediction, Predictor};
-use crate::values::Delay;
+use crate::values::{ChannelId, Delay};
 
 /// About how long an update takes to arrive and be blended in.
 const ARRIVAL_S: f32 = 0.1;
@@ -35,6 +37,8 @@ const MOST_TRAIL_SLACK: f32 = 0.01;
 pub(crate) struct KindRules {
     /// Its index in the config.
     pub index: usize,
+    /// That of its schema.
+    pub schema: u16,
     pub settings: Replication,
     /// For updates that carry a curve. A kind that is sent as samples has one only for `forerun predict`.
     pub prediction: Prediction,
@@ -97,15 +101,18 @@ impl KindRules {
             Delay::Fixed(delay) => delay.as_secs_f32(),
             Delay::Automatic => ARRIVAL_S,
         };
+        let channels =
+            settings.channels().map(|(name, channel)| Format::new(ChannelId::named(name), channel)).collect();
         Ok(Self {
             index,
+            schema: 0,
             settings: settings.clone(),
             prediction,
             blender,
             looks_back,
             floors: sections.get(&FLOORS).cloned().unwrap_or_default(),
             outline: hull.unwrap_or_else(|| Box::new(settings.shape.unwrap_or_default().spheres())),
-            codec: KindCodec { tuning, entropy, extras: settings.extras.clone(), own_parts, sample, model },
+            codec: KindCodec { tuning, entropy, extras: settings.extras.clone(), channels, own_parts, sample, model },
             hidden_latency: (delay_s / ARRIVAL_S).min(1.0),
             rewind_bound: settings.rewind_bound.unwrap_or(REWIND_BOUNDS[usize::from(delay_s >= ARRIVAL_S)]),
             beat: Duration::from_secs_f32(if is_sampled { (BEAT_SHARE * delay_s).min(LONGEST_BEAT_S) } else { 0.0 }),
@@ -132,8 +139,8 @@ impl KindRules {
         self.settings.tolerances()
     }
 
-    /// The name of its predictor, on which both ends must agree.
-    pub fn name(&self) -> &str {
-        if self.codec.sample.is_some() { SAMPLED } else { self.prediction.name() }
+    pub fn describe(&self) -> Schema {
+        let name = if self.codec.sample.is_some() { SAMPLED } else { self.prediction.name() };
+        Schema::new(self.index > 0, name, &self.codec.extras, &self.codec.channels)
     }
 }

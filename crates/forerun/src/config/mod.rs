@@ -1,5 +1,6 @@
 //! The settings that a game's senders and receivers share.
 
+mod agreement;
 mod builder;
 mod error;
 mod kind;
@@ -16,9 +17,12 @@ pub use self::error::ConfigError;
 pub(crate) use self::error::{shifted, within};
 pub(crate) use self::kind::KindRules;
 pub use self::replication::Replication;
+use crate::profile::Profile;
 use crate::protocol::wire::codec::Codec;
+use crate::protocol::wire::schema::Schema;
 use crate::seams::predict::Prediction;
-use crate::values::Kind;
+use crate::values::hash::FNV_START;
+use crate::values::{Channel, Kind};
 
 /// A game may have this many tiers past the nearest.
 const FARTHER_TIERS: usize = 3;
@@ -26,26 +30,36 @@ const FARTHER_TIERS: usize = 3;
 /// tolerances and on its patience. A coarser grid at the same rate does less harm to samples than longer gaps.
 const RELIEF_FACTORS: [[f32; 2]; RELIEF_TIERS] = [[2.5, 1.0], [8.0, 1.5], [32.0, 8.0]];
 pub(crate) const RELIEF_TIERS: usize = 3;
-pub(crate) const MAX_TIERS: usize = 1 + FARTHER_TIERS + RELIEF_TIERS;
+/// Viewers that lack the profile have tiers of their own, which are like the others and start here.
+pub(crate) const FIRST_PLAIN_TIER: u8 = (1 + FARTHER_TIERS + RELIEF_TIERS) as u8;
+pub(crate) const MAX_TIERS: usize = 2 * FIRST_PLAIN_TIER as usize;
 
 /// Checked settings, cheap to clone. Build the same one on both ends.
 ///
-/// Only the profile, the predictors, the extra numbers and the checksum setting must agree. A receiver refuses
-/// packets if they do not.
+/// The ends need not be of the same build. Only the checksum setting must agree, and for each kind that is sent, the
+/// predictor and the sorts of the extra numbers.
 #[derive(Clone, Debug)]
 pub struct Config(Arc<Resolved>);
 
 #[derive(Debug)]
 struct Resolved {
     limits: Limits,
-    /// In the order of the codec's kinds.
-    rules: Vec<KindRules>,
+    /// The kinds that have settings or a model of their own, in order.
+    kinds: Vec<Kind>,
+    /// The first is for every other kind, and then there is one for each of those.
+    rules: Vec<Arc<KindRules>>,
+    schemas: Vec<Schema>,
     codec: Codec,
+    /// What it was built from, and the same without the profile if that has one.
+    source: ConfigBuilder,
+    plain: Option<Config>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Limits {
     pub packet_size: usize,
+    /// Room for the largest entry.
+    pub least_packet_size: usize,
     pub max_entities: usize,
     /// The distance at which each farther tier starts, and its factor on the tolerances.
     pub tiers: Vec<(f64, f32)>,
@@ -68,6 +82,42 @@ impl Config {
         ConfigBuilder::default()
     }
 
+    /// The profile that it was given.
+    pub fn profile(&self) -> Option<&Profile> {
+        self.0.source.profile.as_ref()
+    }
+
+    /// A kind's name, if [`ConfigBuilder::kind_named`] or the profile gave it.
+    pub fn kind_name(&self, kind: Kind) -> Option<&str> {
+        let mut names =
+            self.0.source.names.iter().map(String::as_str).chain(self.profile().into_iter().flat_map(Profile::kinds));
+        names.find(|name| Kind::named(name) == kind)
+    }
+
+    /// The channels that it declares for a kind, in order.
+    pub fn channels(&self, kind: Kind) -> impl ExactSizeIterator<Item = (&str, Channel)> {
+        self.rules_for(kind).settings.channels()
+    }
+
+    /// The same settings with no profile. Every kind's rules have the same index there.
+    pub(crate) fn plain(&self) -> &Self {
+        self.0.plain.as_ref().unwrap_or(self)
+    }
+
+    /// What the updates of a tier are made with.
+    pub(crate) fn for_tier(&self, tier: u8) -> &Self {
+        if tier < FIRST_PLAIN_TIER { self } else { self.plain() }
+    }
+
+    pub(crate) fn schema(&self, number: u16) -> &Schema {
+        &self.0.schemas[usize::from(number)]
+    }
+
+    /// Tells builds apart, since two that start on a fixed-step clock would otherwise pick the same sessions.
+    pub(crate) fn schemas_hash(&self) -> u64 {
+        self.0.schemas.iter().fold(FNV_START, |hash, schema| schema.hash(hash))
+    }
+
     pub(crate) fn limits(&self) -> &Limits {
         &self.0.limits
     }
@@ -76,12 +126,12 @@ impl Config {
         &self.0.rules[index]
     }
 
-    pub(crate) fn all_rules(&self) -> &[KindRules] {
+    pub(crate) fn all_rules(&self) -> &[Arc<KindRules>] {
         &self.0.rules
     }
 
     pub(crate) fn rules_for(&self, kind: Kind) -> &KindRules {
-        self.rules(self.codec().index_of(kind))
+        self.rules(self.0.kinds.binary_search(&kind).map_or(0, |index| index + 1))
     }
 
     pub(crate) fn prediction(&self, index: usize) -> &Prediction {
@@ -98,7 +148,7 @@ impl Config {
 
     /// The factors on the tolerances in `tier`, and on how long its samples may be put off.
     pub(crate) fn tier_factors(&self, tier: u8) -> [f32; 2] {
-        let (tier, tiers) = (usize::from(tier), &self.limits().tiers);
+        let (tier, tiers) = (usize::from(tier % FIRST_PLAIN_TIER), &self.limits().tiers);
         let own = tier.min(tiers.len()).checked_sub(1).map_or(1.0, |farther| tiers[farther].1);
         tier.checked_sub(tiers.len() + 1).map_or([1.0; 2], |relief| RELIEF_FACTORS[relief]).map(|factor| own * factor)
     }

@@ -8,7 +8,7 @@ use crate::seams::obstacles::{Obstacles, Shape};
 use crate::seams::policy::{AtInterval, OnTolerance, SendPolicy};
 use crate::seams::predict::tracker::DEFAULT_TOLERANCES;
 use crate::seams::predict::{Classical, Predictor};
-use crate::values::{Delay, Extra};
+use crate::values::{Channel, Delay, Extra};
 
 /// How one kind of entity is sent and drawn. [`ConfigBuilder::build`](crate::ConfigBuilder::build) checks the values.
 #[derive(Clone, Debug)]
@@ -17,6 +17,7 @@ pub struct Replication {
     pub(crate) angle_tolerance: f32,
     pub(crate) rotation: bool,
     pub(crate) extras: Vec<Extra>,
+    pub(crate) channels: Vec<(String, Channel)>,
     pub(crate) priority: f32,
     pub(crate) always_visible: bool,
     pub(crate) delay: Delay,
@@ -58,6 +59,7 @@ impl Default for Replication {
             angle_tolerance: DEFAULT_TOLERANCES[1],
             rotation: true,
             extras: Vec::new(),
+            channels: Vec::new(),
             priority: 1.0,
             always_visible: false,
             delay: Delay::NONE,
@@ -105,10 +107,24 @@ impl Replication {
         self
     }
 
-    /// Adds an extra number, up to [`MAX_EXTRAS`](crate::MAX_EXTRAS). Both ends must declare the same.
+    /// Adds an extra number, up to [`MAX_EXTRAS`](crate::MAX_EXTRAS). Both ends must declare as many, and step the same
+    /// ones. The sender's tolerances are the ones that count.
     pub fn extra(mut self, extra: Extra) -> Self {
         self.extras.push(extra);
         self
+    }
+
+    /// Adds a named channel, up to [`MAX_CHANNELS`](crate::MAX_CHANNELS). Receivers learn of it from the sender.
+    ///
+    /// A kind with over 8 channels needs a packet size and budgets of at least 200 bytes, plus 12 for each.
+    pub fn channel(mut self, name: &str, channel: Channel) -> Self {
+        self.channels.push((name.to_owned(), channel));
+        self
+    }
+
+    /// The channels that have been added, in order.
+    pub fn channels(&self) -> impl ExactSizeIterator<Item = (&str, Channel)> {
+        self.channels.iter().map(|(name, channel)| (name.as_str(), *channel))
     }
 
     /// How much this kind matters when a budget is short, from 0.01 to 100. The default is 1.

@@ -13,6 +13,7 @@ use crate::methods::vehicles::{LinearBlending, models::SECTION as VEHICLES};
 #[cfg(feature = "vehicle-networks")]
 use crate::methods::vehicles::{collisions::Collisions, framework::Framework};
 use crate::profile::{ReadSections, Sections};
+use crate::protocol::wire::schema::SAMPLED;
 use crate::seams::blend::{Blender, ProjectiveVelocity, Smooth, Snapshot};
 use crate::seams::obstacles::Obstacles;
 use crate::seams::obstacles::clearance::Outline;
@@ -28,9 +29,6 @@ pub(super) struct Inputs<'a> {
 /// Gives `None` if the profile lacks a model that the predictor needs.
 type NewPredictor = fn(&Inputs<'_>) -> Option<Prediction>;
 type NewBlender = fn(&Sections) -> Arc<dyn Blender>;
-
-/// The default, whose updates are poses alone.
-pub const SAMPLED: &str = "sampled";
 
 const PREDICTORS: &[(&str, NewPredictor)] = &[
     ("hold", |_| fixed(Classical::Hold)),

@@ -6,12 +6,12 @@ use serde::Serialize;
 
 use super::file;
 use crate::config::sections::{CODINGS, FIRMNESS, FLOORS, HEADER_ENTROPY, LEARNED, PREDICTOR, RECORDINGS, SAMPLES};
-use crate::config::table::SAMPLED;
 use crate::methods::avatars::models::{AvatarModels, SECTION as AVATARS};
 use crate::methods::forecast::model::{ForecastModel, SECTION as FORECAST};
 use crate::methods::vehicles::models::{SECTION as VEHICLES, VehicleModels};
 use crate::profile::{Key, Profile, ProfileError, Section, Sections};
 use crate::protocol::wire::entropy::EntropyModel;
+use crate::protocol::wire::schema::SAMPLED;
 use crate::protocol::wire::tuning::Coding;
 use crate::seams::blend::Smooth;
 use crate::seams::obstacles::floors::FloorMap;

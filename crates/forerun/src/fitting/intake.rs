@@ -1,9 +1,10 @@
 //! Collects what a receiver decodes, so that a profile can be fitted to it.
 
 use super::{ReceivedSample, Symbol};
-use crate::config::Config;
 use crate::protocol::PacketError;
 use crate::protocol::wire::baseline::Baseline;
+use crate::protocol::wire::channels::Code;
+use crate::protocol::wire::codec::KindCodec;
 use crate::protocol::wire::coder::Observer;
 use crate::protocol::wire::digest::Digest;
 use crate::protocol::wire::entropy::Context;
@@ -15,7 +16,7 @@ use crate::values::hash::Map;
 use crate::values::{Kind, Time};
 
 /// What one receiver has decoded.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Intake {
     /// The integers that were coded with tables.
     pub symbols: Vec<Symbol>,
@@ -23,23 +24,11 @@ pub struct Intake {
     pub samples: Vec<ReceivedSample>,
     /// A hash of each update.
     pub digests: Vec<u16>,
-    config: Config,
     /// Each life's last few updates, newest first.
     recent: Map<u64, Vec<Update>>,
 }
 
 impl Intake {
-    /// For a receiver with this config.
-    pub fn new(config: &Config) -> Self {
-        Self {
-            symbols: Vec::new(),
-            samples: Vec::new(),
-            digests: Vec::new(),
-            config: config.clone(),
-            recent: Map::default(),
-        }
-    }
-
     /// As [`Receiver::receive`], and keeps what it decodes, even if the packet is then refused.
     pub fn receive(&mut self, receiver: &mut Receiver, now: Time, packet: &[u8]) -> Result<(), PacketError> {
         let kept = self.symbols.len();
@@ -57,8 +46,8 @@ impl Observer for &mut Intake {
         self.symbols.push(Symbol::new(kind, context, value));
     }
 
-    fn observe_update(&mut self, update: &Update, baseline: Option<&Baseline>) {
-        self.digests.push(Digest::of_update(update));
+    fn observe_update(&mut self, codec: &KindCodec, update: &Update, channels: &[Code], baseline: Option<&Baseline>) {
+        self.digests.push(Digest::of_update(update, channels));
         let recent = self.recent.entry(update.identity.life).or_default();
         if recent.first().is_some_and(|newest| newest.time_ms >= update.time_ms) {
             return;
@@ -66,7 +55,6 @@ impl Observer for &mut Intake {
         if let Some(before) =
             baseline.filter(|before| update.choice.curve.is_inferred() && before.newest.leads_to(update))
         {
-            let codec = self.config.codec().for_kind(update.identity.kind);
             let own = Baseline::new(codec, update, &mut recent.iter().copied());
             self.samples.push(ReceivedSample::new(codec, update, &own, before));
         }

@@ -73,5 +73,10 @@ pub(crate) const SLOT_REUSE_MARGIN: Duration = Duration::from_millis(200);
 /// Each end remembers so many earlier sessions, whose late packets it ignores.
 pub(crate) const SESSIONS_KEPT: usize = 4;
 
+/// A packet of this many bytes holds any one entry, whose kind has so many channels.
+pub(crate) fn least_packet_size(channels: usize) -> usize {
+    (200 + 12 * channels).max(300)
+}
+
 /// The most parents above an entity.
 pub(crate) const MAX_ANCESTORS: usize = 3;

@@ -8,6 +8,7 @@ use crate::protocol::limits::SESSIONS_KEPT;
 use crate::protocol::wire::codec::Codec;
 use crate::protocol::wire::header::{COMPACT_SEQUENCES, Header, STANDALONE};
 use crate::values::Time;
+use crate::values::hash::{FNV_START, fnv};
 
 /// After this long with no new packet, the sender may be another than it was.
 const QUIET: Duration = Duration::from_millis(800);
@@ -30,8 +31,8 @@ pub(super) struct Admission {
     retired: [Option<(u32, u64)>; SESSIONS_KEPT],
     /// Since the last new packet: a run of standalone packets that are behind it.
     rerun: Option<Rerun>,
-    /// Likewise, the error of a packet that suggests a mismatch, with its checksum. One alone proves nothing.
-    mismatch: Option<(PacketError, [u8; 2])>,
+    /// Likewise, the error of a packet that suggests a mismatch, with its hash. One alone proves nothing.
+    mismatch: Option<(PacketError, u64)>,
 }
 
 /// A sender that restarts on a fixed-step clock picks the same session again, and counts from zero. Its packets look
@@ -48,7 +49,7 @@ impl Admission {
     pub fn judge(&mut self, now: Time, header: &Header, connection: Option<&Connection>, divergences: u32) -> Verdict {
         let Some(connection) = connection else { return Verdict::Open };
         let (newest, is_quiet) = (&connection.newest, connection.is_overdue(now, QUIET));
-        if header.session != newest.session {
+        if !header.is_of_session(newest) {
             // The newest stamp may be what has diverged.
             let is_new_repair = header.repairs > Some(divergences);
             let is_old = self.retired.iter().flatten().any(|retired| retired.0 == header.session)
@@ -68,8 +69,10 @@ impl Admission {
         if connection.wants(header) { Verdict::Take } else { Verdict::Ignore }
     }
 
-    pub fn note_newest(&mut self) {
-        (self.rerun, self.mismatch) = (None, None);
+    /// `is_whole` says that nothing before it is missing, as it would be if some packets could not be read.
+    pub fn note_newest(&mut self, is_whole: bool) {
+        self.rerun = None;
+        self.mismatch.take_if(|mismatch| is_whole || mismatch.0 != PacketError::ConfigMismatch);
     }
 
     pub fn retire(&mut self, newest: &Header) {
@@ -100,21 +103,33 @@ impl Admission {
                         || retired.any(|&(session, newest)| is_from(session, Header::sequence_near(first, newest)))
                 };
                 // With no checksum, the transport has vouched that it is not damaged.
-                let is_sound = !codec.has_checksum && !matches!(error, PacketError::TooManyEntities(_));
+                let is_sound = !codec.terms.has_checksum && !matches!(error, PacketError::TooManyEntities(_));
                 if is_late || is_sound { Ok(()) } else { Err(error) }
             }
-            (_, connection) if matches!(error, PacketError::ConfigMismatch | PacketError::UnknownVersion(_)) => {
-                let checksum = packet.last_chunk().copied().unwrap_or_default();
-                let last = self.mismatch.replace((error, checksum));
-                let is_repeated = last.is_some_and(|last| last.0 == error && last.1 != checksum);
-                let is_proven = match connection {
-                    Some(connection) => is_repeated && connection.is_overdue(now, QUIET),
-                    // A fingerprint has a check of its own.
-                    None => is_repeated || error == PacketError::ConfigMismatch,
-                };
+            (_, connection) if matches!(error, PacketError::UnknownVersion(_)) => {
+                let is_proven =
+                    self.is_repeated(packet, error) && connection.is_none_or(|open| open.is_overdue(now, QUIET));
                 Err(if is_proven { error } else { PacketError::Damaged })
             }
             _ => Err(error),
         }
+    }
+
+    /// Whether a packet that shows a mismatch is to be believed. Its terms and schemas have checks of their own.
+    pub fn proves_mismatch(
+        &mut self,
+        now: Time,
+        packet: &[u8],
+        header: &Header,
+        connection: Option<&Connection>,
+    ) -> bool {
+        let is_repeated = self.is_repeated(packet, PacketError::ConfigMismatch);
+        connection.is_none_or(|open| is_repeated && (open.newest.is_of_session(header) || open.is_overdue(now, QUIET)))
+    }
+
+    /// Whether another packet has given the same error since the last good one.
+    fn is_repeated(&mut self, packet: &[u8], error: PacketError) -> bool {
+        let hash = fnv(FNV_START, packet);
+        self.mismatch.replace((error, hash)).is_some_and(|last| last.0 == error && last.1 != hash)
     }
 }

@@ -1,11 +1,12 @@
 //! Gives a decoded packet's entries to the replicas that they are about.
 
 use super::Receiver;
+use super::decode::Decoded;
+use super::kinds::KindTable;
 use super::lifetime::Lag;
-use super::receive::{CHUNK, Decoded};
+use super::receive::CHUNK;
 use super::replica::{Phase, Replica};
 use super::replica_table::ReplicaTable;
-use crate::config::Config;
 use crate::protocol::wire::entry::{Basis, Entry, Presence};
 use crate::protocol::wire::header::Header;
 use crate::protocol::wire::update::{Predicted, Update};
@@ -14,52 +15,63 @@ use crate::values::{ConnectionStats, Time};
 
 impl Receiver {
     /// Applies a chunk of the decoded entries, from the `first` on.
-    pub(super) fn apply(&mut self, header: &Header, first: usize) {
-        let (config, batch, decoded) = (&self.config, &mut self.batch, &self.buffers.decoded[first..]);
-        let updates: [Option<Update>; CHUNK] =
-            std::array::from_fn(|index| Some(self.buffers.unpack(&decoded.get(index)?.update?)));
-        let is_late = self.connection.as_ref().is_some_and(|open| open.is_late(header.sequence));
+    pub(super) fn apply(&mut self, now: Time, header: &Header, first: usize) {
+        let Self { config, kinds, batch, contents, connection: Some(connection), .. } = self else { return };
+        let (decoded, is_late) = (&contents.entries[first..], connection.is_late(header.sequence));
+        let updates: [Option<(Update, usize)>; CHUNK] = std::array::from_fn(|index| {
+            decoded.get(index)?.update.map(|packed| (contents.unpack(&packed), packed.rules))
+        });
         batch.clear();
-        for update in updates.iter().flatten() {
-            let rules = config.rules_for(update.identity.kind);
-            batch.push(rules.index, update.choice.curve, &update.motion(&rules.codec));
+        for (update, place) in updates.iter().flatten() {
+            batch.push(*place, update.choice.curve, &update.motion(&kinds.get(*place).codec));
         }
-        let (curves, workspace) = batch.run_with_workspace(|index| config.prediction(index));
+        let (curves, workspace) = batch.run_with_workspace(|place| &kinds.get(place).prediction);
         let mut curves = curves.iter();
-        for (decoded, update) in decoded.iter().zip(&updates) {
-            let predicted = update.and_then(|update| Some(Predicted { update, curve: *curves.next()? }));
-            let packed = decoded.update.map_or(&[][..], |update| self.buffers.packed(&update));
+        for ((index, decoded), update) in (first..).zip(decoded).zip(&updates) {
+            let predicted = update.and_then(|(update, _)| Some(Predicted { update, curve: *curves.next()? }));
+            let packed = decoded.update.map_or(&[][..], |update| contents.packed(&update));
             if is_late && !fills_history(&self.replicas, decoded) {
                 continue;
             }
             let new = predicted.as_ref().map(|predicted| (predicted, packed));
-            let Some(replica) = replica_for(&mut self.replicas, config, header, decoded, new, &mut self.stats) else {
+            let is_one_way = config.is_one_way();
+            let Some(replica) =
+                replica_for(&mut self.replicas, kinds, is_one_way, header, decoded, new, &mut self.stats)
+            else {
                 continue;
             };
-            if let Some(predicted) = &predicted {
-                let drawn = self.playback.clock(predicted.update.identity.kind, config).time();
-                let baseline_ms =
-                    if config.is_one_way() { Some(predicted.update.time_ms) } else { decoded.baseline_ms };
-                let (timeline, rules) = (&mut replica.timeline, config.rules(replica.rules));
+            if let Some(predicted @ Predicted { update, .. }) = &predicted {
+                let rules = kinds.get(replica.rules);
+                if self.corrections.are_wanted() {
+                    let (cause, (earlier, is_drawn)) =
+                        (connection.blame(now, header, replica, update, rules), replica.blame);
+                    replica.blame = (if is_drawn { cause } else { cause.max(earlier) }, false);
+                }
+                let drawn = self.playback.clock(update.identity.kind, config).time();
+                let baseline_ms = if is_one_way { Some(update.time_ms) } else { decoded.baseline_ms };
+                let timeline = &mut replica.timeline;
                 let is_first =
                     replica.phase == Phase::Waiting && timeline.newest() == 0 && decoded.baseline_ms.is_none();
-                let is_newest = is_first || Some(predicted.update.time_ms) > timeline.time_ms(timeline.newest());
+                let is_newest = is_first || Some(update.time_ms) > timeline.time_ms(timeline.newest());
                 let packet = (header.sequence, is_late);
                 timeline.insert(predicted, packed, packet, baseline_ms, drawn, &mut self.timeline_room);
                 timeline.infer_newest(&rules.codec, workspace);
                 if rules.is_restrained() && is_newest {
                     self.ground.note(&mut replica.foothold, predicted, rules);
                 }
-                let is_born = self.connection.as_mut().filter(|_| is_first).is_some_and(|open| {
-                    open.births.is_birth(predicted.update.identity.life, Time::from_millis(header.game_ms()))
-                        && open.opened < predicted.update.time()
-                });
-                if rules.is_restrained() && is_born && !predicted.update.choice.curve.is_inferred() {
+                let is_born = is_first
+                    && connection.births.is_birth(update.identity.life, Time::from_millis(header.game_ms()))
+                    && connection.opened < update.time();
+                if rules.is_restrained() && is_born && !update.choice.curve.is_inferred() {
                     replica.lag = Lag::Unborn;
                 }
+                replica.channels.iter_mut().filter(|_| is_born).for_each(|channels| channels.note_birth());
             }
             if !is_late {
                 replica.note_presence(header, decoded.entry.presence, decoded.update.map(|update| update.time_ms));
+                for &(_, pulse) in contents.last_pulses.iter().filter(|pulse| pulse.0 == index) {
+                    replica.channels.iter_mut().for_each(|channels| channels.note_last_pulse(pulse));
+                }
             }
             let counters = Counters::entry(decoded.bits, predicted.is_some());
             replica.counters.add(&counters);
@@ -74,6 +86,7 @@ fn fills_history(replicas: &ReplicaTable, decoded: &Decoded) -> bool {
     replicas.get(decoded.entry.slot).zip(decoded.update).is_some_and(|(replica, update)| {
         let (known, timeline) = (replica.identity(), &replica.timeline);
         (known.entity, known.life, known.kind) == (update.entity, update.life, update.kind)
+            && replica.rules == update.rules
             && !replica.is_doubted
             && Some(update.time_ms) < timeline.time_ms(timeline.newest())
     })
@@ -82,18 +95,21 @@ fn fills_history(replicas: &ReplicaTable, decoded: &Decoded) -> bool {
 /// The replica that an entry is about, created if need be. There is none if the slot now belongs to a newer entity.
 fn replica_for<'a>(
     replicas: &'a mut ReplicaTable,
-    config: &Config,
+    kinds: &KindTable,
+    is_one_way: bool,
     header: &Header,
     decoded: &Decoded,
     new: Option<(&Predicted, &[u8])>,
     stats: &mut ConnectionStats,
 ) -> Option<&'a mut Replica> {
     let Entry { slot, presence, basis } = decoded.entry;
-    let Some((predicted, packed)) = new else { return replicas.get_mut(slot) };
-    let identity = predicted.update.identity;
-    let make = || Replica::new(header, &decoded.entry, predicted, packed, config.rules_for(identity.kind).index);
+    let Some(((predicted, packed), place)) = new.zip(decoded.update.map(|update| update.rules)) else {
+        return replicas.get_mut(slot);
+    };
+    let (identity, rules) = (predicted.update.identity, kinds.get(place));
+    let make = || Replica::new(header, &decoded.entry, predicted, packed, (place, rules));
     // With no way back, only a later packet can show that an earlier one was damaged, or from before a restart.
-    let may_belie = config.is_one_way() && presence == Presence::Shown;
+    let may_belie = is_one_way && presence == Presence::Shown;
     if may_belie {
         replicas.drop_later_life(identity.entity, identity.life, header.sequence);
     }
@@ -101,14 +117,20 @@ fn replica_for<'a>(
     let (was, is_later) = (old.identity(), old.last_packet < header.sequence);
     let is_same = (was.life, was.entity, was.kind) == (identity.life, identity.entity, identity.kind);
     // A slot can come back to the same life, after that was out of view for long enough to be ended.
-    let is_over = old.ended.is_some() || old.phase == Phase::Gone && config.is_one_way();
+    let is_over = old.ended.is_some() || old.phase == Phase::Gone && is_one_way;
     let is_return = is_over && basis == Basis::Whole && !matches!(presence, Presence::Ended(_)) && is_later;
-    let is_belied = may_belie && is_later && is_same && old.timeline.is_belied_by(&predicted.update, packed);
+    let is_belied = may_belie
+        && is_later
+        && is_same
+        && (old.rules != place || old.timeline.is_belied_by(&predicted.update, packed));
     stats.divergences = stats.divergences.saturating_add(is_belied.into());
     if old.is_doubted || is_belied {
-        let is_renewed = is_same && old.phase != Phase::Gone;
-        return Some(if is_renewed { replicas.renew(slot, make()) } else { replicas.install(slot, make()) });
-    } else if header.sequence >= old.last_packet && (!is_same || is_return) {
+        let (is_renewed, is_alike) =
+            (is_same && old.phase != Phase::Gone, kinds.get(old.rules).codec.channels == rules.codec.channels);
+        return Some(if is_renewed { replicas.renew(slot, make(), is_alike) } else { replicas.install(slot, make()) });
+    }
+    let is_same = is_same && old.rules == place;
+    if header.sequence >= old.last_packet && (!is_same || is_return) {
         return Some(replicas.install(slot, make()));
     } else if may_belie {
         // A false replica may have taken its id, and have gone since.

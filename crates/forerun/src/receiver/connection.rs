@@ -10,8 +10,7 @@ use crate::protocol::limits::{
     ACK_INTERVAL, ACK_PATIENCE, FIRST_PACKETS, HEADERS_KEPT, IDLE_HEARTBEAT, MAX_BASE_DISTANCE, ONE_WAY_REFRESH_MS,
     PATIENT_TIMING_INTERVAL, TIMING_INTERVAL,
 };
-use crate::protocol::wire::ack::{Ack, TIME_UNIT_US, Timing};
-use crate::protocol::wire::codec::Codec;
+use crate::protocol::wire::ack::{Ack, Reply, TIME_UNIT_US, Timing};
 use crate::protocol::wire::digest::Check;
 use crate::protocol::wire::header::Header;
 use crate::values::Time;
@@ -22,6 +21,8 @@ const STUCK_AFTER: u8 = 3;
 
 #[derive(Debug)]
 pub(super) struct Connection {
+    /// With the sender's profile, or with none.
+    pub config: Config,
     pub newest: Header,
     /// When that came.
     pub heard: Time,
@@ -59,6 +60,7 @@ pub(super) struct Connection {
 impl Connection {
     pub fn new(now: Time, first: &Header, config: &Config) -> Self {
         Self {
+            config: config.clone(),
             newest: *first,
             heard: now,
             transit: TransitEstimator::new(now, first, config.limits().one_way_latency.unwrap_or_default()),
@@ -183,7 +185,7 @@ impl Connection {
     }
 
     /// Writes an acknowledgement to `bytes`, if one is due.
-    pub fn acknowledge(&mut self, now: Time, codec: &Codec, bytes: &mut Vec<u8>) -> Option<()> {
+    pub fn acknowledge(&mut self, now: Time, bytes: &mut Vec<u8>) -> Option<()> {
         let is_within = |last: Option<Time>, interval| last.is_some_and(|last| (last..last + interval).contains(&now));
         let (interval, timing_interval) = if self.is_ack_patient {
             (ACK_INTERVAL + ACK_PATIENCE, PATIENT_TIMING_INTERVAL)
@@ -219,7 +221,7 @@ impl Connection {
             is_stuck: self.is_stuck(),
         };
         self.reported = newest.sequence;
-        ack.write(bytes, codec, newest.session);
+        Reply::Ack(ack).write(bytes, self.config.codec(), newest.session);
         Some(())
     }
 }

@@ -3,7 +3,7 @@
 use super::frame::FramePass;
 use super::replica::{Phase, Replica};
 use crate::protocol::limits::ONE_WAY_EXPIRY_MS;
-use crate::values::{EntityId, Kind, Time};
+use crate::values::{ChannelId, EntityId, Kind, Time};
 
 /// Something that the game should act on, reported in the frame that draws it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +39,20 @@ pub enum Event {
     Revoked(EntityId),
     /// Playback jumped to the present after a freeze, an outage or a step in a clock.
     Resynced,
+    /// One of the entity's [pulses](crate::Channel::Pulse) has fired.
+    Pulsed {
+        /// Which entity.
+        entity: EntityId,
+        /// Which of its channels.
+        channel: ChannelId,
+    },
+    /// This viewer now [controls](crate::Sender::set_controller) the entity, so the game predicts and draws it.
+    Controlled(EntityId),
+    /// A controlled entity has a new [exact state](crate::Receiver::confirmed).
+    Confirmed(EntityId),
+    /// This viewer no longer controls the entity. Give its last state to
+    /// [`Receiver::continue_from`](crate::Receiver::continue_from).
+    Released(EntityId),
 }
 
 impl FramePass<'_> {
@@ -54,8 +68,9 @@ impl FramePass<'_> {
         if replica.phase == Phase::Gone {
             return;
         }
-        let has_expired = self.has_expired(replica);
+        let (has_expired, formats) = (self.has_expired(replica), &self.kinds.get(replica.rules).codec.channels);
         if replica.ended.is_some_and(|ended| ended <= horizon) || has_expired {
+            replica.fire_pulses(formats, Time::MAX, self.events);
             (replica.phase, replica.is_doubted) = (Phase::Gone, replica.is_doubted || has_expired);
             if self.replicas.unlist(entity, slot) {
                 self.events.push(Event::Despawned(entity));
@@ -66,12 +81,32 @@ impl FramePass<'_> {
             replica.phase = Phase::Shown;
             self.events.push(Event::Shown(entity));
         }
-        if std::mem::replace(&mut replica.owned, owned) != owned {
-            self.events.push(owned.map_or(Event::Revoked(entity), |epoch| Event::Granted { entity, epoch }));
+        self.report_authority(replica, owned);
+        replica.report_confirmation(self.events);
+        if !replica.is_hidden {
+            replica.fire_pulses(formats, if replica.is_controlled { Time::MAX } else { horizon }, self.events);
         }
         if replica.phase == Phase::Shown && replica.is_hidden {
             replica.phase = Phase::Hidden;
             self.events.push(Event::Hidden(entity));
+        }
+    }
+
+    /// `held` is the epoch under which this viewer now owns or controls the replica.
+    fn report_authority(&mut self, replica: &mut Replica, held: Option<u32>) {
+        let (entity, is_controlled) = (replica.entity(), held.is_some() && replica.identity().is_controlled);
+        let (was_controlled, was_held) = (replica.is_controlled, replica.owned);
+        let [was_owned, owned] = [was_held.filter(|_| !was_controlled), held.filter(|_| !is_controlled)];
+        (replica.owned, replica.is_controlled) = (held, is_controlled);
+        if was_controlled && !is_controlled {
+            replica.control = None;
+            self.events.push(Event::Released(entity));
+        }
+        if owned != was_owned {
+            self.events.push(owned.map_or(Event::Revoked(entity), |epoch| Event::Granted { entity, epoch }));
+        }
+        if is_controlled && !was_controlled {
+            self.events.push(Event::Controlled(entity));
         }
     }
 
@@ -82,6 +117,9 @@ impl FramePass<'_> {
         }
         let (entity, kind) = (replica.entity(), replica.identity().kind);
         // The id's last life is over, even if the packet that said so was lost.
+        if let Some(old) = self.replicas.listed_mut(entity) {
+            old.fire_pulses(&self.kinds.get(old.rules).codec.channels, Time::MAX, self.events);
+        }
         if self.replicas.list(entity, slot) {
             self.events.push(Event::Despawned(entity));
         }

@@ -6,8 +6,8 @@ use crate::values::math::share;
 use crate::values::{Extra, MAX_EXTRAS, Time};
 
 /// A number moves to its next value over at most this long, and a late correction fades over the shorter time.
-const RAMP_S: f32 = 0.25;
-const FADE_S: f32 = 0.04;
+pub(super) const RAMP_S: f32 = 0.25;
+pub(super) const FADE_S: f32 = 0.04;
 
 type Numbers = [f32; MAX_EXTRAS];
 

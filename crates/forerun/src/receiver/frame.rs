@@ -3,10 +3,12 @@
 use glam::DVec3;
 
 use super::Event;
+use super::corrections::{Cause, Corrections};
 use super::drawing::{DrawContext, DrawState, Knowledge};
 use super::ground::Ground;
+use super::kinds::KindTable;
 use super::level::Level;
-use super::playback::Playback;
+use super::playback::{Playback, PlaybackStep};
 use super::replica::{Phase, Replica};
 use super::replica_table::ReplicaTable;
 use crate::config::Config;
@@ -18,6 +20,8 @@ use crate::values::{Placement, Time};
 
 pub(super) struct FramePass<'a> {
     pub config: &'a Config,
+    pub kinds: &'a KindTable,
+    pub corrections: &'a mut Corrections,
     pub newest: &'a Header,
     pub playback: &'a Playback,
     pub replicas: &'a mut ReplicaTable,
@@ -30,8 +34,7 @@ pub(super) struct FramePass<'a> {
     pub level: Level<'a>,
     /// Counts frames from 1.
     pub number: u64,
-    /// Playback has jumped, so nothing is blended.
-    pub has_jumped: bool,
+    pub step: PlaybackStep,
     /// Microseconds of this frame that were drawn without all that the sender had to say.
     pub starved_us: u64,
 }
@@ -58,7 +61,7 @@ impl FramePass<'_> {
         if let Some(time) = self.playback.clock(replica.identity().kind, self.config).time() {
             // Updates made during a pause are dated just after it, which playback never reaches. So draw them all.
             let is_paused = self.newest.time_scale.speed() == 0.0 && Some(time) >= self.playback.present;
-            let rules = self.config.rules(replica.rules);
+            let rules = self.kinds.get(replica.rules);
             let first = |replica: &Replica| {
                 let motion = replica.timeline.update(0).motion(&rules.codec);
                 (motion.time, motion.placement)
@@ -88,7 +91,7 @@ impl FramePass<'_> {
             return Some(Some(drawing.world));
         }
         // One that is hidden, or whose time has not come, still carries its children.
-        let parent_update = parent.predicted(parent.index_for_children(time), self.config, self.batch);
+        let parent_update = parent.predicted(parent.index_for_children(time), self.kinds.get(parent.rules), self.batch);
         let (local, identity) = (parent_update.curve.at(time), parent_update.update.identity);
         let frame = self.parent_frame(identity.parent, time, depth + 1)?;
         Some(Some(local.in_world(frame.as_ref(), identity.freedom)))
@@ -121,11 +124,21 @@ impl FramePass<'_> {
         if is_teleport && replica.phase == Phase::Shown && replica.owned.is_none() {
             self.events.push(Event::Teleported(newest.entity));
         }
-        let can_blend = !(is_teleport || self.has_jumped || old.epoch < least_epoch);
+        let can_blend = !(is_teleport || self.step.has_jumped || old.epoch < least_epoch);
+        let last =
+            replica.drawing.as_ref().filter(|_| self.corrections.are_wanted() && !is_teleport).map(|old| old.world);
         if !can_blend || old_parent_frame.is_none() {
             replica.stop_drawing();
         }
-        let rules = self.config.rules(replica.rules);
+        let rules = self.kinds.get(replica.rules);
+        if let Some(channels) = &mut replica.channels {
+            if !can_blend {
+                channels.note_jump();
+            }
+            // A controller draws the entity in the present, so it has each change as soon as that comes.
+            let index = if replica.is_controlled { replica.timeline.newest() } else { index };
+            channels.advance(&replica.timeline, &rules.codec.channels, index, time);
+        }
         let delay_s = self.playback.present.map_or(0.0, |present| present.secs_since(time));
         let mut context = DrawContext {
             rules,
@@ -140,6 +153,7 @@ impl FramePass<'_> {
             level: Level { own: rules.settings.obstacles.as_deref(), ..self.level },
         };
         let correction = follow(replica, index, meta.parent, &mut context, parent_frame, old_parent_frame.flatten());
+        last.iter().for_each(|last| self.explain(replica, last, correction));
 
         if correction.is_some() || self.starved_us > 0 {
             let mut counters =
@@ -148,6 +162,19 @@ impl FramePass<'_> {
             replica.counters.add(&counters);
             self.counters.add(&counters);
         }
+    }
+
+    /// Reports this frame's corrections to a replica that was drawn at `last` in the one before.
+    fn explain(&mut self, replica: &mut Replica, last: &Placement, correction: Option<f32>) {
+        let Some(drawn) = replica.drawing.as_ref().map(|drawing| drawing.world) else { return };
+        if self.step.has_jumped {
+            let cause = if self.step.was_stale && self.starved_us > 0 { Cause::LostPacket } else { Cause::Clock };
+            return self.corrections.note(replica, drawn.position.distance(last.position) as f32, cause);
+        }
+        let slip_s = self.playback.clock(replica.identity().kind, self.config).slip_us / 1e6;
+        self.corrections.note(replica, drawn.velocity.length() * slip_s as f32, Cause::Clock);
+        correction.into_iter().for_each(|metres| self.corrections.note(replica, metres, replica.blame.0));
+        replica.blame.1 = true;
     }
 }
 
@@ -168,7 +195,8 @@ fn follow(
         drawing.coast(context, old_parent_frame.as_ref());
     }
     let parent_frame = parent_frame?;
-    let from = replica.continues.take().map(|from| *from).or(replica.drawing.as_ref().map(|old| old.world));
+    let from =
+        replica.continues.take().map(|from| from.at(context.time)).or(replica.drawing.as_ref().map(|old| old.world));
     replica.stop_drawing();
     let mut drawing = DrawState::start(&replica.timeline, index, context, parent_frame.as_ref(), replica.spare.take());
     if let Some(from) = from {

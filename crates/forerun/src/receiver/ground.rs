@@ -68,6 +68,11 @@ impl Ground {
         Self { cells: Vec::new(), kinds: vec![KindGround::default(); kinds] }
     }
 
+    /// Goes on with another profile's kinds. Replicas of the old one's are still drawn for a moment.
+    pub fn renumber(&mut self, kinds: usize) {
+        self.kinds = vec![KindGround::default(); kinds.max(self.kinds.len())];
+    }
+
     /// Learns from a replica's newest update.
     pub fn note(&mut self, own: &mut Foothold, Predicted { update, curve }: &Predicted, rules: &KindRules) {
         let (identity, origin) = (&update.identity, curve.origin());
@@ -145,7 +150,7 @@ impl Ground {
     /// The likeliest floor near `position` that is no higher than `top`, or failing that the replica's `own`.
     pub fn floor(&self, position: DVec3, top: f32, own: Option<f32>, kind: Kind, rules: &KindRules) -> Option<f32> {
         let known = &self.kinds[rules.index];
-        let map = known.map.map(|index| &rules.floors[index]);
+        let map = known.map.and_then(|index| rules.floors.get(index));
         let is_below = |floor: &f32| *floor > NO_FLOOR && *floor <= top;
         let (middle, within) = (Cell::of(position), Cell::place_in(position));
         let mut best = (f32::INFINITY, own.filter(is_below));

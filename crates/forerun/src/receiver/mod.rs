@@ -1,14 +1,20 @@
 //! The end that draws.
 
 mod admission;
+mod agreement;
 mod apply;
+mod channels;
 mod connection;
+mod control;
+mod corrections;
+mod decode;
 mod drawing;
 mod events;
 mod extras;
 mod frame;
 mod ground;
 mod handover;
+mod kinds;
 mod level;
 mod lifetime;
 mod playback;
@@ -17,6 +23,7 @@ mod receive;
 mod replica;
 mod replica_table;
 mod restraint;
+mod smoother;
 mod timeline;
 
 use std::sync::Arc;
@@ -25,15 +32,22 @@ use std::time::Duration;
 use glam::{DVec3, Quat, Vec3};
 
 use self::admission::Admission;
+use self::agreement::Agreement;
 use self::connection::Connection;
+pub use self::control::Confirmed;
+use self::corrections::Corrections;
+pub use self::corrections::{Cause, Correction};
+use self::decode::Contents;
 use self::drawing::Knowledge;
 pub use self::events::Event;
 use self::frame::FramePass;
 use self::ground::Ground;
+use self::kinds::KindTable;
 use self::level::Level;
 use self::playback::Playback;
-use self::receive::ReceiveBuffers;
+use self::replica::Predecessor;
 use self::replica_table::ReplicaTable;
+pub use self::smoother::Smoother;
 use self::timeline::TimelineRoom;
 use crate::config::{Config, ConfigError, shifted};
 use crate::protocol::wire::ack;
@@ -57,15 +71,19 @@ use crate::values::{
 /// a new one.
 #[derive(Debug)]
 pub struct Receiver {
+    /// It sets the limits and the delays. A session is read by its connection's.
     config: Config,
+    agreement: Agreement,
+    kinds: KindTable,
     connection: Option<Connection>,
     admission: Admission,
-    buffers: ReceiveBuffers,
+    contents: Contents,
     playback: Playback,
     replicas: ReplicaTable,
     timeline_room: TimelineRoom,
     frames: u64,
     events: Vec<Event>,
+    corrections: Corrections,
     batch: Batch,
     /// What the game has shifted its origin by. The wire, and all that is kept here, has the first origin.
     origin: DVec3,
@@ -98,14 +116,17 @@ impl Receiver {
     pub fn new(config: &Config) -> Self {
         Self {
             config: config.clone(),
+            agreement: Agreement::new(config),
+            kinds: KindTable::default(),
             connection: None,
             admission: Admission::default(),
-            buffers: ReceiveBuffers::new(),
+            contents: Contents::new(),
             playback: Playback::new(config),
             replicas: ReplicaTable::default(),
             timeline_room: TimelineRoom::default(),
             frames: 0,
             events: Vec::with_capacity(64),
+            corrections: Corrections::default(),
             batch: Batch::with_capacity(receive::CHUNK),
             origin: DVec3::ZERO,
             viewpoint: None,
@@ -121,6 +142,7 @@ impl Receiver {
     /// Works out every pose for this frame, and returns what happened since the last.
     pub fn advance(&mut self, now: Time) -> &[Event] {
         self.events.clear();
+        self.corrections.list.clear();
         self.events.extend(self.replicas.departed.drain(..).map(Event::Despawned));
         let Some(connection) = &self.connection else { return &self.events };
         let step = self.playback.advance(now, &self.config, connection);
@@ -131,6 +153,8 @@ impl Receiver {
         let mut frame = FramePass {
             starved_us: if self.silence() == Silence::OnCurve { 0 } else { step.elapsed_us.unsigned_abs() },
             config: &self.config,
+            kinds: &self.kinds,
+            corrections: &mut self.corrections,
             newest: &connection.newest,
             playback: &self.playback,
             replicas: &mut self.replicas,
@@ -146,7 +170,7 @@ impl Receiver {
             ground: &self.ground,
             level: Level { shared: self.level.as_deref(), origin: self.level_origin, own: None },
             number: self.frames,
-            has_jumped: step.has_jumped,
+            step,
         };
         frame.run();
         &self.events
@@ -155,7 +179,7 @@ impl Receiver {
     /// An entity's newest owner and epoch.
     pub fn authority(&self, entity: EntityId) -> Option<(Option<ViewerId>, u32)> {
         let identity = self.replicas.newest(entity)?.identity();
-        Some((identity.owner, identity.epoch))
+        Some((identity.owner.filter(|_| !identity.is_controlled), identity.epoch))
     }
 
     /// Gives no pose or state for an entity from updates of an earlier epoch. An epoch of zero lifts the rule.
@@ -177,7 +201,7 @@ impl Receiver {
         // This frame's pose has been worked out already, and must not jump either.
         match &mut replica.drawing {
             Some(drawing) => drawing.hand_over(&from),
-            None => replica.continues = Some(Box::new(from)),
+            None => replica.continues = Some(Box::new(Predecessor { placement: from, time: None })),
         }
         Ok(())
     }
@@ -188,11 +212,10 @@ impl Receiver {
     /// the game sends its inputs, and put it in the same datagram: it is usually 4 bytes, and a datagram of its own
     /// would add 28.
     pub fn packet(&mut self, now: Time) -> Option<&[u8]> {
-        self.connection.as_mut().filter(|_| !self.config.is_one_way())?.acknowledge(
-            now,
-            self.config.codec(),
-            &mut self.ack,
-        )?;
+        if self.config.is_one_way() {
+            return None;
+        }
+        self.write_request(now).or_else(|| self.connection.as_mut()?.acknowledge(now, &mut self.ack))?;
         self.stats.ack_bytes += self.ack.len() as u64;
         Some(&self.ack)
     }
@@ -246,7 +269,8 @@ impl Receiver {
     /// The figures for this connection.
     pub fn stats(&self) -> ConnectionStats {
         let mut stats = ConnectionStats { entities: self.counters.stats(), ..self.stats };
-        if let Some(transit) = self.connection.as_ref().map(|connection| &connection.transit) {
+        if let Some(Connection { transit, newest, .. }) = &self.connection {
+            stats.lacks_profile = newest.terms.is_plain;
             (stats.round_trip, stats.jitter) = (seconds(2.0 * transit.latency()), seconds(transit.jitter()));
             stats.loss = transit.loss.get() as f32;
         }

@@ -34,6 +34,8 @@ pub(super) struct PlaybackStep {
     pub has_jumped: bool,
     /// That jump is the first of its interruption.
     pub is_resync: bool,
+    /// Packets had stopped.
+    pub was_stale: bool,
 }
 
 impl Playback {
@@ -90,7 +92,7 @@ impl Playback {
         let was_frozen = Duration::from_micros(elapsed_us.unsigned_abs()) > stale_after;
         let has_jumped = !self.is_stale && (jumped || was_stale || was_frozen);
         let is_resync = has_jumped && self.last_jump.replace(now).is_none_or(|last| last + RESYNC_QUIET < now);
-        PlaybackStep { elapsed_us, has_jumped, is_resync }
+        PlaybackStep { elapsed_us, has_jumped, is_resync, was_stale }
     }
 
     fn clocks_mut(&mut self) -> impl Iterator<Item = &mut PlaybackClock> {

@@ -4,10 +4,14 @@ use super::Receiver;
 use super::replica::{Phase, Replica};
 use crate::protocol::limits::MAX_ANCESTORS;
 use crate::protocol::token::{Sighting, Token};
-use crate::values::{EntityId, Freedom, Placement, Pose, State, Time};
+use crate::protocol::wire::channels::Sort;
+use crate::protocol::wire::update::Identity;
+use crate::values::glimpse::NO_CHANNELS;
+use crate::values::{EntityId, Freedom, Glimpse, Placement, Pose, State, Time};
 
 impl Receiver {
-    /// Where to draw an entity in this frame. There is none for one that is unknown, hidden or owned by this viewer.
+    /// Where to draw an entity in this frame. There is none for one that is unknown, hidden, or owned or
+    /// controlled by this viewer.
     pub fn pose(&self, entity: EntityId) -> Option<Pose> {
         self.pose_of(self.replicas.listed(entity)?.1)
     }
@@ -28,7 +32,7 @@ impl Receiver {
         }
         let placement = self.newest_placement(replica, present, 0)?;
         let placement = self.stopped_if_stale(Some(placement).filter(Placement::is_finite)?);
-        let rules = self.config.rules(replica.rules);
+        let rules = self.kinds.get(replica.rules);
         let inputs = &update.motion(&rules.codec).inputs[..rules.codec.parts(update.choice.curve).inputs.into()];
         let extras = &update.extras(&rules.codec)[..rules.settings.extras.len()];
         let state = State::at((placement.position - self.origin).into()).with_inputs(inputs).with_extras(extras);
@@ -46,7 +50,35 @@ impl Receiver {
         let (Placement { position, orientation, .. }, life) = (drawing.world, replica.identity().life);
         let seen =
             Sighting { slot: slot as u16, life, time: drawing.time, position, orientation, extras: drawing.extras() };
-        Some(seen.token(&self.config.rules(replica.rules).settings.extras))
+        Some(seen.token(&self.kinds.get(replica.rules).settings.extras))
+    }
+
+    /// Visits each entity that is in view, as it was drawn in this frame. One that is controlled has its newest exact
+    /// state, and one that is owned is left out.
+    #[doc(hidden)]
+    pub fn glimpse(&self, visit: &mut dyn FnMut(&Glimpse<'_>)) {
+        let mut room = NO_CHANNELS;
+        for replica in self.replicas.iter().filter(|replica| replica.phase == Phase::Shown) {
+            let (identity, rules) = (replica.identity(), self.kinds.get(replica.rules));
+            let drawn = self.pose_of(replica).zip(replica.drawing.as_ref()).map(|(pose, drawing)| {
+                let mut state = State::at(drawing.world.position()).with_velocity(pose.velocity);
+                (state.orientation, state.angular_velocity) =
+                    (pose.orientation, pose.orientation.map(|_| pose.angular_velocity));
+                (
+                    drawing.time,
+                    state.with_extras(&pose.extras[..rules.codec.extras.len()]),
+                    drawing.segment.meta.teleport_count,
+                )
+            });
+            let Some((time, state, teleports)) = drawn.or_else(|| replica.glimpse_controlled()) else { continue };
+            let values =
+                replica.channel_values(&rules.codec.channels).zip(&mut room).map(|((format, shown, fired), value)| {
+                    *value =
+                        (format.id, format.channel(), if format.sort == Sort::Pulse { fired.into() } else { shown });
+                });
+            let (count, Identity { entity, life, kind, .. }) = (values.count(), *identity);
+            visit(&Glimpse { entity, life, kind, teleports, time, state, channels: &room[..count] });
+        }
     }
 
     /// Where the newest updates put a replica, in the world.

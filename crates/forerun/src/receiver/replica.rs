@@ -1,10 +1,13 @@
 //! One life of one entity on a receiver.
 
+use super::channels::DrawnChannels;
+use super::control::Control;
+use super::corrections::Cause;
 use super::drawing::{DrawState, OptionalState, UpdateMeta};
 use super::ground::Foothold;
 use super::lifetime::Lag;
 use super::timeline::{Timeline, TimelineCurves};
-use crate::config::Config;
+use crate::config::KindRules;
 use crate::protocol::wire::entry::{Entry, Presence};
 use crate::protocol::wire::header::Header;
 use crate::protocol::wire::update::{Identity, Predicted};
@@ -23,10 +26,24 @@ pub(super) enum Phase {
     Gone,
 }
 
+/// Where a replica was drawn by other means, to blend from: by the game, or before a repair.
+#[derive(Debug)]
+pub(super) struct Predecessor {
+    pub placement: Placement,
+    /// When, if that was in an earlier frame.
+    pub time: Option<Time>,
+}
+
+impl Predecessor {
+    pub fn at(&self, time: Time) -> Placement {
+        self.placement.coasted(self.time.map_or(0.0, |drawn| time.secs_since(drawn).clamp(0.0, 0.1) as f32))
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Replica {
     pub timeline: Timeline,
-    /// The index of its rules in the config.
+    /// The place of its rules in the table of kinds.
     pub rules: usize,
     /// Orders the replicas of one life, if it left the area of interest for long and came back in another slot.
     rank: u64,
@@ -42,10 +59,14 @@ pub(super) struct Replica {
     /// Updates before this time, or of an earlier epoch, are not drawn.
     least_ms: i64,
     pub least_epoch: u32,
-    /// The epoch under which this viewer owns it.
+    /// The epoch under which this viewer owns it or controls it, and which.
     pub owned: Option<u32>,
-    /// Where the game drew it by other means, to blend from.
-    pub continues: Option<Box<Placement>>,
+    pub is_controlled: bool,
+    pub control: Option<Box<Control>>,
+    pub channels: Option<Box<DrawnChannels>>,
+    /// What is to blame for its next correction, and whether a frame has been drawn since that was judged.
+    pub blame: (Cause, bool),
+    pub continues: Option<Box<Predecessor>>,
     pub drawing: Option<DrawState>,
     pub lag: Lag,
     pub foothold: Foothold,
@@ -57,10 +78,16 @@ pub(super) struct Replica {
 }
 
 impl Replica {
-    pub fn new(header: &Header, entry: &Entry, predicted: &Predicted, packed: &[u8], rules: usize) -> Self {
+    pub fn new(
+        header: &Header,
+        entry: &Entry,
+        predicted: &Predicted,
+        packed: &[u8],
+        (place, rules): (usize, &KindRules),
+    ) -> Self {
         Self {
-            timeline: Timeline::new(predicted, packed),
-            rules,
+            timeline: Timeline::new(predicted, packed, rules.codec.channels.len()),
+            rules: place,
             // A despawn can be resent after the entity has come back in another slot, so it always ranks lowest.
             rank: if matches!(entry.presence, Presence::Ended(_)) { 0 } else { header.sequence + 1 },
             last_packet: header.sequence,
@@ -72,6 +99,10 @@ impl Replica {
             least_ms: i64::MIN,
             least_epoch: 0,
             owned: None,
+            is_controlled: false,
+            control: None,
+            channels: DrawnChannels::new(&rules.codec.channels),
+            blame: Default::default(),
             continues: None,
             drawing: None,
             lag: Lag::None,
@@ -97,10 +128,16 @@ impl Replica {
     }
 
     /// Takes the place of `old`, whose updates are not to be trusted, with no event and no jump.
-    pub fn succeed(&mut self, old: &Self) {
-        let drawn = old.drawing.as_ref().map(|drawing| drawing.world).or(old.continues.as_deref().copied());
-        self.continues = drawn.filter(Placement::is_finite).map(Box::new);
+    pub fn succeed(&mut self, old: Self, has_same_channels: bool) {
+        let drawn = old.drawing.as_ref().filter(|drawing| drawing.world.is_finite());
+        let drawn = drawn.map(|drawing| Box::new(Predecessor { placement: drawing.world, time: Some(drawing.time) }));
+        self.continues = drawn.or(old.continues);
         (self.phase, self.owned, self.counters) = (old.phase, old.owned, old.counters);
+        (self.is_controlled, self.control) = (old.is_controlled, old.control);
+        self.control.iter_mut().for_each(|control| control.forget_packet());
+        if has_same_channels {
+            self.channels = old.channels;
+        }
     }
 
     pub fn note_presence(&mut self, header: &Header, presence: Presence, update_ms: Option<i64>) {
@@ -115,6 +152,7 @@ impl Replica {
             Presence::Shown if self.is_hidden => {
                 self.is_hidden = false;
                 self.stop_drawing();
+                self.channels.iter_mut().for_each(|channels| channels.note_hidden());
                 self.least_ms = update_ms.unwrap_or(self.least_ms);
             }
             Presence::Shown => {}
@@ -144,9 +182,9 @@ impl Replica {
     }
 
     /// Update `index`, with its curve before any predictor refines that.
-    pub fn predicted(&self, index: usize, config: &Config, batch: &mut Batch) -> Predicted {
+    pub fn predicted(&self, index: usize, rules: &KindRules, batch: &mut Batch) -> Predicted {
         let known = self.drawing.as_ref().and_then(DrawState::unrefined_curve);
-        TimelineCurves { timeline: &self.timeline, known, rules: config.rules(self.rules) }.predicted(index, batch)
+        TimelineCurves { timeline: &self.timeline, known, rules }.predicted(index, batch)
     }
 
     /// The index of the update that places this replica's children at `time`.

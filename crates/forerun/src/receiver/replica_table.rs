@@ -40,6 +40,10 @@ impl ReplicaTable {
         Some((slot, self.get(slot)?))
     }
 
+    pub fn listed_mut(&mut self, entity: EntityId) -> Option<&mut Replica> {
+        self.get_mut(self.listed.get(entity.0)?)
+    }
+
     /// The id's latest life, unless that is over.
     pub fn newest(&self, entity: EntityId) -> Option<&Replica> {
         self.get(self.latest.get(entity.0)?).filter(|replica| replica.phase != Phase::Gone)
@@ -102,8 +106,8 @@ impl ReplicaTable {
     }
 
     /// Puts a replica in place of one of the same life.
-    pub fn renew(&mut self, slot: usize, mut replica: Replica) -> &mut Replica {
-        self.slots[slot].take().iter().for_each(|old| replica.succeed(old));
+    pub fn renew(&mut self, slot: usize, mut replica: Replica, has_same_channels: bool) -> &mut Replica {
+        self.slots[slot].take().into_iter().for_each(|old| replica.succeed(*old, has_same_channels));
         self.place(slot, replica)
     }
 
@@ -151,8 +155,8 @@ impl ReplicaTable {
 
     /// Ends everything, for a new session.
     pub fn clear(&mut self) {
-        self.doubt_all(0);
-        self.drop_doubted();
+        self.doubted_ms = None;
+        (0..self.slots.len()).for_each(|slot| self.vacate(slot));
     }
 
     fn vacate(&mut self, slot: usize) {

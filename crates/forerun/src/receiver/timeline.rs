@@ -5,6 +5,7 @@
 use crate::config::KindRules;
 use crate::protocol::limits::BASELINES_KEPT;
 use crate::protocol::wire::baseline::Baseline;
+use crate::protocol::wire::channels::Code;
 use crate::protocol::wire::codec::KindCodec;
 use crate::protocol::wire::packed::unpack;
 use crate::protocol::wire::update::{Identity, Predicted, Update};
@@ -56,7 +57,9 @@ struct Arrival {
 pub(super) struct Timeline {
     /// Never empty.
     arrivals: Vec<Arrival>,
+    /// Each update's channels, and then the rest of it.
     bytes: Vec<u8>,
+    channel_count: u8,
     /// These four are the newest update's. Most frames need no other, and so never touch the lists.
     newest_ms: i64,
     pub identity: Identity,
@@ -92,11 +95,12 @@ impl TimelineCurves<'_> {
 }
 
 impl Timeline {
-    pub fn new(Predicted { update, curve }: &Predicted, packed: &[u8]) -> Self {
+    pub fn new(Predicted { update, curve }: &Predicted, packed: &[u8], channel_count: usize) -> Self {
         Self {
             // It is inserted again with its packet.
             arrivals: vec![Arrival { time_ms: update.time_ms, packet: 0, is_late: true, end: packed.len() as u16 }],
             bytes: packed.to_vec(),
+            channel_count: channel_count as u8,
             newest_ms: update.time_ms,
             identity: update.identity,
             curve: *curve,
@@ -116,7 +120,12 @@ impl Timeline {
     }
 
     pub fn update(&self, index: usize) -> Update {
-        unpack(&self.bytes[self.start(index)..], self.arrivals[index].time_ms, &self.identity)
+        let start = self.start(index) + size_of::<Code>() * usize::from(self.channel_count);
+        unpack(&self.bytes[start..], self.arrivals[index].time_ms, &self.identity)
+    }
+
+    pub fn channels(&self, index: usize) -> &[Code] {
+        &self.bytes[self.start(index)..].as_chunks().0[..self.channel_count.into()]
     }
 
     pub fn at(&self, time_ms: i64) -> Option<usize> {

@@ -2,13 +2,13 @@
 
 use glam::DVec3;
 
-use super::budget::LEAST_BYTES_PER_S;
 use super::view::Choice;
 use super::viewer::Viewer;
 use super::{Interest, Outbox, SendError, Sender};
 use crate::config::{shifted, within};
 use crate::protocol::PacketError;
-use crate::protocol::wire::ack::Ack;
+use crate::protocol::wire::ack::Reply;
+use crate::protocol::wire::schema::Mismatch;
 use crate::values::{ConnectionStats, EntityId, EntityStats, Time, ViewerId};
 
 impl Sender {
@@ -80,7 +80,8 @@ impl Sender {
     /// updates with the most error and the longest wait go first.
     pub fn set_budget(&mut self, viewer: ViewerId, bytes_per_second: Option<u32>) -> Result<(), SendError> {
         if let Some(rate) = bytes_per_second {
-            within("budget in bytes a second", rate.into(), LEAST_BYTES_PER_S.into()..=u32::MAX.into())?;
+            let least = self.world.config.limits().least_packet_size as f64;
+            within("budget in bytes a second", rate.into(), least..=u32::MAX.into())?;
         }
         let budget = &mut self.viewer_mut(viewer)?.budget;
         match bytes_per_second {
@@ -110,18 +111,31 @@ impl Sender {
     pub fn receive(&mut self, now: Time, viewer: ViewerId, packet: &[u8]) -> Result<(), PacketError> {
         let viewer = self.viewers.get_mut(viewer).ok_or(PacketError::UnknownViewer(viewer))?;
         let codec = self.world.config.codec();
-        let read = |session: Option<u32>| Ack::read(packet, codec, session.ok_or(PacketError::MissingBaseline)?);
-        let ack = match read(viewer.session) {
-            Ok(ack) => ack,
+        let read = |session: Option<u32>| Reply::read(packet, codec, session.ok_or(PacketError::MissingBaseline)?);
+        let reply = match read(viewer.session) {
+            Ok(reply) => reply,
             Err(_) if viewer.retired.iter().any(|&session| read(session).is_ok()) => return Ok(()),
             Err(error) => return Err(error),
         };
         viewer.stats.ack_bytes += packet.len() as u64;
-        if let Err(mismatch) = viewer.delivery.acknowledge(now, &self.world, &ack) {
-            viewer.repair(mismatch, &mut self.changes);
-            self.world.apply(&mut self.changes);
-        }
-        Ok(())
+        let outcome = match reply {
+            Reply::Request(request) => viewer.grant(request, &self.world, &mut self.changes),
+            Reply::Ack(ack) => {
+                if let Err(discord) = viewer.delivery.acknowledge(now, &self.world, &ack) {
+                    viewer.repair(discord, &mut self.changes);
+                }
+                Ok(())
+            }
+        };
+        self.world.apply(&mut self.changes);
+        outcome
+    }
+
+    /// The cause of a viewer's last [`PacketError::ConfigMismatch`], which is given once for each kind.
+    ///
+    /// That kind is kept from the viewer, with all that rides on it, until the viewer is added again.
+    pub fn mismatch(&self, viewer: ViewerId) -> Option<&Mismatch> {
+        self.viewers.get(viewer)?.view.refused.last()
     }
 
     /// The figures for one connection.

@@ -6,8 +6,6 @@ use std::time::Duration;
 use crate::values::Time;
 
 const WINDOW: Duration = Duration::from_secs(1);
-/// Enough for the largest entry, so that none is stuck behind the limit.
-pub(super) const LEAST_BYTES_PER_S: u32 = 300;
 /// A bucket holds the bytes of this many seconds, which is more than the longest usual tick.
 const BURST_S: f64 = 0.15;
 const USUAL_HEADER_BYTES: f32 = 7.0;
@@ -37,9 +35,10 @@ pub(super) struct TokenBucket {
 }
 
 impl TokenBucket {
-    pub fn room(&mut self, now: Time) -> Room {
+    /// It can always hold the `largest` entry's packet, so that none is stuck behind the limit.
+    pub fn room(&mut self, now: Time, largest: usize) -> Room {
         let earned = self.refilled.replace(now).map_or(0.1, |last| now.secs_since(last).max(0.0)) * self.rate;
-        let most = (self.rate * BURST_S).max(LEAST_BYTES_PER_S.into());
+        let most = (self.rate * BURST_S).max(largest as f64);
         self.credit = (self.credit + earned).min(most);
         Room { bytes: self.credit as usize, rate: self.rate as f32, header_bytes: USUAL_HEADER_BYTES }
     }
@@ -63,12 +62,12 @@ impl Budget {
         self.recent.reserve(64_usize.saturating_sub(self.recent.len()));
     }
 
-    pub fn room(&mut self, now: Time) -> Room {
+    pub fn room(&mut self, now: Time, largest: usize) -> Room {
         while let Some((_, bytes)) = self.recent.pop_front_if(|(sent, _)| *sent + WINDOW < now) {
             self.recent_bytes -= bytes;
         }
         let bytes = (self.bucket.rate as usize).saturating_sub(self.recent_bytes);
-        let room = self.bucket.room(now);
+        let room = self.bucket.room(now, largest);
         Room { bytes: room.bytes.min(bytes), ..room }
     }
 

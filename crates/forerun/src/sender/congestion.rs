@@ -131,8 +131,8 @@ impl Congestion {
         self.is_provisional = false;
     }
 
-    pub fn room(&mut self, now: Time) -> Option<Room> {
-        let room = self.limit.as_mut()?.room(now);
+    pub fn room(&mut self, now: Time, largest: usize) -> Option<Room> {
+        let room = self.limit.as_mut()?.room(now, largest);
         Some(Room {
             bytes: room.bytes.saturating_sub(HEADER_BYTES),
             header_bytes: room.header_bytes + HEADER_BYTES as f32,

@@ -1,5 +1,6 @@
 //! Decides which entities need an update: once for each entity and tier, whoever sees it.
 
+use super::channels::Need;
 use super::encode::{self, Published};
 use super::entity::{ASLEEP_AFTER_S, Entity, SETTLED_AFTER_S};
 use super::sample::{SampleClock, SampleCounts};
@@ -117,10 +118,10 @@ impl Chunk<'_> {
     }
 
     fn push(&mut self, place: usize, tier: u8, predicted: &Predicted, miss: Miss, kept: usize) {
-        let Some(Entity { streams, audience, .. }) = &mut self.entities[place] else { return };
-        let stream = &mut streams[usize::from(tier)];
-        stream.iter_mut().for_each(|stream| stream.push(predicted, miss, kept));
-        let stream = stream.get_or_insert_with(|| Box::new(Stream::new(tier, *predicted)));
+        let Some(Entity { streams, audience, channels, .. }) = &mut self.entities[place] else { return };
+        let (stream, codes) = (&mut streams[usize::from(tier)], channels.as_ref().map_or(&[][..], |all| &all.codes));
+        stream.iter_mut().for_each(|stream| stream.push(predicted, codes, miss, kept));
+        let stream = stream.get_or_insert_with(|| Box::new(Stream::new(tier, *predicted, codes)));
         stream.publish(self.published.head_mut(place, tier), audience[usize::from(tier)]);
         self.news[place] = self.news[place].with(News::updated(tier));
     }
@@ -191,20 +192,22 @@ impl Decider<'_> {
         batch.clear();
         waiting.clear();
         for &place in &*active {
-            let (rules, mut is_updated) = (self.config.rules(chunk.get(place).0.rules), false);
+            let (kind_rules, mut is_updated) = (self.config.rules(chunk.get(place).0.rules), false);
             for index in 0..MAX_TIERS as u8 {
                 let (entity, status) = chunk.get(place);
                 let is_overdue = std::mem::take(&mut entity.overdue[usize::from(index)]);
                 if entity.audience[usize::from(index)] == 0 {
                     continue;
                 }
-                let [factor, patience] = self.config.tier_factors(index);
-                let tier = Tier::new(index, [factor, patience], entity, rules, self.clock);
+                let rules = self.config.for_tier(index).rules(entity.rules);
+                let tier = Tier::new(index, self.config.tier_factors(index), entity, rules, self.clock);
                 if !is_overdue && tier.awaits_rates(entity, status, self.time) {
                     status.is_dirty = true;
                     continue;
                 }
-                let (is_due, miss) = tier.check(entity, status);
+                let ((is_off, miss), need) = (tier.check(entity, status), tier.channel_need(entity));
+                let is_due = is_off || need == Need::Now || need == Need::OnBeat && self.clock.is_on_beat(rules);
+                status.is_dirty |= need != Need::None && !is_due;
                 let is_resting = |stream: &Stream| stream.latest.update.choice.curve == CurveKind::Rest;
                 let is_resting = entity.stream(index).is_some_and(is_resting);
                 (status.is_settled, status.is_asleep) =
@@ -219,6 +222,9 @@ impl Decider<'_> {
                         chunk.push(place, index, &Predicted { update, curve }, miss, self.kept);
                     }
                     (update, None) => {
+                        if !is_off && need == Need::OnBeat {
+                            samples.note(self.clock, rules, self.clock.time);
+                        }
                         batch.push(rules.index, update.choice.curve, &update.motion(&rules.codec));
                         waiting.push((place, index, update, miss));
                     }
@@ -226,7 +232,7 @@ impl Decider<'_> {
             }
             // What does not leave now is looked at again on the beat, even if it gets no new state.
             let status = &mut chunk.statuses[place];
-            status.is_dirty |= !is_updated && !self.clock.is_on_beat(rules) && !status.is_still;
+            status.is_dirty |= !is_updated && !self.clock.is_on_beat(kind_rules) && !status.is_still;
             *has_updates |= is_updated;
         }
         for (&(place, tier, update, miss), &curve) in

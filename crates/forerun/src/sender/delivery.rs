@@ -13,7 +13,7 @@ use crate::protocol::limits::{
 };
 use crate::protocol::wire::ack::{Ack, TIME_UNIT_US, Timing};
 use crate::protocol::wire::digest::Check;
-use crate::protocol::wire::header::Header;
+use crate::protocol::wire::header::{Header, Terms};
 use crate::values::stats::{Average, seconds};
 use crate::values::time_scale::TimeScale;
 use crate::values::{Time, ViewerId};
@@ -60,6 +60,7 @@ struct SentPacket {
     offset_us: i64,
     has_offset: bool,
     idle: bool,
+    coarsened: bool,
     period_ms: u16,
     is_steady: bool,
     entries: u32,
@@ -86,6 +87,8 @@ pub(super) struct Delivery {
     /// The sum of the digests of the packets that have arrived. One whose fate is unknown is guessed to be lost.
     digests: u16,
     checks_owed: u8,
+    /// The first packet that has been found lost since this was last taken.
+    pub first_lost: Option<u64>,
     /// The first of the run of idle packets that ends with the last one sent.
     idle_since: Option<u64>,
     pub clock: ClockSync,
@@ -99,8 +102,9 @@ pub(super) struct Delivery {
 
 /// Why the receiver may not hold what the sender thinks that it does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Mismatch {
-    /// It is a new receiver, or it took packets that it never reported.
+pub(super) enum Discord {
+    NewReceiver,
+    /// It took packets that it never reported.
     OutOfTouch,
     /// It read something other than what was sent.
     Diverged,
@@ -157,8 +161,9 @@ impl Delivery {
     }
 
     /// The next packet's header, and its base's.
-    pub fn next_header(&self, world: &World, session: u32, viewer: ViewerId) -> (Header, Option<Header>) {
+    pub fn next_header(&self, world: &World, terms: Terms, session: u32, viewer: ViewerId) -> (Header, Option<Header>) {
         let mut header = Header {
+            terms,
             session,
             viewer,
             sequence: self.next_sequence,
@@ -168,9 +173,9 @@ impl Delivery {
             ..Header::default()
         };
         let base = self.base.filter(|_| self.has_base(world.now)).map(|(sequence, sent)| {
-            let SentPacket { stamp_ms, time_scale, idle, period_ms, is_steady, .. } = sent;
+            let SentPacket { stamp_ms, time_scale, idle, coarsened, period_ms, is_steady, .. } = sent;
             let offset_us = sent.has_offset.then_some(sent.offset_us);
-            Header { sequence, stamp_ms, time_scale, offset_us, idle, period_ms, is_steady, ..header }
+            Header { sequence, stamp_ms, time_scale, offset_us, idle, coarsened, period_ms, is_steady, ..header }
         });
         if let Some(base) = &base {
             header.stamp_ms = header.stamp_ms.max(base.stamp_ms);
@@ -213,6 +218,7 @@ impl Delivery {
                 offset_us,
                 has_offset,
                 idle: header.idle,
+                coarsened: header.coarsened,
                 period_ms: header.period_ms,
                 is_steady: header.is_steady,
                 entries: entries as u32,
@@ -256,9 +262,9 @@ impl Delivery {
         }
     }
 
-    pub fn acknowledge(&mut self, now: Time, world: &World, ack: &Ack) -> Result<(), Mismatch> {
+    pub fn acknowledge(&mut self, now: Time, world: &World, ack: &Ack) -> Result<(), Discord> {
         if ack.is_stuck {
-            return Err(Mismatch::Diverged);
+            return Err(Discord::Diverged);
         }
         // Acknowledgements that are old, repeated or for packets never sent match nothing here.
         let in_flight =
@@ -266,7 +272,7 @@ impl Delivery {
         let mut known = in_flight.chain(self.base);
         let Some((sequence, newest)) = known.find(|known| ack.names(known.0)) else { return Ok(()) };
         match (ack.joined, self.joined) {
-            (Some(joined), Some(known)) if joined != known => return Err(Mismatch::OutOfTouch),
+            (Some(joined), Some(known)) if joined != known => return Err(Discord::NewReceiver),
             // No compact packet has been sent yet, so this answers an earlier session.
             (None, None) => return Ok(()),
             (joined, known) => self.joined = known.or(joined),
@@ -297,7 +303,7 @@ impl Delivery {
                 self.checks_owed = self.checks_owed.saturating_sub(1);
                 Ok(())
             }
-            Some(_) => Err(if self.checks_owed > 0 { Mismatch::OutOfTouch } else { Mismatch::Diverged }),
+            Some(_) => Err(if self.checks_owed > 0 { Discord::OutOfTouch } else { Discord::Diverged }),
             None => Ok(()),
         }
     }
@@ -305,6 +311,8 @@ impl Delivery {
     fn resolve_oldest(&mut self, fate: Fate) {
         let Some(SentPacket { entries, bytes, digest, .. }) = self.in_flight.pop_front() else { return };
         self.loss.add(f64::from(fate != Fate::Arrived));
+        let sequence = self.next_sequence - 1 - self.in_flight.len() as u64;
+        self.first_lost = self.first_lost.or((fate != Fate::Arrived).then_some(sequence));
         if fate == Fate::Arrived {
             self.congestion.note_arrived(bytes);
             self.digests = self.digests.wrapping_add(digest);

@@ -85,10 +85,11 @@ pub(super) fn record(
     config: &Config,
     batch: &mut Batch,
 ) -> Delta {
-    let (stream, rules) = (entity.stream_of(baseline.newest), config.rules(entity.rules));
-    let baseline = stream.baseline(baseline, rules);
+    let (stream, rules) = (entity.stream_of(baseline.newest), config.for_tier(update.tier()).rules(entity.rules));
+    let (baseline, channels) = (stream.baseline(baseline, rules), stream.channel_history(baseline));
     let is_carried = !baseline.newest.choice.curve.is_inferred();
     let curve = if is_carried { Some(&stream.curve_of(&baseline.newest, rules, batch)) } else { None };
-    let reference = Reference { baseline: &baseline, curve };
-    deltas.record(config.codec(), entity.stream_of(update).update(update), reference, &mut batch.workspace)
+    let reference = Reference { baseline: &baseline, curve, channels };
+    let stream = entity.stream_of(update);
+    deltas.record(&rules.codec, (stream.update(update), stream.channels(update)), reference, &mut batch.workspace)
 }

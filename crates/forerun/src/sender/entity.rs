@@ -2,12 +2,14 @@
 
 use glam::{DVec3, Quat, Vec3};
 
+use super::channels::Channels;
 use super::riders::Ride;
 use super::status::Status;
 use super::stream::{Stream, UpdateId};
 use super::trail::{Knot, Trail, TrailSize};
 use super::world::Index;
 use crate::config::{KindRules, MAX_TIERS};
+use crate::protocol::wire::channels::Code;
 use crate::protocol::wire::update::{Identity, Update};
 use crate::seams::predict::Memory;
 use crate::seams::predict::batch::CurveKind;
@@ -41,6 +43,7 @@ pub(crate) struct Entity {
     pub in_world: Tracker,
     pub(super) ride: Option<Box<Ride>>,
     pub(super) trail: Trail,
+    pub(super) channels: Option<Box<Channels>>,
     /// The time of its newest update in any tier, which may not have been pushed yet.
     last_ms: Option<i64>,
     /// When and where it was spawned.
@@ -74,6 +77,7 @@ impl Entity {
             in_world: Tracker::new(rules.tolerances()),
             ride: None,
             trail: Trail::default(),
+            channels: Channels::new(&rules.codec.channels, birth.0),
             last_ms: None,
             birth,
             children: Vec::new(),
@@ -86,6 +90,10 @@ impl Entity {
 
     pub fn has_audience(&self) -> bool {
         self.audience != [0; MAX_TIERS]
+    }
+
+    pub fn channel_codes(&self) -> &[Code] {
+        self.channels.as_ref().map_or(&[], |channels| &channels.codes)
     }
 
     pub(super) fn stream(&self, tier: u8) -> Option<&Stream> {

@@ -97,7 +97,9 @@ impl InterestIndex {
     /// Opens the viewer's session if it has none, and works out its interest if that is due.
     pub fn refresh(&self, world: &World, viewer: &mut Viewer, Worker { interest: buffers, changes, .. }: &mut Worker) {
         let hash = |parts: &[u64]| fold(parts.iter().fold(FNV_START, |hash, part| fnv(hash, &part.to_le_bytes())));
-        viewer.session.get_or_insert_with(|| hash(&[world.ticks, viewer.id.0, world.now.as_micros() as u64]));
+        viewer.session.get_or_insert_with(|| {
+            hash(&[world.ticks, viewer.id.0, world.now.as_micros() as u64, world.config.schemas_hash()])
+        });
 
         let phase = hash(&[viewer.id.0]);
         let period = (world.now.as_micros() + i64::from(phase)).div_euclid(REFRESH_US);
@@ -158,7 +160,7 @@ impl InterestIndex {
         candidates.reserve(world.entities.len());
         candidates.extend(self.owned_by(world, viewer.id));
         candidates.extend(&self.always_visible);
-        viewer.view.has_concealed = false;
+        viewer.view.has_concealed = !viewer.view.refused.is_empty();
         viewer.view.choices.retain(|&(id, life, choice)| {
             let index = world.index(id).ok().filter(|&index| world.get(index).identity.life == life);
             let Some(index) = index else { return false };
@@ -183,7 +185,10 @@ impl InterestIndex {
         }
         if viewer.view.has_concealed {
             // A rider is sent in its parent's frame, and would give that away.
-            candidates.retain(|&index| !world.lineage(index).any(|index| choice(index).is_concealed));
+            let is_refused = |index: Index| viewer.view.refuses(world.get(index).identity.kind);
+            let is_kept_back =
+                |index| choice(index).is_concealed || !viewer.view.refused.is_empty() && is_refused(index);
+            candidates.retain(|&index| !world.lineage(index).any(is_kept_back));
         }
         chosen.drain(..).for_each(|index| known[index as usize].choice = Choice::default());
     }
@@ -207,7 +212,7 @@ impl InterestBuffers {
     fn show_candidates(&mut self, world: &World, viewer: &mut Viewer, mut allowance: usize, changes: &mut LinkChanges) {
         let (limits, now) = (world.config.limits(), WrappingMillis::of(world.now));
         let focus = viewer.view.focus.filter(|_| !limits.tiers.is_empty());
-        let is_uniform = focus.is_none() && viewer.room(world.now).is_none();
+        let is_uniform = focus.is_none() && viewer.room(world).is_none();
         viewer.pressure.relieved = Default::default();
         for &candidate in &self.candidates {
             if allowance == 0 && self.known[candidate as usize].slot.is_none() {
@@ -218,6 +223,7 @@ impl InterestBuffers {
             while let Some(index) = next {
                 let known = &mut self.known[index as usize];
                 let [tier, relief] = if is_uniform { [0; 2] } else { tier(world, viewer, focus, index, known) };
+                let tier = viewer.first_tier + tier;
                 if known.shown_tier != Some(tier) {
                     allowance = allowance.saturating_sub(known.slot.is_none().into());
                     let Some(slot) = known.slot.or_else(|| viewer.open(index, limits.max_entities, changes)) else {
@@ -261,11 +267,11 @@ fn tier(world: &World, viewer: &mut Viewer, focus: Option<DVec3>, index: Index, 
     let tier_at = |distance: f64| tiers.iter().filter(|tier| distance > tier.0).count() as u8;
     let [least, most] = viewer.pressure.extra_tiers(index, status.expendability);
     let (nearest, usual) = (tier_at(distance / HYSTERESIS), tier_at(distance));
-    let mut tier = known.shown_tier.map_or(usual + least, |tier| tier.clamp(nearest + least, usual + most));
+    let shown = known.shown_tier.map(|tier| tier - viewer.first_tier);
+    let mut tier = shown.map_or(usual + least, |tier| tier.clamp(nearest + least, usual + most));
     // While bytes are short, a change waits its turn.
-    let shown = known
-        .shown_tier
-        .filter(|&shown| shown != tier && !known.is_behind && (!viewer.pressure.is_none() || shown > usual));
+    let shown =
+        shown.filter(|&shown| shown != tier && !known.is_behind && (!viewer.pressure.is_none() || shown > usual));
     if let Some(shown) = shown.filter(|_| !viewer.pressure.afford_change()) {
         tier = shown;
     }

@@ -46,6 +46,7 @@ pub(super) struct Link {
 const _: () = assert!(size_of::<Option<Link>>() <= 36, "links are most of a crowded server's memory");
 
 /// What a viewer's links read. An entity is large, so they keep to what is published of it where they can.
+#[derive(Clone, Copy)]
 pub(super) struct Subject<'a> {
     pub world: &'a World,
     pub published: &'a Published,
@@ -82,6 +83,15 @@ impl Link {
     pub fn start_again(&mut self) {
         let Self { entity, tier, visibility, sent, counters, .. } = *self;
         *self = Self { tier, visibility, sent, counters, ..Self::new(entity) };
+    }
+
+    /// For a viewer that could not read the updates of its tier.
+    pub fn forget_sent(&mut self) {
+        self.sent = None;
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.held.is_some()
     }
 
     pub fn visibility(&self) -> Visibility {
@@ -147,13 +157,16 @@ impl Link {
     /// Its tier's newest update, if the viewer needs that and has not been sent it.
     #[inline]
     fn newer(&self, subject: &Subject<'_>) -> Option<UpdateId> {
-        // A hidden entity needs no newer update. Nor does one that this viewer owns, unless children are drawn relative
-        // to it.
+        // A hidden entity needs no newer update. Nor does one that this viewer simulates, unless children are drawn
+        // relative to it, or the sender has changed its channels.
         let head = subject.published.head(self.entity, self.tier);
         let is_enough_for_owner = |sent| {
             let entity = subject.world.get(self.entity);
             let is_own = entity.identity.owner == Some(subject.viewer) && entity.children.is_empty();
-            is_own && entity.stream_of(sent).is_in_epoch(sent, entity.identity.epoch)
+            let stream = entity.stream_of(sent);
+            is_own
+                && stream.is_in_epoch(sent, entity.identity.epoch)
+                && (!entity.identity.is_controlled || sent.tier() == self.tier && stream.has_newest_channels(sent))
         };
         let is_enough = |sent| self.visibility != Visibility::Shown || head.has_owner && is_enough_for_owner(sent);
         let newest = head.newest?;
@@ -192,7 +205,7 @@ impl Link {
         let can_refer = can_refer
             && self.losses < MOST_LOSSES
             && self.in_flight + u16::from(self.losses) < MAX_UPDATES_SINCE_BASELINE.into()
-            && !self.lacks_samples_before(update, subject.world, are_scarce);
+            && !self.lacks_samples_before(update, subject, are_scarce);
         let held = self.held.filter(|_| can_refer);
         let usable = held.and_then(|newest| {
             subject.published.head(self.entity, newest.tier()).usable(Acknowledged { newest, earlier: self.history })
@@ -208,13 +221,18 @@ impl Link {
     /// Whether `update` is a sample that follows many which this viewer was not sent. It then needs the whole update's
     /// rates. While bytes are `scarce`, a long gap after another sample does less harm than paying for them.
     #[inline]
-    fn lacks_samples_before(&self, update: UpdateId, world: &World, are_scarce: bool) -> bool {
+    fn lacks_samples_before(&self, update: UpdateId, subject: &Subject<'_>, are_scarce: bool) -> bool {
         let is_repair = are_scarce && (self.losses > 0 || self.sent == Some(update));
         let drawn = if is_repair { self.held } else { self.sent };
         let Some(drawn) = drawn.filter(|&drawn| update.since(drawn).is_none_or(|steps| steps > 1)) else {
             return false;
         };
-        let info = |id| world.get(self.entity).stream_of(id).info(id);
+        let entity = subject.world.get(self.entity);
+        if entity.identity.is_controlled && entity.identity.owner == Some(subject.viewer) && entity.children.is_empty()
+        {
+            return false;
+        }
+        let info = |id| entity.stream_of(id).info(id);
         let Some(sample) = info(update).filter(|info| info.is_inferred) else { return false };
         // A history that is read near the end of a stale curve would take the curve's error for speed.
         let longest_gap_ms = |before: &UpdateInfo| match before.is_inferred {

@@ -1,12 +1,17 @@
 //! The end that knows the truth.
 
+mod agreement;
 mod audience;
 mod budget;
+mod channels;
 mod congestion;
+mod control;
 mod decide;
 mod delivery;
 mod encode;
 mod entity;
+mod entries;
+mod glimpses;
 mod head;
 mod interest;
 mod link;
@@ -44,7 +49,7 @@ use self::world::{LinkChanges, World};
 use crate::config::{Config, ConfigError, shifted, within};
 use crate::seams::predict::NeighbourIndex;
 use crate::values::time_scale::TimeScale;
-use crate::values::{EntityId, Kind, State, StateError, Time, ViewerId};
+use crate::values::{ChannelId, EntityId, Kind, State, StateError, Time, ViewerId};
 
 /// Watches entities' true states, and makes packets for each viewer when its prediction would be wrong.
 ///
@@ -96,6 +101,41 @@ pub enum SendError {
     /// The entity would be its own ancestor, or something would have more than three.
     #[error("that parent for {0} would make a cycle, or a chain of more than three parents")]
     BadParent(EntityId),
+    /// The entity's kind does not declare that channel.
+    #[error("the kind of {0} has no channel whose name has the hash {hash}", hash = .1.to_bits())]
+    UnknownChannel(EntityId, ChannelId),
+    /// The values are not as many as the kind's channels.
+    #[error("{entity} was given {given} values for its {declared} channels")]
+    ChannelCount {
+        /// Which entity.
+        entity: EntityId,
+        /// How many values were given.
+        given: usize,
+        /// How many channels its kind has.
+        declared: usize,
+    },
+    /// The channel cannot hold the value.
+    #[error(
+        "the channel `{channel}` of {entity} takes a {}number from {least} to {most}, not {value}",
+        if *.is_whole { "whole " } else { "" }
+    )]
+    BadChannel {
+        /// Which entity.
+        entity: EntityId,
+        /// The channel's name.
+        channel: String,
+        /// What was given.
+        value: f64,
+        /// The least allowed.
+        least: f64,
+        /// The most allowed.
+        most: f64,
+        /// Whether it must be a whole number.
+        is_whole: bool,
+    },
+    /// No viewer [controls](Sender::set_controller) the entity.
+    #[error("{0} has no controller")]
+    NotControlled(EntityId),
     /// A number is outside its range.
     #[error(transparent)]
     Setting(#[from] ConfigError),
@@ -160,7 +200,7 @@ impl Sender {
     ///
     /// The owner gets [`Event::Granted`](crate::Event::Granted), and no poses until it loses the entity.
     pub fn set_owner(&mut self, entity: EntityId, owner: Option<ViewerId>) -> Result<u32, SendError> {
-        self.world.set_owner(entity, owner)
+        self.world.set_owner(entity, owner, false)
     }
 
     /// How many times authority over an entity has changed.
@@ -191,6 +231,11 @@ impl Sender {
     /// The game clock, which receivers draw by. It equals `now` until [`set_speed`](Self::set_speed) is called.
     pub fn game_time(&self, now: Time) -> Time {
         self.world.time_scale.game_time(now)
+    }
+
+    /// What it was made with.
+    pub fn config(&self) -> &Config {
+        &self.world.config
     }
 
     fn checked(&self, entity: EntityId, state: &State) -> Result<State, SendError> {

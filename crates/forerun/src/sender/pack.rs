@@ -4,19 +4,21 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::delivery::SentEntry;
-use super::encode::{self, Published};
+use super::encode::Published;
+use super::entries::{Candidate, EntryWriter};
 use super::link::{Subject, Visibility};
-use super::stream::{UpdateId, UpdateInfo};
 use super::tier::Tier;
 use super::urgency::urgency;
 use super::viewer::Viewer;
 use super::world::World;
 use super::wrapping_millis::WrappingMillis;
+use crate::config::{Config, Limits};
 use crate::protocol::limits::{ACK_PATIENCE, FIRST_PACKETS, HEARTBEAT, ONE_WAY_WAITS_MS, QUICK_HEARTBEAT};
 use crate::protocol::wire::coder::Coder;
-use crate::protocol::wire::delta::{Delta, Deltas};
+use crate::protocol::wire::confirmation::Confirmation;
+use crate::protocol::wire::delta::Deltas;
 use crate::protocol::wire::digest::Digest;
-use crate::protocol::wire::entry::{Basis, Entry, EntryList, Presence};
+use crate::protocol::wire::entry::EntryList;
 use crate::protocol::wire::header::Header;
 use crate::protocol::wire::update::PacketContext;
 use crate::seams::predict::batch::Batch;
@@ -28,6 +30,8 @@ use crate::values::{Time, ViewerId};
 const QUICK_REPEATS: [u8; 2] = [3, 1];
 /// While bytes are short, a packet waits until it can be this many times the size of its headers.
 const WORTH_A_HEADER: f32 = 6.0;
+/// A limit that leaves this much less than the least packet size may never leave more.
+const ROOM_SLACK: usize = 32;
 
 /// One viewer's packets for this tick.
 #[derive(Debug)]
@@ -55,6 +59,8 @@ pub struct Packer {
     bytes: Vec<u8>,
     candidates: Vec<Candidate>,
     slots: Vec<u64>,
+    /// The schemas that this packet has described so far.
+    schemas: Vec<u16>,
     /// The differences that no other viewer needed.
     deltas: Deltas,
     batch: Batch,
@@ -71,18 +77,10 @@ pub(super) struct PackProgress {
     /// urgency, above the 16 bits of its slot.
     backlog: Vec<u64>,
     last_count: usize,
+    /// When a packet last had entries.
+    last_entries: Option<Time>,
     /// Packets that were made ahead and have yet to be taken, each after its length.
     ready: VecDeque<u8>,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-struct Candidate {
-    slot: u16,
-    /// What it was coded as.
-    bits: u32,
-    update: Option<UpdateId>,
-    info: UpdateInfo,
-    own_delta: Option<Delta>,
 }
 
 impl Packer {
@@ -116,12 +114,15 @@ impl Packer {
         if viewer.progress.finished_tick == world.ticks || viewer.delivery.must_wait(world.now, is_first) {
             return None;
         }
-        let (mut header, base) = viewer.delivery.next_header(world, viewer.session?, viewer.id);
+        let config = world.config.for_tier(viewer.first_tier);
+        let (mut header, base) = viewer.delivery.next_header(world, config.codec().terms, viewer.session?, viewer.id);
+        header.coarsened = base.is_some() && viewer.pressure.is_recent();
         header.repairs = (viewer.is_repairing && base.is_none()).then_some(viewer.stats.divergences);
         // The baselines must be those of the base, even if an acknowledgement has come since the tick.
-        viewer.apply_fates(WrappingMillis::of(world.now));
+        viewer.apply_fates(world);
+        let (confirmations, digest) = (viewer.confirmations.waiting().count(), Digest::default());
         let mut builder =
-            PacketBuilder { world, published, viewer, header, base, digest: Digest::default(), packer: self };
+            PacketBuilder { world, config, published, viewer, header, base, confirmations, digest, packer: self };
         builder.list_candidates(is_first);
         let is_made = builder.fill();
         if is_made {
@@ -137,10 +138,14 @@ impl Packer {
 /// One packet in the making.
 struct PacketBuilder<'a> {
     world: &'a World,
+    /// With the profile or without it, as the viewer is served.
+    config: &'a Config,
     published: &'a Published,
     viewer: &'a mut Viewer,
     header: Header,
     base: Option<Header>,
+    /// How many of those that wait it has.
+    confirmations: usize,
     digest: Digest,
     packer: &'a mut Packer,
 }
@@ -156,8 +161,7 @@ impl PacketBuilder<'_> {
             slots.clear();
             slots.extend(likely.map(|&rank| u64::from(rank as u16)));
             slots.sort_unstable();
-            return candidates
-                .extend(slots.iter().map(|&slot| Candidate { slot: slot as u16, ..Candidate::default() }));
+            return candidates.extend(slots.iter().map(|&slot| Candidate::new(slot as u16)));
         }
         progress.backlog.clear();
         if *due > 0 {
@@ -175,6 +179,9 @@ impl PacketBuilder<'_> {
     fn owes_heartbeat(&self) -> bool {
         let (now, header, delivery) = (self.world.now, &self.header, &self.viewer.delivery);
         let is_empty = self.packer.candidates.is_empty();
+        if is_empty && self.viewer.confirmations.is_overdue(now, self.viewer.progress.last_entries) {
+            return true;
+        }
         let is_urgent = header.sequence < FIRST_PACKETS
             || self.base.is_some_and(|base| delivery.is_unsure(now) || base.time_scale != header.time_scale);
         if !is_urgent && is_empty && delivery.may_stay_idle(now) {
@@ -196,19 +203,22 @@ impl PacketBuilder<'_> {
 
     /// Codes as many of the most urgent candidates as fit, and keeps those. Says whether a packet should go.
     fn fill(&mut self) -> bool {
-        let (now, packet_size) = (self.world.now, self.world.config.limits().packet_size);
+        let Limits { packet_size, least_packet_size, .. } = *self.config.limits();
         let may_wait = !self.owes_heartbeat();
         if may_wait && self.packer.candidates.is_empty() {
             return false;
         }
-        self.header.idle = self.viewer.due == 0 && self.is_idle();
+        self.header.idle = self.viewer.due + self.confirmations == 0 && self.is_idle();
         self.packer.bytes.clear();
         self.packer.bytes.reserve(2 * packet_size);
-        let limit = self.viewer.room(now);
+        let limit = self.viewer.room(self.world);
         let room = limit.map_or(packet_size, |limit| limit.bytes.min(packet_size));
         while let Err(fitted) = self.encode(room) {
             let count = self.packer.candidates.len();
-            if count == 0 || count == 1 && may_wait {
+            if count <= 1 && self.confirmations > 0 && room >= least_packet_size - ROOM_SLACK {
+                self.confirmations -= 1;
+                continue;
+            } else if count == 0 || count == 1 && may_wait {
                 return false;
             }
             self.keep_most_urgent(fitted.clamp(usize::from(count > 1), count - 1));
@@ -236,58 +246,32 @@ impl PacketBuilder<'_> {
 
     /// Codes the candidates. If they do not fit in `room` bytes, says how many did.
     fn encode(&mut self, room: usize) -> Result<(), usize> {
-        let (world, viewer, codec) = (self.world, &*self.viewer, self.world.config.codec());
-        let Packer { bytes, candidates, deltas, batch, .. } = &mut *self.packer;
+        let (viewer, config, codec) = (&*self.viewer, self.config, self.config.codec());
+        let Packer { bytes, candidates, schemas, deltas, batch, .. } = &mut *self.packer;
         self.header.complete =
             candidates.len() == viewer.due && !viewer.view.needs_refresh && !viewer.view.is_cut_short;
         let mut encoder = self.header.write(bytes, codec, self.base.as_ref());
-        let (mut packet, mut list) = (PacketContext::new(self.header.game_ms()), EntryList::default());
-        let subject = Subject { world, published: self.published, viewer: viewer.id };
         self.digest = Digest::of_header(&self.header);
+        let packet = PacketContext::new(self.header.game_ms());
+        // Errors are for readers: the sender's own values are in range.
+        for next in viewer.confirmations.waiting().take(self.confirmations).map(Some).chain([None]) {
+            _ = Confirmation::code(&mut encoder, next, packet.time_ms, &mut self.digest);
+        }
+        // A receiver may be a new one, unless the packet builds on another.
+        schemas.clear();
+        schemas.extend(viewer.schemas.iter().filter(|_| self.base.is_some()));
+        let subject = Subject { world: self.world, published: self.published, viewer: viewer.id };
+        let (list, digest) = (EntryList::default(), &mut self.digest);
+        let mut writer = EntryWriter { subject, config, viewer, packet, list, digest, schemas, deltas, batch };
         for (fitted, candidate) in candidates.iter_mut().enumerate() {
-            let link = viewer.link(candidate.slot).expect("a candidate has a link");
-            let plan = link.plan(&subject, self.base.is_some(), !viewer.pressure.is_none());
-            let entity = || world.get(link.entity);
-            let is_blank = plan.basis == Basis::Whole && plan.update.is_none();
-            let presence = match link.visibility() {
-                Visibility::Shown => Presence::Shown,
-                Visibility::Hidden => Presence::Hidden,
-                Visibility::Ended if is_blank => Presence::Ended(entity().blank().time_ms),
-                Visibility::Ended => Presence::Ended(entity().ended_ms.unwrap_or(packet.time_ms)),
-            };
-            let (start, entry) =
-                (encoder.position(), Entry { slot: candidate.slot.into(), presence, basis: plan.basis });
-            // Errors are for readers: the sender's own values are in range.
-            _ = list.code(&mut encoder, codec, &packet, Some(entry));
-            let mut digest = 0;
-            if let Some(update) = plan.update {
-                let (head, stream) = (self.published.head(link.entity, update.tier()), || entity().stream_of(update));
-                (candidate.info, digest) = match head.newest == plan.update {
-                    true => (head.info, head.digest),
-                    false => (stream().info(update).expect("it is kept"), Digest::of_update(&stream().update(update))),
-                };
-                if let Some(baseline) = plan.baseline {
-                    let (deltas, delta) = self.published.delta(link.entity, update, baseline).unwrap_or_else(|| {
-                        let record = || encode::record(deltas, entity(), update, baseline, &world.config, batch);
-                        let delta = *candidate.own_delta.get_or_insert_with(record);
-                        (&*deltas, delta)
-                    });
-                    deltas.write(delta, &mut encoder, codec, &mut packet, (head.kind, candidate.info.time_ms));
-                }
-            }
-            if plan.basis == Basis::Whole {
-                let mut whole = plan.update.map_or_else(|| entity().blank(), |id| entity().stream_of(id).update(id));
-                digest = if is_blank { Digest::of_update(&whole) } else { digest };
-                _ = whole.code(&mut encoder, codec, &mut packet, None, &mut batch.workspace);
-            }
-            self.digest.add_entry(&entry, digest);
-            candidate.update = plan.update;
+            let start = encoder.position();
+            writer.write(&mut encoder, candidate, self.base.is_some());
             candidate.bits = encoder.position().saturating_sub(start) as u32;
             if encoder.length() + self.header.trailer(codec) > room {
                 return Err(fitted);
             }
         }
-        _ = list.code(&mut encoder, codec, &packet, None);
+        _ = writer.list.code(&mut encoder, codec, &writer.packet, None);
         let fits = encoder.length() + self.header.trailer(codec) <= room;
         encoder.finish();
         if fits { Ok(()) } else { Err(candidates.len()) }
@@ -296,15 +280,17 @@ impl PacketBuilder<'_> {
     /// Ends the packet, and notes that it and its candidates have gone.
     fn send(&mut self) {
         let (Packer { bytes, candidates, .. }, world) = (&mut *self.packer, self.world);
-        self.header.seal(bytes, world.config.codec());
+        self.header.seal(bytes, self.config.codec());
         let (viewer, now, is_one_way) = (&mut *self.viewer, world.now, world.config.is_one_way());
         let progress = &mut viewer.progress;
         (progress.last_sent, progress.started_tick) = (Some((now, self.header.time_scale)), world.ticks);
+        progress.last_entries = if candidates.is_empty() { progress.last_entries } else { Some(now) };
         progress.backlog.truncate(progress.backlog.len().saturating_sub(candidates.len()));
         (progress.last_count, viewer.due) = (candidates.len(), viewer.due - candidates.len());
         viewer.budget.iter_mut().for_each(|budget| budget.spend(now, bytes.len()));
         viewer.stats.bytes += bytes.len() as u64;
         viewer.stats.packets += 1;
+        viewer.confirmations.note_sent(self.confirmations, self.header.sequence);
         viewer.delivery.note_sent(world, &self.header, bytes.len(), candidates.len(), self.digest.get());
 
         let wait = |sends: u8| match is_one_way {

@@ -31,6 +31,7 @@ const HYSTERESIS: f32 = 0.2;
 /// A change of tier costs about this many bytes, and such changes get at least this share of the limit.
 const CHANGE_BYTES: f32 = 25.0;
 const CHANGES_SHARE: f32 = 0.3;
+const RECENT_S: f64 = 5.0;
 
 #[derive(Debug, Default)]
 pub(super) struct Pressure {
@@ -39,6 +40,8 @@ pub(super) struct Pressure {
     /// The part of that which is for waits.
     trim: f32,
     updated: Time,
+    /// When the level was last above zero.
+    felt: Option<Time>,
     /// New updates and packets since then, and in a second.
     counts: [f32; 2],
     rates: [f32; 2],
@@ -53,6 +56,11 @@ pub(super) struct Pressure {
 impl Pressure {
     pub fn is_none(&self) -> bool {
         self.level == 0.0
+    }
+
+    /// Whether there has been any lately. That changes seldom, so it is cheap to tell the viewer.
+    pub fn is_recent(&self) -> bool {
+        self.felt.is_some_and(|felt| self.updated.secs_since(felt) < RECENT_S)
     }
 
     pub fn note_update(&mut self, is_sample: bool) {
@@ -83,7 +91,7 @@ impl Pressure {
             let each_second = (spare - demand).max(CHANGES_SHARE * rate) / CHANGE_BYTES;
             changes = (self.changes + elapsed * each_second).min(1.0 + each_second * MEASURED_S / 2.0);
         }
-        self.changes = changes;
+        (self.changes, self.felt) = (changes, if level > 0.0 { Some(now) } else { self.felt });
         std::mem::replace(&mut self.level, level).max(level) > 0.0 || self.relieved[1..] != [0; RELIEF_TIERS]
     }
 

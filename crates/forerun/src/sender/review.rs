@@ -1,5 +1,6 @@
 //! Brings a viewer's links up to date with its acknowledgements and the tick's news, and finds which are due.
 
+use super::delivery::Fate;
 use super::encode::Published;
 use super::link::Subject;
 use super::status::News;
@@ -12,19 +13,28 @@ impl Viewer {
     /// `has_news` says whether any entity has.
     pub fn review(&mut self, world: &World, published: &Published, has_news: bool) {
         self.delivery.expire(world.now);
-        self.apply_fates(WrappingMillis::of(world.now));
+        self.apply_fates(world);
+        self.confirmations.review(world, (self.id, &self.view), self.delivery.first_lost.take());
         let waited_ms = if has_news || self.is_unsettled { self.review_links(world, published) } else { 0 };
         // An outage is no reason to coarsen anything.
-        let room =
-            if self.delivery.congestion.is_provisional() { self.budget_room(world.now) } else { self.room(world.now) };
+        let room = if self.delivery.congestion.is_provisional() { self.budget_room(world) } else { self.room(world) };
         self.view.has_moved |= self.pressure.update(world.now, waited_ms as f32 / self.due.max(1) as f32, room);
     }
 
     /// Tells each link what became of its entries. Acknowledgements come in any order, so this waits until the links
     /// are needed anyway.
-    pub fn apply_fates(&mut self, now: WrappingMillis) {
+    pub fn apply_fates(&mut self, world: &World) {
+        let now = WrappingMillis::of(world.now);
         self.delivery.take_fates(|entry, fate| {
-            self.links[usize::from(entry.slot)].iter_mut().for_each(|link| link.note_fate(entry.update, fate, now));
+            let Some(link) = &mut self.links[usize::from(entry.slot)] else { return };
+            // An entity's first entry is whole, so it has its kind's schema or follows one that has.
+            if fate == Fate::Arrived && !link.is_held() {
+                let schema = world.config.for_tier(self.first_tier).rules(world.get(link.entity).rules).schema;
+                if !self.schemas.contains(&schema) {
+                    self.schemas.push(schema);
+                }
+            }
+            link.note_fate(entry.update, fate, now);
         });
     }
 

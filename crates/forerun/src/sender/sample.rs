@@ -95,14 +95,15 @@ impl SampleClock {
         self.is_paused = world.time_scale.speed() == 0.0;
         self.beats.resize(world.config.all_rules().len(), Beat::default());
         self.counts.kinds.resize(self.beats.len(), 0);
-        for ((beat, samples), rules) in self.beats.iter_mut().zip(&mut self.counts.kinds).zip(world.config.all_rules())
-        {
+        for (index, (beat, samples)) in self.beats.iter_mut().zip(&mut self.counts.kinds).enumerate() {
+            // A kind may be sent as samples only to the viewers that lack its profile.
+            let period = world.config.rules(index).beat.max(world.config.plain().rules(index).beat);
             if std::mem::take(samples) > 0 && beat.is_now {
                 // Counting from when it was due keeps the rate true when ticks do not divide the period.
-                let due = beat.last.map(|last| last + rules.beat).filter(|&due| before < due + rules.beat);
+                let due = beat.last.map(|last| last + period).filter(|&due| before < due + period);
                 beat.last = due.or(Some(before));
             }
-            beat.is_now = beat.last.is_none_or(|last| !(last..last + rules.beat).contains(&self.now));
+            beat.is_now = beat.last.is_none_or(|last| !(last..last + period).contains(&self.now));
         }
     }
 

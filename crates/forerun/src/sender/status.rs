@@ -69,11 +69,11 @@ impl Status {
 
 /// What has happened to an entity in this tick, that its viewers must look at.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct News(u8);
+pub(crate) struct News(u16);
 
 impl News {
     /// It has begun, ended or teleported, or its owner, parent or children have changed.
-    pub const CHANGED: Self = Self(1 << 7);
+    pub const CHANGED: Self = Self(1 << 15);
 
     pub fn updated(tier: u8) -> Self {
         Self(1 << tier)

@@ -6,6 +6,7 @@ use super::head::Head;
 use crate::config::{KindRules, MAX_TIERS};
 use crate::protocol::limits::MAX_BASELINE_REACH;
 use crate::protocol::wire::baseline::Baseline;
+use crate::protocol::wire::channels::{Code, History};
 use crate::protocol::wire::digest::Digest;
 use crate::protocol::wire::packed::{MOST_BYTES, pack, unpack};
 use crate::protocol::wire::update::{Predicted, Update};
@@ -16,7 +17,7 @@ use crate::values::math::set_bits;
 
 /// The least and the most updates that a stream keeps. The number is always a power of two.
 pub(super) const KEPT: [usize; 2] = [16, 64];
-const TIER_BITS: u32 = 3;
+const TIER_BITS: u32 = 4;
 const _: () = assert!(MAX_TIERS < 1 << TIER_BITS);
 /// Room for a usual update with its rates, and for a larger one to grow by as its numbers do.
 const LEAST_BYTES: usize = 32;
@@ -116,15 +117,17 @@ pub(super) struct Stream {
     pub newest: UpdateId,
     /// How many updates before the newest are kept.
     earlier: u16,
-    /// The bytes that each of those has.
+    /// The bytes that each of those has: its channels, and then the rest of it.
     width: u16,
     info: UpdateInfo,
     /// Both are indexed by the low bits of an update's count.
     infos: Vec<KeptInfo>,
     bytes: Vec<u8>,
     pub latest: Predicted,
-    /// The first update of the newest one's epoch.
+    channels: Box<[Code]>,
+    /// The first update of the newest one's epoch, and the first with its channels.
     epoch_start: UpdateId,
+    channels_start: UpdateId,
     /// The seconds after which an inferred curve is replaced, however well it does.
     pub lifetime: f32,
     pub contest: Contest,
@@ -133,7 +136,7 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    pub fn new(tier: u8, first: Predicted) -> Self {
+    pub fn new(tier: u8, first: Predicted, channels: &[Code]) -> Self {
         let newest = UpdateId::new(tier, 0);
         Self {
             newest,
@@ -143,7 +146,9 @@ impl Stream {
             infos: Vec::new(),
             bytes: Vec::new(),
             latest: first,
+            channels: channels.into(),
             epoch_start: newest,
+            channels_start: newest,
             lifetime: 0.0,
             contest: Contest::default(),
             own_curves: Vec::new(),
@@ -164,9 +169,24 @@ impl Stream {
         if id == self.newest {
             return self.latest.update;
         }
-        let place = self.place(id);
-        let time_ms = self.infos[place].before(self.info.time_ms).time_ms;
-        unpack(&self.bytes[place * usize::from(self.width)..], time_ms, &self.latest.update.identity)
+        let time_ms = self.infos[self.place(id)].before(self.info.time_ms).time_ms;
+        unpack(&self.kept(id)[size_of_val(&*self.channels)..], time_ms, &self.latest.update.identity)
+    }
+
+    /// Those of an update that is kept.
+    pub fn channels(&self, id: UpdateId) -> &[Code] {
+        if id == self.newest { &self.channels } else { &self.kept(id).as_chunks().0[..self.channels.len()] }
+    }
+
+    pub fn channel_history(&self, usable: Acknowledged) -> History<'_> {
+        let timed = |id| (self.channels(id), self.info(id).unwrap_or_default().time_ms);
+        let before = set_bits(usable.earlier.into()).next().map(|bit| timed(usable.newest.plus(-1 - bit as i32)));
+        History { newest: timed(usable.newest), before }
+    }
+
+    /// Whether `id` has the newest update's channels.
+    pub fn has_newest_channels(&self, id: UpdateId) -> bool {
+        self.newest.since(id) <= self.newest.since(self.channels_start)
     }
 
     /// The updates that are kept, newest first.
@@ -202,25 +222,27 @@ impl Stream {
     pub fn publish(&self, head: &mut Head, audience: u32) {
         let identity = &self.latest.update.identity;
         head.advance(self.newest, self.info, self.earlier);
-        head.digest = Digest::of_update(&self.latest.update);
+        head.digest = Digest::of_update(&self.latest.update, &self.channels);
         (head.kind, head.has_owner, head.is_shared) = (identity.kind, identity.owner.is_some(), audience > 1);
     }
 
     /// Makes `predicted` the newest, and keeps `kept` updates before it.
-    pub fn push(&mut self, predicted: &Predicted, miss: Miss, kept: usize) {
+    pub fn push(&mut self, predicted: &Predicted, channels: &[Code], miss: Miss, kept: usize) {
         let (replaced, mut buffer) = (self.latest.update.without_optional_rates(), [0; MOST_BYTES]);
         if matches!(replaced.choice.curve, CurveKind::Own(_)) {
             self.own_curves.reserve_exact(2 - self.own_curves.len());
             self.own_curves.truncate(1);
             self.own_curves.insert(0, self.latest.curve);
         }
-        let packed = pack(&replaced, &mut buffer);
-        if packed.len() > self.width.into() || kept > self.infos.len() {
-            let width = if packed.len() > LEAST_BYTES { packed.len() + SPARE_BYTES } else { LEAST_BYTES };
+        let (packed, start) = (pack(&replaced, &mut buffer), size_of_val(channels));
+        if start + packed.len() > self.width.into() || kept > self.infos.len() {
+            let width = start + if packed.len() > LEAST_BYTES { packed.len() + SPARE_BYTES } else { LEAST_BYTES };
             self.grow(kept.max(self.infos.len()), width.max(self.width.into()));
         }
         let place = self.place(self.newest);
-        self.bytes[place * usize::from(self.width)..][..packed.len()].copy_from_slice(packed);
+        let bytes = &mut self.bytes[place * usize::from(self.width)..];
+        bytes[..start].copy_from_slice(self.channels.as_flattened());
+        bytes[start..][..packed.len()].copy_from_slice(packed);
         self.infos[place] = KeptInfo::of(&self.info);
         (self.newest, self.earlier) = (self.newest.plus(1), (self.earlier + 1).min(self.infos.len() as u16));
         // After weeks at rest, the low bits of a time no longer say when it was.
@@ -234,6 +256,10 @@ impl Stream {
         if predicted.update.identity.epoch != replaced.identity.epoch {
             self.epoch_start = self.newest;
         }
+        if *self.channels != *channels {
+            self.channels.copy_from_slice(channels);
+            self.channels_start = self.newest;
+        }
         self.info = UpdateInfo {
             time_ms: predicted.update.time_ms,
             correction: miss.metres,
@@ -242,6 +268,10 @@ impl Stream {
             is_large: miss.is_large,
         };
         self.latest = *predicted;
+    }
+
+    fn kept(&self, id: UpdateId) -> &[u8] {
+        &self.bytes[self.place(id) * usize::from(self.width)..]
     }
 
     fn place(&self, id: UpdateId) -> usize {
@@ -268,10 +298,10 @@ fn keeps_its_updates_as_its_count_wraps_and_its_buffers_grow() {
         update.codes.position = [1 << number; 3];
         Predicted { update, curve: Curve::still(&Default::default()) }
     };
-    let mut stream = Stream::new(5, predicted(0));
+    let mut stream = Stream::new(5, predicted(0), &[]);
     stream.newest = stream.newest.plus(-20);
     for number in 1..50 {
-        stream.push(&predicted(number), Miss::default(), if number < 30 { 16 } else { 32 });
+        stream.push(&predicted(number), &[], Miss::default(), if number < 30 { 16 } else { 32 });
         let oldest = if number < 30 { number - 16 } else { (number - 32).max(13) }.max(0);
         assert!(stream.updates().eq((oldest..=number).rev().map(|number| predicted(number).update)));
         assert!(stream.newest.tier() == 5 && stream.info(stream.newest.plus((oldest - number - 1) as i32)).is_none());
@@ -284,7 +314,7 @@ fn forgets_updates_that_are_too_old_to_date() {
         update: Update { time_ms, ..Update::default() },
         curve: Curve::still(&Default::default()),
     };
-    let (mut stream, day_ms) = (Stream::new(0, predicted(-5)), 86_400_000);
-    [30, 60, 61].into_iter().for_each(|day| stream.push(&predicted(day * day_ms), Miss::default(), 16));
+    let (mut stream, day_ms) = (Stream::new(0, predicted(-5), &[]), 86_400_000);
+    [30, 60, 61].into_iter().for_each(|day| stream.push(&predicted(day * day_ms), &[], Miss::default(), 16));
     assert!(stream.updates().map(|update| update.time_ms).eq([61, 60, 30].map(|day| day * day_ms)));
 }

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use super::channels::Need;
 use super::entity::Entity;
 use super::sample::{self, SampleClock};
 use super::status::Status;
@@ -126,6 +127,12 @@ impl<'a> Tier<'a> {
         (settings.policy.is_due(&drift), error)
     }
 
+    pub fn channel_need(&self, entity: &Entity) -> Need {
+        entity.channels.as_ref().zip(entity.stream(self.index)).map_or(Need::None, |(channels, stream)| {
+            channels.need(&self.rules.codec.channels, stream.channels(stream.newest), self.factor)
+        })
+    }
+
     /// Whether a teleport should wait a tick. One state with no velocity looks like rest, from which it would lurch.
     pub fn awaits_rates(&self, entity: &Entity, status: &Status, now: Time) -> bool {
         let is_under_way = |stream: &Stream| stream.latest.curve.origin().velocity != Vec3::ZERO;
@@ -163,6 +170,10 @@ impl<'a> Tier<'a> {
             // A turn that has only just begun is the likeliest to be a flick.
             let sudden = entity.tracker().sudden_spin() * (1.0 - rules.hidden_latency);
             motion.placement.angular_velocity -= sudden * (1.0 - kept_of_flick(3.0 * sudden));
+        }
+        if let Some(channels) = entity.channels.as_ref().filter(|_| choice.curve == CurveKind::Rest) {
+            // Its last state may be from long before that change.
+            motion.time = motion.time.max(channels.changed);
         }
         let time_ms = entity.claim_time(motion.time.nearest_millis());
         let nudge = Time::from_millis(time_ms).secs_since(motion.time) as f32;

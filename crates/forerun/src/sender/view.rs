@@ -2,7 +2,9 @@
 
 use glam::DVec3;
 
-use crate::values::EntityId;
+use super::world::{Index, World};
+use crate::protocol::wire::schema::Mismatch;
+use crate::values::{EntityId, Kind};
 
 /// Which entities a viewer sees.
 ///
@@ -37,6 +39,9 @@ pub(super) struct View {
     pub place: u64,
     /// In order of id, with the life that each had, since a despawn ends the choice.
     pub choices: Vec<(EntityId, u64, Choice)>,
+    /// What its receiver has said that it cannot read.
+    pub refused: Vec<Mismatch>,
+    /// Whether anything is concealed or refused.
     pub has_concealed: bool,
     /// Whether its interest must be worked out at once, and whether its focus or pressure has changed since it was.
     pub needs_refresh: bool,
@@ -49,6 +54,19 @@ pub(super) struct View {
 }
 
 impl View {
+    pub fn refuses(&self, kind: Kind) -> bool {
+        self.refused.iter().any(|mismatch| mismatch.kind.is_none_or(|refused| refused == kind))
+    }
+
+    /// Whether an entity or one that it rides on is concealed or refused.
+    pub fn keeps_back(&self, world: &World, index: Index) -> bool {
+        world.lineage(index).map(|index| &world.get(index).identity).any(|identity| {
+            let found = self.choices.binary_search_by_key(&identity.entity, |&(id, ..)| id).ok();
+            let choice = found.map(|place| self.choices[place]).filter(|choice| choice.1 == identity.life);
+            choice.is_some_and(|choice| choice.2.is_concealed) || self.refuses(identity.kind)
+        })
+    }
+
     /// Changes the choice for one life of an entity.
     pub fn choose(&mut self, entity: EntityId, life: u64, change: &dyn Fn(&mut Choice, Interest)) {
         let found = self.choices.binary_search_by_key(&entity, |&(id, ..)| id);
@@ -72,6 +90,7 @@ impl Default for View {
             focus: None,
             place: 0,
             choices: Vec::new(),
+            refused: Vec::new(),
             has_concealed: false,
             needs_refresh: false,
             has_moved: false,

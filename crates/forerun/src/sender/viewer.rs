@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::budget::{Budget, Room};
-use super::delivery::{Delivery, Mismatch};
+use super::control::Confirmations;
+use super::delivery::{Delivery, Discord};
 use super::link::{Link, Visibility};
 use super::pack::PackProgress;
 use super::pressure::Pressure;
@@ -12,7 +13,7 @@ use super::world::{Index, LinkChange, LinkChanges, World, push_frugally};
 use super::wrapping_millis::WrappingMillis;
 use crate::protocol::limits::{SESSIONS_KEPT, SLOT_REUSE_MARGIN};
 use crate::values::stats::{Counters, seconds};
-use crate::values::{ConnectionStats, Delay, EntityStats, Time, ViewerId};
+use crate::values::{ConnectionStats, Delay, EntityStats, ViewerId};
 
 /// On a one-way link, an end is sent this many times.
 const ONE_WAY_ENDS: u8 = 4;
@@ -27,6 +28,11 @@ pub(super) struct Viewer {
     /// The sessions before, whose acknowledgements may still come, and whether this one repairs the last.
     pub retired: [Option<u32>; SESSIONS_KEPT],
     pub is_repairing: bool,
+    /// Where its tiers start, which says whether it has the profile.
+    pub first_tier: u8,
+    /// The schemas that it is known to hold.
+    pub schemas: Vec<u16>,
+    pub confirmations: Confirmations,
     pub view: View,
     pub links: Vec<Option<Link>>,
     /// No slot before this is free.
@@ -53,6 +59,9 @@ impl Viewer {
             session: None,
             retired: [None; SESSIONS_KEPT],
             is_repairing: false,
+            first_tier: 0,
+            schemas: Vec::new(),
+            confirmations: Confirmations::default(),
             view: View::default(),
             links: Vec::new(),
             first_free: 0,
@@ -74,13 +83,22 @@ impl Viewer {
         self.end_session(false);
         (0..self.links.len()).for_each(|slot| self.close(slot as u16, changes));
         self.links.clear();
+        self.view.refused.clear();
         self.view.is_cut_short = true;
     }
 
     /// Sends all that it sees again, in a new session and in the same slots, so that the game there sees no break.
-    pub fn repair(&mut self, cause: Mismatch, changes: &mut LinkChanges) {
-        self.end_session(true);
-        self.stats.divergences = self.stats.divergences.saturating_add((cause == Mismatch::Diverged).into());
+    pub fn repair(&mut self, cause: Discord, changes: &mut LinkChanges) {
+        self.stats.divergences = self.stats.divergences.saturating_add((cause == Discord::Diverged).into());
+        if cause == Discord::NewReceiver {
+            self.view.needs_refresh |= !std::mem::take(&mut self.view.refused).is_empty();
+        }
+        self.start_again(true, changes);
+    }
+
+    /// Ends the session, and keeps only the links that are shown.
+    pub fn start_again(&mut self, is_repair: bool, changes: &mut LinkChanges) {
+        self.end_session(is_repair);
         for slot in 0..self.links.len() {
             match &mut self.links[slot] {
                 Some(link) if link.shown_tier().is_some() => link.start_again(),
@@ -97,6 +115,8 @@ impl Viewer {
         }
         self.is_repairing = is_repaired;
         (self.delivery, self.progress, self.due) = Default::default();
+        self.delivery.first_lost = Some(0);
+        self.schemas.clear();
         self.unseen.clear();
     }
 
@@ -178,7 +198,12 @@ impl Viewer {
         }
     }
 
-    fn close(&mut self, slot: u16, changes: &mut LinkChanges) {
+    /// Whether the link in `slot` was still shown after this tick.
+    pub fn was_shown_after(&self, slot: u16, tick: WrappingMillis) -> bool {
+        self.unseen.iter().rfind(|unseen| unseen.0 == slot).is_some_and(|unseen| unseen.1.millis_since(tick) > 0)
+    }
+
+    pub fn close(&mut self, slot: u16, changes: &mut LinkChanges) {
         let Some(link) = self.links[usize::from(slot)].take() else { return };
         leave_audience(&link, changes);
         changes.push((link.entity, LinkChange::Closed));
@@ -187,12 +212,13 @@ impl Viewer {
     }
 
     /// What its budget and its path leave for the next packet, if either sets a limit.
-    pub fn room(&mut self, now: Time) -> Option<Room> {
-        self.budget_room(now).into_iter().chain(self.delivery.congestion.room(now)).reduce(Room::and)
+    pub fn room(&mut self, world: &World) -> Option<Room> {
+        let path = self.delivery.congestion.room(world.now, world.config.limits().least_packet_size);
+        self.budget_room(world).into_iter().chain(path).reduce(Room::and)
     }
 
-    pub fn budget_room(&mut self, now: Time) -> Option<Room> {
-        self.budget.as_mut().map(|budget| budget.room(now))
+    pub fn budget_room(&mut self, world: &World) -> Option<Room> {
+        self.budget.as_mut().map(|budget| budget.room(world.now, world.config.limits().least_packet_size))
     }
 
     pub fn note_starved(&mut self, slot: u16, waited_ms: u16) {
@@ -206,6 +232,7 @@ impl Viewer {
             round_trip: seconds(self.delivery.round_trip.get()),
             jitter: seconds(self.delivery.round_trip_spread.get()),
             loss: self.delivery.loss.get() as f32,
+            lacks_profile: self.first_tier > 0,
             entities: self.counters.stats(),
             ..self.stats
         }

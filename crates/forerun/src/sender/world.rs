@@ -7,6 +7,7 @@ use super::entity::Entity;
 use super::status::{News, Status};
 use super::stream::KEPT;
 use super::trail::{TrailSize, USUAL_SPACING_MS};
+use super::wrapping_millis::WrappingMillis;
 use crate::config::Config;
 use crate::protocol::limits::MAX_ANCESTORS;
 use crate::values::hash::Map;
@@ -214,7 +215,7 @@ impl World {
 
     fn teleport(&mut self, index: Index, is_deliberate: bool) {
         let entity = self.get_mut(index);
-        if is_deliberate && entity.identity.owner.is_some() {
+        if is_deliberate && entity.identity.owner.is_some() && !entity.identity.is_controlled {
             entity.identity.epoch = entity.identity.epoch.saturating_add(1);
         }
         entity.reset();
@@ -232,17 +233,20 @@ impl World {
             self.attach(index, None);
         }
         self.note_change(index);
-        self.get_mut(index).ended_ms = Some(end.nearest_millis());
+        let (last_tick, entity) = (WrappingMillis::of(self.now), self.get_mut(index));
+        entity.ended_ms = Some(end.nearest_millis());
+        entity.channels.iter_mut().for_each(|channels| channels.last_tick = last_tick);
         self.statuses[index as usize].is_alive = false;
         self.ended.push(index);
         Ok(())
     }
 
     /// Returns the epoch.
-    pub fn set_owner(&mut self, id: EntityId, owner: Option<ViewerId>) -> Result<u32, SendError> {
+    pub fn set_owner(&mut self, id: EntityId, owner: Option<ViewerId>, is_controlled: bool) -> Result<u32, SendError> {
         let index = self.index(id)?;
         let identity = &mut self.get_mut(index).identity;
-        if std::mem::replace(&mut identity.owner, owner) != owner {
+        if (identity.owner, identity.is_controlled) != (owner, is_controlled) {
+            (identity.owner, identity.is_controlled) = (owner, is_controlled);
             identity.epoch = identity.epoch.saturating_add(1);
             self.note_change(index);
         }

@@ -1,6 +1,9 @@
 //! Numbers besides the pose.
 
-/// An extra number that travels with an entity's pose.
+use std::ops::RangeInclusive;
+
+/// An extra number that travels with an entity's pose, and that lag compensation rewinds. For the rest of an entity,
+/// declare [channels](crate::Channel).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Extra {
@@ -11,6 +14,8 @@ pub enum Extra {
 }
 
 impl Extra {
+    pub(crate) const TOLERANCES: RangeInclusive<f32> = 0.0001..=1e5;
+
     pub(crate) fn step(self) -> f32 {
         match self {
             Self::Smooth(tolerance) => tolerance / 2.0,

@@ -21,6 +21,9 @@ pub struct ConnectionStats {
     /// How often the two ends were found to hold different histories, which was then mended. A damaged packet that
     /// passed its checksum counts once. A count that keeps rising means that a predictor is not deterministic.
     pub divergences: u32,
+    /// The receiver does not have the sender's profile, so it is being served without one. See
+    /// [`Receiver::set_profile`](crate::Receiver::set_profile).
+    pub lacks_profile: bool,
     /// The sum over every entity that it has carried.
     pub entities: EntityStats,
 }

@@ -235,7 +235,7 @@ pub fn deliver_mended(
 ) -> Result<(), PacketError> {
     let mut outcome = Err(PacketError::Damaged);
     let mut decode = |bytes: &[u8]| {
-        let (packet, mut intake) = (sealed(implied, bytes), Intake::new(&screen.config));
+        let (packet, mut intake) = (sealed(implied, bytes), Intake::default());
         outcome = outcome.or_else(|_| intake.receive(&mut screen.receiver, now + screen.ahead, &packet));
         // The header's answers, and then each entry's from its form on.
         let mut answers = vec![Vec::new()];

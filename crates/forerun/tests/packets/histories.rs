@@ -83,7 +83,7 @@ fn play(setup: &Setup, seed: u64, [down, up]: [Faults; 2]) -> f64 {
         }
         let (now, screen) = (session.now, &mut session.screen);
         for (header, packet) in down.arrivals(tick) {
-            let (mut intake, sequence) = (Intake::new(&setup.config), header.sequence);
+            let (mut intake, sequence) = (Intake::default(), header.sequence);
             let outcome = intake.receive(&mut screen.receiver, now + screen.ahead, &packet);
             let is_same_session = header.session == newest.session;
             if (header.stamp_ms, sequence) > (newest.stamp_ms, newest.sequence) {

@@ -26,11 +26,23 @@ pub(crate) struct PlaybackClock {
     time: Option<Time>,
     /// The time at which playback is frozen because packets have stopped.
     frozen: Option<Time>,
+    /// The error that the last frame left, and by how much this frame found it to have changed.
+    error_us: f64,
+    pub slip_us: f64,
 }
 
 impl PlaybackClock {
     pub fn new(setting: Delay) -> Self {
-        Self { setting, target_delay_us: 0, delay_us: 0, running_us: 0, time: None, frozen: None }
+        Self {
+            setting,
+            target_delay_us: 0,
+            delay_us: 0,
+            running_us: 0,
+            time: None,
+            frozen: None,
+            error_us: 0.0,
+            slip_us: 0.0,
+        }
     }
 
     pub fn time(&self) -> Option<Time> {
@@ -83,7 +95,8 @@ impl PlaybackClock {
         self.running_us = self.running_us.saturating_add(elapsed_us);
         let rate = catch_up(error.abs(), CATCH_UP_US[usize::from(self.running_us > SETTLED_AFTER_US)], speed);
         let left = if jumps { 0.0 } else { (error.abs() - rate * elapsed_us as f64).max(0.0) };
-        self.time = Some(time_scales.game_time(target).plus_micros(left.copysign(error) as i64));
+        (self.slip_us, self.error_us) = ((error - self.error_us).abs(), left.copysign(error));
+        self.time = Some(time_scales.game_time(target).plus_micros(self.error_us as i64));
         jumps
     }
 }

@@ -3,6 +3,7 @@
 use super::codec::Codec;
 use super::coder::{Coder, Decoder, Encoder};
 use super::digest::Check;
+use super::request::Request;
 use super::{PacketError, checksum};
 use crate::protocol::limits::{MAX_BASE_DISTANCE, SHORT_ACK_BITS};
 
@@ -17,6 +18,13 @@ const RARE: u16 = 512;
 const TIME_LIMIT: i64 = 1 << 48;
 /// The unit of an acknowledgement's times. A car covers 5 mm in one.
 pub(crate) const TIME_UNIT_US: i64 = 250;
+
+/// A packet from a receiver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reply {
+    Ack(Ack),
+    Request(Request),
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Ack {
@@ -45,13 +53,13 @@ pub(crate) struct Timing {
     pub hold: i64,
 }
 
-impl Ack {
+impl Reply {
     pub fn write(mut self, bytes: &mut Vec<u8>, codec: &Codec, session: u32) {
         bytes.clear();
-        let has_checksum = codec.has_checksum || self.joined.is_some();
-        self.newest ^= mask(has_checksum, session);
+        let has_checksum = codec.terms.has_checksum || self.is_long();
+        self.mask(has_checksum, session);
         let mut encoder = Encoder::new(bytes);
-        self.code(&mut encoder);
+        _ = self.code(&mut encoder);
         encoder.finish();
         if has_checksum {
             checksum::seal(&session.to_be_bytes(), bytes);
@@ -62,14 +70,40 @@ impl Ack {
         if packet.len() > LONGEST {
             return Err(PacketError::Oversized { size: packet.len(), limit: LONGEST });
         }
-        let has_checksum = codec.has_checksum || Decoder::new(packet).flag(false);
+        let has_checksum = codec.terms.has_checksum || Decoder::new(packet).flag(false);
         let body = if has_checksum { checksum::open(&session.to_be_bytes(), packet)? } else { packet };
-        let (mut decoder, mut ack) = (Decoder::new(body), Self::default());
-        ack.code(&mut decoder);
-        ack.newest ^= mask(has_checksum, session);
-        if decoder.is_finished() { Ok(ack) } else { Err(PacketError::Damaged) }
+        let mut decoder = Decoder::new(body);
+        let mut reply = Self::Ack(Ack::default()).code(&mut decoder)?;
+        reply.mask(has_checksum, session);
+        if decoder.is_finished() { Ok(reply) } else { Err(PacketError::Damaged) }
     }
 
+    fn is_long(&self) -> bool {
+        !matches!(self, Self::Ack(Ack { joined: None, .. }))
+    }
+
+    /// Every session counts from 0, so with no checksum an earlier one's acknowledgements would name this one's packets.
+    fn mask(&mut self, has_checksum: bool, session: u32) {
+        if let (Self::Ack(ack), false) = (self, has_checksum) {
+            ack.newest ^= u64::from(session) % (1 << SHORT_ACK_BITS);
+        }
+    }
+
+    fn code(self, coder: &mut dyn Coder) -> Result<Self, PacketError> {
+        let (mut ack, request) = match self {
+            Self::Ack(ack) => (ack, None),
+            Self::Request(request) => (Ack::default(), Some(request)),
+        };
+        let is_long = coder.flag(self.is_long());
+        if is_long && coder.bit(RARE, request.is_some()) {
+            return Request::code(coder, request).map(Self::Request);
+        }
+        ack.code(coder, is_long);
+        Ok(Self::Ack(ack))
+    }
+}
+
+impl Ack {
     /// Whether its newest packet can be the one with this sequence number.
     pub fn names(&self, sequence: u64) -> bool {
         (self.newest ^ sequence).trailing_zeros() >= self.sequence_bits()
@@ -84,9 +118,8 @@ impl Ack {
         if self.joined.is_some() { LONG_ACK_BITS } else { SHORT_ACK_BITS }
     }
 
-    fn code(&mut self, coder: &mut impl Coder) {
-        let joined = self.joined.unwrap_or(0).into();
-        self.joined = coder.flag(self.joined.is_some()).then(|| coder.bits(16, joined) as u16);
+    fn code(&mut self, coder: &mut dyn Coder, is_long: bool) {
+        self.joined = is_long.then(|| coder.bits(16, self.joined.unwrap_or(0).into()) as u16);
         self.is_stuck = self.joined.is_some() && coder.bit(RARE, self.is_stuck);
         self.newest = coder.bits(self.sequence_bits(), self.newest);
 
@@ -108,9 +141,4 @@ impl Ack {
             Check { is_wide, value: coder.bits(Check::bits(is_wide), value.into()) as u16 }
         });
     }
-}
-
-/// Every session counts from 0, so with no checksum an earlier one's acknowledgements would name this one's packets.
-fn mask(has_checksum: bool, session: u32) -> u64 {
-    if has_checksum { 0 } else { u64::from(session) % (1 << SHORT_ACK_BITS) }
 }

@@ -1,6 +1,8 @@
 //! A binary arithmetic coder.
 
 use super::baseline::Baseline;
+use super::channels::Code;
+use super::codec::KindCodec;
 use super::entropy::Context;
 use super::update::Update;
 use crate::values::Kind;
@@ -166,7 +168,7 @@ pub(crate) trait Observer {
     fn observe(&mut self, kind: Option<Kind>, context: &Context, value: i64);
 
     /// Sees each update too, and what it was coded against.
-    fn observe_update(&mut self, _update: &Update, _baseline: Option<&Baseline>) {}
+    fn observe_update(&mut self, _: &KindCodec, _: &Update, _: &[Code], _: Option<&Baseline>) {}
 }
 
 impl Observer for () {

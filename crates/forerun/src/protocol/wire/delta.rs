@@ -3,7 +3,8 @@
 //! Nearly all the work of coding a difference is in finding each decision's probability, and those depend only on the
 //! update and its baseline.
 
-use super::codec::Codec;
+use super::channels::{Code, ZEROS};
+use super::codec::KindCodec;
 use super::coder::{Coder, Decision, Encoder};
 use super::update::{PacketContext, Reference, Update, code_age};
 use crate::seams::predict::Workspace;
@@ -32,13 +33,12 @@ impl Deltas {
 
     pub fn record(
         &mut self,
-        codec: &Codec,
-        mut update: Update,
+        kind_codec: &KindCodec,
+        (mut update, channels): (Update, &[Code]),
         reference: Reference<'_>,
         workspace: &mut Workspace,
     ) -> Delta {
         let (start, before) = (self.0.len(), &reference.baseline.newest.identity);
-        let kind_codec = codec.for_kind(before.kind);
         // Growing now, for the largest that is likely, spares a later tick from doing so. Doubling would waste too much.
         if self.0.capacity() - start < LARGE_DELTA {
             self.0.reserve_exact(2 * LARGE_DELTA + start / 8);
@@ -46,22 +46,24 @@ impl Deltas {
         // Errors are for readers: the sender's own values are in range.
         _ = update.code_identity(self, kind_codec, before);
         let before_age = (self.0.len() - start) as u16;
-        _ = update.code_motion(self, kind_codec, reference, workspace);
+        let mut codes = ZEROS;
+        codes[..channels.len()].copy_from_slice(channels);
+        _ = update.code_motion(self, kind_codec, &mut codes, reference, workspace);
         Delta { start: start as u32, before_age, count: (self.0.len() - start) as u16 }
     }
 
-    /// Writes what [`Update::code`] would, for an update of this kind and time.
+    /// Writes what [`Update::code_difference`] would, for an update of this kind and time.
     pub fn write(
         &self,
         delta: Delta,
         coder: &mut Encoder<'_>,
-        codec: &Codec,
+        kind_codec: &KindCodec,
         packet: &mut PacketContext,
         (kind, time_ms): (Kind, i64),
     ) {
         let (before, after) = self.0[delta.start as usize..][..delta.count.into()].split_at(delta.before_age.into());
         coder.write_all(before);
-        code_age(coder, codec.for_kind(kind), kind, packet, time_ms);
+        code_age(coder, kind_codec, kind, packet, time_ms);
         coder.write_all(after);
     }
 }

@@ -3,6 +3,7 @@
 //! Each end sums the digests of the packets that both count as shared. A packet that was decoded wrongly spoils the sum
 //! for good, so a few bits of it in each timed acknowledgement soon show that.
 
+use super::channels::Code;
 use super::entry::{Entry, Presence};
 use super::header::Header;
 use super::packed::{MOST_BYTES, pack};
@@ -20,7 +21,7 @@ impl Digest {
             header.viewer.0 as i64,
             header.sequence as i64,
             header.stamp_ms,
-            header.idle.into(),
+            i64::from(header.idle) | i64::from(header.coarsened) << 1,
             header.offset_us.unwrap_or(i64::MIN),
             scale.since.as_micros(),
             scale.origin.as_micros(),
@@ -29,7 +30,7 @@ impl Digest {
     }
 
     /// A sample's rates are left out, since only some viewers are sent them.
-    pub fn of_update(update: &Update) -> u16 {
+    pub fn of_update(update: &Update, channels: &[Code]) -> u16 {
         let (identity, mut buffer) = (&update.identity, [0; MOST_BYTES]);
         let packed = fnv(FNV_START, pack(&update.without_optional_rates(), &mut buffer));
         Self::of([
@@ -37,7 +38,7 @@ impl Digest {
             identity.entity.0 as i64,
             identity.life as i64,
             identity.kind.0.into(),
-            packed as i64,
+            fnv(packed, channels.as_flattened()) as i64,
         ])
         .get()
     }
@@ -50,7 +51,15 @@ impl Digest {
             Presence::Hidden => 1,
             Presence::Ended(time_ms) => time_ms << 2 | 2,
         };
-        *self = self.with(presence << 32 | (entry.slot as i64) << 16 | i64::from(update));
+        self.add(presence << 32 | (entry.slot as i64) << 16 | i64::from(update));
+    }
+
+    pub fn add(&mut self, value: i64) {
+        *self = self.with(value);
+    }
+
+    pub fn add_pulse(&mut self, (index, code): (u8, Code)) {
+        self.add(i64::from(u32::from_le_bytes(code)) << 8 | i64::from(index));
     }
 
     pub fn get(self) -> u16 {

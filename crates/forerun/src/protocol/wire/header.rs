@@ -5,6 +5,7 @@ use super::coder::{Coder, Decoder, Encoder, Observer};
 use super::entropy::{Context, size_class};
 use super::{PacketError, checksum};
 use crate::protocol::limits::MAX_BASE_DISTANCE;
+use crate::values::hash::fold;
 use crate::values::time_scale::TimeScale;
 use crate::values::{Time, ViewerId};
 
@@ -18,6 +19,8 @@ const SEQUENCE_LIMIT: u64 = 1 << 62;
 
 /// With no checksum, a compact packet carries this many bits of its session, so that an earlier one's are refused.
 const SESSION_TAG_BITS: u32 = 4;
+/// The chance that a packet is coarsened and its base is not, or the reverse.
+const COARSENING: u16 = 512;
 
 /// The tables for headers and entries. Profiles of format 1 have a 1 and a 3, for numbers that are no longer sent.
 pub(super) mod field {
@@ -29,6 +32,8 @@ pub(super) mod field {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Header {
+    /// Like the session and the viewer, they are sent only in a standalone packet.
+    pub terms: Terms,
     /// Names this connection, so that a packet from an earlier one is not taken for it.
     pub session: u32,
     pub viewer: ViewerId,
@@ -45,6 +50,8 @@ pub(crate) struct Header {
     pub complete: bool,
     /// Everything in view is at rest, and the next packet may not come for a long time. Only in a compact packet.
     pub idle: bool,
+    /// The viewer is short of bytes, so some of its entities are sent more coarsely. Only in a compact packet.
+    pub coarsened: bool,
     pub time_scale: TimeScale,
     /// The sender's clock less the receiver's link clock, once it is known.
     pub offset_us: Option<i64>,
@@ -60,16 +67,43 @@ fn implied(session: u32, sequence: u64) -> [u8; 12] {
     bytes
 }
 
-/// Makes a fingerprint of a hash. Its low byte checks the others, so that a damaged one is not taken for another's.
-pub(crate) fn with_parity(hash: u32) -> u32 {
-    let [a, b, c, _] = hash.to_be_bytes();
-    u32::from_be_bytes([a, b, c, a ^ b ^ c ^ 0x5a])
+/// How a whole session is coded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Terms {
+    /// A hash of the sender's profile, or 0 if it has none.
+    pub profile: u32,
+    /// The session does without that profile.
+    pub is_plain: bool,
+    /// If not, only standalone packets and their acknowledgements have one.
+    pub has_checksum: bool,
+}
+
+impl Terms {
+    const PROFILE_BITS: u32 = 22;
+
+    /// From the fingerprint of a profile.
+    pub fn new(profile: Option<u64>, has_checksum: bool) -> Self {
+        let profile = profile.map_or(0, |fingerprint| (fold(fingerprint) % (1 << Self::PROFILE_BITS)).max(1));
+        Self { profile, is_plain: false, has_checksum }
+    }
+
+    /// The low byte checks the others, so that damaged terms are not taken for another sender's.
+    pub fn to_bits(self) -> u32 {
+        let bits = self.profile << 2 | u32::from(self.is_plain) << 1 | u32::from(self.has_checksum);
+        let [_, a, b, c] = bits.to_be_bytes();
+        bits << 8 | u32::from(a ^ b ^ c ^ 0x5a)
+    }
+
+    fn from_bits(bits: u32) -> Result<Self, PacketError> {
+        let terms = Self { profile: bits >> 10, is_plain: bits >> 9 & 1 == 1, has_checksum: bits >> 8 & 1 == 1 };
+        if terms.to_bits() == bits { Ok(terms) } else { Err(PacketError::Damaged) }
+    }
 }
 
 impl Header {
     /// Bytes that [`Self::seal`] adds.
     pub fn trailer(&self, codec: &Codec) -> usize {
-        if codec.has_checksum || self.base.is_none() { checksum::LENGTH } else { 0 }
+        if codec.terms.has_checksum || self.base.is_none() { checksum::LENGTH } else { 0 }
     }
 
     /// Makes `base` its base, once its stamp is known.
@@ -91,7 +125,7 @@ impl Header {
                 header.code_compact(&mut encoder, codec, base);
             }
             None => {
-                encoder.bits(32, codec.fingerprint.into());
+                encoder.bits(32, self.terms.to_bits().into());
                 header.code_standalone(&mut encoder);
             }
         }
@@ -121,7 +155,8 @@ impl Header {
         if first & STANDALONE == 0 {
             let newest = newest.ok_or(PacketError::MissingBaseline)?;
             header.sequence = Self::sequence_near(first, newest.sequence);
-            let body = if codec.has_checksum { body(&implied(newest.session, header.sequence))? } else { unchecked };
+            let body =
+                if codec.terms.has_checksum { body(&implied(newest.session, header.sequence))? } else { unchecked };
             decoder = Decoder::observed(body, observer);
             if !code_session_tag(&mut decoder, codec, newest.session) {
                 return Err(PacketError::MissingBaseline);
@@ -134,11 +169,7 @@ impl Header {
             if first != STANDALONE | VERSION {
                 return Err(PacketError::UnknownVersion(first & !STANDALONE));
             }
-            let fingerprint = decoder.bits(32, 0) as u32;
-            if fingerprint != codec.fingerprint {
-                let is_whole = with_parity(fingerprint) == fingerprint;
-                return Err(if is_whole { PacketError::ConfigMismatch } else { PacketError::Damaged });
-            }
+            header.terms = Terms::from_bits(decoder.bits(32, 0) as u32)?;
             header.code_standalone(&mut decoder);
         }
         let in_range = |micros: i64| micros.unsigned_abs() <= Time::MAX.as_micros().unsigned_abs();
@@ -157,10 +188,15 @@ impl Header {
 
     /// Whether a compact packet is this one of this session, as far as its checksum or its tag shows.
     pub fn is_from(packet: &[u8], codec: &Codec, session: u32, sequence: u64) -> bool {
-        match codec.has_checksum {
+        match codec.terms.has_checksum {
             true => checksum::open(&implied(session, sequence), packet).is_ok(),
             false => code_session_tag(&mut Decoder::new(&packet[1..]), codec, session),
         }
+    }
+
+    /// A sender that restarts on a fixed-step clock can pick the same session, with other terms.
+    pub fn is_of_session(&self, other: &Self) -> bool {
+        (self.session, self.terms) == (other.session, other.terms)
     }
 
     /// When it was sent, on the game clock.
@@ -180,7 +216,7 @@ impl Header {
     }
 
     fn code_compact(&mut self, coder: &mut impl Coder, codec: &Codec, base: &Self) {
-        (self.session, self.viewer) = (base.session, base.viewer);
+        (self.terms, self.session, self.viewer) = (base.terms, base.session, base.viewer);
         let entropy = &codec.header_entropy;
         let distance = (self.sequence - base.sequence) as i64;
         let expected = base.stamp_ms + distance * i64::from(base.period_ms);
@@ -190,6 +226,7 @@ impl Header {
         self.follow(base);
         let flags = entropy.code(coder, None, &Context::count(field::FLAGS, [0]), self.flags(base) as i64);
         self.code_flagged(coder, flags as u64, base);
+        self.coarsened = base.coarsened ^ coder.bit(COARSENING, self.coarsened != base.coarsened);
     }
 
     fn flags(&self, base: &Self) -> u64 {
@@ -218,7 +255,7 @@ impl Header {
 /// Returns whether the packet belongs to `session`, as far as its tag shows.
 fn code_session_tag(coder: &mut impl Coder, codec: &Codec, session: u32) -> bool {
     let tag = u64::from(session) % (1 << SESSION_TAG_BITS);
-    codec.has_checksum || coder.bits(SESSION_TAG_BITS, tag) == tag
+    codec.terms.has_checksum || coder.bits(SESSION_TAG_BITS, tag) == tag
 }
 
 /// Codes how many packets back the base is, from 1 up.

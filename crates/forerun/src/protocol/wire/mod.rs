@@ -4,9 +4,11 @@
 
 pub(crate) mod ack;
 pub(crate) mod baseline;
+pub(crate) mod channels;
 pub(crate) mod checksum;
 pub(crate) mod codec;
 pub(crate) mod coder;
+pub(crate) mod confirmation;
 pub(crate) mod delta;
 pub(crate) mod digest;
 pub(crate) mod entropy;
@@ -16,7 +18,9 @@ pub(crate) mod mixture;
 pub(crate) mod packed;
 pub(crate) mod pose;
 pub(crate) mod quantiser;
+pub(crate) mod request;
 mod residuals;
+pub(crate) mod schema;
 pub(crate) mod tuning;
 pub(crate) mod update;
 
@@ -43,8 +47,9 @@ pub enum PacketError {
     /// The sender uses another version of the wire format.
     #[error("the packet has wire format {0}, which this forerun does not read")]
     UnknownVersion(u8),
-    /// The two ends cannot understand each other.
-    #[error("the two ends have different profiles, predictors, extra numbers or checksum settings")]
+    /// The two ends disagree on a setting. [`Receiver::mismatch`](crate::Receiver::mismatch) and
+    /// [`Sender::mismatch`](crate::Sender::mismatch) say which, and of what kind. Other kinds go on being sent.
+    #[error("the two ends disagree on a predictor, on extra numbers or on the checksum")]
     ConfigMismatch,
     /// It builds on a packet that this receiver does not have. The sender recovers by itself.
     #[error("the packet builds on one that this receiver does not hold")]

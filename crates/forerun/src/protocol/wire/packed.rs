@@ -91,12 +91,13 @@ fn exchange(Update { identity, codes, .. }: &mut Update, mut swap: impl FnMut(i6
     list(&mut codes.inputs);
     list(&mut codes.extras);
     identity.epoch = swap(identity.epoch.into()) as u32;
-    let mut optional = |value: Option<u64>| {
-        let (is_some, value) = (swap(value.is_some().into()) != 0, swap(value.unwrap_or(0) as i64));
-        is_some.then_some(value as u64)
+    let mut optional = |value: Option<u64>, mark: bool| {
+        let (sort, value) = (swap(i64::from(value.is_some()) << u8::from(mark)), swap(value.unwrap_or(0) as i64));
+        ((sort != 0).then_some(value as u64), sort == 2)
     };
-    identity.owner = optional(identity.owner.map(|owner| owner.0)).map(ViewerId);
-    identity.parent = optional(identity.parent);
+    let (owner, is_controlled) = optional(identity.owner.map(|owner| owner.0), identity.is_controlled);
+    (identity.owner, identity.is_controlled) = (owner.map(ViewerId), is_controlled);
+    identity.parent = optional(identity.parent, false).0;
     // What the low bits in the head leave of a number.
     let mut high = |value: i64, low: i64| low.wrapping_add(swap(value.wrapping_sub(low)));
     identity.teleport_count = high(identity.teleport_count.into(), (identity.teleport_count as u8).into()) as u32;
@@ -118,6 +119,7 @@ fn any_update_comes_back() {
             teleport_count: number() as u32,
             epoch: number() as u32,
             owner: (round % 3 == 0).then(|| ViewerId(number() as u64)),
+            is_controlled: round % 6 == 0,
             parent: (round % 5 == 0).then(|| number() as u64),
             freedom: Freedom::ALL[round % 4],
             levels: [(); 2].map(|()| (number() as i8).into()),

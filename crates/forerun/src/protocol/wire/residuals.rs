@@ -30,6 +30,12 @@ pub(super) mod field {
     pub const INPUTS: u8 = 22;
     pub const EXTRAS: u8 = 30;
     pub const HINTS: u8 = 34;
+    /// These are for channels.
+    pub const MOVING: u8 = 46;
+    pub const LISTED: u8 = 47;
+    pub const CHANGE: u8 = 48;
+    pub const PULSES: u8 = 49;
+    pub const PULSE_AGE: u8 = 50;
 }
 
 /// The vertical goes first: whether the entity has left the ground says the most about the rest.

@@ -2,7 +2,8 @@
 
 use super::PacketError;
 use super::baseline::Baseline;
-use super::codec::{Codec, KindCodec};
+use super::channels::{Code, History};
+use super::codec::KindCodec;
 use super::coder::Coder;
 use super::entropy::{Context, Memo, size_class};
 use super::pose;
@@ -27,7 +28,9 @@ pub(crate) struct Identity {
     pub teleport_count: u32,
     /// Changes of authority so far.
     pub epoch: u32,
+    /// The viewer that simulates it itself, and whether that viewer only predicts what the sender decides.
     pub owner: Option<ViewerId>,
+    pub is_controlled: bool,
     /// The parent's `life`.
     pub parent: Option<u64>,
     pub freedom: Freedom,
@@ -59,6 +62,7 @@ pub(crate) struct Reference<'a> {
     pub baseline: &'a Baseline,
     /// The curve of its newest update, unless that is inferred.
     pub curve: Option<&'a Curve>,
+    pub channels: History<'a>,
 }
 
 /// What the entries of one packet share while they are coded.
@@ -71,18 +75,12 @@ pub(crate) struct PacketContext {
     pub is_age_steady: bool,
     age_memo: Memo,
     /// Of the last whole update in it. Entities that appear together are alike.
-    pub last_whole: Identity,
+    last_whole: Option<Identity>,
 }
 
 impl PacketContext {
     pub fn new(time_ms: i64) -> Self {
-        Self {
-            time_ms,
-            last_age_ms: None,
-            is_age_steady: false,
-            age_memo: Memo::default(),
-            last_whole: Identity::default(),
-        }
+        Self { time_ms, last_age_ms: None, is_age_steady: false, age_memo: Memo::default(), last_whole: None }
     }
 }
 
@@ -122,31 +120,20 @@ impl Update {
         (self.identity.teleport_count, self.identity.parent) == (next.identity.teleport_count, next.identity.parent)
     }
 
-    /// Codes this update as its difference from `baseline`'s prediction, or whole. A reader starts from the default.
-    pub fn code(
-        &mut self,
-        coder: &mut impl Coder,
-        codec: &Codec,
-        packet: &mut PacketContext,
-        reference: Option<Reference<'_>>,
-        workspace: &mut Workspace,
-    ) -> Result<(), PacketError> {
-        match reference {
-            Some(reference) => self.code_difference(coder, codec, packet, reference, workspace)?,
-            None => self.code_whole(coder, codec, packet)?,
-        }
+    fn check(&self) -> Result<(), PacketError> {
         let is_valid = self.codes.position.iter().all(|code| code.unsigned_abs() < POSITION_LIMIT)
             && self.time().as_micros() == self.time_ms.saturating_mul(1000);
         if is_valid { Ok(()) } else { Err(PacketError::Damaged) }
     }
 
-    fn code_whole(
+    /// Codes the start of a whole update, which a reader begins from the default. Says whether its kind's schema
+    /// follows, as it does unless the last whole update was of the same kind.
+    pub fn code_whole_identity(
         &mut self,
         coder: &mut dyn Coder,
-        codec: &Codec,
         packet: &mut PacketContext,
-    ) -> Result<(), PacketError> {
-        let (identity, last) = (&mut self.identity, packet.last_whole);
+    ) -> Result<bool, PacketError> {
+        let (identity, last) = (&mut self.identity, packet.last_whole.unwrap_or_default());
         let mut after = |last: u64, value: u64| last.wrapping_add(coder.signed(value.wrapping_sub(last) as i64) as u64);
         (identity.entity.0, identity.life) = (after(last.entity.0, identity.entity.0), after(last.life, identity.life));
         let alike = Identity { entity: identity.entity, life: identity.life, ..last };
@@ -157,13 +144,22 @@ impl Update {
         } else {
             *identity = alike;
         }
-        packet.last_whole = *identity;
+        Ok(packet.last_whole.replace(*identity).is_none_or(|last| last.kind != identity.kind))
+    }
+
+    /// Codes the rest of a whole update.
+    pub fn code_whole_motion(
+        &mut self,
+        coder: &mut dyn Coder,
+        kind_codec: &KindCodec,
+        channels: &mut [Code],
+        packet: &PacketContext,
+    ) -> Result<(), PacketError> {
         self.time_ms = packet.time_ms.wrapping_sub(coder.signed(packet.time_ms.wrapping_sub(self.time_ms)));
         self.choice.curve = curve_kind(coder.bits(4, curve_code(self.choice.curve) as u64) as i64)?;
         let flag = if self.choice.curve.is_inferred() { &mut self.has_rates } else { &mut self.choice.fine };
         *flag = coder.flag(*flag);
 
-        let kind_codec = codec.for_kind(self.identity.kind);
         let Parts { velocities, acceleration, trend, inputs, hints } = kind_codec.parts(self.choice.curve);
         let (codes, freedom) = (&mut self.codes, self.identity.freedom);
         codes.position = codes.position.map(|code| coder.signed(code));
@@ -180,22 +176,25 @@ impl Update {
         list(true, &mut codes.inputs[..inputs.into()]);
         list(true, &mut codes.extras[..kind_codec.extras.len()]);
         codes.hints[..hints.into()].iter_mut().for_each(|hint| *hint = coder.signed((*hint).into()) as i16);
-        Ok(())
+        kind_codec.channel_coder(self.identity.kind, self.time_ms).code(coder, channels, None, false);
+        self.check()
     }
 
-    fn code_difference(
+    /// Codes this update as its difference from what the baseline predicts. A reader starts from the default.
+    pub fn code_difference(
         &mut self,
         coder: &mut impl Coder,
-        codec: &Codec,
+        kind_codec: &KindCodec,
+        channels: &mut [Code],
         packet: &mut PacketContext,
         reference: Reference<'_>,
         workspace: &mut Workspace,
     ) -> Result<(), PacketError> {
         let before = &reference.baseline.newest.identity;
-        let kind_codec = codec.for_kind(before.kind);
         self.code_identity(coder, kind_codec, before)?;
         self.time_ms = code_age(coder, kind_codec, before.kind, packet, self.time_ms);
-        self.code_motion(coder, kind_codec, reference, workspace)
+        self.code_motion(coder, kind_codec, channels, reference, workspace)?;
+        self.check()
     }
 
     /// The part of a difference before the age.
@@ -220,7 +219,21 @@ impl Update {
         &mut self,
         coder: &mut dyn Coder,
         kind_codec: &KindCodec,
-        Reference { baseline, curve }: Reference<'_>,
+        channels: &mut [Code],
+        reference: Reference<'_>,
+        workspace: &mut Workspace,
+    ) -> Result<(), PacketError> {
+        self.code_pose(coder, kind_codec, reference, workspace)?;
+        let channel_coder = kind_codec.channel_coder(self.identity.kind, self.time_ms);
+        channel_coder.code(coder, channels, Some(reference.channels), self.choice.curve.is_inferred());
+        Ok(())
+    }
+
+    fn code_pose(
+        &mut self,
+        coder: &mut dyn Coder,
+        kind_codec: &KindCodec,
+        Reference { baseline, curve, .. }: Reference<'_>,
         workspace: &mut Workspace,
     ) -> Result<(), PacketError> {
         let before = &baseline.newest;
@@ -286,7 +299,12 @@ impl Identity {
             coder.number(teleport_count.into()) as u32
         });
         part(coder, &mut self.epoch, base.epoch, |coder, epoch| coder.number(epoch.into()) as u32);
-        part(coder, &mut self.owner, base.owner, |coder, owner| coder.optional(owner.map(|id| id.0)).map(ViewerId));
+        let mut holder = (self.owner, self.is_controlled);
+        part(coder, &mut holder, (base.owner, base.is_controlled), |coder, (owner, is_controlled)| {
+            let owner = coder.optional(owner.map(|id| id.0)).map(ViewerId);
+            (owner, owner.is_some() && coder.flag(is_controlled))
+        });
+        (self.owner, self.is_controlled) = holder;
         part(coder, &mut self.parent, base.parent, |coder, parent| coder.optional(parent));
         part(coder, &mut self.freedom, base.freedom, |coder, old| Freedom::ALL[coder.bits(2, old as u64) as usize]);
         part(coder, &mut self.levels, base.levels, |coder, levels| {

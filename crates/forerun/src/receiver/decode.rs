@@ -1,0 +1,213 @@
+//! Decodes all that follows a packet's header, and changes nothing but its buffers.
+
+use super::kinds::{KindTable, SchemaName, Unreadable};
+use super::replica::Replica;
+use super::replica_table::ReplicaTable;
+use crate::config::Config;
+use crate::protocol::PacketError;
+use crate::protocol::wire::baseline::Baseline;
+use crate::protocol::wire::channels::{Code, Codes, History, ZEROS, code_last_pulse};
+use crate::protocol::wire::coder::{Coder, Decoder, Observer};
+use crate::protocol::wire::confirmation::Confirmation;
+use crate::protocol::wire::digest::Digest;
+use crate::protocol::wire::entry::{Basis, Entry, EntryList, Presence};
+use crate::protocol::wire::header::Header;
+use crate::protocol::wire::packed::{MOST_BYTES, pack, unpack};
+use crate::protocol::wire::schema::Schema;
+use crate::protocol::wire::update::{Identity, PacketContext, Reference, Update};
+use crate::seams::predict::batch::Batch;
+use crate::values::{EntityId, Kind};
+
+/// The last packet that was decoded.
+#[derive(Debug)]
+pub(super) struct Contents {
+    pub entries: Vec<Decoded>,
+    pub confirmations: Vec<Confirmation>,
+    /// The pulses that came with ends, each after the index of its entry.
+    pub last_pulses: Vec<(usize, (u8, Code))>,
+    pub digest: Digest,
+    /// The entries' updates, each packed after its channels.
+    bytes: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Decoded {
+    pub entry: Entry,
+    pub update: Option<PackedUpdate>,
+    /// The time of the oldest update that it was coded against.
+    pub baseline_ms: Option<i64>,
+    pub bits: usize,
+    /// It is a sample that follows others.
+    pub is_routine: bool,
+}
+
+/// What packing leaves out of an update, and where the rest lies in the buffer.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct PackedUpdate {
+    pub time_ms: i64,
+    pub entity: EntityId,
+    pub life: u64,
+    pub kind: Kind,
+    /// The place of its rules.
+    pub rules: usize,
+    /// Where its channels start, where the rest does, and where that ends.
+    bounds: [u32; 3],
+}
+
+impl Contents {
+    pub fn new() -> Self {
+        const CAPACITY: usize = 64;
+        Self {
+            entries: Vec::with_capacity(CAPACITY),
+            confirmations: Vec::new(),
+            last_pulses: Vec::new(),
+            digest: Digest::default(),
+            bytes: Vec::with_capacity(64 * CAPACITY),
+        }
+    }
+
+    pub fn clear(&mut self, header: &Header) {
+        self.entries.clear();
+        self.confirmations.clear();
+        self.last_pulses.clear();
+        self.bytes.clear();
+        self.digest = Digest::of_header(header);
+    }
+
+    /// With its channels first.
+    pub fn packed(&self, update: &PackedUpdate) -> &[u8] {
+        &self.bytes[update.bounds[0] as usize..update.bounds[2] as usize]
+    }
+
+    pub fn unpack(&self, update: &PackedUpdate) -> Update {
+        let PackedUpdate { time_ms, entity, life, kind, bounds, .. } = *update;
+        unpack(&self.bytes[bounds[1] as usize..], time_ms, &Identity { entity, life, kind, ..Identity::default() })
+    }
+
+    fn store(&mut self, update: &Update, channels: &[Code], rules: usize) -> PackedUpdate {
+        let start = self.bytes.len();
+        self.bytes.extend_from_slice(channels.as_flattened());
+        self.bytes.extend_from_slice(pack(update, &mut [0; MOST_BYTES]));
+        let bounds = [start, start + size_of_val(channels), self.bytes.len()].map(|bound| bound as u32);
+        let Identity { entity, life, kind, .. } = update.identity;
+        PackedUpdate { time_ms: update.time_ms, entity, life, kind, rules, bounds }
+    }
+}
+
+/// Reads one packet.
+pub(super) struct PacketReader<'a, 'packet, O> {
+    pub decoder: Decoder<'packet, O>,
+    pub header: &'a Header,
+    /// It opens a session, which this config reads.
+    pub is_opening: bool,
+    pub config: &'a Config,
+    pub replicas: &'a ReplicaTable,
+    pub kinds: &'a mut KindTable,
+    pub batch: &'a mut Batch,
+}
+
+/// An update as it was read.
+struct Read {
+    update: Update,
+    rules: usize,
+    baseline_ms: Option<i64>,
+}
+
+impl<O: Observer> PacketReader<'_, '_, O> {
+    pub fn read(mut self, contents: &mut Contents) -> Result<(), Unreadable> {
+        let mut packet = PacketContext::new(self.header.game_ms());
+        while let Some(next) = Confirmation::code(&mut self.decoder, None, packet.time_ms, &mut contents.digest)? {
+            contents.confirmations.push(next);
+            self.check_length()?;
+        }
+        let (mut list, mut start) = (EntryList::default(), self.decoder.position());
+        let (mut channels, mut last_whole_rules) = (ZEROS, 0);
+        while let Some(entry) = list.code(&mut self.decoder, self.config.codec(), &packet, None)? {
+            let read = match entry.basis {
+                Basis::Nothing => None,
+                Basis::Whole => Some(self.read_whole(&mut packet, &mut channels, &mut last_whole_rules)?),
+                _ => Some(self.read_difference(&entry, &mut packet, &mut channels)?),
+            };
+            let (mut digest, mut is_routine) = (0, false);
+            let update = read.as_ref().map(|Read { update, rules, baseline_ms }| {
+                let channels = &channels[..self.kinds.get(*rules).codec.channels.len()];
+                digest = Digest::of_update(update, channels);
+                is_routine = baseline_ms.is_some() && update.choice.curve.is_inferred();
+                contents.store(update, channels, *rules)
+            });
+            contents.digest.add_entry(&entry, digest);
+            while matches!(entry.presence, Presence::Ended(_))
+                && let Some(pulse) = code_last_pulse(&mut self.decoder, None)
+            {
+                contents.last_pulses.push((contents.entries.len(), pulse));
+                contents.digest.add_pulse(pulse);
+                self.check_length()?;
+            }
+            self.check_length()?;
+            let bits = self.decoder.position().saturating_sub(start);
+            let baseline_ms = read.and_then(|read| read.baseline_ms);
+            contents.entries.push(Decoded { entry, update, baseline_ms, bits, is_routine });
+            start = self.decoder.position();
+        }
+        if self.decoder.is_finished() { Ok(()) } else { Err(PacketError::Damaged.into()) }
+    }
+
+    fn check_length(&self) -> Result<(), PacketError> {
+        if self.decoder.is_overrun() { Err(PacketError::Damaged) } else { Ok(()) }
+    }
+
+    /// `rules` are those of the last whole update, and become this one's.
+    fn read_whole(
+        &mut self,
+        packet: &mut PacketContext,
+        channels: &mut Codes,
+        rules: &mut usize,
+    ) -> Result<Read, Unreadable> {
+        let (decoder, mut update) = (&mut self.decoder, Update::default());
+        if update.code_whole_identity(decoder, packet)? {
+            let (number, mut schema) = (decoder.number(0), Schema::default());
+            let is_described = decoder.flag(false);
+            if is_described {
+                schema.code(decoder, update.identity.kind)?;
+            }
+            let name = SchemaName { number, described: is_described.then_some(&schema), is_opening: self.is_opening };
+            *rules = self.kinds.resolve(self.config, update.identity.kind, &name)?;
+        }
+        let codec = &self.kinds.get(*rules).codec;
+        let channels = &mut channels[..codec.channels.len()];
+        update.code_whole_motion(decoder, codec, channels, packet)?;
+        decoder.observer.observe_update(codec, &update, channels, None);
+        Ok(Read { update, rules: *rules, baseline_ms: None })
+    }
+
+    fn read_difference(
+        &mut self,
+        entry: &Entry,
+        packet: &mut PacketContext,
+        channels: &mut Codes,
+    ) -> Result<Read, PacketError> {
+        let replica = self.replicas.get(entry.slot).ok_or(PacketError::MissingBaseline)?;
+        let (rules, mut update) = (self.kinds.get(replica.rules), Update::default());
+        let (baseline, newest, history) = self.baseline(replica, entry).ok_or(PacketError::MissingBaseline)?;
+        let is_carried = !baseline.newest.choice.curve.is_inferred();
+        let curve = is_carried.then(|| replica.predicted(newest, rules, self.batch).curve);
+        let reference = Reference { baseline: &baseline, curve: curve.as_ref(), channels: history };
+        let (decoder, channels) = (&mut self.decoder, &mut channels[..rules.codec.channels.len()]);
+        update.code_difference(decoder, &rules.codec, channels, packet, reference, &mut self.batch.workspace)?;
+        decoder.observer.observe_update(&rules.codec, &update, channels, Some(&baseline));
+        Ok(Read { update, rules: replica.rules, baseline_ms: Some(baseline.oldest_ms) })
+    }
+
+    /// The updates that an entry's difference is coded against, the index of the newest, and their channels.
+    fn baseline<'r>(&self, replica: &'r Replica, entry: &Entry) -> Option<(Baseline, usize, History<'r>)> {
+        let (timeline, depth) =
+            (&replica.timeline, if let Basis::Fewer(depth) = entry.basis { depth } else { usize::MAX });
+        let mut indices = timeline.acknowledged_by(self.header.base?).take(depth).peekable();
+        let (newest, before) = (indices.next()?, indices.peek().copied());
+        let codec = &self.kinds.get(replica.rules).codec;
+        let baseline = Baseline::new(codec, &timeline.update(newest), &mut indices.map(|index| timeline.update(index)));
+        let timed = |index| (timeline.channels(index), timeline.time_ms(index).unwrap_or(0));
+        let history = History { newest: timed(newest), before: before.filter(|_| baseline.count > 1).map(timed) };
+        (baseline.is_full || baseline.count == depth).then_some((baseline, newest, history))
+    }
+}
