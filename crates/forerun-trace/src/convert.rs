@@ -25,8 +25,8 @@ impl Log<'_> {
         let sorted = self.sort()?;
         let format = RowFormat::new(&sorted.columns, sorted.tracks());
         let mut text = format.header();
-        let summary = sorted.drain(|_, track, row| {
-            format.push_row(&mut text, track.into(), row);
+        let summary = sorted.drain(|_, track, row, cells| {
+            format.push_row(&mut text, track.into(), row, cells);
             file.write_all(&text).map_err(|source| OutputError::new(file.path(), source))?;
             text.clear();
             Ok::<_, ConvertError>(())

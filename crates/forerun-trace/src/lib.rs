@@ -4,6 +4,7 @@
 //!
 //! - [`Recorder`] writes one from a running game.
 //! - [`write()`] saves a [`Trace`] that is in memory.
+//! - [`Capture`] writes a connection's packets, for `forerun decode`.
 #![cfg_attr(
     feature = "read",
     doc = " - [`read()`] loads a [`Trace`] from a file.",
@@ -14,6 +15,8 @@
 //! set `default-features = false`, and then builds neither the reader nor its dependencies.
 
 mod angles;
+mod capture;
+mod channels;
 #[cfg(feature = "read")]
 mod convert;
 #[cfg(feature = "read")]
@@ -25,12 +28,15 @@ mod model;
 mod names;
 mod output;
 mod record;
+mod stream;
 mod write;
 
+pub use capture::{Capture, End};
+pub use channels::{ChannelError, ChannelTrack};
 #[cfg(feature = "read")]
 pub use convert::ConvertError;
 #[cfg(feature = "read")]
-pub use inspect::{Check, Finding, Inspection};
+pub use inspect::{Check, Finding, Inspection, ValueSummary};
 #[cfg(feature = "read")]
 pub use log::{
     AngleUnit, Axes, ColumnMap, ColumnUse, DateOrder, DecimalMark, Frame, Log, OptionError, QuaternionOrder, ReadError,

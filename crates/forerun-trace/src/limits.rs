@@ -8,6 +8,8 @@ pub const LINE_BYTES: usize = 1 << 20;
 pub const COLUMNS: usize = 16_384;
 /// Bytes in the name of an entity, a kind or a point.
 pub const NAME_BYTES: usize = 256;
+/// Channels, of all kinds together.
+pub const CHANNELS: usize = 1024;
 /// Entities, counting each tracked point as one.
 pub const TRACKS: usize = 200_000;
 /// From the first row to the last.
@@ -18,6 +20,6 @@ pub const UNPACKED_BYTES: u64 = 8 << 30;
 pub const UNPACKING_RATIO: u64 = 300;
 /// Consecutive lines that give no row.
 pub const LINES_WITHOUT_A_ROW: u64 = 2_000_000;
-/// Rows of a [`Trace`](crate::Trace) read into memory, at about 150 bytes each. Converting and inspecting have no
-/// such limit.
+/// Rows of a [`Trace`](crate::Trace) read into memory, at about 150 bytes each. Eight values of channels count as one
+/// row. Converting and inspecting have no such limit.
 pub const ROWS_IN_MEMORY: usize = 30_000_000;

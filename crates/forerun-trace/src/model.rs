@@ -1,6 +1,8 @@
 //! A recording in memory.
 
-use forerun::{State, Time};
+use forerun::{Channel, State, Time};
+
+use crate::ChannelTrack;
 
 /// A recording of play: one track for each entity, or for each tracked point of an entity.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -16,9 +18,9 @@ pub struct Trace {
 ///
 /// No row's [`State`] has a part that these do not name, but a row may lack one that they do: a recording can mix cars
 /// that have an orientation and inputs with a ball that has neither. Such a part is empty cells in the file and `None`
-/// in memory, and [`State::inputs`] stops after the row's last input. A column that every row leaves empty is not
-/// named here.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// in memory, and [`State::inputs`] and [`State::extras`] stop after the row's last. A column that every row leaves
+/// empty is not named here.
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Columns {
     /// There is no `y` column, and every height is zero.
@@ -31,7 +33,14 @@ pub struct Columns {
     pub angular_velocity: bool,
     /// The names of the `input_*` columns, without that prefix.
     pub inputs: Vec<String>,
+    /// How many `extra_number_*` columns there are.
+    pub extras: usize,
+    /// The name and sort of each `channel_*` column. A tolerance is zero if the trace does not state it.
+    pub channels: Vec<(String, Channel)>,
 }
+
+// A tolerance that is not a number is neither read nor written.
+impl Eq for Columns {}
 
 /// How a trace writes orientation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -60,6 +69,8 @@ pub struct Track {
     pub point: String,
     /// In strictly increasing time.
     pub rows: Vec<Row>,
+    /// The channels that any of its rows gives.
+    pub channels: Vec<ChannelTrack>,
 }
 
 /// One recorded state.
@@ -93,7 +104,7 @@ impl Trace {
     pub fn between(&self, start: Time, end: Time) -> Self {
         let cut = |track: &Track| {
             let rows = track.rows.iter().filter(|row| (start..end).contains(&row.time)).copied().collect();
-            Track::new(&track.entity, rows).with_kind(&track.kind).with_point(&track.point)
+            track.part(rows)
         };
         let tracks = self.tracks.iter().map(cut).filter(|track| !track.rows.is_empty()).collect();
         Self::new(self.columns.clone(), tracks)
@@ -116,6 +127,13 @@ impl Track {
     pub fn with_point(mut self, point: impl Into<String>) -> Self {
         self.point = point.into();
         self
+    }
+
+    /// The same entity with only these `rows`, and what its channels did from the first of them to the last.
+    #[doc(hidden)]
+    pub fn part(&self, rows: Vec<Row>) -> Self {
+        let channels = self.channels.iter().map(|channel| channel.during(&rows)).collect();
+        Self { channels, ..Self::new(&self.entity, rows).with_kind(&self.kind).with_point(&self.point) }
     }
 
     /// The longest step, in seconds, that is not a gap in a track with this median step.

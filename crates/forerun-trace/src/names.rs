@@ -15,6 +15,9 @@ pub enum NameError {
     /// An input's name would not be read back from the header.
     #[error("an input's name holds a control character or a bracket, or ends in a space")]
     Input,
+    /// A channel's name would not be read back from the header.
+    #[error("a channel's name holds a control character, a bracket or a tilde, or ends in a space")]
+    Channel,
 }
 
 pub(crate) fn check_length(name: &str) -> Result<(), NameError> {
@@ -24,6 +27,11 @@ pub(crate) fn check_length(name: &str) -> Result<(), NameError> {
 pub(crate) fn check_input(name: &str) -> Result<(), NameError> {
     let is_plain = !name.contains(|c: char| c.is_control() || c == '(') && name.trim_end() == name;
     if is_plain { check_length(name) } else { Err(NameError::Input) }
+}
+
+pub(crate) fn check_channel(name: &str) -> Result<(), NameError> {
+    check_length(name)?;
+    check_input(name).ok().filter(|()| !name.contains('~')).ok_or(NameError::Channel)
 }
 
 /// Whether `name` must be escaped with a leading apostrophe. That is so if a spreadsheet would run it as a formula, or

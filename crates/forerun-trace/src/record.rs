@@ -6,15 +6,14 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;
 
-use forerun::{MAX_INPUTS, State, StateError, Time};
+use forerun::{Channel, ChannelId, MAX_EXTRAS, MAX_INPUTS, State, StateError, Time};
 
+use crate::channels::{self, ChannelError};
 use crate::names::{self, NameError};
 use crate::output::Sink;
+use crate::stream::LineStream;
 use crate::write::{RowFormat, TrackLabel};
 use crate::{Columns, OrientationColumns, OutputError, Row, limits};
-
-/// Rows are written out when this many bytes of them wait.
-const BUFFER_BYTES: usize = 1 << 16;
 
 /// Streams a game's states to a trace for `forerun fit`.
 ///
@@ -37,13 +36,11 @@ const BUFFER_BYTES: usize = 1 << 16;
 /// # Ok::<(), forerun_trace::RecordError>(())
 /// ```
 pub struct Recorder<W: Write = Box<dyn Write + Send + Sync>> {
-    /// `None` once a write has failed, since the file may then end in part of a row.
-    writer: Option<W>,
+    stream: LineStream<W>,
     format: RowFormat,
-    buffer: Vec<u8>,
     entity: String,
-    flush_interval: Duration,
-    flushed_at: Option<Time>,
+    /// The channels of the row being written.
+    cells: Vec<(usize, f64)>,
     span: Option<(Time, Time)>,
 }
 
@@ -52,6 +49,7 @@ pub struct Recorder<W: Write = Box<dyn Write + Send + Sync>> {
 #[must_use]
 pub struct RecorderBuilder {
     inputs: Vec<String>,
+    channels: Vec<(String, Channel)>,
     points: bool,
     flush_interval: Duration,
 }
@@ -92,12 +90,31 @@ pub enum RecordError {
     /// The time would make the recording longer than [`limits::TIME_SPAN`].
     #[error("the time is too far from the recording's others; start a new recording")]
     TimeSpan,
+    /// A channel or its value cannot go in a trace.
+    #[error(transparent)]
+    Channel(#[from] ChannelError),
 }
 
 impl RecorderBuilder {
     /// Names the columns of [`State::inputs`], in its order. A kind may fill only the first few.
     pub fn inputs(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.inputs = names.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Adds a column for each of these channels, for [`Recorder::record_with_channels`].
+    ///
+    /// It takes [`Replication::channels`](forerun::Replication::channels), so call it for each kind. Kinds may share a
+    /// channel of one name and sort, and the trace then states the least of their tolerances.
+    pub fn channels(mut self, channels: impl IntoIterator<Item = (impl Into<String>, Channel)>) -> Self {
+        for (name, channel) in channels {
+            let (name, sort) = (name.into(), channels::sort_of(channel));
+            match self.channels.iter_mut().find(|known| known.0 == name && channels::sort_of(known.1) == sort) {
+                Some((_, known)) if channels::tolerance_of(*known) <= channels::tolerance_of(channel) => {}
+                Some((_, known)) => *known = channel,
+                None => self.channels.push((name, channel)),
+            }
+        }
         self
     }
 
@@ -132,19 +149,12 @@ impl RecorderBuilder {
             velocity: true,
             angular_velocity: true,
             inputs: self.inputs,
+            extras: MAX_EXTRAS,
+            channels: self.channels,
         };
-        let format = RowFormat { columns, kind: true, point: self.points };
-        let mut recorder = Recorder {
-            writer: Some(writer),
-            buffer: format.header(),
-            format,
-            entity: String::new(),
-            flush_interval: self.flush_interval,
-            flushed_at: None,
-            span: None,
-        };
-        recorder.flush()?;
-        Ok(recorder)
+        let format = RowFormat::with_names(columns, true, self.points);
+        let stream = LineStream::start(writer, format.header(), self.flush_interval)?;
+        Ok(Recorder { stream, format, entity: String::new(), cells: Vec::new(), span: None })
     }
 
     fn check(&self) -> Result<(), RecordError> {
@@ -152,23 +162,43 @@ impl RecorderBuilder {
         if self.inputs.len() > MAX_INPUTS || (0..self.inputs.len()).any(is_repeated) {
             return Err(RecordError::InputNames);
         }
+        channels::check_columns(&self.channels)?;
         Ok(self.inputs.iter().try_for_each(|name| names::check_input(name))?)
     }
 }
 
 impl Recorder {
-    /// Starts with no inputs and no tracked points.
+    /// Starts with no inputs, channels or tracked points.
     pub fn builder() -> RecorderBuilder {
-        RecorderBuilder { inputs: Vec::new(), points: false, flush_interval: Duration::from_secs(1) }
+        RecorderBuilder {
+            inputs: Vec::new(),
+            channels: Vec::new(),
+            points: false,
+            flush_interval: Duration::from_secs(1),
+        }
     }
 }
 
 impl<W: Write> Recorder<W> {
     /// Records an entity's state. `entity` is its id or name, and `kind` may be empty.
     ///
-    /// Entities may come in any order and at any rates. [`State::extras`] are not recorded.
+    /// Entities may come in any order and at any rates.
     pub fn record(&mut self, time: Time, entity: impl Display, kind: &str, state: &State) -> Result<(), RecordError> {
         self.record_point(time, entity, kind, "", state)
+    }
+
+    /// Records an entity's state with some of the [channels](RecorderBuilder::channels).
+    ///
+    /// A channel that is left out keeps its value. That of a pulse is how many fired since the entity's last row.
+    pub fn record_with_channels(
+        &mut self,
+        time: Time,
+        entity: impl Display,
+        kind: &str,
+        state: &State,
+        channels: &[(ChannelId, f64)],
+    ) -> Result<(), RecordError> {
+        self.record_row(&Row { time, state: *state }, &entity, kind, "", channels)
     }
 
     /// Records the state of one of an entity's tracked points, such as its head or a hand.
@@ -180,9 +210,18 @@ impl<W: Write> Recorder<W> {
         point: &str,
         state: &State,
     ) -> Result<(), RecordError> {
-        if self.writer.is_none() {
-            return Err(RecordError::Stopped);
-        }
+        self.record_row(&Row { time, state: *state }, &entity, kind, point, &[])
+    }
+
+    fn record_row(
+        &mut self,
+        row @ &Row { time, ref state }: &Row,
+        entity: &dyn Display,
+        kind: &str,
+        point: &str,
+        channels: &[(ChannelId, f64)],
+    ) -> Result<(), RecordError> {
+        self.stream.check_running()?;
         if !point.is_empty() && !self.format.point {
             return Err(RecordError::NoPoints);
         }
@@ -191,6 +230,7 @@ impl<W: Write> Recorder<W> {
         if given > named {
             return Err(RecordError::UnnamedInputs { given, named });
         }
+        self.format.place(channels.iter().copied(), &mut self.cells)?;
         self.entity.clear();
         write!(self.entity, "{entity}").map_err(|_| NameError::EmptyEntity)?;
         let label = TrackLabel { entity: &self.entity, kind, point };
@@ -200,42 +240,22 @@ impl<W: Write> Recorder<W> {
             return Err(RecordError::TimeSpan);
         }
         self.span = Some((first, last));
-
-        self.format.push_row(&mut self.buffer, label, &Row { time, state: *state });
-        // The absolute value, so that a clock that is set back does not delay the next flush.
-        let since_flush = time.secs_since(*self.flushed_at.get_or_insert(time)).abs();
-        if since_flush >= self.flush_interval.as_secs_f64() {
-            self.flushed_at = Some(time);
-            self.flush()
-        } else if self.buffer.len() >= BUFFER_BYTES {
-            self.write_buffer(|_| Ok(()))
-        } else {
-            Ok(())
-        }
+        self.stream.push(time, |line| self.format.push_row(line, label, row, &self.cells))
     }
 
     /// Writes out every row so far.
     pub fn flush(&mut self) -> Result<(), RecordError> {
-        self.write_buffer(W::flush)
+        self.stream.flush()
     }
 
     /// Writes out every row and hands back the writer. Dropping the recorder does the same, but hides any error.
     pub fn finish(mut self) -> Result<W, RecordError> {
-        self.flush()?;
-        self.writer.take().ok_or(RecordError::Stopped)
-    }
-
-    fn write_buffer(&mut self, then: impl FnOnce(&mut W) -> io::Result<()>) -> Result<(), RecordError> {
-        let mut writer = self.writer.take().ok_or(RecordError::Stopped)?;
-        writer.write_all(&self.buffer).and_then(|()| then(&mut writer))?;
-        self.buffer.clear();
-        self.writer = Some(writer);
-        Ok(())
+        self.stream.finish()
     }
 }
 
 impl<W: Write> Drop for Recorder<W> {
     fn drop(&mut self) {
-        let _ = self.flush();
+        let _ = self.stream.flush();
     }
 }

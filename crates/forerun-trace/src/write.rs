@@ -3,9 +3,10 @@
 use std::io::Write;
 use std::path::Path;
 
-use forerun::{State, StateError, Time};
+use forerun::{ChannelId, MAX_EXTRAS, State, StateError, Time};
 use glam::Quat;
 
+use crate::channels::{self, ChannelCells, ChannelError};
 use crate::names::{self, NameError};
 use crate::{Columns, OrientationColumns, OutputError, OutputFile, Row, Trace, Track, angles};
 
@@ -29,6 +30,9 @@ pub enum WriteError {
         /// What is wrong with it.
         source: StateError,
     },
+    /// A channel or its value could not be read back.
+    #[error(transparent)]
+    Channel(#[from] ChannelError),
 }
 
 /// Writes `trace` in time order, compressed if the name ends in `.gz`. A failure leaves `path` as it was.
@@ -42,17 +46,22 @@ pub fn write(path: impl AsRef<Path>, trace: &Trace) -> Result<(), WriteError> {
 pub fn write_to(mut file: OutputFile, trace: &Trace) -> Result<(), WriteError> {
     trace.tracks.iter().try_for_each(|track| TrackLabel::from(track).check())?;
     trace.columns.inputs.iter().try_for_each(|name| names::check_input(name))?;
+    channels::check_columns(&trace.columns.channels)?;
     let format = RowFormat::new(&trace.columns, &trace.tracks);
-    let mut rows: Vec<_> =
-        trace.tracks.iter().flat_map(|track| track.rows.iter().map(move |row| (row.time, track, row))).collect();
+    let mut rows: Vec<_> = (trace.tracks.iter())
+        .flat_map(|track| track.rows.iter().enumerate().map(move |(index, row)| (row.time, track, index)))
+        .collect();
     rows.sort_by_key(|&(time, ..)| time);
 
-    let mut text = format.header();
-    for (time, track, row) in rows {
+    let (mut text, mut cells) = (format.header(), Vec::new());
+    for (time, track, index) in rows {
+        let (row, previous) = (&track.rows[index], index.checked_sub(1).map(|before| track.rows[before].time));
+        let named = track.channels.iter().filter(|channel| format.ids.contains(&channel.id));
+        format.place(named.map(|channel| (channel.id, channel.cell(previous, time))), &mut cells)?;
         row.state.validate().map_err(|source| WriteError::State { entity: track.entity.clone(), time, source })?;
         file.write_all(&text).map_err(|source| OutputError::new(file.path(), source))?;
         text.clear();
-        format.push_row(&mut text, track.into(), row);
+        format.push_row(&mut text, track.into(), row, &cells);
     }
     Ok(file.commit_with(text)?)
 }
@@ -86,20 +95,43 @@ pub(crate) struct RowFormat {
     pub columns: Columns,
     pub kind: bool,
     pub point: bool,
+    /// Of the columns' channels.
+    ids: Vec<ChannelId>,
 }
 
 impl RowFormat {
     /// With `kind` and `point` only if some track has one.
     pub(crate) fn new(columns: &Columns, tracks: &[Track]) -> Self {
-        Self {
-            columns: columns.clone(),
-            kind: tracks.iter().any(|track| !track.kind.is_empty()),
-            point: tracks.iter().any(|track| !track.point.is_empty()),
+        let kind = tracks.iter().any(|track| !track.kind.is_empty());
+        Self::with_names(columns.clone(), kind, tracks.iter().any(|track| !track.point.is_empty()))
+    }
+
+    pub(crate) fn with_names(mut columns: Columns, kind: bool, point: bool) -> Self {
+        columns.extras = columns.extras.min(MAX_EXTRAS);
+        Self { ids: channels::ids(&columns.channels), columns, kind, point }
+    }
+
+    /// Checks a row's channels, and puts them in `cells` in the order of the columns.
+    pub(crate) fn place(
+        &self,
+        values: impl Iterator<Item = (ChannelId, f64)>,
+        cells: &mut Vec<(usize, f64)>,
+    ) -> Result<(), ChannelError> {
+        cells.clear();
+        for (id, value) in values {
+            let index = self.ids.iter().position(|known| *known == id).ok_or(ChannelError::Unknown(id))?;
+            let column = &self.columns.channels[index];
+            channels::check_value(column, value)?;
+            match cells.binary_search_by_key(&index, |cell| cell.0) {
+                Ok(_) => return Err(ChannelError::Repeated(column.0.clone())),
+                Err(place) => cells.insert(place, (index, value)),
+            }
         }
+        Ok(())
     }
 
     pub(crate) fn header(&self) -> Vec<u8> {
-        let Columns { flat, orientation, velocity, angular_velocity, inputs } = &self.columns;
+        let Columns { flat, orientation, velocity, angular_velocity, inputs, extras, channels } = &self.columns;
         let parts = [
             (true, "time,entity"),
             (self.kind, ",kind"),
@@ -116,12 +148,23 @@ impl RowFormat {
             line.push(b',');
             names::push_cell(&mut line, &format!("input_{input}"));
         }
+        (0..*extras).for_each(|index| line.extend(format!(",extra_number_{index}").bytes()));
+        for (name, channel) in channels {
+            let mut heading = channels::column_name(channels::sort_of(*channel), name).into_bytes();
+            let millionths = (f64::from(channels::tolerance_of(*channel)) * 1e6).round() as i64;
+            if millionths > 0 {
+                heading.push(b'~');
+                push_millionths(&mut heading, millionths);
+            }
+            line.push(b',');
+            names::push_cell(&mut line, &String::from_utf8_lossy(&heading));
+        }
         line.push(b'\n');
         line
     }
 
     /// Appends one line. A part that the state lacks is left as empty cells.
-    pub(crate) fn push_row(&self, line: &mut Vec<u8>, label: TrackLabel, row: &Row) {
+    pub(crate) fn push_row(&self, line: &mut Vec<u8>, label: TrackLabel, row: &Row, cells: &ChannelCells) {
         push_millionths(line, row.time.as_micros());
         for (used, name) in [(true, label.entity), (self.kind, label.kind), (self.point, label.point)] {
             if used {
@@ -140,6 +183,10 @@ impl RowFormat {
             (0..3).for_each(|axis| push_single(line, state.angular_velocity.map(|w| w[axis])));
         }
         (0..self.columns.inputs.len()).for_each(|input| push_single(line, state.inputs().get(input).copied()));
+        (0..self.columns.extras).for_each(|extra| push_single(line, state.extras().get(extra).copied()));
+        let mut cells = cells.iter().peekable();
+        (0..self.ids.len())
+            .for_each(|index| push_double(line, cells.next_if(|cell| cell.0 == index).map(|cell| cell.1)));
         line.push(b'\n');
     }
 
@@ -175,7 +222,7 @@ fn push_single(line: &mut Vec<u8>, value: Option<f32>) {
 }
 
 /// Appends `count` millionths as a decimal with no trailing zeros, several times faster than `write!` would.
-fn push_millionths(line: &mut Vec<u8>, count: i64) {
+pub(crate) fn push_millionths(line: &mut Vec<u8>, count: i64) {
     const DECIMALS: usize = 6;
     let mut digits = [b'0'; 20];
     let (mut rest, mut first) = (count.unsigned_abs(), digits.len());

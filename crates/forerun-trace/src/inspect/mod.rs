@@ -4,6 +4,7 @@ mod findings;
 mod histogram;
 mod motion;
 mod text;
+mod values;
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -11,6 +12,8 @@ use serde::Serialize;
 
 pub use self::findings::{Check, Finding};
 use self::motion::MotionStats;
+use self::values::ValueStats;
+pub use self::values::ValueSummary;
 use crate::{Log, ReadError, Summary, Track};
 
 /// What a log holds, in forerun's units and axes. It displays as a report for the terminal.
@@ -40,6 +43,8 @@ pub struct Inspection {
     pub gaps: u64,
     /// Steps that move further than one metre plus 100 m/s times the step's duration.
     pub teleports: u64,
+    /// Its extra numbers, and then its channels.
+    pub values: Vec<ValueSummary>,
     /// What looks wrong.
     pub findings: Vec<Finding>,
 }
@@ -59,7 +64,9 @@ impl Log<'_> {
         let sorted = self.sort()?;
         let (entities, kinds, points) = count_entities(sorted.tracks());
         let (mut motion, mut span) = (MotionStats::default(), None);
-        let summary = sorted.drain(|index, track, row| {
+        let mut values = ValueStats::new(&sorted.columns);
+        let summary = sorted.drain(|index, track, row, cells| {
+            values.add(index, track, row, cells);
             span.get_or_insert((row.time, row.time)).1 = row.time;
             motion.add(index, track, row);
             Ok::<_, ReadError>(())
@@ -80,6 +87,7 @@ impl Log<'_> {
                 .map(|(a, b)| [a, b].map(round)),
             gaps: motion.gaps.count,
             teleports: motion.teleports.count,
+            values: values.finish(),
             findings: findings::find(&motion, !points.is_empty()),
             points,
         })

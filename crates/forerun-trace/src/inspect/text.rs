@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::Inspection;
-use crate::log::error::{first_of, list};
+use super::{Inspection, ValueSummary};
+use crate::log::error::{count, first_of, list};
 use crate::{ColumnUse, Summary};
 
 const WIDTH: usize = 100;
@@ -51,6 +51,10 @@ impl fmt::Display for Inspection {
         for (label, fact) in facts.iter().filter(|(_, fact)| !fact.is_empty()) {
             wrapped(f, &format!("  {label:<9}"), fact)?;
         }
+        if !self.values.is_empty() {
+            writeln!(f, "\nExtra numbers and channels")?;
+            self.values.iter().try_for_each(|value| wrapped(f, "  -", &describe(value)))?;
+        }
         if !warnings.is_empty() {
             writeln!(f, "\nAssumed or left out")?;
             warnings.iter().try_for_each(|warning| wrapped(f, "  -", warning))?;
@@ -58,6 +62,18 @@ impl fmt::Display for Inspection {
         writeln!(f, "\n{}", if self.findings.is_empty() { "Nothing looks wrong." } else { "Worth a look" })?;
         self.findings.iter().try_for_each(|finding| wrapped(f, "  -", &finding.message))
     }
+}
+
+fn describe(value: &ValueSummary) -> String {
+    let ValueSummary { name, sort, tolerance, kinds, range: [least, most], changes } = value;
+    let tolerance = tolerance.map_or(String::new(), |tolerance| format!(", to {tolerance}"));
+    let kinds = list(kinds.iter().map(|kind| printable(kind)));
+    let kinds = if kinds.is_empty() { kinds } else { format!(" of {kinds}") };
+    let doings = match *sort {
+        "pulse" => count(*changes, "pulse"),
+        _ => format!("{least} to {most}, {}", count(*changes, "change")),
+    };
+    format!("{} ({sort}{tolerance}){kinds}: {doings}", printable(name))
 }
 
 /// Writes `text` after `label`, with further lines indented as far.

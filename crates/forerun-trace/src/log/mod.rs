@@ -1,6 +1,7 @@
 //! Reads logs as people really save them. `text` finds the cells, `meaning` makes states of them, `scan` drives both.
 
 pub(crate) mod error;
+mod gather;
 mod meaning;
 mod options;
 mod scan;
@@ -16,6 +17,7 @@ use serde::Serialize;
 
 use self::error::Problem;
 pub use self::error::{ReadError, ReadErrorKind};
+use self::gather::Gatherer;
 use self::meaning::Decoder;
 pub use self::meaning::{Axes, ColumnMap, OptionError, metres_in};
 pub use self::options::{AngleUnit, DateOrder, DecimalMark, Frame, QuaternionOrder, ReadOptions, TimeUnit, Wide};
@@ -23,7 +25,8 @@ use self::scan::Scan;
 use self::sort::Sorter;
 use self::text::Table;
 use self::tracks::Duplicates;
-use crate::{Columns, Row, Trace, Track, limits};
+use crate::channels::ChannelCells;
+use crate::{Columns, Row, Trace, Track};
 
 /// Reads a trace, or any log that needs no options. [`Log`] takes options, and also gives the warnings.
 ///
@@ -133,41 +136,22 @@ impl<'a> Log<'a> {
 
     /// Reads the whole log into memory.
     pub fn read(mut self) -> Result<(Trace, Summary), ReadError> {
-        let (mut rows, mut count) = (Vec::<Vec<Row>>::new(), 0);
-        let mut scan = self.scan(|track, row| {
-            count += 1;
-            if count > limits::ROWS_IN_MEMORY {
-                let limit = limits::ROWS_IN_MEMORY;
-                return Err(Problem::limit(format!(
-                    "there are over {limit} rows, the limit for one trace in memory; split it"
-                )));
-            }
-            rows.resize_with(rows.len().max(track + 1), Vec::new);
-            rows[track].push(row);
-            Ok(())
-        })?;
+        let (mut gatherer, channels) = (Gatherer::default(), self.decoder.columns().channels);
+        let scan = self.scan(|track, row, cells| gatherer.push(track, row, (!channels.is_empty()).then_some(cells)))?;
         let (origin, mut duplicates) = (self.decoder.origin(scan.first_time()), Duplicates::default());
-        for rows in &mut rows {
-            rows.sort_by_key(|row| row.time);
-            rows.dedup_by(|row, kept| duplicates.is_duplicate(kept, row));
-            rows.iter_mut().for_each(|row| row.time = since(origin, row.time));
-            rows.shrink_to_fit();
-        }
+        let tracks = gatherer.finish(&scan.tracks.all, &channels, origin, &mut duplicates);
         let summary = self.summarise(&scan, &duplicates)?;
-        let named = std::mem::take(&mut scan.tracks.all).into_iter();
-        let mut tracks: Vec<Track> = named.zip(rows).map(|(track, rows)| Track { rows, ..track }).collect();
-        tracks.sort_by_key(|track| track.rows.first().map(|row| row.time));
         Ok((Trace::new(scan.filled_columns(self.decoder.columns()), tracks), summary))
     }
 
     /// Reads the whole log in bounded memory, to be handed out in time order.
     pub(crate) fn sort(mut self) -> Result<Sorted<'a>, ReadError> {
         let mut sorter = Sorter::default();
-        let scan = self.scan(|track, row| sorter.push(track, row).map_err(cannot_sort))?;
+        let scan = self.scan(|track, row, cells| sorter.push(track, row, cells).map_err(cannot_sort))?;
         Ok(Sorted { columns: scan.filled_columns(self.decoder.columns()), log: self, scan, sorter })
     }
 
-    fn scan(&mut self, sink: impl FnMut(usize, Row) -> Result<(), Problem>) -> Result<Scan, ReadError> {
+    fn scan(&mut self, sink: impl FnMut(usize, Row, &ChannelCells) -> Result<(), Problem>) -> Result<Scan, ReadError> {
         Scan::run(&mut self.table, &mut self.decoder, self.skip_bad_rows, sink)
             .map_err(|problem| problem.in_file(&self.name))
     }
@@ -202,15 +186,17 @@ impl Sorted<'_> {
         &self.scan.tracks.all
     }
 
-    /// Hands `sink` each row in time order, with its track and that track's index in [`tracks`](Self::tracks).
+    /// Hands `sink` each row in time order, with its track's index in [`tracks`](Self::tracks), that track, and
+    /// the row's channels.
     pub fn drain<E: From<ReadError>>(
         self,
-        mut sink: impl FnMut(usize, &Track, &Row) -> Result<(), E>,
+        mut sink: impl FnMut(usize, &Track, &Row, &ChannelCells) -> Result<(), E>,
     ) -> Result<Summary, E> {
         let Self { log, scan, sorter, .. } = self;
         let origin = log.decoder.origin(scan.first_time());
         let (mut duplicates, mut kept) = (Duplicates::default(), None::<(usize, Row)>);
-        let drained = sorter.drain(|track, row| {
+        let (places, mut placed) = (scan.channel_places(), Vec::new());
+        let drained = sorter.drain(|track, row, cells| {
             if kept
                 .as_ref()
                 .is_some_and(|(kept_track, kept)| *kept_track == track && duplicates.is_duplicate(kept, &row))
@@ -218,7 +204,9 @@ impl Sorted<'_> {
                 return Ok(());
             }
             kept = Some((track, row));
-            sink(track, &scan.tracks.all[track], &Row { time: since(origin, row.time), ..row })
+            placed.clear();
+            placed.extend(cells.iter().map(|&(index, value)| (places[index], value)));
+            sink(track, &scan.tracks.all[track], &Row { time: since(origin, row.time), ..row }, &placed)
         });
         drained.map_err(|error| cannot_sort(error).in_file(&log.name))??;
         Ok(log.summarise(&scan, &duplicates)?)

@@ -6,6 +6,7 @@ use super::error::{Problem, ReadErrorKind, count};
 use super::meaning::{Decoded, Decoder};
 use super::text::{Record, Table};
 use super::tracks::Tracks;
+use crate::channels::ChannelCells;
 use crate::{Columns, OrientationColumns, Row, limits};
 
 /// A jump in time of more than this gives a warning.
@@ -21,6 +22,9 @@ pub(crate) struct Scan {
     previous_time: Option<Time>,
     /// Whether any row has an orientation, a velocity, an angular velocity.
     parts: [bool; 3],
+    /// The most extra numbers in a row, and whether any row gives each channel.
+    extras: usize,
+    channels: Vec<bool>,
     other_text: LineCount,
     no_position: LineCount,
     bad: LineCount,
@@ -56,9 +60,10 @@ impl Scan {
         table: &mut Table,
         decoder: &mut Decoder,
         skip_bad_rows: bool,
-        mut sink: impl FnMut(usize, Row) -> Result<(), Problem>,
+        mut sink: impl FnMut(usize, Row, &ChannelCells) -> Result<(), Problem>,
     ) -> Result<Self, Problem> {
         let mut scan = Self { median_time: decoder.median_time(table.sample()), ..Self::default() };
+        scan.channels = vec![false; decoder.columns().channels.len()];
         let (mut record, mut decoded) = (Record::default(), Decoded::default());
         let (mut last_row_line, mut last_width) = (0, 0);
         while table.next(&mut record)? {
@@ -83,6 +88,7 @@ impl Scan {
                 continue;
             }
             (last_row_line, last_width) = (line, record.len());
+            decoded.cells.iter().for_each(|&(index, _)| scan.channels[index] = true);
             for &(body, state) in &decoded.states {
                 let label = decoder.label(&record, body);
                 let (track, is_late) = scan.tracks.register(label, decoded.time).map_err(|problem| problem.at(line))?;
@@ -91,8 +97,9 @@ impl Scan {
                 }
                 let parts = [state.orientation.is_some(), state.velocity.is_some(), state.angular_velocity.is_some()];
                 scan.parts = std::array::from_fn(|part| scan.parts[part] || parts[part]);
+                scan.extras = scan.extras.max(state.extras().len());
                 scan.rows += 1;
-                sink(track, Row { time: decoded.time, state }).map_err(|problem| problem.at(line))?;
+                sink(track, Row { time: decoded.time, state }, &decoded.cells).map_err(|problem| problem.at(line))?;
             }
         }
         match scan.first_problem.take() {
@@ -161,7 +168,15 @@ impl Scan {
     pub(super) fn filled_columns(&self, columns: Columns) -> Columns {
         let [has_orientation, velocity, angular_velocity] = self.parts;
         let orientation = if has_orientation { columns.orientation } else { OrientationColumns::None };
-        Columns { orientation, velocity, angular_velocity, ..columns }
+        let channels = columns.channels.into_iter().zip(&self.channels).filter(|(_, is_filled)| **is_filled);
+        let channels = channels.map(|(channel, _)| channel).collect();
+        Columns { orientation, velocity, angular_velocity, extras: self.extras, channels, ..columns }
+    }
+
+    /// For each of the log's channels, its index among those that are filled.
+    pub(super) fn channel_places(&self) -> Vec<usize> {
+        let place = |next: &mut usize, &is_filled: &bool| Some(std::mem::replace(next, *next + usize::from(is_filled)));
+        self.channels.iter().scan(0, place).collect()
     }
 
     pub(super) fn warnings(&self) -> impl Iterator<Item = String> {

@@ -1,7 +1,4 @@
-//! Chooses a log's name columns, its inputs, the meaning of its wide rows, and its unit of angle. Each guess adds a
-//! warning.
-
-use forerun::MAX_INPUTS;
+//! Chooses a log's name columns, the meaning of its wide rows, and its unit of angle. Each guess adds a warning.
 
 use super::bodies::{Body, MAX_RADIANS};
 use super::clock::LogSample;
@@ -43,20 +40,6 @@ pub(super) fn names(roles: &Roles, warnings: &mut Vec<String>) -> Result<[Option
         ));
     }
     Ok([entity, roles.pick(&Role::Kind)?, roles.pick(&Role::Point)?])
-}
-
-pub(super) fn inputs(roles: &Roles) -> Result<Vec<(String, Column)>, Problem> {
-    let mut inputs = Vec::new();
-    for name in roles.inputs() {
-        inputs.extend(roles.pick(&Role::Input(name.clone()))?.map(|column| (name, column)));
-    }
-    if inputs.len() > MAX_INPUTS {
-        return Err(Problem::limit(format!(
-            "there are {} inputs, and the limit is {MAX_INPUTS}; leave some out with --columns input_NAME=none",
-            inputs.len()
-        )));
-    }
-    Ok(inputs)
 }
 
 /// What the positions of a row are, if it has several.

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use super::OptionError;
+use super::headings::{self, Heading};
 use super::roles::{Part, Role};
 use crate::log::error::{quote, suggest};
 use crate::names;
@@ -58,6 +59,10 @@ fn roles(key: &str, column: &str) -> Result<Vec<Role>, OptionError> {
         names::check_input(input).map_err(|error| OptionError(error.to_string()))?;
         return Ok(vec![Role::Input(input.to_owned())]);
     }
+    if let Some(Heading { role: Some(role), .. }) = headings::extra_or_channel(key) {
+        names::check_channel(key).map_err(|error| OptionError(error.to_string()))?;
+        return Ok(vec![role]);
+    }
     let (prefix, name) = key.rsplit_once('.').unwrap_or(("", key));
     let motion = |part, axis| Role::Motion { prefix: prefix.to_owned(), part, axis };
     let mut known: Vec<(&str, Vec<Role>)> = Vec::new();
@@ -79,7 +84,10 @@ fn roles(key: &str, column: &str) -> Result<Vec<Role>, OptionError> {
     let names: Vec<&str> = known.iter().map(|(name, _)| *name).collect();
     known.into_iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, roles)| roles).ok_or_else(|| {
         let (key, close, all) = (quote(key), suggest(name, names.iter().copied()), names.join(", "));
-        OptionError(format!("{key} is not a role{close}; the roles are {all} and input_NAME"))
+        OptionError(format!(
+            "{key} is not a role{close}; the roles are {all}, input_NAME, extra_number_0 to 3, and channel_SORT_NAME, \
+             where SORT is smooth, angle, integer, flag or pulse"
+        ))
     })
 }
 

@@ -2,16 +2,17 @@
 
 use std::collections::HashSet;
 
-use forerun::{MAX_INPUTS, State, Time};
+use forerun::{State, Time};
 
 use super::axes::Axes;
 use super::bodies::{Body, Conversion};
 use super::clock::{self, Clock, LogSample};
 use super::roles::{Column, Part, Role, Roles};
+use super::values::Values;
 use super::{choose, units};
 use crate::log::error::{Problem, list, quote};
 use crate::log::options::{Frame, ReadOptions, Wide};
-use crate::log::text::number::{self, DecimalMarks, NumberError};
+use crate::log::text::number::{self, DecimalMarks};
 use crate::log::text::{Record, Table};
 use crate::log::{ColumnUse, Understanding};
 use crate::write::TrackLabel;
@@ -21,7 +22,7 @@ pub(in crate::log) struct Decoder {
     clock: Clock,
     /// Entity, kind and point.
     names: [Option<Column>; 3],
-    inputs: Vec<(String, Column)>,
+    values: Values,
     bodies: Vec<Body>,
     wide: Option<Wide>,
     conversion: Conversion,
@@ -38,6 +39,8 @@ pub(in crate::log) struct Decoded {
     pub time: Time,
     /// For each body that has a position, its index and its state.
     pub states: Vec<(usize, State)>,
+    /// The channels that it gives, by their index in the decoder's columns.
+    pub cells: Vec<(usize, f64)>,
 }
 
 impl Decoder {
@@ -53,7 +56,7 @@ impl Decoder {
         let axes = options.axes.unwrap_or(Axes::Y_UP);
         let time = clock::find_column(&roles, table, options)?;
         let names = choose::names(&roles, &mut warnings)?;
-        let inputs = choose::inputs(&roles)?;
+        let values = Values::find(&roles, options)?;
         let (prefixes, left_out) = roles.resolve_prefixes();
         if !left_out.is_empty() {
             let others = list(left_out.iter().map(|prefix| quote(prefix)));
@@ -76,8 +79,9 @@ impl Decoder {
             && is_named(names[0].as_ref(), "entity")
             && is_named(bodies[0].position[0].as_ref(), "x");
         let records = table.sample();
-        let numeric =
-            || bodies.iter().flat_map(Body::columns).chain(&time).chain(inputs.iter().map(|(_, column)| column));
+        let numeric = || {
+            bodies.iter().flat_map(Body::columns).chain(&time).chain(values.columns.iter().map(|(_, column)| column))
+        };
         let cells = numeric().flat_map(|column| records.iter().map(|record| column.text(record)));
         let marks = options.decimal.map_or_else(|| DecimalMarks::seen_in(cells), DecimalMarks::from);
 
@@ -107,7 +111,7 @@ impl Decoder {
             ..Understanding::default()
         };
         let mut decoder =
-            Self { clock, names, inputs, bodies, wide, conversion, widths: None, warnings, understanding };
+            Self { clock, names, values, bodies, wide, conversion, widths: None, warnings, understanding };
         let unused = decoder.record_column_uses(table);
         decoder.warn_of_unused(&roles, &unused);
         Ok(decoder)
@@ -119,7 +123,7 @@ impl Decoder {
         let named = [Role::Entity, Role::Kind, Role::Point].into_iter().zip(&self.names);
         uses.extend(named.filter_map(|(role, column)| Some((role, column.as_ref()?))));
         uses.extend(self.bodies.iter().flat_map(|body| body.uses(self.conversion.axes)));
-        uses.extend(self.inputs.iter().map(|(name, column)| (Role::Input(name.clone()), column)));
+        uses.extend(self.values.columns.iter().map(|(role, column)| (role.clone(), column)));
 
         let width = |last: Option<usize>| last.map_or(0, |cell| cell + 1);
         let needed = width(uses.iter().map(|(_, column)| column.field.cell).max());
@@ -165,13 +169,13 @@ impl Decoder {
     pub fn columns(&self) -> Columns {
         let mut kinds = self.bodies.iter().map(|body| body.orientation_columns(&self.conversion));
         let first = kinds.next().unwrap_or_default();
-        Columns {
+        self.values.named_in(Columns {
             flat: self.bodies.iter().all(|body| body.position[self.conversion.axes.up()].is_none()),
             orientation: if kinds.all(|kind| kind == first) { first } else { OrientationColumns::Quaternion },
             velocity: self.bodies.iter().any(|body| !body.lacks(Part::Velocity)),
             angular_velocity: self.bodies.iter().any(|body| !body.lacks(Part::AngularVelocity)),
-            inputs: self.inputs.iter().map(|(name, _)| name.clone()).collect(),
-        }
+            ..Columns::default()
+        })
     }
 
     fn names<'r>(&self, record: &'r Record) -> [&'r str; 3] {
@@ -207,9 +211,9 @@ impl Decoder {
         if let Some(column) = self.names[0].as_ref().filter(|_| names[0].is_empty()) {
             return Err(Problem::invalid(format!("column {}, which names the entity, is empty", column.quoted())));
         }
-        let (inputs, count) = self.read_inputs(record)?;
+        let values = self.values.read(record, self.conversion.marks, &mut decoded.cells)?;
         for (_, state) in &mut decoded.states {
-            *state = state.with_inputs(&inputs[..count]);
+            *state = state.with_inputs(values.inputs()).with_extras(values.extras());
             state.validate().map_err(|error| Problem::invalid(error.to_string()))?;
         }
         Ok(())
@@ -227,23 +231,6 @@ impl Decoder {
             ))),
             _ => Ok(()),
         }
-    }
-
-    /// The inputs, and how many there are up to the last that is not missing.
-    fn read_inputs(&self, record: &Record) -> Result<([f32; MAX_INPUTS], usize), Problem> {
-        let (mut values, mut count) = ([0.0; MAX_INPUTS], 0);
-        for (index, (_, column)) in self.inputs.iter().enumerate() {
-            let text = column.text(record);
-            let value = match self.conversion.marks.parse(text) {
-                Ok(value) => value,
-                Err(NumberError::Missing) => continue,
-                Err(_) if text.eq_ignore_ascii_case("true") => 1.0,
-                Err(_) if text.eq_ignore_ascii_case("false") => 0.0,
-                Err(error) => return Err(column.not_a_number(record, error)),
-            };
-            (values[index], count) = ((value * column.factor) as f32, index + 1);
-        }
-        Ok((values, count))
     }
 
     /// How many cells a row needs to reach the last column that is used.

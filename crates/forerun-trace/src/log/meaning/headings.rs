@@ -2,6 +2,7 @@
 
 use super::roles::{Part, Role};
 use super::units;
+use crate::channels::SORTS;
 use crate::{limits, names};
 
 /// Known names, in order of preference, in lower case and with no separators between words.
@@ -132,6 +133,8 @@ pub(super) struct Heading {
     pub numbered: bool,
     /// It counts frames or ticks.
     pub counts_frames: bool,
+    /// A channel's, from after a tilde; zero if there is none.
+    pub tolerance: f32,
 }
 
 /// Whether `name` is a column name that the reader knows. A line with several of these is probably a header.
@@ -151,6 +154,9 @@ impl Heading {
         }
         if let Some(input) = name.strip_prefix("input_").filter(|input| names::check_input(input).is_ok()) {
             return Self { role: Some(Role::Input(input.to_owned())), ..Self::default() };
+        }
+        if let Some(heading) = extra_or_channel(name) {
+            return heading;
         }
         let (mut words, mut unit) = words_and_unit(name);
         let joined = words.concat();
@@ -174,8 +180,28 @@ impl Heading {
     }
 }
 
+/// `extra_number_0` or `channel_smooth_scale~0.01`. These take two fixed words, so that a log's own `extra_1` or
+/// `channel_id` is not one.
+pub(super) fn extra_or_channel(heading: &str) -> Option<Heading> {
+    let mut words = heading.splitn(3, ['_', ' ', '-', '.']);
+    let (first, second, rest) = (words.next()?, words.next()?, words.next()?);
+    if first.eq_ignore_ascii_case("extra") && second.eq_ignore_ascii_case("number") {
+        return Some(Heading { role: Some(Role::Extra(rest.parse().ok()?)), ..Heading::default() });
+    }
+    let is_named = |(word, _): &(&str, _)| first.eq_ignore_ascii_case("channel") && second.eq_ignore_ascii_case(word);
+    let sort = SORTS.iter().position(is_named)?;
+    let rest = rest.split_once('(').map_or(rest, |(before_unit, _)| before_unit).trim_end();
+    let (name, tolerance) = rest.split_once('~').unwrap_or((rest, "0"));
+    Some(Heading {
+        role: Some(Role::Channel { sort, name: name.to_owned() }),
+        // One that is no number is refused later, with the channel's name.
+        tolerance: tolerance.parse().unwrap_or(f32::NAN),
+        ..Heading::default()
+    })
+}
+
 /// The lower-case words of `LeftHand_posX (cm)`, and the unit in its brackets.
-fn words_and_unit(name: &str) -> (Vec<String>, String) {
+pub(super) fn words_and_unit(name: &str) -> (Vec<String>, String) {
     let bracketed = name.split_once(['(', '[']).and_then(|(before, rest)| Some((before, rest.split_once([')', ']'])?)));
     let (text, unit) = match bracketed.filter(|(_, (inner, _))| units::is_unit(inner.trim())) {
         Some((before, (inner, after))) => (format!("{before} {after}"), inner.trim().to_lowercase()),

@@ -9,6 +9,7 @@ mod decoder;
 mod headings;
 mod roles;
 mod units;
+mod values;
 
 pub use axes::Axes;
 pub use column_map::ColumnMap;

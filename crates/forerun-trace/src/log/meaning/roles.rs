@@ -5,6 +5,7 @@ use std::fmt;
 
 use super::column_map::Mapping;
 use super::headings::Heading;
+use crate::channels;
 use crate::log::error::{Problem, list, quote, suggest};
 use crate::log::options::{QuaternionOrder, ReadOptions};
 use crate::log::text::{Field, Record, Table, number};
@@ -17,6 +18,12 @@ pub(super) enum Role {
     Kind,
     Point,
     Input(String),
+    Extra(usize),
+    /// `sort` is an index in [`channels::SORTS`].
+    Channel {
+        sort: usize,
+        name: String,
+    },
     /// One component of a position, rotation or velocity. `prefix` is empty unless the row holds several positions. It
     /// is then the part of the column's name that names the point or entity, such as `head`.
     Motion {
@@ -58,6 +65,11 @@ impl Role {
         Self::Motion { prefix: prefix.to_owned(), part, axis }
     }
 
+    /// Whether it is one of the values besides the pose. A column may fill such a role and another too.
+    fn is_value(&self) -> bool {
+        matches!(self, Self::Input(_) | Self::Extra(_) | Self::Channel { .. })
+    }
+
     fn position_prefix(&self) -> Option<&str> {
         match self {
             Self::Motion { prefix, part: Part::Position, .. } => Some(prefix),
@@ -75,6 +87,8 @@ impl fmt::Display for Role {
             Self::Kind => f.write_str("kind"),
             Self::Point => f.write_str("point"),
             Self::Input(name) => write!(f, "input_{}", name.escape_debug()),
+            Self::Extra(index) => write!(f, "extra_number_{index}"),
+            Self::Channel { sort, name } => write!(f, "{}", channels::column_name(*sort, name).escape_debug()),
             Self::Motion { prefix, part, axis } if prefix.is_empty() => f.write_str(part.axis_names()[*axis]),
             Self::Motion { prefix, part, axis } => write!(f, "{prefix}.{}", part.axis_names()[*axis]),
         }
@@ -129,7 +143,7 @@ impl<'t> Roles<'t> {
         for mapping in &options.columns.mappings {
             roles.assign(mapping, options.quaternion_order)?;
         }
-        let taken: HashSet<usize> = (roles.given.iter().filter(|(role, _)| !matches!(role, Role::Input(_))))
+        let taken: HashSet<usize> = (roles.given.iter().filter(|(role, _)| !role.is_value()))
             .filter_map(|(_, column)| Some(column.as_ref()?.index))
             .collect();
         for (index, heading) in roles.headings.iter().enumerate().filter(|(index, _)| !taken.contains(index)) {
@@ -293,8 +307,8 @@ impl<'t> Roles<'t> {
         Ok(best.first().map(|&index| self.column(index)))
     }
 
-    /// Every input's name: those of `--columns`, then the rest in the log's order.
-    pub fn inputs(&self) -> Vec<String> {
+    /// The roles of inputs, extra numbers and channels: those of `--columns`, then the rest in the log's order.
+    pub fn values(&self) -> Vec<Role> {
         let found = self
             .headings
             .iter()
@@ -302,8 +316,9 @@ impl<'t> Roles<'t> {
             .filter(|role| self.found.contains_key(role));
         let given: HashSet<usize> = self.given.iter().filter_map(|(_, column)| Some(column.as_ref()?.index)).collect();
         let found = found.filter(|role| self.candidates(role).iter().any(|index| !given.contains(index)));
-        let names = self.given.iter().map(|(role, _)| role).chain(found);
-        unique(names.filter_map(|role| if let Role::Input(name) = role { Some(name.as_str()) } else { None }))
+        let mut seen = HashSet::new();
+        let roles = self.given.iter().map(|(role, _)| role).chain(found);
+        roles.filter(|role| role.is_value() && seen.insert(*role)).cloned().collect()
     }
 
     /// Returns the prefixes of the positions to read, and of those that are left out. If only one position is read, its
