@@ -18,7 +18,7 @@ for flag in "$@"; do
 done
 
 # One set of features throughout, since Bevy is built again for each.
-headless=(--locked --features "renet,replicon,record")
+headless=(--locked --features "renet,replicon,record,replay")
 peer=(--manifest-path ../../benchmarks/lightyear/Cargo.toml)
 export CARGO_INCREMENTAL=0
 
@@ -27,8 +27,8 @@ export CARGO_INCREMENTAL=0
 linted() { RUSTC_WORKSPACE_WRAPPER=clippy-driver CLIPPY_ARGS=-Dwarnings cargo "$@" "${headless[@]}"; }
 artifacts=$(linted build --lib --test replication --bench frame --message-format json-render-diagnostics)
 flags=(--crate-name bevy_forerun --edition 2024)
-flags+=(--cfg 'feature="renet"' --cfg 'feature="replicon"' --cfg 'feature="record"')
-for name in bevy bevy_renet bevy_replicon forerun forerun_renet forerun_trace log; do
+flags+=(--cfg 'feature="renet"' --cfg 'feature="replicon"' --cfg 'feature="record"' --cfg 'feature="replay"')
+for name in bevy bevy_renet bevy_replicon forerun forerun_renet forerun_replay forerun_trace log; do
     library=$(grep -o "[^\"]*/deps/lib$name-[0-9a-f]*\.rlib" <<<"$artifacts" | tail -n 1)
     flags+=(--extern "$name=$library")
 done

@@ -2,11 +2,15 @@
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use forerun::PacketError;
+use forerun::{Kind, Mismatch, PacketError};
+
+use crate::ReplicateTransform;
 
 /// The prefix of every packet other than updates. No update packet starts with this byte, so updates need no prefix,
 /// and a full one still fits in a datagram.
 const MARK: u8 = 0x80;
+/// A peer cannot fill the log with more mismatches than this.
+const MOST_LOGGED: usize = 16;
 
 /// The packets to and from one peer, for a transport to carry unreliably.
 ///
@@ -18,7 +22,8 @@ const MARK: u8 = 0x80;
 pub struct Connection {
     pub(crate) incoming: Vec<Vec<u8>>,
     outgoing: Vec<Vec<u8>>,
-    has_mismatched: bool,
+    logged: Vec<Option<Mismatch>>,
+    lacks_profile: bool,
 }
 
 impl Connection {
@@ -30,6 +35,11 @@ impl Connection {
     /// Takes the packets to send.
     pub fn drain_outgoing(&mut self) -> impl Iterator<Item = Vec<u8>> {
         self.outgoing.drain(..)
+    }
+
+    /// Says whether the lack is new.
+    pub(crate) fn note_profile(&mut self, is_lacking: bool) -> bool {
+        !std::mem::replace(&mut self.lacks_profile, is_lacking) && is_lacking
     }
 
     pub(crate) fn send(&mut self, purpose: Purpose, body: &[u8]) {
@@ -65,7 +75,8 @@ impl Purpose {
 
 /// A packet was refused, and nothing in it was applied.
 ///
-/// Only [`PacketError::ConfigMismatch`] and [`PacketError::UnknownVersion`] call for a disconnect. They are also logged.
+/// Only [`PacketError::ConfigMismatch`] and [`PacketError::UnknownVersion`] call for a disconnect, and a mismatch of
+/// one kind leaves the others playing. They are also logged.
 #[derive(Message, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PacketRefused {
@@ -73,18 +84,53 @@ pub struct PacketRefused {
     pub connection: Entity,
     /// Why.
     pub error: PacketError,
+    /// For a mismatch of the two ends' configs, the kind and the setting. Both ends get it.
+    pub mismatch: Option<Mismatch>,
+}
+
+/// The client lacks the server's profile, and is being served without one, which costs more bytes. Both ends get this.
+///
+/// Send it the profile on a reliable channel, for [`ForerunClient::set_profile`](crate::ForerunClient::set_profile).
+#[derive(Message, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ProfileLacking {
+    /// The [`Viewer`](crate::Viewer), or on the client the [`ServerConnection`](crate::ServerConnection).
+    pub connection: Entity,
 }
 
 #[derive(SystemParam)]
-pub(crate) struct Refusals<'w>(MessageWriter<'w, PacketRefused>);
+pub(crate) struct Refusals<'w, 's> {
+    messages: MessageWriter<'w, PacketRefused>,
+    markers: Query<'w, 's, &'static ReplicateTransform>,
+}
 
-impl Refusals<'_> {
-    pub fn check(&mut self, entity: Entity, connection: &mut Connection, outcome: Result<(), PacketError>) {
+impl Refusals<'_, '_> {
+    /// `mismatch` is the last that the packet's reader has found.
+    pub fn check(
+        &mut self,
+        (entity, connection): (Entity, &mut Connection),
+        outcome: Result<(), PacketError>,
+        mismatch: Option<&Mismatch>,
+    ) {
         let Err(error) = outcome else { return };
+        let mismatch = mismatch.filter(|_| error == PacketError::ConfigMismatch).map(|found| self.named(found));
         let is_mismatch = matches!(error, PacketError::ConfigMismatch | PacketError::UnknownVersion(_));
-        if is_mismatch && !std::mem::replace(&mut connection.has_mismatched, true) {
-            log::error!("nothing can be replicated from connection {entity}: {error}");
+        if is_mismatch && connection.logged.len() < MOST_LOGGED && !connection.logged.contains(&mismatch) {
+            connection.logged.push(mismatch.clone());
+            match &mismatch {
+                Some(mismatch) => log::error!("on connection {entity}, {mismatch}"),
+                None => log::error!("nothing can be replicated from connection {entity}: {error}"),
+            }
         }
-        self.0.write(PacketRefused { connection: entity, error });
+        self.messages.write(PacketRefused { connection: entity, error, mismatch });
+    }
+
+    /// A server knows a kind's name from its entities, even if the config has only the hash.
+    fn named(&self, mismatch: &Mismatch) -> Mismatch {
+        let (mut named, mut names) = (mismatch.clone(), self.markers.iter().map(ReplicateTransform::kind_name));
+        if let (Some(kind), None) = (mismatch.kind, &mismatch.name) {
+            named.name = names.find(|name| Kind::named(name) == kind).map(str::to_owned);
+        }
+        named
     }
 }

@@ -9,10 +9,13 @@
 //! | `renet` | `ForerunRenetPlugin`, for bevy_renet |
 //! | `replicon` | `ForerunRepliconPlugin`, for bevy_replicon |
 //! | `record` | `Recording`, which writes a trace for `forerun fit` |
+//! | `replay` | `ReplayRecording`, `KillCam` and `Playback` |
 //! | `read` (default) | With `record`, the log reader in `forerun_trace`. Turn it off if the game only records |
 //!
 //! With neither transport, carry the bytes of each [`Connection`] yourself.
 
+mod channels;
+mod claims;
 mod client;
 mod clock;
 mod connection;
@@ -24,19 +27,28 @@ mod plugin;
 mod record;
 #[cfg(feature = "renet")]
 mod renet;
+#[cfg(feature = "replay")]
+mod replay;
 #[cfg(feature = "replicon")]
 mod replicon;
 mod sample;
+mod scale;
 mod server;
 mod space;
 mod tracking;
 
 pub use forerun;
+#[cfg(feature = "replay")]
+pub use forerun_replay;
 #[cfg(feature = "record")]
 pub use forerun_trace;
 
-pub use self::client::{DrawnPose, ForerunClient, OutOfView, Owned, Replica, ServerConnection, Teleported};
-pub use self::connection::{Connection, PacketRefused};
+pub use self::channels::{Channels, Pulsed};
+pub use self::client::{
+    Confirmed, Controlled, Corrected, DrawnPose, ForerunClient, OutOfView, Owned, Replica, ServerConnection, Smoothed,
+    Teleported,
+};
+pub use self::connection::{Connection, PacketRefused, ProfileLacking};
 pub use self::diagnostics::ForerunDiagnosticsPlugin;
 pub use self::ids::{entity_id, viewer_id};
 pub use self::input::InputReceived;
@@ -45,10 +57,14 @@ pub use self::plugin::{ForerunPlugin, ForerunSystems};
 pub use self::record::Recording;
 #[cfg(feature = "renet")]
 pub use self::renet::{ForerunRenetPlugin, RenetViewer, RenetViewers};
+#[cfg(feature = "replay")]
+pub use self::replay::{KillCam, Playback, ReplayRecording, Replayed};
 #[cfg(feature = "replicon")]
 pub use self::replicon::ForerunRepliconPlugin;
 pub use self::sample::{Dynamics, FixedStep, Teleport};
-pub use self::server::{Focus, ForerunServer, OwnedBy, Owns, ReplicateTransform, Seen, Viewer};
+pub use self::server::{
+    ControlledBy, Controlling, Focus, ForerunServer, LastInput, OwnedBy, Owns, ReplicateTransform, Seen, Viewer,
+};
 pub use self::tracking::{ForecastPoint, TrackedPoint};
 
 /// What most games use.
@@ -66,6 +82,6 @@ pub mod prelude {
     pub use crate::{ForerunRenetPlugin, RenetViewer, RenetViewers};
 }
 
-#[cfg(all(doctest, feature = "renet", feature = "replicon", feature = "record"))]
+#[cfg(all(doctest, feature = "renet", feature = "replicon", feature = "record", feature = "replay"))]
 #[doc = include_str!("../../../docs/bevy.md")]
 struct QuickStart;

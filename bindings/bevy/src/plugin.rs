@@ -3,16 +3,21 @@
 use std::time::Duration;
 
 use bevy::prelude::*;
-use forerun::Config;
 use forerun::forecast::Forecaster;
+use forerun::{Channel, Config, MAX_CHANNELS, Replication};
 
 use crate::clock::{self, Clock};
 use crate::space::Units;
-use crate::{ForerunClient, ForerunServer, InputReceived, PacketRefused, client, server, tracking};
+use crate::{
+    ForerunClient, ForerunServer, InputReceived, PacketRefused, ProfileLacking, Pulsed, claims, client, scale, server,
+    tracking,
+};
 
 /// The default limit on the entities that one client may send. It is small, because the server stores whatever a client
 /// sends.
 const MOST_OWNED: usize = 64;
+/// So many channels fit in a packet of any size.
+const FEW_CHANNELS: usize = 8;
 
 /// Replicates transforms. Add it to the server and to each client, with the same settings.
 ///
@@ -24,6 +29,8 @@ pub struct ForerunPlugin {
     pub(crate) up: Config,
     pub(crate) units: Units,
     pub(crate) forecaster: Option<Forecaster>,
+    pub(crate) has_scale: bool,
+    pub(crate) confirmation_interval: Duration,
     tick: Duration,
 }
 
@@ -58,13 +65,16 @@ impl ForerunPlugin {
             up: Config::builder().max_entities(MOST_OWNED).build().expect("the limit is within range"),
             units: Units::per_metre(1.0),
             forecaster: None,
+            has_scale: true,
+            confirmation_interval: Duration::from_millis(100),
             tick: Duration::from_secs(1) / 30,
         }
     }
 
     /// Sends what clients own by this config. The default is classical prediction for up to 64 entities a client.
     ///
-    /// Keep its `max_entities` small, give it no delay, and declare any extra numbers here too.
+    /// Keep its `max_entities` small, give it no delay, and declare any extra numbers here too. Its channels are
+    /// the only ones that the server lets an owner set.
     pub fn with_upstream(self, config: &Config) -> Self {
         Self { up: config.clone(), ..self }
     }
@@ -72,6 +82,16 @@ impl ForerunPlugin {
     /// The time between chances to send, to the nearest frame. The default is a thirtieth of a second.
     pub fn with_tick(self, tick: Duration) -> Self {
         Self { tick, ..self }
+    }
+
+    /// The time between a controller's [confirmations](crate::Confirmed), to the nearest tick. The default is 100 ms.
+    pub fn with_confirmation_interval(self, interval: Duration) -> Self {
+        Self { confirmation_interval: interval, ..self }
+    }
+
+    /// Neither sends nor changes any `Transform`'s scale. Otherwise that takes three of every kind's channels.
+    pub fn without_scale(self) -> Self {
+        Self { has_scale: false, ..self }
     }
 
     /// How many of the game's units, such as pixels, make a metre.
@@ -89,18 +109,42 @@ impl ForerunPlugin {
     pub fn with_forecaster(self, forecaster: Forecaster) -> Self {
         Self { forecaster: Some(forecaster), ..self }
     }
+
+    /// With the plugin's own channels in each config.
+    fn completed(&self) -> Self {
+        let scale = if self.has_scale { &scale::channels()[..] } else { &[] };
+        let up = with_channels(&with_channels(&self.up, &claims::channels()), scale);
+        Self { down: with_channels(&self.down, scale), up, ..self.clone() }
+    }
+}
+
+/// Adds channels to every kind that has room for them, apart from those that the game has declared itself.
+fn with_channels(config: &Config, added: &[(&str, Channel)]) -> Config {
+    let up_to = |most: usize| {
+        config.with_each_kind(&mut |kind| {
+            let missing = added.iter().filter(|added| kind.channels().all(|(name, _)| name != added.0));
+            let longer = missing.fold(kind.clone(), |kind, &(name, channel)| Replication::channel(kind, name, channel));
+            if longer.channels().len() <= most {
+                *kind = longer;
+            }
+        })
+    };
+    up_to(MAX_CHANNELS).or_else(|_| up_to(FEW_CHANNELS)).unwrap_or_else(|_| config.clone())
 }
 
 impl Plugin for ForerunPlugin {
     fn build(&self, app: &mut App) {
         use ForerunSystems::{Draw, Receive, ReceivePackets, Send, SendPackets};
 
+        let settings = self.completed();
         app.insert_resource(Clock::new(self.tick))
             .insert_resource(self.units)
-            .insert_resource(ForerunServer::new(self))
-            .insert_resource(ForerunClient::new(self))
+            .insert_resource(ForerunServer::new(&settings))
+            .insert_resource(ForerunClient::new(&settings))
             .add_message::<PacketRefused>()
+            .add_message::<ProfileLacking>()
             .add_message::<InputReceived>()
+            .add_message::<Pulsed>()
             .configure_sets(PreUpdate, (ReceivePackets, Receive, Draw).chain())
             .configure_sets(PostUpdate, (Send, SendPackets).chain())
             .add_plugins((clock::plugin, server::plugin, client::plugin));
@@ -109,5 +153,7 @@ impl Plugin for ForerunPlugin {
         }
         #[cfg(feature = "record")]
         app.add_plugins(crate::record::plugin);
+        #[cfg(feature = "replay")]
+        app.add_plugins(crate::replay::plugin);
     }
 }

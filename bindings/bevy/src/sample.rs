@@ -20,7 +20,7 @@ pub struct Dynamics {
     pub angular_velocity: Option<Vec3>,
     /// The player's controls, in the order of the recording's inputs. Up to 8.
     pub inputs: Vec<f32>,
-    /// The [extra numbers](forerun::Replication::extra) that its kind declares, such as a scale. Up to 4.
+    /// The [extra numbers](forerun::Replication::extra) that its kind declares. Up to 4.
     pub extras: Vec<f32>,
 }
 
@@ -40,7 +40,7 @@ pub struct FixedStep;
 
 #[derive(QueryData)]
 pub(crate) struct Observed {
-    transform: Ref<'static, Transform>,
+    pub transform: Ref<'static, Transform>,
     pub parent: Option<&'static ChildOf>,
     dynamics: Option<&'static Dynamics>,
     is_stepped: Has<FixedStep>,
@@ -72,13 +72,19 @@ impl Sampler<'_, '_> {
         (if is_stepped { self.clock.step_time() } else { self.clock.now }, state)
     }
 
+    /// An entity's scale in the world.
+    #[inline]
+    pub fn scale(&self, observed: &ObservedItem<'_, '_>) -> Vec3 {
+        observed.transform.scale * observed.parent.map_or(Vec3::ONE, |parent| self.in_world(parent.parent()).0.scale)
+    }
+
     /// In metres in the world, if it has a `Transform`.
     pub fn position(&self, entity: Entity) -> Option<[f64; 3]> {
         self.transforms.contains(entity).then(|| self.units.in_metres(self.in_world(entity).0.translation).into())
     }
 
     /// Also says whether a fixed step moved it or any ancestor.
-    fn in_world(&self, entity: Entity) -> (Transform, bool) {
+    pub fn in_world(&self, entity: Entity) -> (Transform, bool) {
         let mut is_stepped = false;
         let transform = in_world(entity, |entity| {
             let (transform, parent) = self.transforms.get(entity).ok()?;
@@ -93,7 +99,7 @@ impl Sampler<'_, '_> {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Feed {
     pub id: EntityId,
-    kind: Kind,
+    pub kind: Kind,
     /// The time of the last state that the sender accepted. `None` until it has been spawned.
     pub fed: Option<forerun::Time>,
     /// Whether its next state is a teleport.

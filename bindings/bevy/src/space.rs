@@ -34,27 +34,39 @@ impl Units {
 
     #[inline]
     pub fn spot(self, position: [f64; 3], orientation: Option<[f32; 4]>) -> Spot {
-        Spot { translation: self.in_units(position), rotation: orientation.map(Quat::from_array) }
+        Spot { translation: Some(self.in_units(position)), rotation: orientation.map(Quat::from_array), scale: None }
     }
 }
 
-/// Where to put something, in the game's units. With no rotation, it keeps its own.
-#[derive(Clone, Copy, Debug)]
+/// Where to put something, in the game's units. It keeps its own for each part that is missing.
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Spot {
-    translation: Vec3,
+    translation: Option<Vec3>,
     rotation: Option<Quat>,
+    scale: Option<Vec3>,
 }
 
 impl Spot {
+    pub fn with_scale(self, scale: Option<Vec3>) -> Self {
+        Self { scale, ..self }
+    }
+
     #[inline]
     pub fn applied_to(self, transform: Transform) -> Transform {
-        Transform { translation: self.translation, rotation: self.rotation.unwrap_or(transform.rotation), ..transform }
+        Transform {
+            translation: self.translation.unwrap_or(transform.translation),
+            rotation: self.rotation.unwrap_or(transform.rotation),
+            scale: self.scale.unwrap_or(transform.scale),
+        }
     }
 
     pub fn relative_to(self, parent: &Transform) -> Self {
         let back = parent.rotation.inverse();
+        // Along an axis that the parent has flattened, any value gives the same place, so long as it is finite.
+        let divisor = Vec3::select(parent.scale.cmpeq(Vec3::ZERO), Vec3::ONE, parent.scale);
         Self {
-            translation: back * (self.translation - parent.translation) / parent.scale,
+            translation: self.translation.map(|translation| back * (translation - parent.translation) / divisor),
+            scale: self.scale.map(|scale| scale / divisor),
             rotation: self.rotation.map(|rotation| back * rotation),
         }
     }
@@ -75,6 +87,15 @@ pub(crate) fn in_world(
 /// The same, outside a system.
 pub(crate) fn world_transform(world: &World, entity: Entity) -> Transform {
     in_world(entity, |entity| Some((*world.get(entity)?, world.get(entity).map(ChildOf::parent))))
+}
+
+/// Moves an entity to a spot in the world, outside a system.
+pub(crate) fn place_now(world: &mut World, entity: Entity, spot: Spot) {
+    let parent = world.get::<ChildOf>(entity).map(|parent| world_transform(world, parent.parent()));
+    let spot = parent.map_or(spot, |parent| spot.relative_to(&parent));
+    if let Ok(mut entity) = world.get_entity_mut(entity) {
+        entity.insert(spot.applied_to(entity.get().copied().unwrap_or_default()));
+    }
 }
 
 /// Moves entities to spots in the world.

@@ -1,5 +1,6 @@
 //! The client: it receives the server's entities and draws them, and sends those that it owns.
 
+mod controlled;
 mod owned;
 mod replicas;
 mod roster;
@@ -11,15 +12,16 @@ use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use forerun::forecast::InputSender;
 use forerun::obstacles::Obstacles;
-use forerun::{ConnectionStats, EntityStats, PacketError, Receiver, Sender, Token, ViewerId};
+use forerun::{ConfigError, ConnectionStats, EntityStats, PacketError, Profile, Receiver, Sender, Token, ViewerId};
 
+pub use self::controlled::{Confirmed, Controlled, Smoothed};
 pub use self::owned::Owned;
-pub use self::replicas::{DrawnPose, OutOfView, Replica, Teleported};
+pub use self::replicas::{Corrected, DrawnPose, OutOfView, Replica, Teleported};
 use self::roster::Roster;
 use crate::clock::Clock;
 use crate::connection::{Purpose, Refusals};
 use crate::input::{self, Inputs};
-use crate::{Connection, ForerunPlugin, ForerunSystems, entity_id};
+use crate::{Connection, ForerunPlugin, ForerunSystems, ProfileLacking, entity_id, scale};
 
 /// The one viewer of a client's sender.
 const SERVER: ViewerId = ViewerId(0);
@@ -40,8 +42,10 @@ pub struct ForerunClient {
     pub(crate) points: Option<InputSender>,
     pub(crate) roster: Roster,
     pub(crate) inputs: Inputs,
-    settings: ForerunPlugin,
+    pub(crate) settings: ForerunPlugin,
     level: Option<Arc<dyn Obstacles>>,
+    profile: Option<Profile>,
+    least_correction_metres: Option<f32>,
     pub(crate) now: forerun::Time,
 }
 
@@ -57,6 +61,8 @@ impl ForerunClient {
             inputs: default(),
             settings: settings.clone(),
             level: None,
+            profile: None,
+            least_correction_metres: None,
             now: default(),
         }
     }
@@ -78,6 +84,22 @@ impl ForerunClient {
     pub fn set_level(&mut self, level: Option<Arc<dyn Obstacles>>) {
         self.receiver.set_level(level.clone());
         self.level = level;
+    }
+
+    /// Takes the server's profile in play, after a [`ProfileLacking`]. There is no jump, and it outlasts a disconnect.
+    pub fn set_profile(&mut self, profile: &Profile) -> Result<(), ConfigError> {
+        self.receiver.set_profile(profile)?;
+        self.profile = Some(profile.clone());
+        Ok(())
+    }
+
+    /// Writes a [`Corrected`] for each correction of at least so many units, or with `None` stops. It outlasts a
+    /// disconnect.
+    pub fn report_corrections(&mut self, least: Option<f32>) -> Result<(), ConfigError> {
+        let metres = least.map(|least| self.settings.units.in_metres(Vec3::splat(least)).x as f32);
+        self.receiver.report_corrections(metres)?;
+        self.least_correction_metres = metres;
+        Ok(())
     }
 
     /// Names where this frame drew a replica. Send it with a shot, for [`rewind`](crate::ForerunServer::rewind).
@@ -112,8 +134,15 @@ impl ForerunClient {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_systems(PreUpdate, receive.in_set(ForerunSystems::Receive))
-        .add_systems(PreUpdate, (replicas::draw, replicas::report_poses).in_set(ForerunSystems::Draw))
+    let draw = (replicas::read_channels, scale::draw, replicas::draw).chain();
+    app.add_message::<Confirmed>()
+        .add_message::<Corrected>()
+        .add_systems(PreUpdate, receive.in_set(ForerunSystems::Receive))
+        .add_systems(
+            PreUpdate,
+            (draw, replicas::report_poses, replicas::report_corrections).in_set(ForerunSystems::Draw),
+        )
+        .add_systems(PostUpdate, controlled::smooth.before(TransformSystems::Propagate))
         .add_systems(PostUpdate, (owned::send, input::send).in_set(ForerunSystems::Send));
 }
 
@@ -122,6 +151,10 @@ fn close(mut world: DeferredWorld, _: HookContext) {
     let fresh = ForerunClient { now: client.now, ..ForerunClient::new(&client.settings) };
     let old = std::mem::replace(&mut *client, fresh);
     client.set_level(old.level);
+    // The old receiver took both of these.
+    _ = old.profile.map(|profile| client.set_profile(&profile));
+    _ = client.receiver.report_corrections(old.least_correction_metres);
+    client.least_correction_metres = old.least_correction_metres;
     client.roster = old.roster.ended();
     world.commands().queue(roster::apply);
 }
@@ -131,23 +164,29 @@ fn receive(
     connection: Single<(Entity, &mut Connection), With<ServerConnection>>,
     clock: Res<Clock>,
     mut refusals: Refusals,
+    mut lacks: MessageWriter<ProfileLacking>,
     mut commands: Commands,
 ) {
     let (ForerunClient { receiver, sender, points, roster, now, .. }, (entity, mut connection)) =
         (&mut *client, connection.into_inner());
     *now = clock.now;
     for packet in std::mem::take(&mut connection.incoming) {
-        let outcome = match Purpose::of(&packet) {
-            (Purpose::Updates, body) => receiver.receive(*now, body),
-            (Purpose::Ack, body) => sender.receive(*now, SERVER, body),
-            (Purpose::Input, _) => Err(PacketError::Damaged),
-            (Purpose::Tracking, body) => points
+        let (purpose, body) = Purpose::of(&packet);
+        let outcome = match purpose {
+            Purpose::Updates => receiver.receive(*now, body),
+            Purpose::Ack => sender.receive(*now, SERVER, body),
+            Purpose::Input => Err(PacketError::Damaged),
+            Purpose::Tracking => points
                 .as_mut()
                 .zip(body.try_into().ok())
                 .map(|(points, echo)| points.receive_echo(*now, echo))
                 .ok_or(PacketError::Damaged),
         };
-        refusals.check(entity, &mut connection, outcome);
+        let mismatch = if purpose == Purpose::Ack { sender.mismatch(SERVER) } else { receiver.mismatch() };
+        refusals.check((entity, &mut connection), outcome, mismatch);
+    }
+    if connection.note_profile(receiver.stats().lacks_profile) {
+        lacks.write(ProfileLacking { connection: entity });
     }
     receiver.advance(*now).iter().for_each(|event| roster.note(*event));
     if roster.has_news() {

@@ -3,19 +3,22 @@
 use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
-use forerun::{EntityId, Kind, Pose};
+use forerun::{Cause, EntityId, Kind, Pose};
 
-use super::ForerunClient;
+use super::{ForerunClient, Owned};
+use crate::Channels;
 use crate::ids::entity_of;
-use crate::space::{Placer, Units};
+use crate::scale::DrawnScale;
+use crate::space::{Placer, Units, world_transform};
 
 /// On a client, an entity whose `Transform` follows one of the server's. Observe `Add` to give it a model.
 ///
 /// It is added with the first pose, when playback reaches the spawn. Its pose is in the world's frame, even under a
-/// parent. The plugin never changes its scale.
+/// parent. So is its scale, which the plugin leaves to the game until the server's is other than 1. It
+/// has [`Channels`].
 #[derive(Component, Debug, PartialEq, Eq)]
 #[component(immutable, on_remove = forget, clone_behavior = Ignore)]
-#[require(Transform)]
+#[require(Transform, DrawnScale)]
 pub struct Replica {
     pub(super) id: EntityId,
     pub(super) kind: Kind,
@@ -65,10 +68,45 @@ pub struct DrawnPose {
     pub stale: bool,
 }
 
+impl DrawnPose {
+    pub(crate) fn new(Pose { velocity, angular_velocity, extras, stale, .. }: Pose, units: Units) -> Self {
+        Self { velocity: units.in_units(velocity), angular_velocity: angular_velocity.into(), extras, stale }
+    }
+}
+
+/// A replica had been drawn in the wrong place. [`ForerunClient::report_corrections`] turns these on.
+#[derive(Message, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Corrected {
+    /// The replica.
+    pub entity: Entity,
+    /// By how many units.
+    pub distance: f32,
+    /// The likeliest reason.
+    pub cause: Cause,
+}
+
 fn forget(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     let Some(id) = world.get::<Replica>(entity).map(Replica::id) else { return };
+    let last = world_transform(&world, entity);
     if let Some(mut client) = world.get_resource_mut::<ForerunClient>() {
-        client.roster.forget(id, entity);
+        client.roster.forget(id, entity, last);
+    }
+}
+
+pub(super) fn read_channels(
+    client: Res<ForerunClient>,
+    mut replicas: Query<(&Replica, &mut Channels, &mut DrawnScale, Option<&Owned>)>,
+) {
+    for (replica, mut channels, mut scale, owned) in &mut replicas {
+        let next = scale.next(client.receiver.channels(replica.id), client.settings.has_scale, |channel, value| {
+            if owned.is_none() || !channels.is_set(channel) {
+                Channels::take_into(&mut channels, channel, value);
+            }
+        });
+        if owned.is_none_or(|owned| !owned.claims_scale) {
+            scale.set_if_neq(next);
+        }
     }
 }
 
@@ -95,9 +133,19 @@ pub(super) fn report_poses(
     mut replicas: Query<(&Replica, &mut DrawnPose)>,
 ) {
     for (replica, mut drawn) in &mut replicas {
-        if let Some(Pose { velocity, angular_velocity, extras, stale, .. }) = client.receiver.pose(replica.id) {
-            let (velocity, angular_velocity) = (units.in_units(velocity), angular_velocity.into());
-            drawn.set_if_neq(DrawnPose { velocity, angular_velocity, extras, stale });
+        if let Some(pose) = client.receiver.pose(replica.id) {
+            drawn.set_if_neq(DrawnPose::new(pose, *units));
         }
     }
+}
+
+pub(super) fn report_corrections(
+    client: Res<ForerunClient>,
+    units: Res<Units>,
+    mut messages: MessageWriter<Corrected>,
+) {
+    messages.write_batch(client.receiver.corrections().iter().filter_map(|correction| {
+        let distance = units.in_units([correction.metres; 3]).x;
+        Some(Corrected { entity: client.roster.entity(correction.entity)?, distance, cause: correction.cause })
+    }));
 }

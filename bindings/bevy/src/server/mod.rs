@@ -1,15 +1,19 @@
 //! The server: it sends entities to its viewers, and receives those that they own.
 
+mod control;
 mod entities;
 mod ownership;
+mod scales;
 mod viewers;
 
 use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
 use forerun::{ConnectionStats, EntityStats, Receiver, Sender, Token, TokenError};
 
+pub use self::control::{ControlledBy, Controlling, LastInput};
 pub use self::entities::ReplicateTransform;
 pub use self::ownership::{OwnedBy, Owns};
+use self::scales::ScaleHistory;
 pub(crate) use self::viewers::Peer;
 pub use self::viewers::{Focus, Viewer};
 #[cfg(feature = "record")]
@@ -22,7 +26,8 @@ use crate::{ForerunPlugin, ForerunSystems, entity_id, viewer_id};
 pub struct ForerunServer {
     pub(crate) sender: Sender,
     pub(crate) peers: EntityHashMap<Peer>,
-    settings: ForerunPlugin,
+    scales: ScaleHistory,
+    pub(crate) settings: ForerunPlugin,
     now: forerun::Time,
 }
 
@@ -34,13 +39,21 @@ pub struct Seen {
     pub entity: Entity,
     /// Where it was drawn in the world, to a millimetre. The scale is 1.
     pub transform: Transform,
+    /// Its true scale in the world at the drawn time.
+    pub scale: Vec3,
     /// The same in forerun's terms, with the drawn time, the extra numbers and the true pose.
     pub rewound: forerun::Rewound,
 }
 
 impl ForerunServer {
     pub(crate) fn new(settings: &ForerunPlugin) -> Self {
-        Self { sender: Sender::new(&settings.down), peers: default(), settings: settings.clone(), now: default() }
+        Self {
+            sender: Sender::new(&settings.down),
+            peers: default(),
+            scales: default(),
+            settings: settings.clone(),
+            now: default(),
+        }
     }
 
     /// Rebuilds what a viewer drew when it made this [token](crate::ForerunClient::token), to test its shot against.
@@ -56,7 +69,8 @@ impl ForerunServer {
     fn seen(&self, rewound: forerun::Rewound) -> Result<Seen, TokenError> {
         let spot = self.settings.units.spot(rewound.pose.position, rewound.pose.orientation);
         let entity = entity_of(rewound.entity.0).ok_or(TokenError::NotHeld)?;
-        Ok(Seen { entity, transform: spot.applied_to(Transform::IDENTITY), rewound })
+        let scale = self.scales.at(entity, rewound.time);
+        Ok(Seen { entity, transform: spot.applied_to(Transform::IDENTITY), scale, rewound })
     }
 
     /// Bytes, round trip and loss on the way to a viewer.
@@ -95,6 +109,11 @@ pub(crate) fn plugin(app: &mut App) {
         BeforeTick.after_ignore_deferred(entities::sample).before_ignore_deferred(viewers::send),
     )
     .add_systems(PreUpdate, viewers::receive.in_set(ForerunSystems::Receive))
-    .add_systems(PreUpdate, ownership::take_claims.in_set(ForerunSystems::Draw))
-    .add_systems(PostUpdate, (entities::sample, viewers::send).chain_ignore_deferred().in_set(ForerunSystems::Send));
+    .add_systems(PreUpdate, (ownership::take_claims, ownership::take_pulses).chain().in_set(ForerunSystems::Draw))
+    .add_systems(
+        PostUpdate,
+        (entities::sample, control::follow_controllers, viewers::send)
+            .chain_ignore_deferred()
+            .in_set(ForerunSystems::Send),
+    );
 }

@@ -5,14 +5,14 @@ use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use bevy::tasks::ComputeTaskPool;
 use forerun::forecast::InputReceiver;
-use forerun::{EntityId, Event, Packer, PacketError, Receiver};
+use forerun::{ChannelId, EntityId, Event, Packer, PacketError, Receiver};
 
 use super::ForerunServer;
 use crate::clock::Clock;
 use crate::connection::{Purpose, Refusals};
 use crate::ids::entity_of;
 use crate::sample::Sampler;
-use crate::{Connection, InputReceived, viewer_id};
+use crate::{Connection, InputReceived, ProfileLacking, viewer_id};
 
 /// On the server, one connected client. The transport adds it, and removes it when the client leaves.
 ///
@@ -33,6 +33,7 @@ pub(crate) struct Peer {
     pub(super) receiver: Receiver,
     /// The entities that it teleported in this frame.
     pub(super) teleported: Vec<EntityId>,
+    pub(super) pulses: Vec<(EntityId, ChannelId)>,
     /// Made by its first packet of tracked points.
     pub points: Option<InputReceiver>,
     has_sent_points: bool,
@@ -44,6 +45,7 @@ fn open(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     let peer = Peer {
         receiver: Receiver::new(&server.settings.up),
         teleported: Vec::new(),
+        pulses: Vec::new(),
         points: None,
         has_sent_points: false,
     };
@@ -62,20 +64,22 @@ pub(super) fn receive(
     clock: Res<Clock>,
     mut refusals: Refusals,
     mut inputs: MessageWriter<InputReceived>,
+    mut lacks: MessageWriter<ProfileLacking>,
 ) {
-    let ForerunServer { sender, peers, settings, now } = &mut *server;
+    let ForerunServer { sender, peers, settings, now, .. } = &mut *server;
     *now = clock.now;
     for (viewer, mut connection) in &mut viewers {
         let Some(peer) = peers.get_mut(&viewer) else { continue };
         for packet in std::mem::take(&mut connection.incoming) {
-            let outcome = match Purpose::of(&packet) {
-                (Purpose::Updates, body) => peer.receiver.receive(*now, body),
-                (Purpose::Ack, body) => sender.receive(*now, viewer_id(viewer), body),
-                (Purpose::Input, body) => {
+            let (purpose, body) = Purpose::of(&packet);
+            let outcome = match purpose {
+                Purpose::Updates => peer.receiver.receive(*now, body),
+                Purpose::Ack => sender.receive(*now, viewer_id(viewer), body),
+                Purpose::Input => {
                     inputs.write(InputReceived { viewer, bytes: body.to_vec() });
                     Ok(())
                 }
-                (Purpose::Tracking, body) => match &settings.forecaster {
+                Purpose::Tracking => match &settings.forecaster {
                     Some(forecaster) => {
                         let points = peer.points.get_or_insert_with(|| InputReceiver::new(forecaster.clone()));
                         points.receive(*now, body).map_err(crate::tracking::as_packet_error)
@@ -85,15 +89,26 @@ pub(super) fn receive(
                     None => Err(PacketError::Damaged),
                 },
             };
-            refusals.check(viewer, &mut connection, outcome);
+            let mismatch = match purpose {
+                Purpose::Updates => peer.receiver.mismatch(),
+                Purpose::Ack => sender.mismatch(viewer_id(viewer)),
+                _ => None,
+            };
+            refusals.check((viewer, &mut connection), outcome, mismatch);
+        }
+        if connection.note_profile(sender.stats(viewer_id(viewer)).is_ok_and(|stats| stats.lacks_profile)) {
+            lacks.write(ProfileLacking { connection: viewer });
         }
         if let Some(ack) = peer.receiver.packet(*now) {
             connection.send(Purpose::Ack, ack);
         }
         peer.teleported.clear();
+        peer.pulses.clear();
         for event in peer.receiver.advance(*now) {
-            if let Event::Teleported(entity) = event {
-                peer.teleported.push(*entity);
+            match *event {
+                Event::Teleported(entity) => peer.teleported.push(entity),
+                Event::Pulsed { entity, channel } => peer.pulses.push((entity, channel)),
+                _ => {}
             }
         }
     }

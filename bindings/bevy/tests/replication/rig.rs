@@ -133,6 +133,18 @@ impl<T: Transport> Rig<T> {
         (0..frames).map(after_frame).sum::<f32>() / frames as f32
     }
 
+    /// The messages that the server and then each of two clients get in these seconds. `act` runs before each frame.
+    pub fn messages<M: Message>(&mut self, seconds: f32, mut act: impl FnMut(&mut Self, usize)) -> [Vec<M>; 3] {
+        let mut all: [Vec<M>; 3] = default();
+        for frame in 0..(seconds * 60.0) as usize {
+            act(self, frame);
+            self.frame();
+            let apps = std::iter::once(&mut self.server).chain(self.clients.iter_mut().map(|client| &mut client.app));
+            apps.zip(&mut all).for_each(|(app, got)| got.extend(app.world_mut().resource_mut::<Messages<M>>().drain()));
+        }
+        all
+    }
+
     pub fn spawn(&mut self, parts: impl Bundle) -> Entity {
         let mut entity = self.server.world_mut().spawn(parts);
         T::mark(entity.insert_if_new(ReplicateTransform::kind("car")));

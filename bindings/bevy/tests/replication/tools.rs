@@ -5,9 +5,9 @@ use std::sync::Arc;
 use bevy::diagnostic::DiagnosticsStore;
 use bevy::prelude::*;
 use bevy_forerun::prelude::*;
-use bevy_forerun::{ForerunDiagnosticsPlugin, PacketRefused};
+use bevy_forerun::{Corrected, ForerunDiagnosticsPlugin, PacketRefused};
 use forerun::obstacles::Scenery;
-use forerun::{Config, Extra, PacketError, Replication};
+use forerun::{Cause, Config, Extra, PacketError, Replication};
 
 use crate::rig::{Path, Rig, app, circle};
 use crate::transports::{Bare, Transport};
@@ -55,6 +55,22 @@ fn damaged_packets_are_reported_and_change_nothing() {
 }
 
 #[test]
+fn a_client_that_asks_is_told_of_corrections_in_its_units_even_after_a_reconnect() {
+    let mut rig = <Rig>::with(&ForerunPlugin::default().with_units_per_metre(100.0));
+    let mut client = rig.clients[0].app.world_mut().resource_mut::<ForerunClient>();
+    client.report_corrections(Some(50.0)).unwrap();
+    assert!(client.report_corrections(Some(f32::NAN)).is_err());
+    rig.disconnect(0);
+    rig.run(0.1);
+    rig.connect(0);
+    let ball = rig.spawn(Path(|seconds| Transform::from_xyz((1000.0 * (seconds % 2.0 - 1.0)).abs(), 0.0, 0.0)));
+    rig.spawn(());
+    let ([_, asked, other], replica) = (rig.messages::<Corrected>(5.0, |_, _| {}), rig.replica(0, ball).id());
+    assert!(asked.iter().all(|it| it.entity == replica && (50.0..1000.0).contains(&it.distance)), "{asked:?}");
+    assert!(asked.iter().filter(|it| it.cause == Cause::Unforeseen).count() >= 3 && other.is_empty(), "{asked:?}");
+}
+
+#[test]
 fn diagnostics_describe_the_link_on_both_ends() {
     let app = || {
         let mut app = app::<Bare>(&ForerunPlugin::default());
@@ -78,6 +94,9 @@ mod recording {
     use forerun_trace::{RecordError, Recorder, RecorderBuilder, Trace};
 
     use super::*;
+    use crate::channels::{GEAR, HORN, channels_of, plugin};
+    use bevy_forerun::Channels;
+    use forerun::ChannelId;
 
     /// Plays two seconds, the middle of which is paused, with no connection.
     fn record(builder: RecorderBuilder, parts: impl Bundle) -> (Result<(), RecordError>, Trace) {
@@ -118,6 +137,47 @@ mod recording {
         let (outcome, trace) = record(Recorder::builder(), steered_car());
         assert!(matches!(outcome, Err(RecordError::UnnamedInputs { given: 1, named: 0 })));
         assert!(matches!(&trace.tracks[..], [post] if post.kind == "post"));
+    }
+
+    #[test]
+    fn it_holds_channels_scale_and_extra_numbers_and_reports_a_channel_that_has_no_column() {
+        let [whole, bare] = [true, false].map(|has_columns| {
+            let folder = tempfile::tempdir().unwrap();
+            let path = folder.path().join("match.csv");
+            let mut rig = <Rig>::of(app::<Bare>(&plugin()), vec![]);
+            let mut dynamics = Dynamics::default();
+            dynamics.extras.push(0.25);
+            let car = rig.spawn((Transform::from_scale(Vec3::splat(3.0)), dynamics, Channels::default().with(GEAR, 2)));
+            channels_of(&mut rig.edit(car)).pulse(HORN);
+            rig.run(0.1);
+            let builder =
+                if has_columns { Recording::builder(rig.server.world().resource()) } else { Recorder::builder() };
+            rig.server.insert_resource(Recording::new(builder.create(&path).unwrap()));
+            for _ in 0..3 {
+                rig.run(0.1);
+                channels_of(&mut rig.edit(car)).pulse(HORN);
+            }
+            rig.run(0.1);
+            let outcome = rig.server.world_mut().remove_resource::<Recording>().unwrap().finish();
+            (outcome, forerun_trace::read(&path).unwrap().tracks.remove(0))
+        });
+        let values = |id| -> Vec<f64> {
+            let channel = whole.1.channels.iter().find(|channel| channel.id == id).unwrap();
+            channel.changes.iter().map(|change| change.1).collect()
+        };
+        assert_eq!([GEAR, ChannelId::named("scale_y"), HORN].map(values), [vec![2.0], vec![2.0], vec![1.0; 3]]);
+        assert!(whole.0.is_ok() && whole.1.rows.iter().all(|row| row.state.extras()[0] == 0.25));
+        assert!(matches!(bare.0, Err(RecordError::Channel(_))) && bare.1.rows.len() == whole.1.rows.len());
+    }
+
+    #[test]
+    fn a_recorder_with_no_columns_for_the_scale_is_no_error() {
+        let giant = Path(|seconds| circle(seconds).with_scale(Vec3::splat(2.0)));
+        let (outcome, trace) = record(
+            Recorder::builder(),
+            (ReplicateTransform::kind("car"), children![(giant, ReplicateTransform::default())]),
+        );
+        assert!(outcome.is_ok() && trace.tracks.len() == 3);
     }
 
     #[test]

@@ -214,6 +214,16 @@ impl ConfigBuilder {
     }
 }
 
+impl Config {
+    /// The same with each kind's settings changed, for an engine's plugin that adds channels of its own.
+    #[doc(hidden)]
+    pub fn with_each_kind(&self, change: &mut dyn FnMut(&mut Replication)) -> Result<Self, ConfigError> {
+        let mut builder = self.0.source.clone();
+        builder.kinds.iter_mut().map(|listed| &mut listed.1).chain([&mut builder.replication]).for_each(change);
+        builder.build()
+    }
+}
+
 fn check_replication(settings: &Replication) -> Result<(), ConfigError> {
     within("tolerance in metres", settings.tolerance.into(), 0.0001..=1000.0)?;
     within("angle tolerance in radians", settings.angle_tolerance.into(), 0.0001..=PI.into())?;
