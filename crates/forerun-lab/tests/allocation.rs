@@ -41,7 +41,9 @@ impl Count {
 }
 
 fn a_warm_frame_allocates_nothing_at_either_end(variant: Variant) {
-    let config = variant.builder().replication(variant.replication().extra(Extra::Smooth(0.1)).rewind_bound(1e4, PI));
+    let kind = variant.replication().extra(Extra::Smooth(0.1)).rewind_bound(1e4, PI);
+    let kind = kind.channel("aim", forerun::Channel::Angle(0.1)).channel("fire", forerun::Channel::Pulse);
+    let config = variant.builder().replication(kind);
     // An entity that has been forgotten is spawned anew when it returns, which does allocate.
     let config = config.tier(8.0, 3.0).keep_hidden(ms(30_000)).build().unwrap();
     let mut sender = Sender::new(&config);
@@ -52,12 +54,14 @@ fn a_warm_frame_allocates_nothing_at_either_end(variant: Variant) {
     sender.set_focus(ViewerId(1), [0.0; 3]).unwrap();
     sender.set_focus(ViewerId(2), [5.0, 0.0, 0.0]).unwrap();
     viewers[2].1.set_delay(Delay::Automatic);
+    viewers[3].1.report_corrections(Some(0.5)).unwrap();
     let mut paths: Vec<Path> = (1..ENTITIES).map(weave).collect();
     paths.push(riding(&paths[0], DVec3::X));
     for (id, path) in (0_u64..).zip(&paths) {
         sender.spawn(Time::ZERO, EntityId(id), Kind::UNNAMED, &path(0.0)).unwrap();
     }
     sender.set_parent(EntityId(ENTITIES - 1), Some(EntityId(0))).unwrap();
+    sender.set_controller(B, Some(ViewerId(3))).unwrap();
 
     let mut play = |frames: std::ops::Range<u32>, link: Link, budget: u32| {
         viewers.iter_mut().flat_map(|viewer| &mut viewer.2).for_each(|channel| channel.link = link);
@@ -70,7 +74,10 @@ fn a_warm_frame_allocates_nothing_at_either_end(variant: Variant) {
                 let give =
                     if (u64::from(frame) + 7 * id).is_multiple_of(300) { Sender::teleport } else { Sender::update };
                 sending.of(|| give(&mut sender, now, EntityId(id), &state)).unwrap();
+                let channels = [now.as_secs(), u8::from((u64::from(frame) + id).is_multiple_of(40)).into()];
+                sending.of(|| sender.set_channels(now, EntityId(id), &channels)).unwrap();
             }
+            sending.of(|| sender.confirm(now, B, frame, &paths[2](now.as_secs()))).unwrap();
             if frame % 2 == 0 {
                 sending.of(|| sender.tick(now));
             }
@@ -101,7 +108,7 @@ fn a_warm_frame_allocates_nothing_at_either_end(variant: Variant) {
     // enters.
     assert!(play(0..300, POOR, 8000).iter().all(|count| count.0 > 0), "the counter works");
     for (round, budget) in (1..).zip([2500, 1800, 1200, 800, 500, 300, 500, 800, 1200]) {
-        play(300 * round..300 * (round + 1), link(60, 10, 0.2), budget);
+        play(300 * round..300 * (round + 1), link(60 + 10 * u64::from(round), 10, 0.2), budget);
     }
     assert_eq!(play(3000..5400, POOR, 800), [Count(0), Count(0)], "allocations on the sender, and on the receivers");
 }

@@ -54,10 +54,25 @@ impl Game {
 
     fn check_entity(&self, viewer: usize, id: u64) -> Result<(), String> {
         let (screen, body, entity) = (&self.screens[viewer], &self.bodies.0[&id], EntityId(id));
-        let owned = (body.owner == Some(viewer)).then(|| self.sender.epoch(entity).unwrap());
-        let expected = Known { kind: KINDS[body.habits.kind], is_hidden: false, owned };
+        let is_controlled = body.owner == Some(viewer) && body.is_controlled;
+        let owned = (body.owner == Some(viewer) && !is_controlled).then(|| self.sender.epoch(entity).unwrap());
+        let expected = Known { kind: KINDS[body.habits.kind], is_hidden: false, owned, is_controlled };
         require!(screen.known[&id] == expected, "its events say {:?}, not {expected:?}", screen.known[&id]);
-        if owned.is_some() {
+        let factor = if self.setup.has_tiers { f64::from(TIERS[1].1) } else { 1.0 };
+        if owned.is_none() && !body.is_mute {
+            let (channels, [secret, age]) =
+                (screen.receiver.channels(entity).map(|it| it.1).collect::<Vec<_>>(), body.extras());
+            let is_near = channels.len() == 3
+                && channels[0] == f64::from(secret)
+                && (channels[1] - f64::from(age)).abs() <= 0.051 * factor;
+            require!(is_near, "its channels are {channels:?}, not {secret} and {age}");
+        }
+        if is_controlled && !body.is_mute {
+            let confirmed = screen.receiver.confirmed(entity).ok_or("it is not confirmed")?.state;
+            let error = (DVec3::from(confirmed.position) + screen.origin).distance(self.bodies.pose(id).0);
+            require!(error < 1e-6, "its confirmed state is {error} m off");
+        }
+        if body.owner == Some(viewer) {
             return Ok(());
         }
         let pose = screen.receiver.pose(entity).ok_or("it is not drawn")?;
@@ -74,7 +89,6 @@ impl Game {
             orientation = truth.orientation.map_or(orientation, |parts| Quat::from_array(parts).as_dquat());
         }
 
-        let factor = if self.setup.has_tiers { f64::from(TIERS[1].1) } else { 1.0 };
         let (mut metres, mut radians, mut below) = (0.0, 0.0, position);
         for ancestor in self.bodies.lineage(id) {
             let here = if ancestor == id { position } else { self.true_position(viewer, ancestor) };

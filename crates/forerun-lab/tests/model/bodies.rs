@@ -29,7 +29,9 @@ pub struct Body {
     pub gait: Gait,
     pub is_mute: bool,
     pub parent: Option<u64>,
+    /// Its owner, or else its controller.
     pub owner: Option<usize>,
+    pub is_controlled: bool,
     /// Its first extra number. It is new whenever some viewer is not to see what follows.
     pub secret: u32,
     /// On its parent.
@@ -46,7 +48,19 @@ pub struct Bodies(pub BTreeMap<u64, Body>);
 impl Body {
     pub fn new(position: DVec3, gait: Gait, habits: Habits, secret: u32) -> Self {
         let (local, velocity, spin) = ((position, DQuat::from_rotation_y(position.x)), DVec3::ZERO, DVec3::ZERO);
-        Self { habits, gait, is_mute: false, parent: None, owner: None, secret, local, velocity, spin, age: 0.0 }
+        Self {
+            habits,
+            gait,
+            is_mute: false,
+            parent: None,
+            owner: None,
+            is_controlled: false,
+            secret,
+            local,
+            velocity,
+            spin,
+            age: 0.0,
+        }
     }
 
     /// Whether its viewers are sent an orientation.

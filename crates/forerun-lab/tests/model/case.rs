@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use forerun::{Config, Delay, Extra, Interest, Kind, Replication};
+use forerun::{Channel, Config, Delay, Extra, Interest, Kind, Replication};
 use forerun_lab::Link;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
@@ -29,6 +29,8 @@ pub struct Case {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Setup {
     learned: usize,
+    /// The profile that receivers are built with, if it is not the sender's.
+    learned_by_viewers: Option<usize>,
     pub predictor: Option<&'static str>,
     pub blender: Option<&'static str>,
     delay: Option<Delay>,
@@ -55,6 +57,8 @@ pub enum Op {
     Mute(u64, bool),
     Parent(u64, Option<u64>),
     Owner(u64, Option<usize>),
+    Controller(u64, usize),
+    Pulse(u64),
     Speed(f64),
     ShiftOrigin([f64; 3]),
     /// The server does nothing for so many steps.
@@ -80,6 +84,8 @@ pub enum ViewerOp {
         removes: bool,
     },
     NewReceiver,
+    /// The receiver is given the sender's profile.
+    HandProfile,
     Delay(Option<usize>, Delay),
     ShiftOrigin([f64; 3]),
     ContinueFrom(u64),
@@ -95,8 +101,13 @@ pub enum ViewerOp {
 }
 
 impl Setup {
-    pub fn config(&self) -> Config {
-        let variant = Variant { delayed: false, learned: LEARNED[self.learned] };
+    /// The sender's, and the receivers'.
+    pub fn configs(&self) -> [Config; 2] {
+        [self.learned, self.learned_by_viewers.unwrap_or(self.learned)].map(|learned| self.config(learned))
+    }
+
+    fn config(&self, learned: usize) -> Config {
+        let variant = Variant { delayed: false, learned: LEARNED[learned] };
         let mut usual = match self.predictor {
             Some("hold") => Replication::snapshot_interpolation(),
             Some(name) => Replication::default().predictor_named(name),
@@ -105,7 +116,12 @@ impl Setup {
         usual = self.blender.into_iter().fold(usual, Replication::blender_named);
         usual = self.delay.into_iter().fold(usual, Replication::delay);
         let [usual, shot] = [usual, Replication::preset("projectile").unwrap()]
-            .map(|kind| kind.extra(Extra::Stepped).extra(Extra::Smooth(0.05)));
+            .map(|kind| kind.extra(Extra::Stepped).extra(Extra::Smooth(0.05)))
+            .map(|kind| {
+                kind.channel("secret", Channel::Integer)
+                    .channel("age", Channel::Smooth(0.05))
+                    .channel("fire", Channel::Pulse)
+            });
         let beacon = usual.clone().position_only().always_visible().priority(4.0).delay(Delay::Fixed(ms(120)));
         let mut builder = variant.builder().replication(usual).kind(KINDS[1], beacon).kind(KINDS[2], shot);
         builder = builder.packet_size(300).keep_hidden(ms(self.keep_hidden_ms.unwrap_or(2000)));
@@ -128,6 +144,7 @@ impl Case {
         let (blenders, is_one_way): (Vec<_>, _) = (Replication::blender_names().collect(), dice.chance(0.12));
         let setup = Setup {
             learned: dice.pick(&[0, 0, 1, 2]),
+            learned_by_viewers: (!is_one_way && dice.chance(0.25)).then(|| dice.pick(&[0, 1, 2])),
             predictor: dice.chance(0.3).then(|| dice.pick(&["hold", "linear", "accelerating", "turning", "adaptive"])),
             blender: dice.chance(0.4).then(|| dice.pick(&blenders)),
             delay: dice.chance(0.6).then(|| dice.delay()),
@@ -169,6 +186,7 @@ impl Case {
             }
         }
         add(&|case| case.setup.learned = 0);
+        add(&|case| case.setup.learned_by_viewers = None);
         add(&|case| case.setup.predictor = None);
         add(&|case| case.setup.blender = None);
         add(&|case| case.setup.delay = None);
@@ -191,7 +209,7 @@ impl fmt::Display for Case {
     }
 }
 
-const SORTS: u32 = 30;
+const SORTS: u32 = 33;
 
 struct Dice(ChaCha8Rng);
 
@@ -259,6 +277,9 @@ impl Dice {
             24 | 25 => ViewerOp::Down(self.link()),
             26 | 27 => ViewerOp::Up(self.link()),
             28 => ViewerOp::Freeze(self.pick(&[5, 40, 250])),
+            29 => return Op::Controller(id, viewer),
+            30 => return Op::Pulse(id),
+            31 => ViewerOp::HandProfile,
             _ => ViewerOp::Damage { is_up: self.chance(0.3), bit: self.0.random_range(0..400) },
         };
         Op::Viewer(viewer, viewer_op)

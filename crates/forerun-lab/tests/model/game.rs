@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use forerun::{Config, EntityId, Interest, Receiver, SendError, Sender, Time, TokenError, ViewerId};
+use forerun::{ChannelId, Config, EntityId, Interest, Receiver, SendError, Sender, Time, TokenError, ViewerId};
 use glam::DVec3;
 
 use crate::bodies::{Bodies, Body, Gait};
@@ -18,7 +18,8 @@ const RESTING_STEPS: u32 = 300;
 
 pub struct Game {
     pub setup: Setup,
-    config: Config,
+    /// The sender's, and the receivers'.
+    configs: [Config; 2],
     pub sender: Sender,
     pub bodies: Bodies,
     pub screens: Vec<Screen>,
@@ -35,13 +36,13 @@ pub struct Game {
 
 impl Game {
     pub fn new(case: &Case) -> Self {
-        let config = case.setup.config();
-        let mut sender = Sender::new(&config);
+        let configs = case.setup.configs();
+        let mut sender = Sender::new(&configs[0]);
         (0..VIEWERS as u64).for_each(|id| sender.add_viewer(ViewerId(id)));
         Self {
             setup: case.setup,
-            screens: (0..VIEWERS as u64).map(|index| Screen::new(&config, case.seed, index)).collect(),
-            config,
+            screens: (0..VIEWERS as u64).map(|index| Screen::new(&configs[1], case.seed, index)).collect(),
+            configs,
             sender,
             bodies: Bodies::default(),
             origin: DVec3::ZERO,
@@ -113,8 +114,13 @@ impl Game {
         }
         let time = self.sender.game_time(clock);
         self.bodies.advance(time.secs_since(std::mem::replace(&mut self.moved, time)));
-        for (&id, _) in self.bodies.0.iter().filter(|(_, body)| !body.is_mute) {
-            self.sender.update(clock, EntityId(id), &self.bodies.state(id, self.origin)).unwrap();
+        for (&id, body) in self.bodies.0.iter().filter(|(_, body)| !body.is_mute) {
+            let (state, [secret, age]) = (self.bodies.state(id, self.origin), body.extras());
+            self.sender.update(clock, EntityId(id), &state).unwrap();
+            self.sender.set_channels(clock, EntityId(id), &[secret.into(), age.into(), 0.0]).unwrap();
+            if body.is_controlled && self.steps.is_multiple_of(5) {
+                self.sender.confirm(clock, EntityId(id), body.secret, &state).unwrap();
+            }
         }
         if !self.steps.is_multiple_of(1 + self.setup.skipped_steps) {
             return Ok(());
@@ -206,8 +212,16 @@ impl Game {
                 self.renew_secrets(id);
             }
             Op::Owner(id, owner) if is_alive(id) => {
-                self.body(id).owner = owner;
+                (self.body(id).owner, self.body(id).is_controlled) = (owner, false);
                 self.sender.set_owner(EntityId(id), owner.map(|owner| ViewerId(owner as u64)))?;
+            }
+            Op::Controller(id, viewer) if is_alive(id) => {
+                (self.body(id).owner, self.body(id).is_controlled) = (Some(viewer), true);
+                self.sender.set_controller(EntityId(id), Some(ViewerId(viewer as u64)))?;
+            }
+            Op::Pulse(id) if is_alive(id) => {
+                self.screens.iter_mut().for_each(|screen| screen.pulses_allowed += 1);
+                self.sender.pulse(clock, EntityId(id), ChannelId::named("fire"))?;
             }
             Op::Speed(speed) => self.sender.set_speed(clock, speed)?,
             Op::ShiftOrigin(offset) => {
@@ -266,8 +280,11 @@ impl Game {
             }
             ViewerOp::NewReceiver => {
                 (screen.receiver, screen.origin, screen.has_new_peer) =
-                    (Receiver::new(&self.config), DVec3::ZERO, true);
+                    (Receiver::new(&self.configs[1]), DVec3::ZERO, true);
                 screen.known.clear();
+            }
+            ViewerOp::HandProfile => {
+                self.configs[0].profile().into_iter().for_each(|profile| screen.receiver.set_profile(profile).unwrap());
             }
             ViewerOp::Delay(None, delay) => screen.receiver.set_delay(delay),
             ViewerOp::Delay(Some(kind), delay) => screen.receiver.set_kind_delay(KINDS[kind], delay),
@@ -294,7 +311,7 @@ impl Game {
 
     /// The game goes on with a new sender, and spawns everything again.
     fn restart(&mut self, resets_clock: bool) -> Result<(), SendError> {
-        (self.sender, self.origin) = (Sender::new(&self.config), DVec3::ZERO);
+        (self.sender, self.origin) = (Sender::new(&self.configs[0]), DVec3::ZERO);
         (self.started, self.steps) = if resets_clock { (self.now, 0) } else { (self.started, self.steps) };
         self.moved = self.clock();
         for (id, screen) in (0..).map(ViewerId).zip(&mut self.screens) {
@@ -305,7 +322,7 @@ impl Game {
         }
         for id in self.bodies.ids() {
             self.bodies.put(id, None, self.bodies.pose(id));
-            self.body(id).owner = None;
+            (self.body(id).owner, self.body(id).is_controlled) = (None, false);
             let kind = KINDS[self.body(id).habits.kind];
             self.sender.spawn(self.moved, EntityId(id), kind, &self.bodies.state(id, self.origin))?;
         }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use forerun::{Config, Event, Interest, PacketError, Receiver, Time};
+use forerun::{ChannelId, Config, EntityId, Event, Interest, PacketError, Receiver, Time};
 use forerun_lab::Channel;
 use glam::{DVec3, Quat};
 
@@ -38,6 +38,7 @@ pub struct Known {
     pub kind: forerun::Kind,
     pub is_hidden: bool,
     pub owned: Option<u32>,
+    pub is_controlled: bool,
 }
 
 pub struct Screen {
@@ -55,6 +56,8 @@ pub struct Screen {
     /// One end has been replaced, so the other may hear what was meant for the old one.
     pub has_new_peer: bool,
     pub reconnects: u32,
+    /// How many more pulses can have happened.
+    pub pulses_allowed: i32,
     false_versions: BTreeSet<u8>,
 }
 
@@ -71,6 +74,7 @@ impl Screen {
             is_misled: false,
             has_new_peer: false,
             reconnects: 0,
+            pulses_allowed: 0,
             false_versions: BTreeSet::new(),
         }
     }
@@ -109,13 +113,25 @@ impl Screen {
                     change(entity.0, &|known| known.owned.replace(epoch) != Some(epoch))
                 }
                 Event::Revoked(entity) => change(entity.0, &|known| known.owned.take().is_some()),
+                Event::Controlled(entity) => change(entity.0, &|known| {
+                    known.owned.is_none() && !std::mem::replace(&mut known.is_controlled, true)
+                }),
+                Event::Released(entity) => change(entity.0, &|known| std::mem::take(&mut known.is_controlled)),
+                Event::Confirmed(entity) => change(entity.0, &|known| known.is_controlled),
+                Event::Pulsed { entity, .. } => {
+                    self.pulses_allowed -= 1;
+                    change(entity.0, &|known| !known.is_hidden && known.owned.is_none())
+                }
                 _ => true,
             };
             require!(is_in_order, "{event:?} is out of order");
         }
         let mut drawn = BTreeSet::new();
         for (entity, pose) in self.receiver.poses() {
-            let is_due = self.known.get(&entity.0).is_some_and(|known| !known.is_hidden && known.owned.is_none());
+            let is_due = self
+                .known
+                .get(&entity.0)
+                .is_some_and(|known| !known.is_hidden && known.owned.is_none() && !known.is_controlled);
             require!(is_due && drawn.insert(entity), "{entity} is drawn, against its events");
             require!(self.receiver.pose(entity) == Some(pose), "{entity} has two poses");
             let mut numbers = pose.velocity.iter().chain(&pose.angular_velocity).chain(&pose.extras);
@@ -125,6 +141,18 @@ impl Screen {
             let is_entitled = self.entitled.contains(&(pose.extras[0] as u32));
             require!(is_entitled || self.is_misled, "{entity} gives away secret {}", pose.extras[0]);
         }
+        for entity in self.known.keys().copied().map(EntityId) {
+            let confirmed = self.receiver.confirmed(entity).map(|confirmed| confirmed.input);
+            let secrets =
+                [self.receiver.channel(entity, ChannelId::named("secret")).map(|secret| secret as u32), confirmed];
+            let is_entitled = secrets.iter().flatten().all(|secret| *secret == 0 || self.entitled.contains(secret));
+            require!(is_entitled || self.is_misled, "{entity} gives away one of {secrets:?}");
+        }
+        // A viewer that starts afresh may hear of an entity's latest pulses again.
+        require!(
+            self.pulses_allowed >= 0 || self.is_misled || self.has_new_peer || self.reconnects > 0,
+            "a pulse fired twice"
+        );
         let divergences = self.receiver.stats().divergences;
         require!(divergences == 0 || self.is_misled || self.has_new_peer, "it diverged for no reason");
         Ok(())

@@ -144,12 +144,13 @@ fn pulses_out_of_view_do_not_fire_later_but_one_that_gives_an_entity_away_does()
             rig.sender.hide(VIEWER, A).unwrap();
             rig.run(0.3);
         }
-        let before = rig.client().packets.len();
         rig.sender.pulse(rig.clock(), A, FIRE).unwrap();
+        let before = rig.sender.stats(VIEWER).unwrap().entities.bytes;
         rig.despawn(A);
         rig.run(1.0);
         assert_eq!((rig.client().count(FIRED), rig.client().receiver.channel(A, FIRE)), (1, None));
-        assert!(rig.client().packets[before..].iter().all(|packet| packet.1.len() < 10), "a hidden pulse is sent");
+        // A pulse alone takes five.
+        assert_at_most("bytes of the end", (rig.sender.stats(VIEWER).unwrap().entities.bytes - before) as f64, 4.0);
     });
 }
 
@@ -191,6 +192,23 @@ fn the_most_channels_at_their_largest_fit_the_least_packet_and_budget() {
     let values = |_| (0..64).map(|index| [-1e5, 3.0, -2e9, 1.0, 0.0][index % 5]).collect::<Vec<f64>>();
     let drawn = play(&mut rig, 4.0, values).pop().unwrap().1;
     assert!(drawn.len() == 64 && drawn.iter().zip(values(0.0)).all(|(drawn, value)| (drawn - value).abs() <= 0.01));
+}
+
+#[test]
+fn an_owner_is_sent_the_integers_and_flags_but_not_the_rest_which_it_makes_itself() {
+    each_variant(|variant| {
+        let mut rig = Rig::new(&variant.config_with(player), CLEAN);
+        rig.spawn(A, &weave(1));
+        rig.sender.set_owner(A, Some(VIEWER)).unwrap();
+        rig.run(1.0);
+        let updates = rig.sent(A).updates;
+        play(&mut rig, 2.0, |t| vec![t, t, 0.0, 0.0, 1.0]);
+        assert_eq!((rig.sent(A).updates, rig.client().count(FIRED)), (updates, 0));
+        for decided in [[7.0, 0.0], [7.0, 1.0]] {
+            let last = play(&mut rig, 0.15, |_| vec![0.0, 0.0, decided[0], decided[1], 0.0]).pop().unwrap();
+            assert_eq!((&last.1[2..4], rig.client().count(FIRED)), (&decided[..], 0));
+        }
+    });
 }
 
 #[test]

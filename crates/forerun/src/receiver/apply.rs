@@ -60,7 +60,7 @@ impl Receiver {
                     self.ground.note(&mut replica.foothold, predicted, rules);
                 }
                 let is_born = is_first
-                    && connection.births.is_birth(update.identity.life, Time::from_millis(header.game_ms()))
+                    && connection.births.is_birth(update.identity.life, Time::from_millis(header.stamp_ms))
                     && connection.opened < update.time();
                 if rules.is_restrained() && is_born && !update.choice.curve.is_inferred() {
                     replica.lag = Lag::Unborn;

@@ -11,7 +11,8 @@ use crate::values::math::share;
 use crate::values::{ChannelId, EntityId, Time};
 
 /// The last pulse before an entity came into view still fires if it was this recent. After a birth, all do.
-const FRESH_MS: [i64; 2] = [250, 1500];
+const FRESH_MS: f64 = 250.0;
+const NEWBORN_MS: i64 = 1500;
 /// A pulse is dated at most this long after the update that tells of it.
 const LATEST_MS: i64 = 2500;
 /// Past this many events in a frame, pulses wait for the next.
@@ -76,6 +77,10 @@ impl DrawnChannels {
         self.entrance = self.entrance.map(|_| true);
     }
 
+    pub fn note_fired(&mut self, earlier: &Self) {
+        self.values.iter_mut().zip(&earlier.values).for_each(|(value, earlier)| value.code = earlier.code);
+    }
+
     pub fn note_hidden(&mut self) {
         (self.last, self.entrance) = (None, Some(false));
     }
@@ -88,11 +93,12 @@ impl DrawnChannels {
         self.values.get_mut(usize::from(index)).into_iter().for_each(|value| value.last_pulse = Some(code));
     }
 
-    /// Draws `time`, from update `index` on.
-    pub fn advance(&mut self, timeline: &Timeline, formats: &[Format], index: usize, time: Time) {
+    /// Draws `time`, from update `index` on, with the game clock at this `speed`.
+    pub fn advance(&mut self, timeline: &Timeline, formats: &[Format], index: usize, time: Time, speed: f64) {
         let (mix, last) = (Mix::new(timeline, index, time), self.last.replace(time));
         if let Some(is_birth) = self.entrance.take() {
-            self.pass_old_pulses(timeline, formats, index, is_birth);
+            let fresh_ms = if is_birth { NEWBORN_MS } else { (FRESH_MS * speed.min(1.0)) as i64 };
+            self.pass_old_pulses(timeline, formats, index, fresh_ms, if is_birth { u8::MAX.into() } else { 1 });
         }
         let before = last.map(|last| Mix::new(timeline, timeline.count_by(last).saturating_sub(1).min(index), last));
         let kept = last.map_or(0.0, |last| 1.0 - f64::from(share(time.secs_since(last).abs() as f32, FADE_S)));
@@ -120,14 +126,14 @@ impl DrawnChannels {
         }
     }
 
-    /// Counts as fired the pulses from before the entity came into view.
-    fn pass_old_pulses(&mut self, timeline: &Timeline, formats: &[Format], index: usize, is_birth: bool) {
+    /// Counts as fired the pulses from before the entity came into view, but for the last few if they are fresh.
+    fn pass_old_pulses(&mut self, timeline: &Timeline, formats: &[Format], index: usize, fresh_ms: i64, few: u16) {
         let update_ms = timeline.time_ms(index).unwrap_or(0);
         for ((value, format), &code) in self.values.iter_mut().zip(formats).zip(timeline.channels(index)) {
-            if format.sort == Sort::Pulse && pulse_count(code) != pulse_count(value.code) {
-                let is_fresh = update_ms - pulse_ms(code, update_ms) <= FRESH_MS[usize::from(is_birth)];
-                let owed = if is_birth { pulse_count(code).min(u8::MAX.into()) } else { 1 };
-                value.set_count(pulse_count(code).wrapping_sub(if is_fresh { owed } else { 0 }));
+            if format.sort == Sort::Pulse {
+                let unfired = pulse_count(code).wrapping_sub(pulse_count(value.code));
+                let is_fresh = update_ms - pulse_ms(code, update_ms) < fresh_ms;
+                value.set_count(pulse_count(code).wrapping_sub(if is_fresh { unfired.min(few) } else { 0 }));
             }
         }
     }

@@ -135,9 +135,9 @@ impl FramePass<'_> {
             if !can_blend {
                 channels.note_jump();
             }
-            // A controller draws the entity in the present, so it has each change as soon as that comes.
-            let index = if replica.is_controlled { replica.timeline.newest() } else { index };
-            channels.advance(&replica.timeline, &rules.codec.channels, index, time);
+            // An owner or a controller draws the entity in the present, so it has each change as soon as that comes.
+            let index = if newest.owner == Some(self.newest.viewer) { replica.timeline.newest() } else { index };
+            channels.advance(&replica.timeline, &rules.codec.channels, index, time, self.newest.time_scale.speed());
         }
         let delay_s = self.playback.present.map_or(0.0, |present| present.secs_since(time));
         let mut context = DrawContext {

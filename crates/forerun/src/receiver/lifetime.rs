@@ -23,7 +23,7 @@ pub(super) struct Births {
 }
 
 impl Births {
-    /// Takes the first update of a replica, which was sent at `time`.
+    /// Takes the first update of a replica, which was sent at `time` on the sender's clock.
     pub fn is_birth(&mut self, life: u64, time: Time) -> bool {
         if time.secs_since(self.since).abs() > LONGEST_LAG_S.into() {
             (self.old, self.since) = (self.new, time);

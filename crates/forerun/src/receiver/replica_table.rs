@@ -97,7 +97,12 @@ impl ReplicaTable {
     }
 
     /// Puts a replica in a slot, and ends the one that was there.
-    pub fn install(&mut self, slot: usize, replica: Replica) -> &mut Replica {
+    pub fn install(&mut self, slot: usize, mut replica: Replica) -> &mut Replica {
+        // A life that comes back does not fire its pulses again.
+        let earlier = self.with_life(replica.identity().life).filter(|earlier| earlier.rules == replica.rules);
+        if let Some((new, old)) = replica.channels.as_mut().zip(earlier.and_then(|earlier| earlier.channels.as_ref())) {
+            new.note_fired(old);
+        }
         if slot >= self.slots.len() {
             self.slots.resize_with(slot + 1, || None);
         }

@@ -12,6 +12,8 @@ const LAST_PULSES_MS: i64 = 1500;
 #[derive(Debug)]
 pub(super) struct Channels {
     pub codes: Box<[Code]>,
+    /// A bit for each integer and flag. These are what a server decides, so even an owner is sent their changes.
+    pub decided: u64,
     /// When any last changed, on the game clock.
     pub changed: Time,
     /// The last tick of the entity's life, once that is over.
@@ -30,7 +32,10 @@ pub(super) enum Need {
 impl Channels {
     pub fn new(formats: &[Format], born: Time) -> Option<Box<Self>> {
         let codes = vec![Code::default(); formats.len()].into();
-        (!formats.is_empty()).then(|| Box::new(Self { codes, changed: born, last_tick: WrappingMillis::of(born) }))
+        let is_decided = |format: &Format| u64::from(matches!(format.sort, Sort::Integer | Sort::Flag));
+        let decided = formats.iter().rfold(0, |later, format| later << 1 | is_decided(format));
+        let last_tick = WrappingMillis::of(born);
+        (!formats.is_empty()).then(|| Box::new(Self { codes, decided, changed: born, last_tick }))
     }
 
     /// For a tier that has this `factor` on its tolerances, and was last `sent` these.

@@ -120,7 +120,8 @@ impl Chunk<'_> {
     fn push(&mut self, place: usize, tier: u8, predicted: &Predicted, miss: Miss, kept: usize) {
         let Some(Entity { streams, audience, channels, .. }) = &mut self.entities[place] else { return };
         let (stream, codes) = (&mut streams[usize::from(tier)], channels.as_ref().map_or(&[][..], |all| &all.codes));
-        stream.iter_mut().for_each(|stream| stream.push(predicted, codes, miss, kept));
+        let decided = channels.as_ref().map_or(0, |all| all.decided);
+        stream.iter_mut().for_each(|stream| stream.push(predicted, (codes, decided), miss, kept));
         let stream = stream.get_or_insert_with(|| Box::new(Stream::new(tier, *predicted, codes)));
         stream.publish(self.published.head_mut(place, tier), audience[usize::from(tier)]);
         self.news[place] = self.news[place].with(News::updated(tier));

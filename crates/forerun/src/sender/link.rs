@@ -166,7 +166,7 @@ impl Link {
             let stream = entity.stream_of(sent);
             is_own
                 && stream.is_in_epoch(sent, entity.identity.epoch)
-                && (!entity.identity.is_controlled || sent.tier() == self.tier && stream.has_newest_channels(sent))
+                && (entity.channels.is_none() || sent.tier() == self.tier && stream.has_newest_channels(sent))
         };
         let is_enough = |sent| self.visibility != Visibility::Shown || head.has_owner && is_enough_for_owner(sent);
         let newest = head.newest?;

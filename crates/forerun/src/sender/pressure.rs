@@ -84,7 +84,10 @@ impl Pressure {
         if let Some(Room { rate, header_bytes, .. }) = room {
             let spare = (rate - self.rates[1] * header_bytes).max(rate / 3.0);
             let demand = self.rates[0] * self.bits.get() as f32 / 8.0;
-            self.trim = (self.trim + elapsed * TRIM[usize::from(mean_wait_ms <= PATIENCE_MS)]).clamp(0.0, 1.0);
+            // While changes of tier are queued, asking for more of them would only add to the waits.
+            if mean_wait_ms <= PATIENCE_MS || self.changes >= 1.0 {
+                self.trim = (self.trim + elapsed * TRIM[usize::from(mean_wait_ms <= PATIENCE_MS)]).clamp(0.0, 1.0);
+            }
             let wanted = self.trim + (libm::log2f(spare / demand.max(1.0)) / libm::log2f(SAVING)).max(-HIGHEST);
             let window = if wanted > self.level { RISE_S } else { FALL_S };
             level = (self.level + (wanted - self.level) * share(elapsed, window)).clamp(0.0, HIGHEST);

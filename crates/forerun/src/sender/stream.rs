@@ -125,7 +125,7 @@ pub(super) struct Stream {
     bytes: Vec<u8>,
     pub latest: Predicted,
     channels: Box<[Code]>,
-    /// The first update of the newest one's epoch, and the first with its channels.
+    /// The first update of the newest one's epoch, and the first with those of its channels that its owner needs.
     epoch_start: UpdateId,
     channels_start: UpdateId,
     /// The seconds after which an inferred curve is replaced, however well it does.
@@ -184,7 +184,7 @@ impl Stream {
         History { newest: timed(usable.newest), before }
     }
 
-    /// Whether `id` has the newest update's channels.
+    /// Whether `id` has the newest update's channels, of those that its owner or controller needs.
     pub fn has_newest_channels(&self, id: UpdateId) -> bool {
         self.newest.since(id) <= self.newest.since(self.channels_start)
     }
@@ -226,8 +226,8 @@ impl Stream {
         (head.kind, head.has_owner, head.is_shared) = (identity.kind, identity.owner.is_some(), audience > 1);
     }
 
-    /// Makes `predicted` the newest, and keeps `kept` updates before it.
-    pub fn push(&mut self, predicted: &Predicted, channels: &[Code], miss: Miss, kept: usize) {
+    /// Makes `predicted` the newest, and keeps `kept` updates before it. `decided` marks the channels that an owner is sent.
+    pub fn push(&mut self, predicted: &Predicted, (channels, decided): (&[Code], u64), miss: Miss, kept: usize) {
         let (replaced, mut buffer) = (self.latest.update.without_optional_rates(), [0; MOST_BYTES]);
         if matches!(replaced.choice.curve, CurveKind::Own(_)) {
             self.own_curves.reserve_exact(2 - self.own_curves.len());
@@ -257,8 +257,10 @@ impl Stream {
             self.epoch_start = self.newest;
         }
         if *self.channels != *channels {
+            let is_needed = predicted.update.identity.is_controlled
+                || set_bits(decided).any(|index| self.channels[index] != channels[index]);
+            self.channels_start = if is_needed { self.newest } else { self.channels_start };
             self.channels.copy_from_slice(channels);
-            self.channels_start = self.newest;
         }
         self.info = UpdateInfo {
             time_ms: predicted.update.time_ms,
@@ -301,7 +303,7 @@ fn keeps_its_updates_as_its_count_wraps_and_its_buffers_grow() {
     let mut stream = Stream::new(5, predicted(0), &[]);
     stream.newest = stream.newest.plus(-20);
     for number in 1..50 {
-        stream.push(&predicted(number), &[], Miss::default(), if number < 30 { 16 } else { 32 });
+        stream.push(&predicted(number), (&[], 0), Miss::default(), if number < 30 { 16 } else { 32 });
         let oldest = if number < 30 { number - 16 } else { (number - 32).max(13) }.max(0);
         assert!(stream.updates().eq((oldest..=number).rev().map(|number| predicted(number).update)));
         assert!(stream.newest.tier() == 5 && stream.info(stream.newest.plus((oldest - number - 1) as i32)).is_none());
@@ -315,6 +317,6 @@ fn forgets_updates_that_are_too_old_to_date() {
         curve: Curve::still(&Default::default()),
     };
     let (mut stream, day_ms) = (Stream::new(0, predicted(-5), &[]), 86_400_000);
-    [30, 60, 61].into_iter().for_each(|day| stream.push(&predicted(day * day_ms), &[], Miss::default(), 16));
+    [30, 60, 61].into_iter().for_each(|day| stream.push(&predicted(day * day_ms), (&[], 0), Miss::default(), 16));
     assert!(stream.updates().map(|update| update.time_ms).eq([61, 60, 30].map(|day| day * day_ms)));
 }

@@ -213,11 +213,12 @@ fn each_disagreement_between_the_ends_has_its_own_error() {
         assert_eq!(receiver.advance(now + Duration::from_millis(100)).is_empty(), outcome.is_err());
         outcome
     };
-    assert_eq!(offer(&SETUPS[0].config, &first), Ok(()));
+    // A receiver does without its profile if the sender has none.
+    for setup in [0, 1, 5] {
+        assert_eq!(offer(&SETUPS[setup].config, &first), Ok(()));
+    }
     let linear = Config::builder().replication(Replication::default().predictor_named("linear")).build().unwrap();
-    for other in
-        [&SETUPS[1].config, &SETUPS[2].config, &SETUPS[5].config, &SETUPS[6].config, &linear, &UNCHECKED.config]
-    {
+    for other in [&SETUPS[2].config, &SETUPS[6].config, &linear, &UNCHECKED.config] {
         assert_eq!(offer(other, &first), Err(PacketError::ConfigMismatch));
     }
     let small = Config::builder().max_entities(3).build().unwrap();

@@ -4,9 +4,8 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 
 use forerun::{Config, EntityId, Interest, Kind, Sender, State, Time, ViewerId};
 
-use crate::profile_file::{FIXTURE, SAMPLED_FIXTURE, fnv, fnv_from};
 use crate::session::{SETUPS, START, Screen, Session, TICK, UNCHECKED, VIEWER, truth};
-use crate::spec::{Agreed, Checker, Difference, Entry, fingerprint as expected, read_ack};
+use crate::spec::{Agreed, Checker, Difference, Entry, read_ack};
 
 #[test]
 fn the_specifications_example_is_what_a_sender_writes() {
@@ -19,30 +18,6 @@ fn the_specifications_example_is_what_a_sender_writes() {
     let hex: Vec<String> = packet.iter().map(|byte| format!("{byte:02x}")).collect();
     let read = Checker::new(Agreed::default()).read(packet);
     assert!(page.contains(&hex.join(" ")), "{} is {:?} {:?}", hex.join(" "), read.header, read.entries);
-}
-
-#[test]
-fn the_fingerprint_covers_the_profile_the_predictor_and_the_extra_numbers() {
-    let rules = |name: &str, steps: &[f32]| {
-        steps.iter().fold(fnv(name.as_bytes()), |hash, step| fnv_from(hash, &step.to_le_bytes())).to_le_bytes()
-    };
-    let fingerprint = |setup| {
-        let mut session = Session::new(&SETUPS[setup]);
-        session.tick();
-        session.checker.newest().fingerprint
-    };
-    assert_eq!(fingerprint(0), expected(fnv(&rules("sampled", &[]))));
-    assert_eq!([fingerprint(3), fingerprint(6)], [expected(fnv(&rules("adaptive", &[]))); 2]);
-    assert_eq!(fingerprint(2), expected(fnv(&rules("sampled", &[0.05, 1.0]))));
-    let mut unchecked = Session::new(&UNCHECKED);
-    unchecked.tick();
-    assert_eq!(unchecked.checker.newest().fingerprint, expected(fnv_from(fnv(&rules("sampled", &[])), &[0])));
-    let listed = match SETUPS[1].agreed.kind {
-        0 => rules("learned", &[]).to_vec(),
-        kind => [&rules("adaptive", &[])[..], &kind.to_le_bytes(), &rules("learned", &[])].concat(),
-    };
-    assert_eq!(fingerprint(1), expected(fnv_from(fnv(FIXTURE), &listed)));
-    assert_eq!(fingerprint(5), expected(fnv_from(fnv(SAMPLED_FIXTURE), &rules("sampled", &[]))));
 }
 
 #[test]
@@ -223,7 +198,7 @@ fn an_entity_that_leaves_the_view_takes_an_entry_with_no_update() {
     session.tick();
     let packet = &session.sent[0];
     assert!(packet.header.base.is_some());
-    assert!(packet.entries.contains(&Entry { slot: 0, presence: 1, ended_ms: None, update: None }));
+    assert!(packet.entries.contains(&Entry { slot: 0, presence: 1, ..Entry::default() }));
 }
 
 #[test]

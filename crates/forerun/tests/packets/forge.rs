@@ -5,6 +5,7 @@ use forerun::{PacketError, Time};
 
 use crate::session::Screen;
 use crate::spec::coding::Model;
+use crate::spec::kinds::{Confirmation, Schema};
 use crate::spec::writer::{Writer, sealed};
 use crate::spec::{Ack, Agreed, Header, List, Update, axes};
 
@@ -44,6 +45,7 @@ impl Dice<'_> {
 pub fn ack(ack: &Ack, session: u32) -> Vec<u8> {
     let mut writer = Writer::after(&[]);
     writer.flag(ack.joined.is_some());
+    ack.joined.iter().for_each(|_| _ = writer.bit(512, false));
     ack.joined.iter().for_each(|&joined| writer.bits(16, joined));
     ack.joined.iter().for_each(|_| _ = writer.bit(512, ack.stuck));
     writer.bits(if ack.joined.is_some() { 16 } else { 10 }, ack.newest);
@@ -65,7 +67,10 @@ pub fn ack(ack: &Ack, session: u32) -> Vec<u8> {
 /// A packet that could follow `last`, with any numbers in its header and in its whole updates.
 pub fn packet(agreed: &Agreed, last: &Header, dice: &mut Dice<'_>) -> Vec<u8> {
     let (mut writer, header) = begin(agreed, last, dice);
-    let mut list = List::default();
+    while writer.bit(2048, dice.one_in(8)) {
+        any_confirmation(dice).write(&mut writer);
+    }
+    let (mut list, schema) = (List::default(), any_schema(&agreed.schema, dice));
     for _ in 0..dice.below(5) {
         let (presence, basis) = ([0, 0, 0, 0, 1, 2][dice.below(6) as usize], 2 + u64::from(dice.one_in(8)));
         writer.entry(agreed, &mut list, dice.mostly_below(3, 7).unsigned_abs(), basis + 4 * presence);
@@ -74,14 +79,38 @@ pub fn packet(agreed: &Agreed, last: &Header, dice: &mut Dice<'_>) -> Vec<u8> {
         }
         if basis == 2 {
             let update = any_update(agreed, list.next - 1, dice);
-            whole_update(&mut writer, agreed, &mut list, update, dice);
+            whole_update(&mut writer, agreed, &schema, &mut list, update, dice);
+        }
+        while presence == 2 && writer.bit(4096, dice.one_in(3)) {
+            writer.bits(6, dice.below(8));
+            writer.bits(32, dice.extreme(32) as u64);
         }
     }
     writer.bit(list.end_chance(), true);
     writer.seal(&header.implied())
 }
 
-/// Starts a compact packet, `distance` after `base`.
+/// Mostly the sender's own, and otherwise one with other channels, perhaps under another number.
+fn any_schema(real: &Schema, dice: &mut Dice<'_>) -> Schema {
+    if !dice.one_in(5) {
+        return real.clone();
+    }
+    let channels = (0..dice.below(8) * dice.below(10)).map(|hash| [hash, dice.below(5), dice.below(64)]).collect();
+    Schema { number: real.number + dice.below(2), listed: dice.one_in(2), channels, ..real.clone() }
+}
+
+fn any_confirmation(dice: &mut Dice<'_>) -> Confirmation {
+    Confirmation {
+        life: dice.below(8),
+        input: dice.extreme(40) as u64,
+        age_ms: dice.mostly_below(100, 63),
+        teleports: dice.below(16),
+        places: (0..=dice.below(2)).map(|_| [(); 3].map(|()| dice.extreme(30) as f64)).collect(),
+        lists: [4, 3, 3, 8, 4].map(|count| (0..count * dice.below(2)).map(|_| dice.extreme(16) as f32).collect()),
+    }
+}
+
+/// Starts a compact packet, `distance` after `base`, as far as its flags.
 fn compact(agreed: &Agreed, base: &Header, distance: u64, elapsed_ms: i64, flags: u64) -> (Writer, Header) {
     let lateness_ms = elapsed_ms - distance as i64 * base.period_ms;
     let header = base.followed(distance, lateness_ms);
@@ -100,7 +129,7 @@ fn begin(agreed: &Agreed, last: &Header, dice: &mut Dice<'_>) -> (Writer, Header
     } else {
         header = Header { base: None, ..*last };
         writer = Writer::after(&[0x82]);
-        writer.bits(32, header.fingerprint.into());
+        writer.bits(32, header.terms.into());
         writer.bits(32, u64::from(header.session) + u64::from(dice.one_in(16)));
         writer.number(header.viewer + u64::from(dice.one_in(16)));
         writer.number(header.sequence.wrapping_add(dice.mostly_below(64, 63) as u64));
@@ -116,6 +145,8 @@ fn begin(agreed: &Agreed, last: &Header, dice: &mut Dice<'_>) -> (Writer, Header
     }
     if header.base.is_none() && writer.flag(dice.one_in(2)) {
         writer.number(dice.mostly_below(4, 63) as u64);
+    } else if header.base.is_some() {
+        writer.bit(512, dice.one_in(8));
     }
     (writer, header)
 }
@@ -131,6 +162,7 @@ fn any_update(agreed: &Agreed, slot: u64, dice: &mut Dice<'_>) -> Update {
         epoch: now_and_then(3).unwrap_or(0),
         owner: now_and_then(3),
         parent: now_and_then(3),
+        is_controlled: dice.one_in(2),
         kind: if dice.one_in(4) { 0 } else { agreed.kind },
         freedom: dice.below(4),
         levels: [(); 2].map(|()| [-80, -13, 0, 80][dice.below(4) as usize]),
@@ -140,13 +172,21 @@ fn any_update(agreed: &Agreed, slot: u64, dice: &mut Dice<'_>) -> Update {
     }
 }
 
-fn whole_update(writer: &mut Writer, agreed: &Agreed, list: &mut List, update: Update, dice: &mut Dice<'_>) {
+fn whole_update(
+    writer: &mut Writer,
+    agreed: &Agreed,
+    schema: &Schema,
+    list: &mut List,
+    update: Update,
+    dice: &mut Dice<'_>,
+) {
     let (parts, bits) = (agreed.parts(update.curve), [4, 16, 31, 53][dice.below(4) as usize]);
     let update = Update { position: [(); 3].map(|()| dice.extreme(bits)), ..update };
-    writer.whole_update(list, &update, dice.mostly_below(100, 47));
+    writer.whole_update(list, &update, schema, dice.mostly_below(100, 47));
     let vectors = [parts.velocities, parts.acceleration, parts.trend].into_iter().filter(|&has| has).count();
     let angular = axes(update.freedom).len() * (1 + usize::from(parts.velocities));
-    (0..3 * vectors + angular + parts.inputs + agreed.extras).for_each(|_| writer.signed(dice.extreme(bits)));
+    (0..3 * vectors + angular + parts.inputs + schema.extras.len()).for_each(|_| writer.signed(dice.extreme(bits)));
+    schema.write_channels(writer, &agreed.kind_tables, || dice.one_in(2).then(|| [(); 2].map(|()| dice.extreme(bits))));
 }
 
 /// Packets about one entity, each built on the one before, so that forged updates become the history of forged samples.
@@ -168,6 +208,8 @@ impl Chain {
     /// Delivers the next packet. Returns its curve, if it was taken and was coded as a difference.
     pub fn extend(&mut self, agreed: &Agreed, screen: &mut Screen, now: Time, dice: &mut Dice<'_>) -> Option<u64> {
         let (mut writer, header) = compact(agreed, &self.base, 1, 1 + dice.mostly_below(200, 40).abs(), 0);
+        writer.bit(512, false);
+        writer.bit(2048, false);
         let (mut list, mut update) = (List::default(), self.update.clone());
         update.curve = if dice.one_in(4) { dice.below(9) } else { 6 + dice.below(2) };
         if dice.one_in(4) {
@@ -177,7 +219,7 @@ impl Chain {
         let (is_whole, taken) = (self.length == 0 || dice.one_in(3), screen.receiver.stats().packets);
         if is_whole {
             writer.entry(agreed, &mut list, self.slot, 2);
-            whole_update(&mut writer, agreed, &mut list, update.clone(), dice);
+            whole_update(&mut writer, agreed, &agreed.schema, &mut list, update.clone(), dice);
             writer.bit(list.end_chance(), true);
             _ = screen.receive(now, &writer.seal(&header.implied()));
         } else {

@@ -97,7 +97,12 @@ fn play(setup: &Setup, seed: u64, [down, up]: [Faults; 2]) -> f64 {
             for sample in intake.samples.iter().filter(|sample| sample.entity.0 < MOVERS) {
                 let pose = sample.curve(&features, 1.0, &mut Vec::new());
                 let miss = miss(sample.entity.0, pose.time, pose.position.to_array());
-                assert!(miss < SAMPLE_SLACK, "seed {seed}, packet {sequence}: a sample is {miss} m off");
+                // With channels it needs more bytes than a troubled path is trusted with, so it changes tier.
+                let is_coarse = header.coarsened && setup.config.channels(setup.kind).len() > 0;
+                assert!(
+                    miss < SAMPLE_SLACK * if is_coarse { 8.0 } else { 1.0 },
+                    "seed {seed}, packet {sequence}: a sample is {miss} m off"
+                );
                 samples += usize::from(TROUBLE.contains(&tick));
             }
         }
@@ -118,7 +123,7 @@ fn play(setup: &Setup, seed: u64, [down, up]: [Faults; 2]) -> f64 {
 fn assert_agreement(faults: [Faults; 2]) {
     for (index, setup) in SAMPLED_SETUPS.iter().map(|&index| &SETUPS[index]).chain([&*UNCHECKED]).enumerate() {
         // An automatic delay draws the past, and a longer one after trouble.
-        let is_present = setup.agreed.extras == 0;
+        let is_present = setup.config.channels(setup.kind).len() == 0;
         let usual = play(setup, 0, [CLEAN; 2]);
         assert!(!is_present || usual < 0.1, "setup {index} is {usual} m off on a clean link");
         for seed in 0..12 {

@@ -1,6 +1,7 @@
 //! Packets as the specification gives them, as a network mangles them, and as a liar writes them.
 
 mod accidents;
+mod agreement;
 mod conformance;
 mod forge;
 mod forgeries;

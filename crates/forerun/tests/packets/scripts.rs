@@ -7,6 +7,7 @@ use forerun::{Delay, EntityId, Interest, Token, ViewerId};
 use crate::forge;
 use crate::forge::{Chain, Dice};
 use crate::session::{ENTITIES, SETUPS, Screen, Session, VIEWER, assert_drawable, truth};
+use crate::spec::kinds::request;
 use crate::spec::writer::sealed;
 use crate::spec::{Ack, read_ack};
 
@@ -116,6 +117,16 @@ pub fn deceive_sender(script: &[u8], most_steps: usize, taken: &mut Taken) {
                 3..=5 => {
                     let ack = forge::ack(&falsify(&honest, newest.sequence, &mut dice), newest.session);
                     taken.written += usize::from(sender.receive(now, VIEWER, &ack).is_ok());
+                }
+                6 if dice.one_in(2) => {
+                    // The checker reads only what uses the profile, if there is one.
+                    let wishes = if setup.config.profile().is_some() { &[0, 1, 2, 4][..] } else { &[0, 1, 2, 3, 4, 7] };
+                    let (wish, kind) = (wishes[dice.below(wishes.len() as u64) as usize], setup.kind.to_bits());
+                    _ = sender.receive(
+                        now,
+                        VIEWER,
+                        &request(dice.one_in(2), wish, kind + dice.below(2) as u32, newest.session),
+                    );
                 }
                 6 => _ = sender.receive(now, VIEWER, &sealed(&newest.session.to_be_bytes(), &dice.bytes(48))),
                 7 | 8 => {

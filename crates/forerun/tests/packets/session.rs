@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use forerun::{Channel, Time, Token, ViewerId};
 use forerun::{Config, Delay, EntityId, Event, Extra, Kind, Pose, Profile, Receiver, Replication, Sender, State};
-use forerun::{Time, Token, ViewerId};
 
 use crate::profile_file::{FIXTURE, ProfileFile, SAMPLED_FIXTURE, fnv};
 use crate::spec::{Agreed, Checker, Parts, fold};
@@ -16,6 +16,14 @@ pub const MAX_ENTITIES: usize = 64;
 pub const TICK: Duration = Duration::from_millis(40);
 pub const START: Time = Time::from_millis(5000);
 
+pub const CHANNELS: [(&str, Channel); 5] = [
+    ("speed", Channel::Smooth(0.01)),
+    ("aim", Channel::Angle(0.02)),
+    ("weapon", Channel::Integer),
+    ("crouched", Channel::Flag),
+    ("fire", Channel::Pulse),
+];
+
 pub struct Setup {
     pub config: Config,
     pub agreed: Agreed,
@@ -25,33 +33,33 @@ pub struct Setup {
 /// Those of [`SETUPS`] that send samples, with the default blender.
 pub const SAMPLED_SETUPS: [usize; 3] = [0, 2, 5];
 
-/// Plain samples, learned curves, delayed samples with extra numbers, one-way, snapshots, samples with networks,
+/// Plain samples, learned curves, delayed samples with extra numbers and channels, one-way, snapshots, samples with networks,
 /// classical curves, and the remaining blenders.
 pub static SETUPS: LazyLock<Vec<Setup>> = LazyLock::new(|| {
     let (builder, usual) = (|| Config::builder().max_entities(MAX_ENTITIES), Replication::default);
-    let classical = |config: forerun::ConfigBuilder, sample, velocities, extras| Setup {
+    let classical = |config: forerun::ConfigBuilder, sample, velocities| Setup {
         config: config.build().unwrap(),
         agreed: Agreed {
             own: Parts { velocities, ..Parts::default() },
             sample,
-            extras,
             kind: hash("crate"),
             ..Agreed::default()
         },
         kind: Kind::named("crate"),
     };
     let delayed = usual().delay(Delay::Automatic).extra(Extra::Smooth(0.1)).extra(Extra::Stepped);
+    let delayed = CHANNELS.into_iter().fold(delayed, |kind, (name, channel)| kind.channel(name, channel));
     let mut setups = vec![
-        classical(builder(), Some(6), true, 0),
+        classical(builder(), Some(6), true),
         fitted(builder().replication(usual().predictor_named("learned")), FIXTURE, "learned"),
-        classical(builder().replication(delayed), Some(6), true, 2),
-        classical(builder().one_way(Duration::ZERO), None, true, 0),
-        classical(builder().replication(Replication::snapshot_interpolation()), None, false, 0),
+        classical(builder().replication(delayed), Some(6), true),
+        classical(builder().one_way(Duration::ZERO), None, true),
+        classical(builder().replication(Replication::snapshot_interpolation()), None, false),
         fitted(builder(), SAMPLED_FIXTURE, "sampled"),
-        classical(builder().replication(usual().predictor_named("adaptive")), None, true, 0),
+        classical(builder().replication(usual().predictor_named("adaptive")), None, true),
     ];
     let others = Replication::blender_names().filter(|name| !["smooth", "snapshot"].contains(name));
-    setups.extend(others.map(|name| classical(builder().replication(usual().blender_named(name)), Some(6), true, 0)));
+    setups.extend(others.map(|name| classical(builder().replication(usual().blender_named(name)), Some(6), true)));
     setups
 });
 
@@ -107,11 +115,18 @@ pub fn truth(entity: u64, time: Time) -> State {
     }
 }
 
+/// What [`CHANNELS`] are given, in the order of those.
+pub fn channel_values(entity: u64, time: Time) -> [f64; 5] {
+    let (phase, tick) = (entity as f64 + 2.0 * time.as_secs(), time.as_micros() / TICK.as_micros() as i64);
+    [phase.sin(), phase.cos(), -((tick / 9) as f64), (tick / 7 % 2) as f64, u8::from(tick % 5 == 0).into()]
+}
+
 /// Everything that a game can see of a receiver in one frame.
 #[derive(Debug, PartialEq)]
 pub struct Frame {
     pub events: Vec<Event>,
     pub drawn: Vec<(EntityId, Pose, Option<Token>, Option<State>)>,
+    channels: Vec<(forerun::ChannelId, f64)>,
     pub ack: Option<Vec<u8>>,
     status: (forerun::Silence, forerun::ConnectionStats),
 }
@@ -119,15 +134,15 @@ pub struct Frame {
 /// A receiver on its own clock. Each frame is checked for what a game may rely on, whatever the packets were.
 pub struct Screen {
     pub receiver: Receiver,
-    pub config: Config,
     pub ahead: Duration,
     spawned: BTreeSet<EntityId>,
 }
 
 impl Screen {
     pub fn new(config: &Config) -> Self {
-        let (receiver, ahead) = (Receiver::new(config), Duration::from_secs(1000));
-        Self { receiver, config: config.clone(), ahead, spawned: BTreeSet::new() }
+        let (mut receiver, ahead) = (Receiver::new(config), Duration::from_secs(1000));
+        receiver.report_corrections(Some(0.1)).unwrap();
+        Self { receiver, ahead, spawned: BTreeSet::new() }
     }
 
     pub fn receive(&mut self, now: Time, packet: &[u8]) -> Result<(), forerun::PacketError> {
@@ -145,6 +160,10 @@ impl Screen {
                     self.spawned.contains(&entity)
                 }
                 Event::Granted { entity, .. } | Event::Revoked(entity) => self.spawned.contains(&entity),
+                Event::Controlled(entity) | Event::Released(entity) | Event::Pulsed { entity, .. } => {
+                    self.spawned.contains(&entity)
+                }
+                Event::Confirmed(entity) => self.spawned.contains(&entity),
                 _ => true,
             };
             assert!(is_in_order, "{event:?} in {events:?}");
@@ -159,8 +178,11 @@ impl Screen {
             assert_drawable(pose);
             assert!(self.spawned.contains(entity) && receiver.pose(*entity) == Some(*pose), "{entity} is astray");
         }
+        let channels: Vec<_> = self.spawned.iter().flat_map(|&entity| receiver.channels(entity)).collect();
+        assert!(channels.iter().all(|channel| channel.1.is_finite()), "{channels:?}");
+        assert!(receiver.corrections().iter().all(|correction| correction.metres.is_finite()));
         let ack = receiver.packet(now).map(<[u8]>::to_vec);
-        Frame { events, drawn, ack, status: (receiver.silence(), receiver.stats()) }
+        Frame { events, drawn, channels, ack, status: (receiver.silence(), receiver.stats()) }
     }
 }
 
@@ -214,6 +236,15 @@ impl Session {
             _ => {}
         }
         (0..4).for_each(|entity| sender.update(now, EntityId(entity), &state(entity)).unwrap());
+        if sender.config().channels(self.kind).len() > 0 {
+            (0..5).for_each(|entity| _ = sender.set_channels(now, EntityId(entity), &channel_values(entity, now)));
+            if self.ticks % 24 == 10 {
+                sender.set_controller(EntityId(5), Some(VIEWER)).unwrap();
+            }
+            if self.ticks.is_multiple_of(4) {
+                _ = sender.confirm(now, EntityId(5), self.ticks, &truth(0, now));
+            }
+        }
         sender.tick(now);
     }
 

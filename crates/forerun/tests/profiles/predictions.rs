@@ -11,10 +11,11 @@ use forerun::vehicles::Scenery;
 use forerun::{Config, EntityId, Kind, Placement, Profile, Receiver, Replication, Sender, State, Time, ViewerId};
 use libm::{cos, sin};
 
-use crate::profile_file::{FIXTURE, SAMPLED_FIXTURE, fnv, fnv_from};
+use crate::profile_file::{FIXTURE, SAMPLED_FIXTURE, fnv};
 use crate::session::SETUPS;
+use crate::spec::kinds::Schema;
 use crate::spec::writer::Writer;
-use crate::spec::{List, Update, fingerprint};
+use crate::spec::{List, Update, terms};
 
 pub const VEHICLES: &[u8] = include_bytes!("../fixtures/vehicles-v1.profile");
 pub const AVATARS: &[u8] = include_bytes!("../fixtures/avatars-v1.profile");
@@ -87,14 +88,14 @@ fn curves(name: &str, profile: &Profile, replication: Replication, speed: f64) -
 /// and what to send do not affect the result.
 fn packet_of_samples(tick: u64, curve: u64) -> Vec<u8> {
     let (mut writer, mut list, agreed) = (Writer::after(&[0x82]), List::default(), &SETUPS[5].agreed);
-    let rules = fnv(b"sampled").to_le_bytes();
-    writer.bits(32, fingerprint(fnv_from(fnv(SAMPLED_FIXTURE), &rules)).into());
+    writer.bits(32, terms(Some(fnv(SAMPLED_FIXTURE)), false, true).into());
     // The session, the viewer, the sequence number, the stamp and the flags.
     writer.bits(32, 1);
     [1, tick].into_iter().for_each(|number| writer.number(number));
     writer.signed(100 * tick as i64);
     writer.bits(3, 0);
     writer.flag(false);
+    writer.bit(2048, false);
     // The fixture's steps at levels -12 and -8.
     let (step, angle_step) = (0.56 / 8.0, std::f64::consts::TAU / 56.0);
     for entity in 0..4 {
@@ -102,7 +103,12 @@ fn packet_of_samples(tick: u64, curve: u64) -> Vec<u8> {
         let ([_, y, _, w], position) = (state.orientation.unwrap(), state.position.map(|x| (x / step).round() as i64));
         let identity = Update { entity, life: entity, kind: agreed.kind, freedom: 1, ..Update::default() };
         writer.entry(agreed, &mut list, 0, 2);
-        writer.whole_update(&mut list, &Update { levels: [-12, -8], curve, position, ..identity }, 0);
+        writer.whole_update(
+            &mut list,
+            &Update { levels: [-12, -8], curve, position, ..identity },
+            &Schema::default(),
+            0,
+        );
         let yaw = (2.0 * libm::atan2(y.into(), w.into()) / angle_step).round() as i64;
         [yaw, 0, 0, 0, 0].into_iter().for_each(|code| writer.signed(code));
     }

@@ -3,11 +3,13 @@
 //! It stops at the first update that is coded as a difference, since that needs the predictors.
 
 pub mod coding;
+pub mod kinds;
 pub mod writer;
 
 use std::collections::BTreeMap;
 
 use coding::{Model, Reader, class, crc};
+use kinds::{Confirmation, Schema};
 
 /// What both ends know before the first packet.
 #[derive(Clone, Default)]
@@ -18,7 +20,8 @@ pub struct Agreed {
     pub sample: Option<u64>,
     /// What the kind's own curves carry.
     pub own: Parts,
-    pub extras: usize,
+    /// The last that a packet described.
+    pub schema: Schema,
     /// The hash of the one kind in play.
     pub kind: u32,
     pub omits_checksum: bool,
@@ -54,7 +57,7 @@ pub struct List {
     pub next: u64,
     pub form: u64,
     /// The last whole update.
-    pub whole: Update,
+    pub whole: Option<Update>,
 }
 
 impl List {
@@ -69,7 +72,7 @@ impl List {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Header {
-    pub fingerprint: u32,
+    pub terms: u32,
     pub session: u32,
     pub viewer: u64,
     pub sequence: u64,
@@ -79,6 +82,7 @@ pub struct Header {
     pub steady: bool,
     pub complete: bool,
     pub idle: bool,
+    pub coarsened: bool,
     pub offset_us: Option<i64>,
     /// Since, origin and scale, unless it has never been sent.
     pub pace: Option<(i64, i64, u64)>,
@@ -123,6 +127,8 @@ pub struct Entry {
     pub presence: u64,
     pub ended_ms: Option<i64>,
     pub update: Option<Update>,
+    /// Each one's channel and code.
+    pub last_pulses: Vec<[u64; 2]>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -133,6 +139,7 @@ pub struct Update {
     pub cuts: u64,
     pub epoch: u64,
     pub owner: Option<u64>,
+    pub is_controlled: bool,
     pub parent: Option<u64>,
     pub freedom: u64,
     pub levels: [i8; 2],
@@ -144,14 +151,17 @@ pub struct Update {
     pub spin: [i64; 3],
     pub velocity: [i64; 3],
     pub extras: Vec<i64>,
+    pub channels: Vec<[i64; 2]>,
 }
 
 pub fn fold(hash: u64) -> u32 {
     (hash >> 32) as u32 ^ hash as u32
 }
 
-pub fn fingerprint(hash: u64) -> u32 {
-    let [a, b, c, _] = fold(hash).to_be_bytes();
+/// From the FNV of the sender's profile.
+pub fn terms(profile: Option<u64>, is_plain: bool, has_checksum: bool) -> u32 {
+    let profile = profile.map_or(0, |hash| (fold(hash) % (1 << 22)).max(1));
+    let [_, a, b, c] = (4 * profile + 2 * u32::from(is_plain) + u32::from(has_checksum)).to_be_bytes();
     u32::from_be_bytes([a, b, c, a ^ b ^ c ^ 0x5a])
 }
 
@@ -162,6 +172,7 @@ pub fn axes(freedom: u64) -> &'static [usize] {
 
 pub struct Packet {
     pub header: Header,
+    pub confirmations: Vec<Confirmation>,
     pub entries: Vec<Entry>,
     /// The difference at which reading stopped, unless it was read to its end.
     pub difference: Option<Difference>,
@@ -178,11 +189,12 @@ pub struct Difference {
 pub struct Checker {
     pub agreed: Agreed,
     headers: BTreeMap<u64, Header>,
+    schemas: BTreeMap<u64, Schema>,
 }
 
 impl Checker {
     pub fn new(agreed: Agreed) -> Self {
-        Self { agreed, headers: BTreeMap::new() }
+        Self { agreed, headers: BTreeMap::new(), schemas: BTreeMap::new() }
     }
 
     pub fn newest(&self) -> Header {
@@ -197,10 +209,12 @@ impl Checker {
         assert!(!has_checksum || crc(&header.implied(), bytes) == checksum);
         if header.session != self.newest().session {
             self.headers.clear();
+            self.schemas.clear();
         }
         self.headers.insert(header.sequence, header);
         self.headers.remove(&header.sequence.wrapping_sub(64));
 
+        let confirmations = std::iter::from_fn(|| reader.bit(2048).then(|| Confirmation::read(&mut reader))).collect();
         let (mut entries, mut list) = (Vec::new(), List::default());
         let difference = loop {
             if reader.bit(list.end_chance()) {
@@ -222,11 +236,18 @@ impl Checker {
                 assert!(header.base.is_some() && depth.is_none_or(|depth| depth < 4));
                 break Some(Difference { slot, depth });
             }
-            let update = (basis == 2).then(|| self.whole_update(&header, &list.whole, &mut reader));
-            list.whole = update.clone().unwrap_or(list.whole);
-            entries.push(Entry { slot, presence, ended_ms, update });
+            let update = (basis == 2).then(|| self.whole_update(&header, list.whole.as_ref(), &mut reader));
+            list.whole = update.clone().or(list.whole);
+            let next_pulse = || (presence == 2 && reader.bit(4096)).then(|| [reader.bits(6), reader.bits(32)]);
+            entries.push(Entry {
+                slot,
+                presence,
+                ended_ms,
+                update,
+                last_pulses: std::iter::from_fn(next_pulse).collect(),
+            });
         };
-        Packet { header, entries, difference }
+        Packet { header, confirmations, entries, difference }
     }
 
     fn header(&self, first: u8, reader: &mut Reader<'_>) -> Header {
@@ -234,7 +255,7 @@ impl Checker {
         if first >= 0x80 {
             assert_eq!(first, 0x82);
             header = Header {
-                fingerprint: reader.bits(32) as u32,
+                terms: reader.bits(32) as u32,
                 session: reader.bits(32) as u32,
                 viewer: reader.number(),
                 sequence: reader.number(),
@@ -260,10 +281,12 @@ impl Checker {
             header.pace = Some((reader.signed(), reader.signed(), reader.number()));
         }
         header.repairs = if first >= 0x80 { reader.optional() } else { None };
+        header.coarsened ^= first < 0x80 && reader.bit(512);
         header
     }
 
-    fn whole_update(&self, header: &Header, last: &Update, reader: &mut Reader<'_>) -> Update {
+    fn whole_update(&mut self, header: &Header, last: Option<&Update>, reader: &mut Reader<'_>) -> Update {
+        let (is_first, last) = (last.is_none(), last.cloned().unwrap_or_default());
         let mut update = Update {
             entity: last.entity.wrapping_add_signed(reader.signed()),
             life: last.life.wrapping_add_signed(reader.signed()),
@@ -276,10 +299,22 @@ impl Checker {
             update.kind = if reader.flag() { reader.bits(32) as u32 } else { last.kind };
             update.cuts = if reader.flag() { reader.number() } else { last.cuts };
             update.epoch = if reader.flag() { reader.number() } else { last.epoch };
-            update.owner = if reader.flag() { reader.optional() } else { last.owner };
+            if reader.flag() {
+                update.owner = reader.optional();
+                update.is_controlled = update.owner.is_some() && reader.flag();
+            }
             update.parent = if reader.flag() { reader.optional() } else { last.parent };
             update.freedom = if reader.flag() { reader.bits(2) } else { last.freedom };
             update.levels = if reader.flag() { [(); 2].map(|()| reader.bits(8) as i8) } else { last.levels };
+        }
+        if is_first || update.kind != last.kind {
+            let number = reader.number();
+            if reader.flag() {
+                self.agreed.schema = Schema::read(reader, number, update.kind);
+            } else {
+                self.agreed.schema = self.schemas[&number].clone();
+            }
+            self.schemas.insert(number, self.agreed.schema.clone());
         }
         update.time_ms = header.game_ms() - reader.signed();
         (update.curve, update.fine_or_has_rates) = (reader.bits(4), reader.flag());
@@ -296,7 +331,8 @@ impl Checker {
         for _ in 0..3 * usize::from(parts.acceleration) + 3 * usize::from(parts.trend) + parts.inputs {
             reader.signed();
         }
-        update.extras = (0..self.agreed.extras).map(|_| reader.signed()).collect();
+        update.extras = self.agreed.schema.extras.iter().map(|_| reader.signed()).collect();
+        update.channels = self.agreed.schema.read_channels(reader, &self.agreed.kind_tables);
         update
     }
 }
@@ -319,7 +355,10 @@ pub fn read_ack(packet: &[u8], agreed: &Agreed, session: u32) -> Ack {
     let (bytes, checksum) = packet.split_at(packet.len() - 2 * usize::from(has_checksum));
     assert!(packet.len() <= 48 && (!has_checksum || crc(&session.to_be_bytes(), bytes) == checksum));
     let mut reader = Reader::new(bytes);
-    let joined = reader.flag().then(|| reader.bits(16));
+    let joined = reader.flag().then(|| {
+        assert!(!reader.bit(512), "it is a request");
+        reader.bits(16)
+    });
     let stuck = joined.is_some() && reader.bit(512);
     let mask = if has_checksum { 0 } else { u64::from(session) % 1024 };
     let newest = reader.bits(if joined.is_some() { 16 } else { 10 }) ^ mask;

@@ -1,6 +1,7 @@
 //! Writes the parts of a packet as docs/wire-format.md gives them, using nothing of the runtime.
 
 use super::coding::{BOUNDS, Model, crc, ending, split};
+use super::kinds::Schema;
 use super::{Agreed, List, Update};
 
 pub fn sealed(implied: &[u8], bytes: &[u8]) -> Vec<u8> {
@@ -84,17 +85,21 @@ impl Writer {
     }
 
     /// A whole update as far as its position. It gives every part of its identity, changed or not.
-    pub fn whole_update(&mut self, list: &mut List, update: &Update, age_ms: i64) {
-        self.signed(update.entity.wrapping_sub(list.whole.entity) as i64);
-        self.signed(update.life.wrapping_sub(list.whole.life) as i64);
+    pub fn whole_update(&mut self, list: &mut List, update: &Update, schema: &Schema, age_ms: i64) {
+        let last = list.whole.replace(update.clone());
+        let (entity, life) = last.as_ref().map_or((0, 0), |last| (last.entity, last.life));
+        self.signed(update.entity.wrapping_sub(entity) as i64);
+        self.signed(update.life.wrapping_sub(life) as i64);
         self.bits(2, 0b11);
         self.bits(32, update.kind.into());
         self.changes(update);
+        if last.is_none_or(|last| last.kind != update.kind) {
+            schema.write(self, update.kind);
+        }
         self.signed(age_ms);
         self.bits(4, update.curve);
         self.flag(update.fine_or_has_rates);
         update.position.into_iter().for_each(|code| self.signed(code));
-        list.whole = update.clone();
     }
 
     pub fn changes(&mut self, update: &Update) {
@@ -102,9 +107,12 @@ impl Writer {
             self.flag(true);
             self.number(count);
         }
-        for other in [update.owner, update.parent] {
+        for (other, is_owner) in [(update.owner, true), (update.parent, false)] {
             self.bits(2, 0b10 + u64::from(other.is_some()));
             other.into_iter().for_each(|other| self.number(other));
+            if is_owner && other.is_some() {
+                self.flag(update.is_controlled);
+            }
         }
         self.bits(3, 0b100 + update.freedom);
         self.flag(true);
