@@ -7,7 +7,8 @@ use safetensors::tensor::TensorView;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::profile::store::{KEY, VERSION, envelope};
+use crate::profile::store::{VERSION, envelope};
+use crate::profile::tensors::KEY;
 use crate::profile::{ProfileError, damaged};
 
 const SHORTEST_TENSOR: usize = 32;

@@ -3,6 +3,7 @@
 mod document;
 mod sections;
 pub(crate) mod store;
+pub(crate) mod tensors;
 
 use std::sync::Arc;
 

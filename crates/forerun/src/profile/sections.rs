@@ -1,7 +1,7 @@
 //! A profile's parsed sections, each found by a key that gives its name and its type.
 
 use std::any::Any;
-use std::fmt::Debug;
+use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use serde::de::DeserializeOwned;
@@ -11,9 +11,9 @@ use super::document::Document;
 use super::{ProfileError, damaged};
 
 /// The bounds keep the auto traits that `Profile` promises.
-pub(crate) trait Section: Any + Debug + Send + Sync + UnwindSafe + RefUnwindSafe {}
+pub(crate) trait Section: Any + Send + Sync + UnwindSafe + RefUnwindSafe {}
 
-impl<T: Any + Debug + Send + Sync + UnwindSafe + RefUnwindSafe> Section for T {}
+impl<T: Any + Send + Sync + UnwindSafe + RefUnwindSafe> Section for T {}
 
 /// Names a section that holds a `T`.
 pub(crate) struct Key<T> {
@@ -41,8 +41,15 @@ fn field<'a>(object: &'a Value, name: &str) -> Result<&'a Value, ProfileError> {
     object.get(name).ok_or_else(|| damaged(format!("missing field `{name}`")))
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Sections(Vec<(&'static str, Box<dyn Section>)>);
+
+/// Only their names, so that a program need not hold the code to print every model.
+impl fmt::Debug for Sections {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.0.iter().map(|section| section.0)).finish()
+    }
+}
 
 impl Sections {
     pub fn get<T: Section>(&self, key: &Key<T>) -> Option<&T> {

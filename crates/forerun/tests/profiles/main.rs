@@ -148,6 +148,21 @@ fn parts_that_do_not_fit_together_are_named() {
 }
 
 #[test]
+fn a_missing_field_is_named_unless_it_is_optional_or_has_a_default() {
+    let without = |path: &str, name: &str| {
+        let mut file = fixture();
+        file.document.pointer_mut(path).unwrap().as_object_mut().unwrap().remove(name).unwrap();
+        file.to_bytes()
+    };
+    assert_damaged(&without("/kinds/0/codings/0/tuning/windows", "trend"), "missing field `trend`");
+    for path in ["/kinds/0/vehicles", "/kinds/0/avatars"] {
+        for name in fixture().document.pointer(path).unwrap().as_object().unwrap().keys() {
+            assert!(Profile::from_bytes(&without(path, name)).is_ok(), "{path}/{name}");
+        }
+    }
+}
+
+#[test]
 fn a_model_of_samples_whose_parts_do_not_fit_is_named() {
     let original = ProfileFile::parse(SAMPLED_FIXTURE).unwrap();
     let lowered = original.lowered();
