@@ -44,6 +44,10 @@ clean=(valgrind --quiet --error-exitcode=1 --leak-check=full --show-leak-kinds=a
 [ "$(tail -n 1 quick-start.txt)" = "draw 7 at x = 2000" ]
 "${clean[@]}" ./errors "$profile"
 "${clean[@]}" ./features recording.csv
+"${clean[@]}" ./channels
+"${clean[@]}" ./control
+"${clean[@]}" ./patches "$profile"
+"${clean[@]}" ./replays match.replay
 ./axes
 "${clean[@]}" ./level
 "${clean[@]}" ./threads

@@ -36,6 +36,9 @@ typedef struct forerun_sender forerun_sender;
 /** Takes one sender's packets, and says where to draw. In each frame: advance, events, poses, then packet. */
 typedef struct forerun_receiver forerun_receiver;
 
+/** Eases a controlled entity from where the game had predicted it to where the sender's word puts it. */
+typedef struct forerun_smoother forerun_smoother;
+
 /** Floors and walls that a receiver keeps its entities out of. */
 typedef struct forerun_level forerun_level;
 
@@ -50,3 +53,9 @@ typedef struct forerun_input_receiver forerun_input_receiver;
 
 /** Records states for `forerun fit`, in metres and Y up whatever the game's units and axes. */
 typedef struct forerun_recorder forerun_recorder;
+
+/** Writes what a sender or a receiver saw as a replay: to a file, to memory, or the last seconds for a kill-cam. */
+typedef struct forerun_replay_writer forerun_replay_writer;
+
+/** Plays a replay. In each frame: advance, events, then poses. */
+typedef struct forerun_player forerun_player;

@@ -36,6 +36,9 @@ typedef struct forerun_sender forerun_sender;
 /** Takes one sender's packets, and says where to draw. In each frame: advance, events, poses, then packet. */
 typedef struct forerun_receiver forerun_receiver;
 
+/** Eases a controlled entity from where the game had predicted it to where the sender's word puts it. */
+typedef struct forerun_smoother forerun_smoother;
+
 /** Floors and walls that a receiver keeps its entities out of. */
 typedef struct forerun_level forerun_level;
 
@@ -50,6 +53,12 @@ typedef struct forerun_input_receiver forerun_input_receiver;
 
 /** Records states for `forerun fit`, in metres and Y up whatever the game's units and axes. */
 typedef struct forerun_recorder forerun_recorder;
+
+/** Writes what a sender or a receiver saw as a replay: to a file, to memory, or the last seconds for a kill-cam. */
+typedef struct forerun_replay_writer forerun_replay_writer;
+
+/** Plays a replay. In each frame: advance, events, then poses. */
+typedef struct forerun_player forerun_player;
 
 /// The most inputs in a state.
 #define FORERUN_MAX_INPUTS 8
@@ -80,6 +89,9 @@ typedef struct forerun_recorder forerun_recorder;
 
 /// In place of a radius: only the entities that are shown, owned or always visible.
 #define FORERUN_INTEREST_CHOSEN -2.0
+
+/// The most channels that a kind declares.
+#define FORERUN_MAX_CHANNELS 64
 
 /// A recorder's flag: it has a column for the names of tracked points.
 #define FORERUN_RECORD_POINTS 1
@@ -156,6 +168,9 @@ typedef uint32_t (*forerun_level_query)(void *context,
 /// What happened. Ignore a type that you do not know.
 typedef uint32_t forerun_event_type;
 
+/// Names a channel: a value that travels beside a pose, and starts at zero. Its axes and units are never converted.
+typedef uint32_t forerun_channel;
+
 /// Something that the game should act on, reported in the frame that draws it.
 typedef struct forerun_event {
     uint64_t entity;
@@ -164,8 +179,46 @@ typedef struct forerun_event {
     forerun_kind kind;
     /// For FORERUN_EVENT_GRANTED: give it to forerun_sender_set_epoch.
     uint32_t epoch;
-    uint32_t reserved[3];
+    /// For FORERUN_EVENT_PULSED.
+    forerun_channel channel;
+    uint32_t reserved[2];
 } forerun_event;
+
+/// What a channel holds.
+typedef uint32_t forerun_channel_type;
+
+/// One channel of an entity.
+typedef struct forerun_channel_value {
+    double value;
+    forerun_channel channel;
+    uint32_t reserved;
+} forerun_channel_value;
+
+/// What the sender made of a controller's inputs.
+typedef struct forerun_confirmed {
+    /// As it was given to forerun_sender_confirm: bit for bit, if both ends have the same unit and origin.
+    struct forerun_state state;
+    /// When, on the game clock.
+    double time;
+    /// The number of the last input that the sender had applied.
+    uint32_t input;
+    /// 1 if the entity has teleported since the one before. Then reset the smoother, and do not correct it.
+    uint32_t teleported;
+    uint32_t reserved[4];
+} forerun_confirmed;
+
+/// The likeliest reason that an entity had been drawn in the wrong place. Later releases may add more.
+typedef uint32_t forerun_cause;
+
+/// A jump that a receiver had to blend, or could not.
+typedef struct forerun_correction {
+    uint64_t entity;
+    /// How far it had been drawn from where it should have been.
+    double distance;
+    forerun_kind kind;
+    forerun_cause cause;
+    uint32_t reserved[2];
+} forerun_correction;
 
 /// One entity on one connection.
 typedef struct forerun_entity_stats {
@@ -196,7 +249,9 @@ typedef struct forerun_stats {
     struct forerun_entity_stats entities;
     /// How often the two ends were found to hold different histories, which was then mended.
     uint64_t divergences;
-    uint64_t reserved[5];
+    /// 1 while the receiver is served without the sender's profile, which costs more bytes.
+    uint64_t lacks_profile;
+    uint64_t reserved[4];
 } forerun_stats;
 
 /// What it means that no update has come.
@@ -241,7 +296,7 @@ typedef struct forerun_forecast {
 /// The bytes are not a profile that this release reads, or the profile lacks a model that was asked for.
 #define FORERUN_ERROR_PROFILE -4
 
-/// A state is not finite, is out of range, or is older than the last one.
+/// A state or a channel's value is not finite or is out of range, or a state is older than the last one.
 #define FORERUN_ERROR_STATE -5
 
 /// The entity has not been spawned.
@@ -259,7 +314,8 @@ typedef struct forerun_forecast {
 /// The packet is damaged, oversized or stray. Nothing in it was applied: carry on. A late packet is no error.
 #define FORERUN_ERROR_PACKET -10
 
-/// The two ends have different settings or wire formats, so no packet will be understood: disconnect.
+/// The two ends cannot agree, and the message says on what. If it names a kind, the sender leaves that kind out once it
+/// has had the receiver's next packet. Otherwise no packet will be understood: send that packet, and disconnect.
 #define FORERUN_ERROR_MISMATCH -11
 
 /// The token is older than the rewind window.
@@ -268,11 +324,14 @@ typedef struct forerun_forecast {
 /// The token names something that the viewer cannot have drawn, or a pose too far from its true path.
 #define FORERUN_ERROR_TOKEN -13
 
-/// A recording could not be made or written.
+/// A recording or a replay could not be made, written or read.
 #define FORERUN_ERROR_IO -14
 
 /// A bug in forerun. The handle refuses every further call, and can only be freed.
 #define FORERUN_ERROR_INTERNAL -15
+
+/// The bytes are not a replay that this release reads, or are cut short or damaged.
+#define FORERUN_ERROR_REPLAY -16
 
 /// Right-handed, Y up, forward -Z: Godot, Bevy, OpenXR and three.js.
 #define FORERUN_AXES_Y_UP 0
@@ -310,6 +369,48 @@ typedef struct forerun_forecast {
 /// Playback jumped to the present after a freeze, an outage or a step in a clock. It names no entity.
 #define FORERUN_EVENT_RESYNCED 8
 
+/// One of the entity's pulses has fired.
+#define FORERUN_EVENT_PULSED 9
+
+/// This viewer now controls the entity, so the game predicts and draws it.
+#define FORERUN_EVENT_CONTROLLED 10
+
+/// A controlled entity has a new exact state, in forerun_receiver_confirmed.
+#define FORERUN_EVENT_CONFIRMED 11
+
+/// This viewer no longer controls the entity. Give its last state to forerun_receiver_continue_from.
+#define FORERUN_EVENT_RELEASED 12
+
+/// A number from -100,000 to 100,000 that changes gradually. Its tolerance is from 0.0001 to 100,000.
+#define FORERUN_CHANNEL_SMOOTH 0
+
+/// Radians, blended the short way round and drawn from -pi to pi. Its tolerance is from 0.0001 to pi.
+#define FORERUN_CHANNEL_ANGLE 1
+
+/// A whole number that fits an int32_t. No value between two that were sent is ever shown.
+#define FORERUN_CHANNEL_INTEGER 2
+
+/// 1 or 0.
+#define FORERUN_CHANNEL_FLAG 3
+
+/// Something that happens. Each is a FORERUN_EVENT_PULSED, and none is lost. Its value is how many, in a call or a frame.
+#define FORERUN_CHANNEL_PULSE 4
+
+/// It moved as no one could foresee. A longer delay would hide that.
+#define FORERUN_CAUSE_UNFORESEEN 0
+
+/// A packet was held up on the way.
+#define FORERUN_CAUSE_LATE_PACKET 1
+
+/// A packet was lost, or none came for a while.
+#define FORERUN_CAUSE_LOST_PACKET 2
+
+/// The sender had no room for its updates, or sent them coarsely to fit.
+#define FORERUN_CAUSE_BUDGET 3
+
+/// Playback had to move to a new estimate of the sender's clock, or the game itself froze.
+#define FORERUN_CAUSE_CLOCK 4
+
 /// Entities are still on their curves, as of the last packet.
 #define FORERUN_SILENCE_ON_CURVE 0
 
@@ -345,7 +446,7 @@ forerun_status forerun_config_new(forerun_axes axes, double metres_per_unit, for
 
 void forerun_config_free(forerun_config *config);
 
-/// Uses the bytes of a file that `forerun fit` wrote. Both ends must use the same.
+/// Uses the bytes of a file that `forerun fit` wrote. A receiver that lacks the sender's is served without one.
 forerun_status forerun_config_set_profile(forerun_config *config, const uint8_t *bytes, size_t size);
 
 /// A hash of the profile, which two ends can compare before they connect. FORERUN_NONE if there is no profile.
@@ -358,6 +459,11 @@ forerun_status forerun_config_set_replication(forerun_config *config, const fore
 forerun_status forerun_config_set_kind(forerun_config *config,
                                        forerun_kind kind,
                                        const forerun_replication *replication);
+
+/// The same for the kind of this name. Errors and replays can then name it.
+forerun_status forerun_config_set_kind_named(forerun_config *config,
+                                             const char *name,
+                                             const forerun_replication *replication);
 
 /// Multiplies the tolerances by `factor` for entities over `distance` from a viewer's focus. Up to three.
 forerun_status forerun_config_add_tier(forerun_config *config, double distance, double factor);
@@ -444,7 +550,7 @@ forerun_status forerun_replication_set_position_only(forerun_replication *replic
 /// Sends this kind to every viewer, whatever its interest.
 forerun_status forerun_replication_set_always_visible(forerun_replication *replication);
 
-/// Adds an extra number that changes gradually, and is sent when it is off by `tolerance`. Both ends must add the same.
+/// Adds an extra number that changes gradually, and is sent when it is off by `tolerance`. Both ends must add it.
 forerun_status forerun_replication_add_smooth_extra(forerun_replication *replication, double tolerance);
 
 /// Adds an extra number that is whole, such as a weapon slot. Both ends must add the same.
@@ -588,10 +694,15 @@ void forerun_receiver_free(forerun_receiver *receiver);
 /// Takes a packet from the sender, as soon as it arrives. One that is repeated or too old is ignored.
 forerun_status forerun_receiver_receive(forerun_receiver *receiver, double now, const uint8_t *packet, size_t size);
 
+/// Takes the bytes of the sender's profile in play. The switch takes a round trip, and gives no event and no jump.
+///
+/// A receiver that lacks it is served without one, and `lacks_profile` is set in the statistics of both ends.
+forerun_status forerun_receiver_set_profile(forerun_receiver *receiver, const uint8_t *bytes, size_t size);
+
 /// Starts a frame: works out its events and every pose.
 forerun_status forerun_receiver_advance(forerun_receiver *receiver, double now);
 
-/// Every pose to draw in this frame, in no promised order. Hidden entities and those that this viewer owns have none.
+/// Every pose to draw in this frame, in no promised order. There is none for what is hidden, owned or controlled.
 forerun_status forerun_receiver_poses(forerun_receiver *receiver,
                                       struct forerun_pose *buffer,
                                       size_t capacity,
@@ -687,6 +798,101 @@ forerun_status forerun_receiver_events(forerun_receiver *receiver,
                                        struct forerun_event *buffer,
                                        size_t capacity,
                                        size_t *count);
+
+/// The channel of this name. Null and bad UTF-8 count as "".
+forerun_channel forerun_channel_named(const char *name);
+
+/// Adds a channel. Receivers learn of it from the sender. `tolerance` is 0 for an integer, a flag or a pulse.
+///
+/// A kind with over 8 channels needs a packet size and budgets of at least 200 bytes, plus 12 for each.
+forerun_status forerun_replication_add_channel(forerun_replication *replication,
+                                               const char *name,
+                                               forerun_channel_type type,
+                                               double tolerance);
+
+/// Sets one of an entity's channels, which then keeps that value. For a pulse it is how many happen now, up to 255.
+forerun_status forerun_sender_set_channel(forerun_sender *sender,
+                                          double now,
+                                          uint64_t entity,
+                                          forerun_channel channel,
+                                          double value);
+
+/// Sets all of an entity's channels, in the order in which its kind declares them.
+forerun_status forerun_sender_set_channels(forerun_sender *sender,
+                                           double now,
+                                           uint64_t entity,
+                                           const double *values,
+                                           size_t count);
+
+/// Fires one of an entity's pulses. It is the same as setting that channel to 1.
+forerun_status forerun_sender_pulse(forerun_sender *sender, double now, uint64_t entity, forerun_channel channel);
+
+/// One of an entity's channels in this frame. FORERUN_NONE if it is not in view, or the sender declares no such channel.
+forerun_status forerun_receiver_channel(forerun_receiver *receiver,
+                                        uint64_t entity,
+                                        forerun_channel channel,
+                                        double *value);
+
+/// All of an entity's channels in this frame, in the sender's order. Room for FORERUN_MAX_CHANNELS is always enough.
+forerun_status forerun_receiver_channels(forerun_receiver *receiver,
+                                         uint64_t entity,
+                                         struct forerun_channel_value *buffer,
+                                         size_t capacity,
+                                         size_t *count);
+
+/// Lets a viewer predict an entity, while this sender stays the authority. It takes the place of any owner.
+///
+/// The viewer gets FORERUN_EVENT_CONTROLLED and the entity's channels, and no poses of it.
+forerun_status forerun_sender_set_controller(forerun_sender *sender, uint64_t entity, uint64_t viewer);
+
+forerun_status forerun_sender_clear_controller(forerun_sender *sender, uint64_t entity);
+
+/// Sends the controller of `state->id` this exact state, with the number of the last input that it includes.
+///
+/// Ten a second is usual. Its inputs and extra numbers can carry whatever else the game's simulation needs. If the unit
+/// is not the metre it may have at most 7 inputs, because one more carries what the conversion rounds away.
+forerun_status forerun_sender_confirm(forerun_sender *sender,
+                                      double now,
+                                      uint32_t input,
+                                      const struct forerun_state *state);
+
+/// The newest exact state of an entity that this viewer controls, or FORERUN_NONE.
+///
+/// FORERUN_EVENT_CONFIRMED says when it is new. Start from it, apply the later inputs again, and correct a smoother.
+forerun_status forerun_receiver_confirmed(forerun_receiver *receiver,
+                                          uint64_t entity,
+                                          struct forerun_confirmed *confirmed);
+
+/// Makes a smoother with nothing to hide.
+forerun_status forerun_smoother_new(forerun_config *config, forerun_smoother **smoother);
+
+void forerun_smoother_free(forerun_smoother *smoother);
+
+/// Takes the game's prediction of one moment, `before` and `after` it applied its inputs again.
+///
+/// The difference fades in 0.1 to 0.3 s. One of over 3 m is not hidden.
+forerun_status forerun_smoother_correct(forerun_smoother *smoother,
+                                        const struct forerun_state *before,
+                                        const struct forerun_state *after);
+
+/// Where to draw the game's `predicted` state in the frame at `now`.
+forerun_status forerun_smoother_pose(forerun_smoother *smoother,
+                                     double now,
+                                     const struct forerun_state *predicted,
+                                     struct forerun_pose *pose);
+
+/// Forgets what is left to hide, as after a teleport.
+forerun_status forerun_smoother_reset(forerun_smoother *smoother);
+
+/// Lists each correction of at least `distance`, from 0.1 mm, in forerun_receiver_corrections. Zero, the default, stops.
+forerun_status forerun_receiver_report_corrections(forerun_receiver *receiver,
+                                                   double distance);
+
+/// This frame's corrections.
+forerun_status forerun_receiver_corrections(forerun_receiver *receiver,
+                                            struct forerun_correction *buffer,
+                                            size_t capacity,
+                                            size_t *count);
 
 forerun_status forerun_sender_stats(forerun_sender *sender, uint64_t viewer, struct forerun_stats *stats);
 
@@ -796,8 +1002,8 @@ forerun_status forerun_input_receiver_reset(forerun_input_receiver *receiver);
 
 /// Records to a new file, compressed if `path` ends in ".gz". It refuses to replace a file.
 ///
-/// `inputs` names the states' inputs, as in "steer,throttle", or is "". Rows are written out now and then, and the call
-/// that does so waits for the disk.
+/// `inputs` names the states' inputs, as in "steer,throttle", or is "". It has a column for each channel of the config's
+/// kinds. Rows are written out now and then, and the call that does so waits for the disk.
 forerun_status forerun_recorder_new(forerun_config *config,
                                     const char *path,
                                     const char *inputs,
@@ -813,12 +1019,20 @@ forerun_status forerun_recorder_new_in_memory(forerun_config *config,
 /// Writes what waits and closes the file. To hear of a full disk, call forerun_recorder_flush first.
 void forerun_recorder_free(forerun_recorder *recorder);
 
-/// Records states of the kind of this name. Extra numbers are left out, since a profile learns nothing of them.
+/// Records states of the kind of this name. Their channels keep their last values.
 forerun_status forerun_recorder_record(forerun_recorder *recorder,
                                        double now,
                                        const char *kind,
                                        const struct forerun_state *states,
                                        size_t count);
+
+/// Records one state with some of its channels. The value of a pulse is how many fired since the entity's last row.
+forerun_status forerun_recorder_record_with_channels(forerun_recorder *recorder,
+                                                     double now,
+                                                     const char *kind,
+                                                     const struct forerun_state *state,
+                                                     const struct forerun_channel_value *values,
+                                                     size_t count);
 
 /// Records the tracked point of this name, such as "head", for the entity `id` of each state.
 forerun_status forerun_recorder_record_point(forerun_recorder *recorder,
@@ -833,6 +1047,106 @@ forerun_status forerun_recorder_flush(forerun_recorder *recorder);
 
 /// Removes the text recorded in memory since the last call, or gives FORERUN_NONE. Joined, the pieces are a trace.
 forerun_status forerun_recorder_take(forerun_recorder *recorder, uint8_t *buffer, size_t capacity, size_t *size);
+
+/// Writes a replay to a new file, which still opens after a crash. It refuses to replace a file.
+///
+/// `inputs` names the states' inputs for `forerun convert`, as in "steer,throttle", or is "". It writes every two
+/// seconds, and the call that does so waits for the disk.
+forerun_status forerun_replay_writer_new(forerun_config *config,
+                                         const char *path,
+                                         const char *inputs,
+                                         forerun_replay_writer **writer);
+
+/// Writes a replay to memory, where it grows until forerun_replay_writer_take removes it.
+forerun_status forerun_replay_writer_new_in_memory(forerun_config *config,
+                                                   const char *inputs,
+                                                   forerun_replay_writer **writer);
+
+/// For a kill-cam: keeps only the last so many seconds, for forerun_replay_writer_recent.
+forerun_status forerun_replay_writer_new_recent(forerun_config *config, double seconds, forerun_replay_writer **writer);
+
+/// Ends the replay and closes its file. To hear of a full disk, call forerun_replay_writer_finish first.
+void forerun_replay_writer_free(forerun_replay_writer *writer);
+
+/// Records every living entity as it was last given. Call it after each forerun_sender_tick.
+forerun_status forerun_replay_writer_record_sender(forerun_replay_writer *writer,
+                                                   double now,
+                                                   const forerun_sender *sender);
+
+/// Records every entity in view as it is drawn. Call it after each forerun_receiver_advance.
+///
+/// One that the viewer controls is recorded as the sender confirmed it, and one that it owns is left out.
+forerun_status forerun_replay_writer_record_receiver(forerun_replay_writer *writer,
+                                                     double now,
+                                                     const forerun_receiver *receiver);
+
+/// Writes the last frames and the replay's end. Nothing more can be recorded. A kill-cam needs no finishing.
+forerun_status forerun_replay_writer_finish(forerun_replay_writer *writer);
+
+/// Removes the bytes written to memory since the last call, or gives FORERUN_NONE. Joined, the pieces are a replay.
+forerun_status forerun_replay_writer_take(forerun_replay_writer *writer,
+                                          uint8_t *buffer,
+                                          size_t capacity,
+                                          size_t *size);
+
+/// A kill-cam's seconds as a whole replay, to play, send or save. Recording can go on.
+forerun_status forerun_replay_writer_recent(forerun_replay_writer *writer,
+                                            uint8_t *buffer,
+                                            size_t capacity,
+                                            size_t *size);
+
+/// Plays a copy of a replay's bytes, from its start and at normal speed. It fails only if there is nothing to play.
+///
+/// The config gives only the axes and the unit. Poses are from the origin before any shift.
+forerun_status forerun_player_new(forerun_config *config, const uint8_t *bytes, size_t size, forerun_player **player);
+
+/// The same for a file, of which it holds only a few seconds at a time.
+forerun_status forerun_player_open(forerun_config *config, const char *path, forerun_player **player);
+
+void forerun_player_free(forerun_player *player);
+
+/// FORERUN_ERROR_REPLAY, with its cause, if the replay is cut short or damaged. All before that point still plays.
+forerun_status forerun_player_check(forerun_player *player);
+
+/// The times of the first frame and of the last that can be played, on the clock that they were recorded by.
+forerun_status forerun_player_span(forerun_player *player, double *start, double *end);
+
+/// Where playback is, within the span. It waits at either end.
+forerun_status forerun_player_time(forerun_player *player, double *seconds);
+
+/// Makes the next frame draw this time, or the nearest in the span. That frame fires no pulses.
+forerun_status forerun_player_seek(forerun_player *player, double seconds);
+
+/// 1 is as recorded, 0 pauses, and less than that plays backwards, with no pulses.
+forerun_status forerun_player_set_speed(forerun_player *player, double speed);
+
+/// Starts a frame: moves on by the time since the last. `now` may be on any clock.
+forerun_status forerun_player_advance(forerun_player *player, double now);
+
+/// As forerun_receiver_events. They are spawns, despawns, teleports and pulses.
+forerun_status forerun_player_events(forerun_player *player,
+                                     struct forerun_event *buffer,
+                                     size_t capacity,
+                                     size_t *count);
+
+/// Every pose to draw in this frame, in no promised order.
+forerun_status forerun_player_poses(forerun_player *player,
+                                    struct forerun_pose *buffer,
+                                    size_t capacity,
+                                    size_t *count);
+
+/// One entity's pose in this frame, or FORERUN_NONE.
+forerun_status forerun_player_pose(forerun_player *player, uint64_t entity, struct forerun_pose *pose);
+
+/// One of an entity's channels in this frame, or FORERUN_NONE.
+forerun_status forerun_player_channel(forerun_player *player, uint64_t entity, forerun_channel channel, double *value);
+
+/// All of an entity's channels in this frame, in the sender's order.
+forerun_status forerun_player_channels(forerun_player *player,
+                                       uint64_t entity,
+                                       struct forerun_channel_value *buffer,
+                                       size_t capacity,
+                                       size_t *count);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -45,6 +45,11 @@ pub(crate) unsafe fn text<'a>(pointer: *const c_char, name: &str) -> Outcome<&'a
     unsafe { CStr::from_ptr(pointer) }.to_str().map_err(|_| Failure::argument(format_args!("`{name}` is not UTF-8")))
 }
 
+/// The names in a list such as "steer, throttle".
+pub(crate) fn names(list: &str) -> impl Iterator<Item = &str> {
+    list.split_terminator(',').map(str::trim)
+}
+
 /// # Safety
 /// Unless it is null, `pointer` leads to `count` values that last for `'a`.
 pub(crate) unsafe fn array<'a, T>(pointer: *const T, count: usize, name: &str) -> Outcome<&'a [T]> {

@@ -1,10 +1,11 @@
 //! The settings from which every other handle is made.
 
+use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use forerun::{Config, ConfigBuilder, Kind, Profile};
+use forerun::{Channel, Config, ConfigBuilder, Kind, Profile, Replication};
 
-use crate::arguments::{array, duration, required, write_out};
+use crate::arguments::{array, duration, required, text, write_out};
 use crate::handle::{Handle, call, create, free};
 use crate::replication::forerun_replication;
 use crate::space::Space;
@@ -18,6 +19,8 @@ pub struct Settings {
     pub(crate) space: Space,
     pub(crate) profile: Option<Profile>,
     builder: ConfigBuilder,
+    /// Each kind's channels, for a recorder. Those with no kind are for every other.
+    channels: Vec<(Option<Kind>, String, Channel)>,
     /// Kept until a setting changes, so that a server's many receivers share its tables.
     built: Option<Config>,
 }
@@ -40,6 +43,19 @@ impl Settings {
         Ok(self.built.insert(config).clone())
     }
 
+    /// The channels of every kind. One that several kinds declare is given for each.
+    pub(crate) fn channels(&self) -> impl Iterator<Item = (&str, Channel)> {
+        self.channels.iter().map(|(_, name, channel)| (name.as_str(), *channel))
+    }
+
+    /// Gives a kind's settings in metres, and notes its channels.
+    fn adopt(&mut self, kind: Option<Kind>, replication: Option<&forerun_replication>) -> Outcome<Replication> {
+        let replication = required(replication, "replication")?.value()?.in_metres(&self.space);
+        self.channels.retain(|(other, ..)| *other != kind);
+        self.channels.extend(replication.channels().map(|(name, channel)| (kind, name.to_owned(), channel)));
+        Ok(replication)
+    }
+
     fn change(&mut self, change: impl FnOnce(ConfigBuilder) -> ConfigBuilder) -> Outcome {
         self.builder = change(std::mem::take(&mut self.builder));
         self.built = None;
@@ -59,7 +75,7 @@ pub extern "C" fn forerun_config_new(
 ) -> forerun_status {
     let made = create(config, "config", || {
         let space = Space::new(axes, metres_per_unit)?;
-        Ok(Settings { space, profile: None, builder: Config::builder(), built: None })
+        Ok(Settings { space, profile: None, builder: Config::builder(), channels: Vec::new(), built: None })
     });
     made.map_or_else(|failure| failure.status, |()| FORERUN_OK)
 }
@@ -69,7 +85,7 @@ pub extern "C" fn forerun_config_free(config: Option<Box<forerun_config>>) {
     free(config);
 }
 
-/// Uses the bytes of a file that `forerun fit` wrote. Both ends must use the same.
+/// Uses the bytes of a file that `forerun fit` wrote. A receiver that lacks the sender's is served without one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn forerun_config_set_profile(
     config: Option<&mut forerun_config>,
@@ -105,7 +121,7 @@ pub extern "C" fn forerun_config_set_replication(
     replication: Option<&forerun_replication>,
 ) -> forerun_status {
     call(config, |config| {
-        let replication = required(replication, "replication")?.value()?.in_metres(&config.space);
+        let replication = config.adopt(None, replication)?;
         config.change(|builder| builder.replication(replication))
     })
 }
@@ -118,8 +134,23 @@ pub extern "C" fn forerun_config_set_kind(
     replication: Option<&forerun_replication>,
 ) -> forerun_status {
     call(config, |config| {
-        let replication = required(replication, "replication")?.value()?.in_metres(&config.space);
+        let replication = config.adopt(Some(Kind::from_bits(kind)), replication)?;
         config.change(|builder| builder.kind(Kind::from_bits(kind), replication))
+    })
+}
+
+/// The same for the kind of this name. Errors and replays can then name it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn forerun_config_set_kind_named(
+    config: Option<&mut forerun_config>,
+    name: *const c_char,
+    replication: Option<&forerun_replication>,
+) -> forerun_status {
+    call(config, |config| {
+        // SAFETY: the caller's string ends in a zero.
+        let name = unsafe { text(name, "name") }?;
+        let replication = config.adopt(Some(Kind::named(name)), replication)?;
+        config.change(|builder| builder.kind_named(name, replication))
     })
 }
 

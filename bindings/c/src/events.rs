@@ -5,9 +5,10 @@ use std::mem::MaybeUninit;
 use forerun::{EntityId, Event};
 
 use crate::arguments::Buffer;
+use crate::channels::forerun_channel;
 use crate::handle::call;
-use crate::receiver::{ReceiverState, forerun_receiver};
-use crate::status::forerun_status;
+use crate::receiver::forerun_receiver;
+use crate::status::{Outcome, forerun_status};
 use crate::values::forerun_kind;
 
 /// What happened. Ignore a type that you do not know.
@@ -29,6 +30,14 @@ pub const FORERUN_EVENT_GRANTED: forerun_event_type = 6;
 pub const FORERUN_EVENT_REVOKED: forerun_event_type = 7;
 /// Playback jumped to the present after a freeze, an outage or a step in a clock. It names no entity.
 pub const FORERUN_EVENT_RESYNCED: forerun_event_type = 8;
+/// One of the entity's pulses has fired.
+pub const FORERUN_EVENT_PULSED: forerun_event_type = 9;
+/// This viewer now controls the entity, so the game predicts and draws it.
+pub const FORERUN_EVENT_CONTROLLED: forerun_event_type = 10;
+/// A controlled entity has a new exact state, in forerun_receiver_confirmed.
+pub const FORERUN_EVENT_CONFIRMED: forerun_event_type = 11;
+/// This viewer no longer controls the entity. Give its last state to forerun_receiver_continue_from.
+pub const FORERUN_EVENT_RELEASED: forerun_event_type = 12;
 
 /// Something that the game should act on, reported in the frame that draws it.
 #[repr(C)]
@@ -40,7 +49,9 @@ pub struct forerun_event {
     pub kind: forerun_kind,
     /// For FORERUN_EVENT_GRANTED: give it to forerun_sender_set_epoch.
     pub epoch: u32,
-    pub reserved: [u32; 3],
+    /// For FORERUN_EVENT_PULSED.
+    pub channel: forerun_channel,
+    pub reserved: [u32; 2],
 }
 
 const _: () = assert!(size_of::<forerun_event>() == 32);
@@ -60,10 +71,23 @@ impl Events {
         }
         self.events.extend(events.iter().filter_map(convert));
     }
+
+    pub fn fill(&mut self, buffer: Buffer<'_, forerun_event>) -> Outcome {
+        let filled = buffer.fill(self.events.iter().copied());
+        self.is_retry_pending = filled.is_err();
+        filled
+    }
 }
 
 fn convert(event: &Event) -> Option<forerun_event> {
-    let of = |r#type, entity: EntityId| forerun_event { entity: entity.0, r#type, kind: 0, epoch: 0, reserved: [0; 3] };
+    let of = |r#type, entity: EntityId| forerun_event {
+        entity: entity.0,
+        r#type,
+        kind: 0,
+        epoch: 0,
+        channel: 0,
+        reserved: [0; 2],
+    };
     Some(match *event {
         Event::Spawned { entity, kind, .. } => {
             forerun_event { kind: kind.to_bits(), ..of(FORERUN_EVENT_SPAWNED, entity) }
@@ -75,6 +99,12 @@ fn convert(event: &Event) -> Option<forerun_event> {
         Event::Granted { entity, epoch, .. } => forerun_event { epoch, ..of(FORERUN_EVENT_GRANTED, entity) },
         Event::Revoked(entity) => of(FORERUN_EVENT_REVOKED, entity),
         Event::Resynced => of(FORERUN_EVENT_RESYNCED, EntityId(0)),
+        Event::Pulsed { entity, channel } => {
+            forerun_event { channel: channel.to_bits(), ..of(FORERUN_EVENT_PULSED, entity) }
+        }
+        Event::Controlled(entity) => of(FORERUN_EVENT_CONTROLLED, entity),
+        Event::Confirmed(entity) => of(FORERUN_EVENT_CONFIRMED, entity),
+        Event::Released(entity) => of(FORERUN_EVENT_RELEASED, entity),
         _ => return None,
     })
 }
@@ -87,10 +117,6 @@ pub unsafe extern "C" fn forerun_receiver_events(
     capacity: usize,
     count: Option<&mut MaybeUninit<usize>>,
 ) -> forerun_status {
-    call(receiver, |ReceiverState { events, .. }| {
-        // SAFETY: the caller's buffer has this capacity.
-        let filled = unsafe { Buffer::new(buffer, capacity, count) }?.fill(events.events.iter().copied());
-        events.is_retry_pending = filled.is_err();
-        filled
-    })
+    // SAFETY: the caller's buffer has this capacity.
+    call(receiver, |end| end.events.fill(unsafe { Buffer::new(buffer, capacity, count) }?))
 }

@@ -31,6 +31,12 @@ mod level;
 
 mod events;
 
+mod channels;
+
+mod control;
+
+mod corrections;
+
 mod stats;
 
 mod forecaster;
@@ -39,7 +45,13 @@ mod input;
 
 mod recorder;
 
+mod replay_writer;
+
+mod player;
+
 mod arguments;
+mod exact;
+mod memory;
 mod space;
 #[cfg(target_family = "wasm")]
 mod wasm;

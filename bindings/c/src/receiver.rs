@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 use forerun::obstacles::Obstacles;
-use forerun::{EntityId, Kind, Receiver};
+use forerun::{EntityId, Kind, Profile, Receiver};
 
 use crate::arguments::{Buffer, array, required, time, write_out};
 use crate::config::forerun_config;
@@ -61,8 +61,26 @@ pub unsafe extern "C" fn forerun_receiver_receive(
     packet: *const u8,
     size: usize,
 ) -> forerun_status {
-    // SAFETY: the caller's array has this length.
-    call(receiver, |end| Ok(end.receiver.receive(time(now)?, unsafe { array(packet, size, "packet") }?)?))
+    call(receiver, |ReceiverState { receiver, .. }| {
+        // SAFETY: the caller's array has this length.
+        let received = receiver.receive(time(now)?, unsafe { array(packet, size, "packet") }?);
+        received.map_err(|error| Failure::of_packet(error, receiver.mismatch()))
+    })
+}
+
+/// Takes the bytes of the sender's profile in play. The switch takes a round trip, and gives no event and no jump.
+///
+/// A receiver that lacks it is served without one, and `lacks_profile` is set in the statistics of both ends.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn forerun_receiver_set_profile(
+    receiver: Option<&mut forerun_receiver>,
+    bytes: *const u8,
+    size: usize,
+) -> forerun_status {
+    call(receiver, |end| {
+        // SAFETY: the caller's array has this length.
+        Ok(end.receiver.set_profile(&Profile::from_bytes(unsafe { array(bytes, size, "bytes") }?)?)?)
+    })
 }
 
 /// Starts a frame: works out its events and every pose.
@@ -71,7 +89,7 @@ pub extern "C" fn forerun_receiver_advance(receiver: Option<&mut forerun_receive
     call(receiver, |end| time(now).map(|now| end.events.start_frame(end.receiver.advance(now))))
 }
 
-/// Every pose to draw in this frame, in no promised order. Hidden entities and those that this viewer owns have none.
+/// Every pose to draw in this frame, in no promised order. There is none for what is hidden, owned or controlled.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn forerun_receiver_poses(
     receiver: Option<&mut forerun_receiver>,

@@ -1,15 +1,16 @@
 //! Records states for `forerun fit`.
 
 use std::ffi::c_char;
-use std::io::{self, Write};
 use std::mem::MaybeUninit;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use forerun::ChannelId;
 use forerun_trace::{Recorder, RecorderBuilder};
 
-use crate::arguments::{Buffer, array, text, time, try_each};
-use crate::config::forerun_config;
+use crate::arguments::{Buffer, array, names, required, text, time, try_each};
+use crate::channels::forerun_channel_value;
+use crate::config::{Settings, forerun_config};
 use crate::handle::{Handle, call, create, free};
+use crate::memory::SharedBuffer;
 use crate::space::Space;
 use crate::status::{Failure, Outcome, forerun_status};
 use crate::values::forerun_state;
@@ -22,33 +23,15 @@ pub struct RecorderState {
     space: Space,
     /// `None` for a file.
     memory: Option<SharedBuffer>,
-}
-
-/// The text that the caller has yet to take.
-#[derive(Clone, Default)]
-struct SharedBuffer(Arc<Mutex<Vec<u8>>>);
-
-impl SharedBuffer {
-    fn text(&self) -> MutexGuard<'_, Vec<u8>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Write for SharedBuffer {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.text().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
+    /// Room for those of one row.
+    channels: Vec<(ChannelId, f64)>,
 }
 
 /// A recorder's flag: it has a column for the names of tracked points.
 pub const FORERUN_RECORD_POINTS: u32 = 1;
 
-fn builder(inputs: &str, flags: u32) -> Outcome<RecorderBuilder> {
-    let builder = Recorder::builder().inputs(inputs.split_terminator(',').map(str::trim));
+fn builder(config: &Settings, inputs: &str, flags: u32) -> Outcome<RecorderBuilder> {
+    let builder = Recorder::builder().inputs(names(inputs)).channels(config.channels());
     match flags {
         0 => Ok(builder),
         FORERUN_RECORD_POINTS => Ok(builder.points()),
@@ -58,8 +41,8 @@ fn builder(inputs: &str, flags: u32) -> Outcome<RecorderBuilder> {
 
 /// Records to a new file, compressed if `path` ends in ".gz". It refuses to replace a file.
 ///
-/// `inputs` names the states' inputs, as in "steer,throttle", or is "". Rows are written out now and then, and the call
-/// that does so waits for the disk.
+/// `inputs` names the states' inputs, as in "steer,throttle", or is "". It has a column for each channel of the config's
+/// kinds. Rows are written out now and then, and the call that does so waits for the disk.
 #[cfg(not(target_os = "unknown"))]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn forerun_recorder_new(
@@ -73,7 +56,12 @@ pub unsafe extern "C" fn forerun_recorder_new(
         create(recorder, "recorder", || {
             // SAFETY: the caller's strings end in a zero.
             let (path, inputs) = unsafe { (text(path, "path")?, text(inputs, "inputs")?) };
-            Ok(RecorderState { recorder: builder(inputs, flags)?.create(path)?, space: config.space, memory: None })
+            Ok(RecorderState {
+                recorder: builder(config, inputs, flags)?.create(path)?,
+                space: config.space,
+                memory: None,
+                channels: Vec::new(),
+            })
         })
     })
 }
@@ -90,11 +78,11 @@ pub unsafe extern "C" fn forerun_recorder_new_in_memory(
         create(recorder, "recorder", || {
             // SAFETY: the caller's string ends in a zero.
             let (inputs, memory) = (unsafe { text(inputs, "inputs") }?, SharedBuffer::default());
-            let writer: Box<dyn Write + Send + Sync> = Box::new(memory.clone());
             Ok(RecorderState {
-                recorder: builder(inputs, flags)?.start(writer)?,
+                recorder: builder(config, inputs, flags)?.start(memory.writer())?,
                 space: config.space,
                 memory: Some(memory),
+                channels: Vec::new(),
             })
         })
     })
@@ -106,7 +94,7 @@ pub extern "C" fn forerun_recorder_free(recorder: Option<Box<forerun_recorder>>)
     free(recorder);
 }
 
-/// Records states of the kind of this name. Extra numbers are left out, since a profile learns nothing of them.
+/// Records states of the kind of this name. Their channels keep their last values.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn forerun_recorder_record(
     recorder: Option<&mut forerun_recorder>,
@@ -117,6 +105,26 @@ pub unsafe extern "C" fn forerun_recorder_record(
 ) -> forerun_status {
     // SAFETY: the arguments are the caller's, and a string that ends in a zero.
     unsafe { forerun_recorder_record_point(recorder, now, kind, c"".as_ptr(), states, count) }
+}
+
+/// Records one state with some of its channels. The value of a pulse is how many fired since the entity's last row.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn forerun_recorder_record_with_channels(
+    recorder: Option<&mut forerun_recorder>,
+    now: f64,
+    kind: *const c_char,
+    state: Option<&forerun_state>,
+    values: *const forerun_channel_value,
+    count: usize,
+) -> forerun_status {
+    call(recorder, |RecorderState { recorder, space, channels, .. }| {
+        // SAFETY: the caller's string ends in a zero, and its array has this length.
+        let (kind, values) = unsafe { (text(kind, "kind")?, array(values, count, "values")?) };
+        let (now, state) = (time(now)?, required(state, "state")?);
+        channels.clear();
+        channels.extend(values.iter().map(|given| (ChannelId::from_bits(given.channel), given.value)));
+        Ok(recorder.record_with_channels(now, state.id, kind, &state.read(space)?, channels)?)
+    })
 }
 
 /// Records the tracked point of this name, such as "head", for the entity `id` of each state.
@@ -157,6 +165,6 @@ pub unsafe extern "C" fn forerun_recorder_take(
         let buffer = unsafe { Buffer::new(buffer, capacity, size) }?;
         let memory = memory.as_ref().ok_or_else(|| Failure::argument("this recorder writes to a file"))?;
         recorder.flush()?;
-        buffer.take(&mut memory.text())
+        buffer.take(&mut memory.bytes())
     })
 }

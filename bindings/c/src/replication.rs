@@ -62,7 +62,7 @@ impl KindSettings {
         replication
     }
 
-    fn change(&mut self, change: impl FnOnce(Replication) -> Replication) -> Outcome {
+    pub(crate) fn change(&mut self, change: impl FnOnce(Replication) -> Replication) -> Outcome {
         self.replication = change(std::mem::take(&mut self.replication));
         Ok(())
     }
@@ -228,7 +228,7 @@ pub extern "C" fn forerun_replication_set_always_visible(
     call(replication, |kind| kind.change(Replication::always_visible))
 }
 
-/// Adds an extra number that changes gradually, and is sent when it is off by `tolerance`. Both ends must add the same.
+/// Adds an extra number that changes gradually, and is sent when it is off by `tolerance`. Both ends must add it.
 #[unsafe(no_mangle)]
 pub extern "C" fn forerun_replication_add_smooth_extra(
     replication: Option<&mut forerun_replication>,

@@ -62,6 +62,10 @@ impl Space {
             to_game: Conversion::new(inverse_order, inverse_order.of(signs), handedness, metres_per_unit.recip()),
         })
     }
+
+    pub fn is_in_metres(&self) -> bool {
+        self.to_forerun.scale == 1.0
+    }
 }
 
 impl Conversion {

@@ -56,7 +56,9 @@ pub struct forerun_stats {
     pub entities: forerun_entity_stats,
     /// How often the two ends were found to hold different histories, which was then mended.
     pub divergences: u64,
-    pub reserved: [u64; 5],
+    /// 1 while the receiver is served without the sender's profile, which costs more bytes.
+    pub lacks_profile: u64,
+    pub reserved: [u64; 4],
 }
 
 const _: () = assert!(size_of::<forerun_entity_stats>() == 64 && size_of::<forerun_stats>() == 160);
@@ -82,7 +84,8 @@ fn connection_out(stats: ConnectionStats, space: &Space) -> forerun_stats {
         loss: stats.loss.into(),
         entities: entity_out(stats.entities, space),
         divergences: stats.divergences.into(),
-        reserved: [0; 5],
+        lacks_profile: stats.lacks_profile.into(),
+        reserved: [0; 4],
     }
 }
 

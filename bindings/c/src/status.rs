@@ -5,8 +5,9 @@ use std::ffi::c_char;
 use std::fmt::{Display, Write};
 
 use forerun::forecast::{ForecastError, InputError};
-use forerun::{ConfigError, PacketError, ProfileError, SendError, StateError, TokenError};
-use forerun_trace::RecordError;
+use forerun::{ConfigError, Mismatch, PacketError, ProfileError, SendError, StateError, TokenError};
+use forerun_replay::ReplayError;
+use forerun_trace::{ChannelError, RecordError};
 
 /// What a call did. Every error is negative, and later releases may add more.
 pub type forerun_status = i32;
@@ -23,7 +24,7 @@ pub const FORERUN_ERROR_SHORT_BUFFER: forerun_status = -2;
 pub const FORERUN_ERROR_ARGUMENT: forerun_status = -3;
 /// The bytes are not a profile that this release reads, or the profile lacks a model that was asked for.
 pub const FORERUN_ERROR_PROFILE: forerun_status = -4;
-/// A state is not finite, is out of range, or is older than the last one.
+/// A state or a channel's value is not finite or is out of range, or a state is older than the last one.
 pub const FORERUN_ERROR_STATE: forerun_status = -5;
 /// The entity has not been spawned.
 pub const FORERUN_ERROR_UNKNOWN_ENTITY: forerun_status = -6;
@@ -35,16 +36,19 @@ pub const FORERUN_ERROR_UNKNOWN_VIEWER: forerun_status = -8;
 pub const FORERUN_ERROR_TOO_MANY_ENTITIES: forerun_status = -9;
 /// The packet is damaged, oversized or stray. Nothing in it was applied: carry on. A late packet is no error.
 pub const FORERUN_ERROR_PACKET: forerun_status = -10;
-/// The two ends have different settings or wire formats, so no packet will be understood: disconnect.
+/// The two ends cannot agree, and the message says on what. If it names a kind, the sender leaves that kind out once it
+/// has had the receiver's next packet. Otherwise no packet will be understood: send that packet, and disconnect.
 pub const FORERUN_ERROR_MISMATCH: forerun_status = -11;
 /// The token is older than the rewind window.
 pub const FORERUN_ERROR_TOKEN_TOO_OLD: forerun_status = -12;
 /// The token names something that the viewer cannot have drawn, or a pose too far from its true path.
 pub const FORERUN_ERROR_TOKEN: forerun_status = -13;
-/// A recording could not be made or written.
+/// A recording or a replay could not be made, written or read.
 pub const FORERUN_ERROR_IO: forerun_status = -14;
 /// A bug in forerun. The handle refuses every further call, and can only be freed.
 pub const FORERUN_ERROR_INTERNAL: forerun_status = -15;
+/// The bytes are not a replay that this release reads, or are cut short or damaged.
+pub const FORERUN_ERROR_REPLAY: forerun_status = -16;
 
 /// The library's version, such as "0.1.0". The text is never freed.
 #[unsafe(no_mangle)]
@@ -91,7 +95,16 @@ impl Failure {
         Self { status: FORERUN_ERROR_SHORT_BUFFER, cause: Cause::Short { needed, capacity } }
     }
 
-    fn with_sources(status: forerun_status, error: &dyn Error) -> Self {
+    /// `mismatch` is what the end that refused the packet last disagreed on.
+    #[cold]
+    pub fn of_packet(error: PacketError, mismatch: Option<&Mismatch>) -> Self {
+        match (error, mismatch) {
+            (PacketError::ConfigMismatch, Some(mismatch)) => Self::new(FORERUN_ERROR_MISMATCH, mismatch),
+            (error, _) => error.into(),
+        }
+    }
+
+    pub fn with_sources(status: forerun_status, error: &dyn Error) -> Self {
         let mut message = error.to_string();
         for source in std::iter::successors(error.source(), |&source| source.source()) {
             _ = write!(message, ": {source}");
@@ -123,7 +136,7 @@ statuses! {
         _ => FORERUN_ERROR_STATE,
     }
     SendError {
-        SendError::BadState(..) | SendError::OutOfOrder(_) => FORERUN_ERROR_STATE,
+        SendError::BadState(..) | SendError::BadChannel { .. } | SendError::OutOfOrder(_) => FORERUN_ERROR_STATE,
         SendError::UnknownEntity(_) => FORERUN_ERROR_UNKNOWN_ENTITY,
         SendError::AlreadySpawned(_) => FORERUN_ERROR_ALREADY_SPAWNED,
         SendError::UnknownViewer(_) => FORERUN_ERROR_UNKNOWN_VIEWER,
@@ -150,8 +163,15 @@ statuses! {
         InputError::PointCount { .. } => FORERUN_ERROR_MISMATCH,
         _ => FORERUN_ERROR_PACKET,
     }
+    ReplayError {
+        ReplayError::Write(_) | ReplayError::Read(_) | ReplayError::Stopped => FORERUN_ERROR_IO,
+        ReplayError::Setting(_) | ReplayError::OutOfOrder | ReplayError::MixedEnds => FORERUN_ERROR_ARGUMENT,
+        ReplayError::TooMany { .. } => FORERUN_ERROR_TOO_MANY_ENTITIES,
+        _ => FORERUN_ERROR_REPLAY,
+    }
     RecordError {
         RecordError::Create(_) | RecordError::Io(_) | RecordError::Stopped => FORERUN_ERROR_IO,
+        RecordError::Channel(ChannelError::Value { .. }) => FORERUN_ERROR_STATE,
         RecordError::State(_) | RecordError::UnnamedInputs { .. } => FORERUN_ERROR_STATE,
         _ => FORERUN_ERROR_ARGUMENT,
     }

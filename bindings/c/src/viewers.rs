@@ -65,9 +65,10 @@ pub unsafe extern "C" fn forerun_sender_receive(
     packet: *const u8,
     size: usize,
 ) -> forerun_status {
-    // SAFETY: the caller's array has this length.
-    call(sender, |end| {
-        Ok(end.sender.receive(time(now)?, ViewerId(viewer), unsafe { array(packet, size, "packet") }?)?)
+    call(sender, |SenderState { sender, .. }| {
+        // SAFETY: the caller's array has this length.
+        let received = sender.receive(time(now)?, ViewerId(viewer), unsafe { array(packet, size, "packet") }?);
+        received.map_err(|error| Failure::of_packet(error, sender.mismatch(ViewerId(viewer))))
     })
 }
 

@@ -113,7 +113,7 @@ static void short_buffers_lose_nothing(void) {
     free_pair(ends);
 }
 
-static void damage_is_told_from_a_mismatch(const char *profile) {
+static void damage_is_told_from_another_profile(const char *profile) {
     forerun_config *learned = new_config(FORERUN_AXES_Y_UP, 1);
     uint64_t fingerprint = 0;
     CHECK(forerun_config_profile_fingerprint(learned, &fingerprint) == FORERUN_NONE);
@@ -128,7 +128,7 @@ static void damage_is_told_from_a_mismatch(const char *profile) {
     OK(forerun_sender_tick(ends.sender, 0));
     CHECK(forerun_sender_packet(ends.sender, 9, packet, sizeof packet, &size) == FORERUN_ERROR_UNKNOWN_VIEWER);
     OK(forerun_sender_packet(ends.sender, VIEWER, packet, sizeof packet, &size));
-    CHECK(forerun_receiver_receive(ends.receiver, 0, packet, size) == FORERUN_ERROR_MISMATCH);
+    OK(forerun_receiver_receive(ends.receiver, 0, packet, size));
     CHECK(forerun_receiver_receive(ends.receiver, 0, packet, 1) == FORERUN_ERROR_PACKET);
     free_pair(ends);
 }
@@ -139,6 +139,6 @@ int main(int argc, char **argv) {
     bad_settings_are_named();
     a_bad_state_does_not_stop_its_batch();
     short_buffers_lose_nothing();
-    damage_is_told_from_a_mismatch(argv[1]);
+    damage_is_told_from_another_profile(argv[1]);
     return 0;
 }

@@ -139,6 +139,7 @@ static void the_checksum_is_left_out_if_both_ends_agree(void) {
     OK(forerun_sender_tick(ends.sender, 0));
     OK(forerun_sender_packet(ends.sender, VIEWER, packet, sizeof packet, &size));
     CHECK(forerun_receiver_receive(ends.receiver, 0, packet, size) == FORERUN_ERROR_MISMATCH);
+    SAYS(ends.receiver, "checksum");
     free_pair(ends);
 
     forerun_config *config = config_without_checksum();
@@ -211,7 +212,7 @@ static void a_recording_is_in_metres_and_y_up(const char *path) {
     size_t size;
     CHECK(forerun_recorder_take(memory, NULL, 0, &size) == FORERUN_ERROR_SHORT_BUFFER && size < sizeof taken);
     OK(forerun_recorder_take(memory, (uint8_t *)taken, size, &size));
-    CHECK(strstr(taken, "input_steer,input_throttle\n0.5,7,car,1,2,-3,,,,,,,,,,,-0.5,1\n"));
+    CHECK(strstr(taken, "input_steer,input_throttle,") && strstr(taken, "\n0.5,7,car,1,2,-3,,,,,,,,,,,-0.5,1,,,,\n"));
     FILE *saved = fopen(path, "r");
     CHECK(saved && fread(written, 1, sizeof written - 1, saved) == size && strcmp(written, taken) == 0);
     CHECK(forerun_recorder_take(memory, NULL, 0, &size) == FORERUN_NONE);

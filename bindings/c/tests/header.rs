@@ -12,8 +12,8 @@ fn generate(root: &Path) -> String {
     (config.no_includes, config.cpp_compat, config.usize_is_size_t) = (true, true, true);
     (config.style, config.documentation_style) = (Style::Both, DocumentationStyle::Cxx);
     (config.line_length, config.tab_width) = (120, 4);
-    let aliases = ["forerun_status", "forerun_axes", "forerun_kind", "forerun_event_type", "forerun_silence"];
-    config.export.include = aliases.map(str::to_owned).to_vec();
+    let aliases = ["status", "axes", "kind", "event_type", "silence", "channel", "channel_type", "cause"];
+    config.export.include = aliases.map(|alias| format!("forerun_{alias}")).to_vec();
     let mut header = Vec::new();
     Builder::new().with_config(config).with_src(root.join("src/lib.rs")).generate().unwrap().write(&mut header);
     String::from_utf8(header).unwrap()
