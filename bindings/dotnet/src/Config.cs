@@ -31,7 +31,7 @@ namespace Forerun
         /// <summary>The unit of every length. The two ends may differ in it.</summary>
         public double MetresPerUnit { get; }
 
-        /// <summary>The bytes of a file that <c>forerun fit</c> wrote. Both ends must use the same.</summary>
+        /// <summary>The bytes of a file that <c>forerun fit</c> wrote. A receiver can do without it.</summary>
         public byte[]? Profile { get; set; }
 
         /// <summary>The settings for every kind that has none of its own.</summary>
@@ -118,7 +118,7 @@ namespace Forerun
             foreach ((string name, Replication replication) in options.Kinds)
             {
                 using Handle own = replication.ToNative();
-                to.Check(Native.forerun_config_set_kind(to, Kind.Named(name).Bits, own));
+                to.Check(Native.forerun_config_set_kind_named(to, Handle.Utf8(name), own));
             }
             foreach ((double distance, double factor) in options.Tiers)
             {

@@ -409,5 +409,154 @@ namespace Forerun
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern Status forerun_recorder_take(
             Handle recorder, byte* buffer, nuint capacity, out nuint size);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern uint forerun_channel_named(byte[] name);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_config_set_kind_named(Handle config, byte[] name, Handle replication);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_replication_add_channel(
+            Handle replication, byte[] name, ChannelType type, double tolerance);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_sender_set_channel(
+            Handle sender, double now, ulong entity, uint channel, double value);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_sender_set_channels(
+            Handle sender, double now, ulong entity, double* values, nuint count);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_sender_pulse(Handle sender, double now, ulong entity, uint channel);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_receiver_channel(
+            Handle receiver, ulong entity, uint channel, out double value);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_receiver_channels(
+            Handle receiver, ulong entity, ChannelValue* buffer, nuint capacity, out nuint count);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_sender_set_controller(Handle sender, ulong entity, ulong viewer);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_sender_clear_controller(Handle sender, ulong entity);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_sender_confirm(Handle sender, double now, uint input, in EntityState state);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_receiver_confirmed(
+            Handle receiver, ulong entity, out ConfirmedState confirmed);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_smoother_new(Handle config, out IntPtr smoother);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern void forerun_smoother_free(IntPtr smoother);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_smoother_correct(
+            Handle smoother, in EntityState before, in EntityState after);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_smoother_pose(
+            Handle smoother, double now, in EntityState predicted, out EntityPose pose);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_smoother_reset(Handle smoother);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_receiver_set_profile(Handle receiver, byte* bytes, nuint size);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_receiver_report_corrections(Handle receiver, double distance);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_receiver_corrections(
+            Handle receiver, Correction* buffer, nuint capacity, out nuint count);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_recorder_record_with_channels(
+            Handle recorder, double now, byte[] kind, in EntityState state, ChannelValue* values, nuint count);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_replay_writer_new(
+            Handle config, byte[] path, byte[] inputs, out IntPtr writer);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_replay_writer_new_in_memory(
+            Handle config, byte[] inputs, out IntPtr writer);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_replay_writer_new_recent(Handle config, double seconds, out IntPtr writer);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern void forerun_replay_writer_free(IntPtr writer);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_replay_writer_record_sender(Handle writer, double now, Handle sender);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_replay_writer_record_receiver(Handle writer, double now, Handle receiver);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_replay_writer_finish(Handle writer);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_replay_writer_take(
+            Handle writer, byte* buffer, nuint capacity, out nuint size);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_replay_writer_recent(
+            Handle writer, byte* buffer, nuint capacity, out nuint size);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_player_new(Handle config, byte* bytes, nuint size, out IntPtr player);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_player_open(Handle config, byte[] path, out IntPtr player);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern void forerun_player_free(IntPtr player);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_player_check(Handle player);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_player_span(Handle player, out double start, out double end);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_player_time(Handle player, out double seconds);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_player_seek(Handle player, double seconds);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_player_set_speed(Handle player, double speed);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_player_advance(Handle player, double now);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_player_events(
+            Handle player, ReceiverEvent* buffer, nuint capacity, out nuint count);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_player_poses(
+            Handle player, EntityPose* buffer, nuint capacity, out nuint count);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_player_pose(Handle player, ulong entity, out EntityPose pose);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_player_channel(Handle player, ulong entity, uint channel, out double value);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_player_channels(
+            Handle player, ulong entity, ChannelValue* buffer, nuint capacity, out nuint count);
     }
 }

@@ -11,9 +11,11 @@ namespace Forerun
     {
         private readonly Handle handle;
         private readonly QueryBridge bridge = new QueryBridge();
+        private readonly ChannelValue[] channels = new ChannelValue[EntityChannel.MaxChannels];
         private byte[] bytes = new byte[1200];
         private ReceiverEvent[] events = new ReceiverEvent[16];
         private EntityPose[] poses = new EntityPose[16];
+        private Correction[] corrections = new Correction[16];
 
         /// <summary>A receiver that has heard nothing.</summary>
         public Receiver(Config config)
@@ -45,8 +47,10 @@ namespace Forerun
             }
         }
 
+        internal Handle Handle => handle;
+
         /// <summary>Takes a packet from the sender, as soon as it arrives.</summary>
-        /// <returns>Ok, or why it was refused. Only <see cref="Status.Mismatch"/> calls for a disconnect.</returns>
+        /// <returns>Ok, or why it was refused. Only <see cref="Status.Mismatch"/> needs attention.</returns>
         public Status Receive(double now, ReadOnlySpan<byte> packet)
         {
             fixed (byte* first = packet)
@@ -88,9 +92,31 @@ namespace Forerun
             return poses.AsSpan(0, (int)count);
         }
 
-        /// <summary>There is no pose for an entity that is unknown, hidden or owned by this viewer.</summary>
+        /// <summary>There is no pose for an entity that is unknown, hidden, owned or controlled.</summary>
         public bool TryGetPose(ulong entity, out EntityPose pose) =>
             handle.Check(Native.forerun_receiver_pose(handle, entity, out pose));
+
+        /// <summary>One of an entity's channels in this frame, if it is in view and has that channel.</summary>
+        public bool TryGetChannel(ulong entity, ChannelId channel, out double value) =>
+            handle.Check(Native.forerun_receiver_channel(handle, entity, channel.Bits, out value));
+
+        /// <summary>All of an entity's channels in this frame, in the sender's order.</summary>
+        public ReadOnlySpan<ChannelValue> GetChannels(ulong entity)
+        {
+            fixed (ChannelValue* room = channels)
+            {
+                var capacity = (nuint)channels.Length;
+                handle.Check(Native.forerun_receiver_channels(handle, entity, room, capacity, out nuint count));
+                return channels.AsSpan(0, (int)count);
+            }
+        }
+
+        /// <summary>
+        /// The newest exact state of an entity that this viewer controls. Start from it, apply the later inputs again,
+        /// and hide the difference with a <see cref="Smoother"/>.
+        /// </summary>
+        public bool TryGetConfirmed(ulong entity, out ConfirmedState confirmed) =>
+            handle.Check(Native.forerun_receiver_confirmed(handle, entity, out confirmed));
 
         /// <summary>The acknowledgement to send unreliably, if one is due. Ask once a frame.</summary>
         public bool TryGetPacket(double now, out ArraySegment<byte> packet)
@@ -155,6 +181,38 @@ namespace Forerun
         {
             handle.Check(Native.forerun_receiver_delay(handle, kind.Bits, out double seconds));
             return seconds;
+        }
+
+        /// <summary>
+        /// Takes the sender's profile in play, for when it <see cref="ConnectionStats.LacksProfile"/>. The switch gives
+        /// no event and no jump.
+        /// </summary>
+        public void SetProfile(ReadOnlySpan<byte> profile)
+        {
+            fixed (byte* first = profile)
+            {
+                handle.Check(Native.forerun_receiver_set_profile(handle, first, (nuint)profile.Length));
+            }
+        }
+
+        /// <summary>Lists each correction of at least this distance. Zero, the default, stops that.</summary>
+        public void ReportCorrections(double distance) =>
+            handle.Check(Native.forerun_receiver_report_corrections(handle, distance));
+
+        /// <summary>This frame's corrections, after <see cref="ReportCorrections"/>.</summary>
+        public ReadOnlySpan<Correction> GetCorrections()
+        {
+            nuint count;
+            Status status;
+            do
+            {
+                fixed (Correction* room = corrections)
+                {
+                    status = Native.forerun_receiver_corrections(handle, room, (nuint)corrections.Length, out count);
+                }
+            }
+            while (handle.Grew(status, ref corrections, count));
+            return corrections.AsSpan(0, (int)count);
         }
 
         /// <summary>Says where the camera is, for predictors that spend more on what is near.</summary>

@@ -3,7 +3,7 @@ using System.Collections.Generic;
 
 namespace Forerun
 {
-    /// <summary>Records states for <c>forerun fit</c>, in metres and Y up. Extra numbers are left out.</summary>
+    /// <summary>Records states for <c>forerun fit</c>, in metres and Y up.</summary>
     public sealed unsafe class Recorder : IDisposable
     {
         private const uint Points = 1;
@@ -15,7 +15,7 @@ namespace Forerun
         private Recorder(IntPtr made) => handle = new Handle(made, Native.forerun_recorder_free);
 
         /// <summary>Records to a new file. It refuses to replace one.</summary>
-        /// <param name="config">Gives the game's axes and units.</param>
+        /// <param name="config">Gives the game's axes, units and channels.</param>
         /// <param name="path">It is compressed if this ends in ".gz".</param>
         /// <param name="inputs">Names the states' inputs, as in "steer,throttle".</param>
         /// <param name="hasPoints">Whether it will record tracked points.</param>
@@ -42,6 +42,20 @@ namespace Forerun
             fixed (EntityState* first = states)
             {
                 handle.Check(Native.forerun_recorder_record(handle, now, Utf8(kind), first, (nuint)states.Length));
+            }
+        }
+
+        /// <summary>
+        /// Records one state with some of its channels. The rest keep their values. That of a pulse is how many fired
+        /// since the entity's last row.
+        /// </summary>
+        public void RecordWithChannels(
+            double now, string kind, in EntityState state, ReadOnlySpan<ChannelValue> channels)
+        {
+            fixed (ChannelValue* first = channels)
+            {
+                handle.Check(Native.forerun_recorder_record_with_channels(
+                    handle, now, Utf8(kind), state, first, (nuint)channels.Length));
             }
         }
 

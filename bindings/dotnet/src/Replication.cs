@@ -55,8 +55,14 @@ namespace Forerun
         /// <summary>A name that <c>forerun replay --help</c> lists.</summary>
         public string? Blender { get; set; }
 
-        /// <summary>Up to four numbers that travel with each pose. Both ends must declare the same.</summary>
+        /// <summary>Up to four numbers that travel with each pose. Both ends must declare the same sorts.</summary>
         public IList<Extra> Extras { get; } = new List<Extra>();
+
+        /// <summary>
+        /// Up to 64 named values that travel beside each pose. Receivers learn of them from the sender. Over 8 need a
+        /// packet size and budgets of at least 200 bytes, plus 12 for each.
+        /// </summary>
+        public IList<EntityChannel> Channels { get; } = new List<EntityChannel>();
 
         /// <summary>Has the defaults of snapshot interpolation: poses 20 times a second, drawn 100 ms behind.</summary>
         public static Replication SnapshotInterpolation() => new Replication { startsFromSnapshots = true };
@@ -92,6 +98,7 @@ namespace Forerun
                     ? Native.forerun_replication_add_smooth_extra(kind, tolerance)
                     : Native.forerun_replication_add_stepped_extra(kind));
             }
+            foreach (EntityChannel channel in Channels) channel.ApplyTo(kind);
             return kind;
         }
     }

@@ -77,6 +77,14 @@ namespace Forerun
         Revoked = 7,
         /// <summary>Playback jumped to the present after a freeze or an outage. It names no entity.</summary>
         Resynced = 8,
+        /// <summary>One of the entity's pulses has fired.</summary>
+        Pulsed = 9,
+        /// <summary>This viewer now controls the entity, so the game predicts and draws it.</summary>
+        Controlled = 10,
+        /// <summary>It has a new exact state, in <see cref="Receiver.TryGetConfirmed"/>.</summary>
+        Confirmed = 11,
+        /// <summary>It is no longer controlled. Give the last state to <see cref="Receiver.ContinueFrom"/>.</summary>
+        Released = 12,
     }
 
     /// <summary>Something that the game should act on, reported in the frame that draws it.</summary>
@@ -91,7 +99,56 @@ namespace Forerun
         public readonly Kind Kind;
         /// <summary>For <see cref="ReceiverEventType.Granted"/>: give it to <see cref="Sender.SetEpoch"/>.</summary>
         public readonly uint Epoch;
-        private fixed uint reserved[3];
+        /// <summary>For <see cref="ReceiverEventType.Pulsed"/>.</summary>
+        public readonly ChannelId Channel;
+        private fixed uint reserved[2];
+    }
+
+    /// <summary>What the sender made of a controller's inputs.</summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe struct ConfirmedState
+    {
+        /// <summary>As the sender was given it: bit for bit, if both ends have the same unit and origin.</summary>
+        public readonly EntityState State;
+        /// <summary>When, on the game clock.</summary>
+        public readonly double Time;
+        /// <summary>The number of the last input that the sender had applied.</summary>
+        public readonly uint Input;
+        private readonly uint teleported;
+        private fixed uint reserved[4];
+
+        /// <summary>It has teleported since the one before. Then reset the smoother, and do not correct it.</summary>
+        public readonly bool IsTeleport => teleported != 0;
+    }
+
+    /// <summary>The likeliest reason that an entity was drawn in the wrong place. There may be more later.</summary>
+    public enum CorrectionCause
+    {
+        /// <summary>It moved as no one could foresee. A longer delay would hide that.</summary>
+        Unforeseen = 0,
+        /// <summary>A packet was held up on the way.</summary>
+        LatePacket = 1,
+        /// <summary>A packet was lost, or none came for a while.</summary>
+        LostPacket = 2,
+        /// <summary>The sender had no room for its updates, or sent them coarsely to fit.</summary>
+        Budget = 3,
+        /// <summary>Playback had to move to a new estimate of the sender's clock, or the game itself froze.</summary>
+        Clock = 4,
+    }
+
+    /// <summary>A jump that a receiver had to blend, or could not.</summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe struct Correction
+    {
+        /// <summary>Which entity.</summary>
+        public readonly ulong Entity;
+        /// <summary>How far it had been drawn from where it should have been.</summary>
+        public readonly double Distance;
+        /// <summary>Its kind.</summary>
+        public readonly Kind Kind;
+        /// <summary>The likeliest reason.</summary>
+        public readonly CorrectionCause Cause;
+        private fixed uint reserved[2];
     }
 
     /// <summary>What it means that no update has come.</summary>
@@ -144,6 +201,10 @@ namespace Forerun
         public readonly EntityStats Entities;
         /// <summary>How often the two ends were found to hold different histories, which was then mended.</summary>
         public readonly ulong Divergences;
-        private fixed ulong reserved[5];
+        private readonly ulong lacksProfile;
+        private fixed ulong reserved[4];
+
+        /// <summary>The receiver is being served without the sender's profile, which costs more bytes.</summary>
+        public readonly bool LacksProfile => lacksProfile != 0;
     }
 }

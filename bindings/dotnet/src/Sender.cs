@@ -28,6 +28,8 @@ namespace Forerun
         /// <summary>Why the last call that failed did so.</summary>
         public string LastError => handle.Message;
 
+        internal Handle Handle => handle;
+
         /// <summary>Starts an entity's life. An id may be used again as soon as it is despawned.</summary>
         public void Spawn(double now, Kind kind, in EntityState state) =>
             handle.Check(Native.forerun_sender_spawn(handle, now, kind.Bits, state));
@@ -44,6 +46,23 @@ namespace Forerun
         /// <summary>Gives a state that the entity did not travel to. Viewers cut to it.</summary>
         public void Teleport(double now, in EntityState state) =>
             handle.Check(Native.forerun_sender_teleport(handle, now, state));
+
+        /// <summary>Sets a channel, which then keeps that value. For a pulse it is how many, up to 255.</summary>
+        public void SetChannel(double now, ulong entity, ChannelId channel, double value) =>
+            handle.Check(Native.forerun_sender_set_channel(handle, now, entity, channel.Bits, value));
+
+        /// <summary>Sets all of an entity's channels, in the order in which its kind declares them.</summary>
+        public void SetChannels(double now, ulong entity, ReadOnlySpan<double> values)
+        {
+            fixed (double* first = values)
+            {
+                handle.Check(Native.forerun_sender_set_channels(handle, now, entity, first, (nuint)values.Length));
+            }
+        }
+
+        /// <summary>Fires one of an entity's pulses. It is the same as setting that channel to 1.</summary>
+        public void Pulse(double now, ulong entity, ChannelId channel) =>
+            handle.Check(Native.forerun_sender_pulse(handle, now, entity, channel.Bits));
 
         /// <summary>Ends an entity's life.</summary>
         public void Despawn(double now, ulong entity) =>
@@ -80,7 +99,7 @@ namespace Forerun
         }
 
         /// <summary>Takes a packet that the viewer's receiver made.</summary>
-        /// <returns>Ok, or why it was refused. Only <see cref="Status.Mismatch"/> calls for a disconnect.</returns>
+        /// <returns>Ok, or why it was refused. Only <see cref="Status.Mismatch"/> needs attention.</returns>
         public Status Receive(double now, ulong viewer, ReadOnlySpan<byte> packet)
         {
             fixed (byte* first = packet)
@@ -141,6 +160,25 @@ namespace Forerun
                 : Native.forerun_sender_clear_owner(handle, entity));
             return GetEpoch(entity);
         }
+
+        /// <summary>
+        /// Lets a viewer predict an entity while this sender stays the authority, or with null ends that. It takes the
+        /// place of any owner. The viewer gets the entity's channels, and no poses of it.
+        /// </summary>
+        public void SetController(ulong entity, ulong? controller)
+        {
+            handle.Check(controller is ulong viewer
+                ? Native.forerun_sender_set_controller(handle, entity, viewer)
+                : Native.forerun_sender_clear_controller(handle, entity));
+        }
+
+        /// <summary>Sends an entity's controller this exact state, and the number of its last input.</summary>
+        /// <remarks>
+        /// Ten a second is usual. Its inputs and extra numbers can carry whatever else the simulation needs, but unless
+        /// the unit is the metre it may have only 7 inputs.
+        /// </remarks>
+        public void Confirm(double now, uint input, in EntityState state) =>
+            handle.Check(Native.forerun_sender_confirm(handle, now, input, state));
 
         /// <summary>How many times authority over an entity has changed.</summary>
         public uint GetEpoch(ulong entity)

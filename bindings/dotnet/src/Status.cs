@@ -17,7 +17,7 @@ namespace Forerun
         Argument = -3,
         /// <summary>The bytes are not a profile, or it lacks a model that was asked for.</summary>
         Profile = -4,
-        /// <summary>A state is not finite, is out of range, or is older than the last one.</summary>
+        /// <summary>A state or a channel's value is out of range, or a state is older than the last one.</summary>
         State = -5,
         /// <summary>The entity has not been spawned.</summary>
         UnknownEntity = -6,
@@ -29,16 +29,21 @@ namespace Forerun
         TooManyEntities = -9,
         /// <summary>The packet is damaged, oversized or too late. It changed nothing: carry on.</summary>
         Packet = -10,
-        /// <summary>The two ends have different settings or wire formats: disconnect.</summary>
+        /// <summary>
+        /// The two ends cannot agree, and <c>LastError</c> says on what. If it names a kind, the sender leaves that
+        /// kind out. Otherwise no packet will be understood.
+        /// </summary>
         Mismatch = -11,
         /// <summary>The token is older than the rewind window.</summary>
         TokenTooOld = -12,
         /// <summary>The token names something that the viewer cannot have drawn.</summary>
         Token = -13,
-        /// <summary>A recording could not be made or written.</summary>
+        /// <summary>A recording or a replay could not be made, written or read.</summary>
         IO = -14,
         /// <summary>A bug in forerun. The object can only be disposed of.</summary>
         Internal = -15,
+        /// <summary>The bytes are not a replay that this release reads, or are cut short or damaged.</summary>
+        Replay = -16,
     }
 
     /// <summary>A call was refused. It changed nothing, except that a batch of states uses its good ones.</summary>

@@ -38,6 +38,11 @@ internal sealed class HeaderTests
         ["forerun_bone"] = typeof(Bone),
         ["forerun_stats"] = typeof(ConnectionStats),
         ["forerun_entity_stats"] = typeof(EntityStats),
+        ["forerun_channel"] = typeof(uint),
+        ["forerun_channel_type"] = typeof(ChannelType),
+        ["forerun_channel_value"] = typeof(ChannelValue),
+        ["forerun_confirmed"] = typeof(ConfirmedState),
+        ["forerun_correction"] = typeof(Correction),
     };
 
     private static readonly MethodInfo[] Imports = typeof(Native).GetMethods(BindingFlags.Public | BindingFlags.Static);
@@ -66,7 +71,7 @@ internal sealed class HeaderTests
     public void EveryStructIsLaidOutAsTheHeaderHasIt()
     {
         MatchCollection structs = Regex.Matches(header, @"typedef (forerun_\w+) \{([^}]*)\}");
-        Equal(9, structs.Count);
+        Equal(12, structs.Count);
         var sizes = new Dictionary<string, int> { ["uint8_t"] = 1, ["uint16_t"] = 2, ["uint64_t"] = 8, ["double"] = 8 };
         foreach (Match declared in structs)
         {
@@ -92,6 +97,8 @@ internal sealed class HeaderTests
             ("AXES_", typeof(Axes)),
             ("EVENT_", typeof(ReceiverEventType)),
             ("SILENCE_", typeof(Silence)),
+            ("CHANNEL_", typeof(ChannelType)),
+            ("CAUSE_", typeof(CorrectionCause)),
             ("(?=HAS_|STALE)", typeof(Parts)),
         ];
         foreach ((string prefix, Type type) in families)

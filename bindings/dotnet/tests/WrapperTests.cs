@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.IO;
 using System.Numerics;
 using System.Runtime.CompilerServices;
@@ -169,6 +170,7 @@ internal sealed class WrapperTests : IDisposable
             using var from = new Sender(sending);
             using var to = new Receiver(receiving);
             from.AddViewer(Viewer);
+            var heard = new List<Status>();
             int bytes = 0;
             for (double time = 0; time < 1; time += 0.1)
             {
@@ -178,8 +180,10 @@ internal sealed class WrapperTests : IDisposable
                     bytes += packet.Count;
                     Equal(expected, to.Receive(time, packet));
                 }
-                if (to.TryGetPacket(time, out var ack)) Equal(Status.Ok, from.Receive(time, Viewer, ack));
+                if (to.TryGetPacket(time, out var ack)) heard.Add(from.Receive(time, Viewer, ack));
             }
+            That(heard[0] == expected && heard.TrueForAll(status => status == expected || status == Status.Ok));
+            That(expected == Status.Ok || from.LastError.Contains("checksum") && to.LastError.Contains("checksum"));
             return bytes;
         }
     }

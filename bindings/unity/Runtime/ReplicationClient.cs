@@ -20,6 +20,7 @@ namespace Forerun
         private const double InputWait = 0.1;
 
         private readonly Dictionary<ulong, ReplicatedTransform> entities = new Dictionary<ulong, ReplicatedTransform>();
+        private readonly HashSet<string> mismatches = new HashSet<string>();
         private Receiver receiver;
         private double lastFlush = double.NegativeInfinity;
 
@@ -36,7 +37,7 @@ namespace Forerun
             {
                 if (receiver == null)
                 {
-                    using var config = new Config(settings.CreateOptions());
+                    using var config = settings.CreateConfig();
                     receiver = new Receiver(config);
                     if (levelMeshes.Length + levelTerrains.Length > 0) GiveLevel(config);
                 }
@@ -56,7 +57,16 @@ namespace Forerun
         public void Remove(ulong id) => entities.Remove(id);
 
         /// <summary>Takes bytes that came from the <see cref="ReplicationServer"/>.</summary>
-        public Status Receive(ReadOnlySpan<byte> packet) => Receiver.Receive(Time.unscaledTimeAsDouble, packet);
+        /// <remarks>If the two cannot agree, it logs the kind and the setting once.</remarks>
+        public Status Receive(ReadOnlySpan<byte> packet)
+        {
+            Status status = Receiver.Receive(Time.unscaledTimeAsDouble, packet);
+            if (status == Status.Mismatch && mismatches.Add(receiver.LastError))
+            {
+                Debug.LogError($"forerun: {receiver.LastError}", this);
+            }
+            return status;
+        }
 
         /// <summary>
         /// Raises <see cref="PacketReady"/> now, if an acknowledgement is due. Call it whenever the game sends its
@@ -87,6 +97,11 @@ namespace Forerun
             double now = Time.unscaledTimeAsDouble;
             if (receiver == null) return;
             foreach (ReceiverEvent happened in receiver.Advance(now)) EventOccurred?.Invoke(happened);
+            // One that this client controls has channels, and no pose.
+            foreach ((ulong id, ReplicatedTransform entity) in entities)
+            {
+                if (entity != null) entity.Draw(receiver.GetChannels(id), settings.replicateScale);
+            }
             foreach (ref readonly EntityPose pose in receiver.GetPoses())
             {
                 if (entities.TryGetValue(pose.Entity, out ReplicatedTransform entity) && entity != null)

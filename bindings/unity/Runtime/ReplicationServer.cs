@@ -13,7 +13,11 @@ namespace Forerun
         [Tooltip("The most ticks a second. A tick usually makes at most one packet for each viewer.")]
         public float tickRate = 30;
 
-        private readonly Dictionary<ulong, ReplicatedTransform> entities = new Dictionary<ulong, ReplicatedTransform>();
+        private const int MostMismatches = 100;
+
+        private readonly Dictionary<ulong, ChannelReader> entities = new Dictionary<ulong, ChannelReader>();
+        private readonly ChannelValue[] changes = new ChannelValue[EntityChannel.MaxChannels];
+        private readonly HashSet<string> mismatches = new HashSet<string>();
         private readonly List<ulong> viewers = new List<ulong>();
         private EntityState[] states = Array.Empty<EntityState>();
         private Sender sender;
@@ -34,7 +38,7 @@ namespace Forerun
             {
                 if (sender == null)
                 {
-                    using var config = new Config(settings.CreateOptions());
+                    using var config = settings.CreateConfig();
                     sender = new Sender(config);
                 }
                 return sender;
@@ -46,7 +50,7 @@ namespace Forerun
         {
             entity.StartReading();
             Sender.Spawn(Time.unscaledTimeAsDouble, Kind.Named(entity.kind), entity.GetState(id));
-            entities.Add(id, entity);
+            entities.Add(id, new ChannelReader(entity, settings.replicateScale));
         }
 
         public void Remove(ulong id)
@@ -66,8 +70,32 @@ namespace Forerun
         }
 
         /// <summary>Takes bytes that came from a viewer's <see cref="ReplicationClient"/>.</summary>
-        public Status Receive(ulong viewer, ReadOnlySpan<byte> packet) =>
-            Sender.Receive(Time.unscaledTimeAsDouble, viewer, packet);
+        /// <remarks>If the two cannot agree, it logs the kind and the setting once.</remarks>
+        public Status Receive(ulong viewer, ReadOnlySpan<byte> packet)
+        {
+            Status status = Sender.Receive(Time.unscaledTimeAsDouble, viewer, packet);
+            // A viewer chooses the kind that is named, so it could otherwise fill the log.
+            if (status == Status.Mismatch && mismatches.Count < MostMismatches && mismatches.Add(sender.LastError))
+            {
+                Debug.LogError($"forerun: viewer {viewer}: {sender.LastError}", this);
+            }
+            return status;
+        }
+
+        private void SetChannels(double now, ulong id, ChannelReader reader)
+        {
+            foreach (ChannelValue change in reader.TakeChanges(changes))
+            {
+                try
+                {
+                    sender.SetChannel(now, id, change.Channel, change.Value);
+                }
+                catch (ForerunException error) when (error.Status is Status.State or Status.Argument)
+                {
+                    Debug.LogException(error, reader.Entity);
+                }
+            }
+        }
 
         private void LateUpdate()
         {
@@ -77,9 +105,11 @@ namespace Forerun
 
             if (states.Length < entities.Count) states = new EntityState[2 * entities.Count];
             int count = 0;
-            foreach ((ulong id, ReplicatedTransform entity) in entities)
+            foreach ((ulong id, ChannelReader reader) in entities)
             {
-                if (entity != null) states[count++] = entity.GetState(id);
+                if (reader.Entity == null) continue;
+                states[count++] = reader.Entity.GetState(id);
+                SetChannels(now, id, reader);
             }
             try
             {

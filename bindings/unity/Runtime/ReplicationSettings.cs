@@ -1,3 +1,4 @@
+using System.Collections.Generic;
 using UnityEngine;
 
 namespace Forerun
@@ -21,9 +22,12 @@ namespace Forerun
         [Tooltip("Seconds behind the present that clients draw. 0 predicts the present, and -1 is automatic.")]
         public float delay;
 
+        [Tooltip("Gives every kind three more channels, which cost nothing while an object's scale is 1.")]
+        public bool replicateScale = true;
+
         private float Radians => angleTolerance * Mathf.Deg2Rad;
 
-        /// <summary>Override it to add kinds, shapes, tiers or extra numbers.</summary>
+        /// <summary>Override it to add kinds, shapes, tiers, channels or extra numbers.</summary>
         public virtual ConfigOptions CreateOptions() => new ConfigOptions(Axes.Unity)
         {
             Profile = profile != null ? profile.bytes : null,
@@ -33,5 +37,23 @@ namespace Forerun
                 ? new Replication { Tolerance = tolerance, AngleTolerance = Radians, Delay = delay }
                 : new Replication { Preset = preset },
         };
+
+        /// <summary>The options with the channels of the scale, which come after each kind's own.</summary>
+        public Config CreateConfig() => replicateScale ? WithScale(CreateOptions()) : new Config(CreateOptions());
+
+        internal static Config WithScale(ConfigOptions options)
+        {
+            // Kinds may share their settings, and a game may keep them, so each is added to once and then put back.
+            var kinds = new HashSet<Replication>(options.Kinds.Values) { options.Replication };
+            foreach (Replication kind in kinds) ScaleChannels.AddTo(kind);
+            try
+            {
+                return new Config(options);
+            }
+            finally
+            {
+                foreach (Replication kind in kinds) ScaleChannels.RemoveFrom(kind);
+            }
+        }
     }
 }

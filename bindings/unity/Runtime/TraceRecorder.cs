@@ -12,8 +12,11 @@ namespace Forerun
         [Tooltip("Names what ReplicatedTransform.SetInputs is given, as in steer,throttle.")]
         public string inputs = "";
 
-        private readonly Dictionary<ulong, ReplicatedTransform> entities = new Dictionary<ulong, ReplicatedTransform>();
-        private readonly EntityState[] state = new EntityState[1];
+        [Tooltip("Declares the channels that are recorded. Without it, only the scale is.")]
+        public ReplicationSettings settings;
+
+        private readonly Dictionary<ulong, ChannelReader> entities = new Dictionary<ulong, ChannelReader>();
+        private readonly ChannelValue[] changes = new ChannelValue[EntityChannel.MaxChannels];
         private Recorder recorder;
 
         /// <summary>The file being written, in <c>Application.persistentDataPath</c>.</summary>
@@ -22,28 +25,45 @@ namespace Forerun
         public void Add(ulong id, ReplicatedTransform entity)
         {
             entity.StartReading();
-            entities[id] = entity;
+            entities[id] = ReaderOf(entity);
         }
 
         public void Remove(ulong id) => entities.Remove(id);
+
+        private ChannelReader ReaderOf(ReplicatedTransform entity) => settings == null
+            ? new ChannelReader(entity, hasScale: true, hasOthers: false)
+            : new ChannelReader(entity, settings.replicateScale);
 
         private void OnEnable()
         {
             string name = FormattableString.Invariant($"forerun-{DateTime.UtcNow:yyyyMMdd-HHmmss-fff}.csv.gz");
             FilePath = Path.Combine(Application.persistentDataPath, name);
-            using var config = new Config(new ConfigOptions(Axes.Unity));
+            using var config = settings == null
+                ? ReplicationSettings.WithScale(new ConfigOptions(Axes.Unity))
+                : settings.CreateConfig();
             recorder = Recorder.ToFile(config, FilePath, inputs);
+            foreach (ChannelReader reader in entities.Values) reader.Restart();
         }
 
         private void LateUpdate()
         {
             // Velocities are in game time, which stands still in a pause.
             if (recorder == null || Time.deltaTime == 0) return;
-            foreach ((ulong id, ReplicatedTransform entity) in entities)
+            foreach ((ulong id, ChannelReader reader) in entities)
             {
+                ReplicatedTransform entity = reader.Entity;
                 if (entity == null) continue;
-                state[0] = entity.GetState(id);
-                recorder.Record(Time.timeAsDouble, entity.kind, state);
+                EntityState state = entity.GetState(id);
+                try
+                {
+                    recorder.RecordWithChannels(Time.timeAsDouble, entity.kind, state, reader.TakeChanges(changes));
+                }
+                catch (ForerunException error) when (error.Status is Status.State or Status.Argument)
+                {
+                    // The row was left out, so the next must have every channel.
+                    reader.Restart();
+                    Debug.LogException(error, entity);
+                }
             }
         }
 

@@ -10,13 +10,18 @@ namespace Forerun.Tests;
 /// The components, driven by a stand-in for the engine.
 internal sealed class ComponentTests
 {
-    private readonly ReplicationServer server = new() { settings = new ReplicationSettings() };
-    private readonly ReplicationClient client = new() { settings = new ReplicationSettings() };
+    private readonly ReplicationServer server = new();
+    private readonly ReplicationClient client = new();
     private readonly ReplicatedTransform car = new() { kind = "car" }, replica = new();
     private readonly Action serverFrame, clientFrame;
 
-    public ComponentTests()
+    public ComponentTests() : this(new ReplicationSettings())
     {
+    }
+
+    private ComponentTests(ReplicationSettings settings)
+    {
+        server.settings = client.settings = settings;
         (Time.unscaledTimeAsDouble, Time.timeAsDouble, Time.deltaTime) = (0, 0, 1f / 60);
         (serverFrame, clientFrame) = (server.Message("LateUpdate"), client.Message("Update"));
         server.PacketReady += (_, packet) => Equal(Status.Ok, client.Receive(packet));
@@ -92,11 +97,98 @@ internal sealed class ComponentTests
         recorder.Add(7, car);
         car.SetInputs([0.5f]);
         car.transform.position = new Vector3(1, 2, 3);
+        car.transform.localScale = new Vector3(2, 1, 0.5f);
         recorder.Message("LateUpdate")();
         recorder.Message("OnDisable")();
 
         using var text = new StreamReader(new GZipStream(File.OpenRead(recorder.FilePath), CompressionMode.Decompress));
-        Equal("0,7,car,1,2,-3,0,-0.6,0,0.8,0,0,-10,0,0,0,0.5", text.ReadToEnd().Split('\n')[1]);
+        Equal("0,7,car,1,2,-3,0,-0.6,0,0.8,0,0,-10,0,0,0,0.5,,,,,1,0,-0.5", text.ReadToEnd().Split('\n')[1]);
+    }
+
+    public void ScaleInTheWorldFollowsWithNoCodeAndNoGarbage()
+    {
+        replica.transform.parent = new Transform { localScale = new Vector3(4, 4, 4) };
+        for (int frame = 0; frame < 30; frame++) Frame();
+        Equal(new Vector3(1, 1, 1), replica.transform.localScale);
+
+        MakesNoGarbage(() =>
+        {
+            car.transform.localScale = new Vector3(car.transform.localScale.x + 0.01f, 0.01f, -1);
+            Frame();
+        });
+        foreach (Vector3 scale in new[] { car.transform.localScale, new Vector3(1, 1, 1) })
+        {
+            car.transform.localScale = scale;
+            for (int frame = 0; frame < 60; frame++) Frame();
+            Vector3 drawn = replica.transform.lossyScale;
+            Near(0, Math.Abs(drawn.x - scale.x) + Math.Abs(drawn.y - scale.y) + Math.Abs(drawn.z - scale.z), 0.004);
+        }
+    }
+
+    public void AGamesOwnKindsKeepTheLeastPacketAndBudgetAndPayLittleForAScaleOfOne()
+    {
+        var bytes = new List<ulong>();
+        foreach (bool hasScale in new[] { false, true })
+        {
+            var game = new ComponentTests(new OwnSettings { replicateScale = hasScale });
+            game.server.Sender.SetBudget(1, 300);
+            for (int frame = 0; frame < 300; frame++) game.Frame();
+            bytes.Add(game.server.Sender.GetStats(1).Bytes);
+            game.car.transform.localScale.y = 3;
+            for (int frame = 0; frame < 60; frame++) game.Frame();
+            Near(hasScale ? 3 : 1, game.replica.transform.localScale.y, 0.002);
+        }
+        // The names and sorts of the channels are sent once.
+        That(bytes[1] <= bytes[0] + 40, $"{bytes[1]} bytes against {bytes[0]}");
+        Equal(2, OwnSettings.Shared.Channels.Count);
+    }
+
+    public void ChannelsReachTheClientTheRecorderAndAKillCam()
+    {
+        var settings = new OwnSettings();
+        var (game, recorder) = (new ComponentTests(settings), new TraceRecorder { settings = settings });
+        ChannelId gear = ChannelId.Named("gear"), horn = ChannelId.Named("horn");
+        using Config config = settings.CreateConfig();
+        using var recent = new RecentPlay(config, 5);
+        int honks = 0;
+        game.client.EventOccurred += happened => honks += happened.Channel == horn ? 1 : 0;
+        for (int frame = 0; frame < 10; frame++) game.Frame();
+        recorder.Message("OnEnable")();
+        recorder.Add(7, game.car);
+        game.car.SetChannel(gear, 3);
+        game.car.Pulse(horn);
+        game.car.Pulse(horn);
+        game.car.transform.localScale.x = 2;
+        recorder.Message("LateUpdate")();
+        recorder.Message("OnDisable")();
+        for (int frame = 0; frame < 60; frame++) game.Frame();
+        Equal((3.0, 2), (game.replica.GetChannel(gear), honks));
+        using var text = new StreamReader(new GZipStream(File.OpenRead(recorder.FilePath), CompressionMode.Decompress));
+        That(text.ReadToEnd().EndsWith(",3,2,1,0,0\n", StringComparison.Ordinal));
+
+        recent.Record(Time.unscaledTimeAsDouble, game.client.Receiver);
+        using ReplayPlayer player = ReplayPlayer.FromBytes(config, recent.GetBytes());
+        var ghost = new ReplicatedTransform();
+        player.Advance(0);
+        That(!ghost.DrawFrom(player, 8) && ghost.DrawFrom(player, 7) && ghost.GetChannel(gear) == 3);
+        Near(2, ghost.transform.localScale.x, 0.002);
+        Near(game.replica.transform.position.z, ghost.transform.position.z, 0.002);
+    }
+
+    public void BothEndsLogAMismatchOnce()
+    {
+        var refusing = new ReplicationClient { settings = new OwnSettings { predictor = "linear" } };
+        var sending = new ReplicationServer { settings = new OwnSettings() };
+        sending.PacketReady += (_, packet) => refusing.Receive(packet);
+        refusing.PacketReady += ack => sending.Receive(1, ack);
+        sending.AddViewer(1);
+        sending.Add(7, car);
+        for (; Time.unscaledTimeAsDouble < 2; Time.unscaledTimeAsDouble += Time.deltaTime)
+        {
+            sending.Message("LateUpdate")();
+            refusing.Message("Update")();
+        }
+        That(Debug.Errors.Count == 2 && Debug.Errors.TrueForAll(line => line.Contains("predictor of the kind `car`")));
     }
 
     private void Frame()
@@ -105,5 +197,20 @@ internal sealed class ComponentTests
         car.transform.position.z = (float)(10 * Time.unscaledTimeAsDouble);
         clientFrame();
         serverFrame();
+    }
+
+    private sealed class OwnSettings : ReplicationSettings
+    {
+        public static readonly Replication Shared =
+            new() { Channels = { EntityChannel.Whole("gear"), EntityChannel.Pulse("horn") } };
+
+        public string predictor;
+
+        public override ConfigOptions CreateOptions() => new(Axes.Unity)
+        {
+            PacketSize = 300,
+            Replication = Shared,
+            Kinds = { ["car"] = predictor == null ? Shared : new Replication { Predictor = predictor } },
+        };
     }
 }

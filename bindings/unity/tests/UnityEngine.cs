@@ -34,12 +34,22 @@ public static class Debug
     public static List<Exception> Logged { get; } = [];
 
     public static void LogException(Exception error, object context) => Logged.Add(error);
+
+    public static List<string> Errors { get; } = [];
+
+    public static void LogError(string message, object context) => Errors.Add(message);
 }
 
 public sealed class Transform
 {
     public Vector3 position;
     public Quaternion rotation = new(0, 0, 0, 1);
+    public Vector3 localScale = new(1, 1, 1);
+    public Transform parent;
+
+    public Vector3 lossyScale => parent?.lossyScale is Vector3 by
+        ? new(localScale.x * by.x, localScale.y * by.y, localScale.z * by.z)
+        : localScale;
 
     public void SetPositionAndRotation(Vector3 at, Quaternion turned) => (position, rotation) = (at, turned);
 
