@@ -1,16 +1,18 @@
-// Compiles the C binding to dist/forerun.wasm. It needs `rustup target add wasm32-unknown-unknown`, or CARGO and RUSTC
-// set to a toolchain with that target. FORERUN_PAPERS=1 adds the models of `forerun fit --papers`.
+// Compiles the C binding to dist/forerun-replays.wasm, and without its replays to dist/forerun.wasm. It needs
+// `rustup target add wasm32-unknown-unknown`, or CARGO and RUSTC set to a toolchain with that target. FORERUN_PAPERS=1
+// adds the models of `forerun fit --papers`.
 
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFile, spawnSync } from "node:child_process";
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { promisify } from "node:util";
 
-import binaryen from "binaryen";
+import { namedByLikeness, withBarePanics } from "./shrink.js";
 
 const TARGET = "wasm32-unknown-unknown";
 /** These only read a profile or write a recording, so their speed does not matter. */
-const SMALLEST = ["forerun-trace", "safetensors", "serde", "serde_core", "serde_json", "zmij"];
+const SMALLEST = ["forerun-trace", "serde", "serde_core", "serde_json"];
 /** The runtime is built for size, or the module would be a quarter larger. These are small, and gain the most. */
 const FASTEST = ["forerun-infer", "glam", "libm"];
 
@@ -29,15 +31,13 @@ const LLVM = ["-unroll-optsize-threshold=150", "-force-attribute=optsize"];
 const FEATURES = ["simd", "bulk-memory", "nontrapping-float-to-int", "sign-ext", "multivalue", "reference-types"];
 const WASM_OPT = [
   "-Oz",
-  "-Oz",
   // The first kilobyte is the far end of the stack, so small offsets can be folded into loads and stores.
   "--low-memory-unused",
   "--zero-filled-memory",
   "--one-caller-inline-max-function-size=20",
   ...FEATURES.map((name) => `--enable-${name}`),
 ];
-/** A panic ends in a trap, and there is nowhere to print its message. So these need do no more than trap. */
-const PANICS = /^_ZN4core(9panicking|.*_fail(ed)?17h)|^_ZN5alloc.*(handle_alloc_error|capacity_overflow)/;
+const REPLAYS = /^forerun_(replay_writer|player)_/;
 const flags = [
   "-Ctarget-feature=+simd128",
   "-Cstrip=debuginfo",
@@ -81,17 +81,15 @@ const dist = resolve(import.meta.dirname, "../dist");
 mkdirSync(dist, { recursive: true });
 const built = files.findLast((file) => file.endsWith(".wasm"));
 const wasmOpt = resolve(import.meta.dirname, "../node_modules/binaryen/bin/wasm-opt");
-const wasm = join(dist, "forerun.wasm");
-writeFileSync(wasm, withBarePanics(readFileSync(built)));
-execFileSync(process.execPath, [wasmOpt, ...WASM_OPT, wasm, "-o", wasm], { stdio: "inherit" });
+await Promise.all([finish("forerun.wasm", REPLAYS), finish("forerun-replays.wasm")]);
 for (const licence of ["LICENSE-APACHE", "LICENSE-MIT"]) copyFileSync(join(root, licence), join(dist, licence));
 
-function withBarePanics(bytes) {
-  const module = binaryen.readBinary(bytes);
-  module.setFeatures(binaryen.Features.SIMD128 | binaryen.Features.BulkMemory | binaryen.Features.BulkMemoryOpt);
-  for (let index = 0; index < module.getNumFunctions(); index++) {
-    const found = module.getFunctionByIndex(index);
-    if (PANICS.test(binaryen.Function.getName(found))) binaryen.Function.setBody(found, module.unreachable());
-  }
-  return module.emitBinary();
+async function finish(name, unwanted) {
+  const wasm = join(dist, name);
+  const optimise = (...first) =>
+    promisify(execFile)(process.execPath, [wasmOpt, ...first, ...WASM_OPT, wasm, "-o", wasm]);
+  writeFileSync(wasm, withBarePanics(readFileSync(built), unwanted));
+  await optimise();
+  writeFileSync(wasm, namedByLikeness(readFileSync(wasm)));
+  await optimise("--reorder-functions-by-name");
 }

@@ -1,4 +1,5 @@
 import * as c from "./abi.js";
+import { channelHash, type ChannelType, declaration, type Names } from "./channels.js";
 import { Handle } from "./handle.js";
 import { heap, input, readU32, result } from "./memory.js";
 import { type Bytes, bytes, duration, kindHash, noOthers, refuse, size, text, vector, whole } from "./values.js";
@@ -49,6 +50,11 @@ export interface ReplicationOptions {
   alwaysVisible?: boolean;
   /** Up to four extra numbers in each pose: one that changes gradually, with its tolerance, or a whole number. */
   extras?: readonly ({ tolerance: number } | "stepped")[];
+  /**
+   * Up to 64 named values that travel beside the pose, in the order of this object's keys. Receivers learn of them from
+   * the sender. Over 8 need a packet size and budgets of at least 200 bytes, plus 12 for each.
+   */
+  channels?: Readonly<Record<string, ChannelType>>;
   /** A name that `forerun replay --help` lists. The default is the profile's choice. */
   predictor?: string;
   /** A name that `forerun replay --help` lists. */
@@ -56,11 +62,11 @@ export interface ReplicationOptions {
 }
 
 /**
- * Both ends must agree on `profile`, `predictor`, `extras`, `oneWayLatency` and `withoutChecksum`. Sharing one object
+ * Both ends must agree on `predictor`, the sorts of `extras`, `oneWayLatency` and `withoutChecksum`. Sharing one object
  * is simplest.
  */
 export interface ConfigOptions extends ReplicationOptions {
-  /** A file that `forerun fit` wrote. */
+  /** A file that `forerun fit` wrote. A receiver that lacks the sender's is served without one. */
   profile?: Bytes;
   /** The game's kinds, each with the settings in which it differs from the ones beside this. */
   kinds?: Readonly<Record<string, ReplicationOptions>>;
@@ -109,8 +115,8 @@ function ifGiven<T>(handle: Handle, value: T | undefined, call: (pointer: number
 
 /** Checked settings. What is made from a config does not need it afterwards. */
 export class Config extends Handle {
-  /** By their hashes. @internal */
-  readonly kindNames = new Map([[0, ""]]);
+  /** @internal */
+  readonly names: Names = { kinds: new Map([[0, ""]]), channels: new Map() };
 
   constructor(options: ConfigOptions = {}) {
     const { axes = "y-up", metresPerUnit = 1, ...rest } = options;
@@ -160,13 +166,15 @@ export class Config extends Handle {
 
     withReplication(usual, (settings) => this.check(wasm.forerun_config_set_replication(this.pointer, settings)));
     for (const [name, own] of Object.entries(kinds)) {
-      const kind = kindHash(name);
-      this.kindNames.set(kind, name);
+      this.names.kinds.set(kindHash(name), name);
       // A kind's own preset outranks the usual values of what it sets.
       const unset = own.preset && { tolerance: undefined, angleTolerance: undefined, delay: undefined };
       withReplication({ ...usual, ...(unset as object), ...own }, (settings) =>
-        this.check(wasm.forerun_config_set_kind(this.pointer, kind, settings)),
+        this.check(wasm.forerun_config_set_kind_named(this.pointer, text(name, "kind"), settings)),
       );
+    }
+    for (const { channels = {} } of [usual, ...Object.values(kinds)]) {
+      for (const name of Object.keys(channels)) this.names.channels.set(channelHash(name), name);
     }
   }
 }
@@ -186,7 +194,7 @@ function setShape(kind: number, { centre = [0, 0, 0], ...solid }: Shape): number
 
 function withReplication(options: ReplicationOptions, use: (pointer: number) => void): void {
   const { preset, shape, tolerance, angleTolerance, delay, interval, priority, rewindBound, ...rest } = options;
-  const { positionOnly, alwaysVisible, extras = [], predictor, blender, ...others } = rest;
+  const { positionOnly, alwaysVisible, extras = [], channels = {}, predictor, blender, ...others } = rest;
   noOthers(others);
   wasm.forerun_replication_new(result());
   const kind = new Replication(readU32(result()), wasm.forerun_replication_free);
@@ -210,6 +218,9 @@ function withReplication(options: ReplicationOptions, use: (pointer: number) => 
       if (extra === "stepped") kind.check(wasm.forerun_replication_add_stepped_extra(kind.pointer));
       else
         kind.check(wasm.forerun_replication_add_smooth_extra(kind.pointer, size(extra.tolerance, "extra's tolerance")));
+    }
+    for (const [name, type] of Object.entries(channels)) {
+      kind.check(wasm.forerun_replication_add_channel(kind.pointer, text(name, "channel"), ...declaration(name, type)));
     }
     use(kind.pointer);
   } finally {

@@ -1,8 +1,8 @@
 /**
  * Why a call was refused. Later releases may add codes.
  *
- * After `"packet"`, carry on: the packet changed nothing. After `"mismatch"`, disconnect: the two ends have different
- * settings or versions.
+ * After `"packet"`, carry on: the packet changed nothing. After `"mismatch"`, the message says what the two ends
+ * disagree on. If it names a kind, the sender leaves that kind out. Otherwise no packet will be understood.
  */
 export type ErrorCode =
   | "argument"
@@ -16,6 +16,7 @@ export type ErrorCode =
   | "mismatch"
   | "token-too-old"
   | "token"
+  | "replay"
   | "not-initialised"
   | "disposed"
   | "internal";

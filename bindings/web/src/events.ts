@@ -1,4 +1,6 @@
 import * as c from "./abi.js";
+import type { Channel, Names } from "./channels.js";
+import type { Fill, Handle } from "./handle.js";
 import { readU32 } from "./memory.js";
 import { type Id, type Kind, readId } from "./values.js";
 
@@ -18,14 +20,25 @@ export type ReceiverEvent =
   /** This viewer no longer owns it. Give its last state to `Receiver.continueFrom`. */
   | { type: "revoked"; entity: Id }
   /** Playback jumped to the present, as it does when a hidden tab is shown again. */
-  | { type: "resynced" };
+  | { type: "resynced" }
+  /** One of its pulses has fired. */
+  | { type: "pulsed"; entity: Id; channel: Channel }
+  /** This viewer now controls it, so the game predicts and draws it. */
+  | { type: "controlled"; entity: Id }
+  /** It has a new exact state, in `Receiver.confirmed`. */
+  | { type: "confirmed"; entity: Id }
+  /** This viewer no longer controls it. Give its last state to `Receiver.continueFrom`. */
+  | { type: "released"; entity: Id };
 
 /** @internal */
-export function readEvent(at: number, kindNames: ReadonlyMap<number, string>): ReceiverEvent | undefined {
+export const readEvents = (handle: Handle, names: Names, call: Fill): ReceiverEvent[] =>
+  handle.list(c.event.SIZE, call, (at) => readEvent(at, names)).filter((event) => event !== undefined);
+
+function readEvent(at: number, names: Names): ReceiverEvent | undefined {
   const [entity, kind] = [readId(at + c.event.entity), readU32(at + c.event.kind)];
   switch (readU32(at + c.event.type)) {
     case c.EVENT_SPAWNED:
-      return { type: "spawned", entity, kind: kindNames.get(kind) ?? kind };
+      return { type: "spawned", entity, kind: names.kinds.get(kind) ?? kind };
     case c.EVENT_DESPAWNED:
       return { type: "despawned", entity };
     case c.EVENT_HIDDEN:
@@ -40,6 +53,16 @@ export function readEvent(at: number, kindNames: ReadonlyMap<number, string>): R
       return { type: "revoked", entity };
     case c.EVENT_RESYNCED:
       return { type: "resynced" };
+    case c.EVENT_PULSED: {
+      const channel = readU32(at + c.event.channel);
+      return { type: "pulsed", entity, channel: names.channels.get(channel) ?? channel };
+    }
+    case c.EVENT_CONTROLLED:
+      return { type: "controlled", entity };
+    case c.EVENT_CONFIRMED:
+      return { type: "confirmed", entity };
+    case c.EVENT_RELEASED:
+      return { type: "released", entity };
     default:
       return undefined;
   }

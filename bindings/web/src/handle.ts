@@ -9,8 +9,8 @@ import { refuse } from "./values.js";
 import { wasm } from "./wasm.js";
 
 type Free = (pointer: number) => void;
-/** A call that fills an array, and writes how much it filled or needs. */
-type Fill = (buffer: number, capacity: number, count: number) => number;
+/** A call that fills an array, and writes how much it filled or needs. @internal */
+export type Fill = (buffer: number, capacity: number, count: number) => number;
 
 const CODES: Record<number, ErrorCode> = {
   [c.ERROR_ARGUMENT]: "argument",
@@ -24,6 +24,7 @@ const CODES: Record<number, ErrorCode> = {
   [c.ERROR_MISMATCH]: "mismatch",
   [c.ERROR_TOKEN_TOO_OLD]: "token-too-old",
   [c.ERROR_TOKEN]: "token",
+  [c.ERROR_REPLAY]: "replay",
 };
 
 const forgotten = new FinalizationRegistry<[Free, number]>(([free, pointer]) => free(pointer));
@@ -79,6 +80,11 @@ export abstract class Handle implements Disposable {
       const status = call(output.reserve(needed * itemSize), Math.floor(output.size / itemSize), result());
       if (status !== c.ERROR_SHORT_BUFFER) return this.check(status) ? readU32(result()) : 0;
     }
+  }
+
+  /** Reads each of the items that a call gives. @internal */
+  list<T>(itemSize: number, call: Fill, read: (at: number) => T): T[] {
+    return Array.from({ length: this.fill(itemSize, call) }, (_, index) => read(output.pointer + index * itemSize));
   }
 
   /** A copy of the bytes that a call gives, if it gives any. @internal */

@@ -8,7 +8,10 @@
  * @packageDocumentation
  */
 
+export type { Channel, ChannelType, ChannelValues } from "./channels.js";
 export { Config, type ConfigOptions, type Delay, type Preset, type ReplicationOptions, type Shape } from "./config.js";
+export { type Confirmed, Smoother } from "./control.js";
+export type { Cause, Correction } from "./corrections.js";
 export { type ErrorCode, ForerunError } from "./error.js";
 export type { ReceiverEvent } from "./events.js";
 export { type Forecast, Forecaster, type ForecasterOptions, type Samples } from "./forecaster.js";

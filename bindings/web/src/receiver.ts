@@ -1,9 +1,12 @@
 import * as c from "./abi.js";
+import { type Channel, channelHash, type Names, readChannels } from "./channels.js";
 import { Config, type Delay, delaySeconds } from "./config.js";
-import { readEvent, type ReceiverEvent } from "./events.js";
+import { type Confirmed, readConfirmed } from "./control.js";
+import { type Correction, readCorrection } from "./corrections.js";
+import { readEvents, type ReceiverEvent } from "./events.js";
 import { Handle, makeFrom } from "./handle.js";
 import { Level } from "./level.js";
-import { input, output, readBytes } from "./memory.js";
+import { input, output, readBytes, readF64 } from "./memory.js";
 import { type Pose, PoseArrays, type Poses, readPose } from "./poses.js";
 import { type LevelQuery, queryPointer, withQuery } from "./query.js";
 import { holdState, readState, type State } from "./states.js";
@@ -17,6 +20,7 @@ import {
 } from "./stats.js";
 import {
   type Bytes,
+  bytes,
   type Id,
   id,
   type Kind,
@@ -25,6 +29,7 @@ import {
   readId,
   readMilliseconds,
   refuse,
+  size,
   time,
   vector,
   whole,
@@ -35,7 +40,7 @@ import { wasm } from "./wasm.js";
 export interface Frame {
   /** What has happened since the last frame, in order. */
   readonly events: readonly ReceiverEvent[];
-  /** Hidden entities, and those that this viewer owns, have none. */
+  /** Hidden entities, and those that this viewer owns or controls, have none. */
   readonly poses: Poses;
 }
 
@@ -46,13 +51,13 @@ export interface Frame {
  * {@link advance}. A hidden tab gets packets and no frames, so acknowledging on arrival keeps it in step.
  */
 export class Receiver extends Handle {
-  readonly #kindNames: ReadonlyMap<number, string>;
+  readonly #names: Names;
   readonly #poses = new PoseArrays();
   #query: LevelQuery | undefined;
 
   constructor(config: Config) {
     super(makeFrom(config, Config, "Config", wasm.forerun_receiver_new), wasm.forerun_receiver_free);
-    this.#kindNames = config.kindNames;
+    this.#names = config.names;
   }
 
   /** Takes a packet from the sender. One that is repeated or late is ignored, and a damaged one throws. */
@@ -69,12 +74,7 @@ export class Receiver extends Handle {
   /** Works out a frame's events and poses. */
   advance(now: number): Frame {
     this.check(withQuery(this.#query, () => wasm.forerun_receiver_advance(this.pointer, time(now))));
-    const events: ReceiverEvent[] = [];
-    const eventCount = this.fill(c.event.SIZE, (...buffer) => wasm.forerun_receiver_events(this.pointer, ...buffer));
-    for (let index = 0; index < eventCount; index++) {
-      const event = readEvent(output.pointer + index * c.event.SIZE, this.#kindNames);
-      if (event) events.push(event);
-    }
+    const events = readEvents(this, this.#names, (...buffer) => wasm.forerun_receiver_events(this.pointer, ...buffer));
     const poseCount = this.fill(c.pose.SIZE, (...buffer) => wasm.forerun_receiver_poses(this.pointer, ...buffer));
     this.#poses.read(output.pointer, poseCount);
     return { events, poses: this.#poses };
@@ -83,6 +83,29 @@ export class Receiver extends Handle {
   /** One entity's pose in this frame, if it has one. */
   pose(entity: Id): Pose | undefined {
     return this.ask((out) => wasm.forerun_receiver_pose(this.pointer, id(entity), out), readPose);
+  }
+
+  /** One of an entity's channels in this frame. There is none if it is not in view, or the sender has no such channel. */
+  channel(entity: Id, channel: Channel): number | undefined {
+    return this.ask(
+      (out) => wasm.forerun_receiver_channel(this.pointer, id(entity), channelHash(channel), out),
+      readF64,
+    );
+  }
+
+  /** All of them, in the sender's order. */
+  channels(entity: Id): Map<Channel, number> {
+    return readChannels(this, this.#names, (...buffer) =>
+      wasm.forerun_receiver_channels(this.pointer, id(entity), ...buffer),
+    );
+  }
+
+  /**
+   * The newest exact state of an entity that this viewer controls. A `confirmed` event says when it is new. Start from
+   * it, apply the later inputs again, and hide the difference with a `Smoother`.
+   */
+  confirmed(entity: Id): Confirmed | undefined {
+    return this.ask((out) => wasm.forerun_receiver_confirmed(this.pointer, id(entity), out), readConfirmed);
   }
 
   /** 32 bytes that name what this frame drew for an entity. Send them with a shot, for `Sender.rewind`. */
@@ -156,6 +179,27 @@ export class Receiver extends Handle {
       refuse("level", "a Level or a function", level);
     }
     this.#query = typeof level === "function" ? level : undefined;
+  }
+
+  /** Takes the sender's profile in play, when the stats say `lacksProfile`. The switch gives no event and no jump. */
+  setProfile(profile: Bytes): void {
+    const file = bytes(profile, "profile");
+    this.check(wasm.forerun_receiver_set_profile(this.pointer, input.hold(file), file.length));
+  }
+
+  /** Lists each correction of at least this distance in {@link corrections}. `undefined`, the default, stops that. */
+  reportCorrections(distance: number | undefined): void {
+    if (distance === 0) refuse("distance", "at least 0.1 mm", 0);
+    this.check(wasm.forerun_receiver_report_corrections(this.pointer, size(distance ?? 0, "distance")));
+  }
+
+  /** This frame's corrections, if they are being reported. */
+  corrections(): Correction[] {
+    return this.list(
+      c.correction.SIZE,
+      (...buffer) => wasm.forerun_receiver_corrections(this.pointer, ...buffer),
+      (at) => readCorrection(at, this.#names),
+    );
   }
 
   /** What the lack of an update means, as of this frame. */

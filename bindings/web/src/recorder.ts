@@ -1,9 +1,10 @@
 import * as c from "./abi.js";
+import { type ChannelValues, holdChannels } from "./channels.js";
 import { Config } from "./config.js";
 import { Handle, makeFrom } from "./handle.js";
 import { Block } from "./memory.js";
 import { holdState, holdStates, type State, type States } from "./states.js";
-import { type Id, noOthers, refuse, text, time } from "./values.js";
+import { type Id, inputNames, noOthers, text, time } from "./values.js";
 import { wasm } from "./wasm.js";
 
 export interface RecorderOptions {
@@ -17,20 +18,22 @@ const pointName = new Block();
 
 /** Records play as a trace, for `forerun fit`. The text grows in memory until the game takes it. */
 export class Recorder extends Handle {
-  /** It takes its axes and unit from `config`. */
+  /** It takes its axes, its unit and its channels from `config`. */
   constructor(config: Config, options: RecorderOptions = {}) {
     const { inputs = [], points = false, ...others } = options;
     noOthers(others);
-    for (const name of inputs) if (!/^[^,]+$/.test(name)) refuse("name of an input", "text with no comma", name);
     const make = (from: number, out: number): number =>
-      wasm.forerun_recorder_new_in_memory(from, text(inputs.join(), "inputs"), points ? c.RECORD_POINTS : 0, out);
+      wasm.forerun_recorder_new_in_memory(from, inputNames(inputs), points ? c.RECORD_POINTS : 0, out);
     super(makeFrom(config, Config, "Config", make), wasm.forerun_recorder_free);
   }
 
-  /** Records a state, as it was given to the sender. */
-  record(now: number, entity: Id, kind: string, state: State): void {
-    const held = holdState(entity, state);
-    this.check(wasm.forerun_recorder_record(this.pointer, time(now), text(kind, "kind"), held, 1));
+  /**
+   * Records a state, as it was given to the sender. A channel that is left out keeps its value, and that of a pulse is
+   * how many fired since the entity's last row.
+   */
+  record(now: number, entity: Id, kind: string, state: State, channels: ChannelValues = {}): void {
+    const held = [holdState(entity, state), ...holdChannels(channels)] as const;
+    this.check(wasm.forerun_recorder_record_with_channels(this.pointer, time(now), text(kind, "kind"), ...held));
   }
 
   /** Records many states of one kind. */

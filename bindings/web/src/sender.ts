@@ -1,4 +1,5 @@
 import * as c from "./abi.js";
+import { type Channel, channelHash, channelValue, holdNumbers } from "./channels.js";
 import { Config } from "./config.js";
 import { ForerunError } from "./error.js";
 import { Handle, makeFrom } from "./handle.js";
@@ -64,6 +65,23 @@ export class Sender extends Handle {
   teleport(now: number, entity: Id, state: State): void {
     const held = holdState(entity, state);
     this.check(wasm.forerun_sender_teleport(this.pointer, time(now), held));
+  }
+
+  /** Sets one of an entity's channels, which then keeps that value. For a pulse it is how many happen, up to 255. */
+  setChannel(now: number, entity: Id, channel: Channel, value: number | boolean): void {
+    const [hash, number] = [channelHash(channel), channelValue(value)];
+    this.check(wasm.forerun_sender_set_channel(this.pointer, time(now), id(entity), hash, number));
+  }
+
+  /** Sets all of an entity's channels, in the order in which its kind declares them. */
+  setChannels(now: number, entity: Id, values: ArrayLike<number | boolean>): void {
+    const held = holdNumbers(values);
+    this.check(wasm.forerun_sender_set_channels(this.pointer, time(now), id(entity), held, values.length));
+  }
+
+  /** Fires one of an entity's pulses. It is the same as setting that channel to 1. */
+  pulse(now: number, entity: Id, channel: Channel): void {
+    this.check(wasm.forerun_sender_pulse(this.pointer, time(now), id(entity), channelHash(channel)));
   }
 
   /** Ends an entity's life. Its children stay where they are, with no parent. */
@@ -155,6 +173,25 @@ export class Sender extends Handle {
     if (viewer === undefined) this.check(wasm.forerun_sender_clear_owner(this.pointer, id(entity)));
     else this.check(wasm.forerun_sender_set_owner(this.pointer, id(entity), id(viewer)));
     return this.epoch(entity);
+  }
+
+  /**
+   * Lets a viewer predict an entity while this sender stays the authority, or ends that. It takes the place of any
+   * owner. The viewer gets a `controlled` event and the entity's channels, and no poses of it.
+   */
+  setController(entity: Id, viewer: Id | undefined): void {
+    if (viewer === undefined) this.check(wasm.forerun_sender_clear_controller(this.pointer, id(entity)));
+    else this.check(wasm.forerun_sender_set_controller(this.pointer, id(entity), id(viewer)));
+  }
+
+  /**
+   * Sends an entity's controller this exact state, with the number of the last input that it includes. Ten a second is
+   * usual. Its `inputs` and `extras` can carry whatever else the simulation needs, but unless the unit is the metre it
+   * may have only 7 inputs.
+   */
+  confirm(now: number, entity: Id, lastInput: number, state: State): void {
+    const held = holdState(entity, state);
+    this.check(wasm.forerun_sender_confirm(this.pointer, time(now), whole(lastInput, "input"), held));
   }
 
   /** How many times authority over an entity has changed. */

@@ -39,21 +39,24 @@ export interface States {
 const { SIZE } = c.state;
 
 /** Copies one state in, and returns where. @internal */
-export function holdState(entity: Id, state: State): number {
+export function holdState(entity: Id, state: State, block = input): number {
   const { position, orientation, velocity, angularVelocity, inputs, extras } = state;
-  return holdStates({
-    entities: [entity],
-    positions: position,
-    orientations: orientation,
-    velocities: velocity,
-    angularVelocities: angularVelocity,
-    inputs,
-    extras,
-  });
+  return holdStates(
+    {
+      entities: [entity],
+      positions: position,
+      orientations: orientation,
+      velocities: velocity,
+      angularVelocities: angularVelocity,
+      inputs,
+      extras,
+    },
+    block,
+  );
 }
 
 /** Copies states in, as C lays them out, and returns where. @internal */
-export function holdStates(states: States): number {
+export function holdStates(states: States, block = input): number {
   const { entities, positions, orientations, velocities, angularVelocities, inputs, extras } = states;
   const count = entities.length;
   checkWidth(positions, count, 3, "position");
@@ -67,7 +70,7 @@ export function holdStates(states: States): number {
   const inputCount = widthOf(inputs, count, c.MAX_INPUTS, "inputs");
   const extraCount = widthOf(extras, count, c.MAX_EXTRAS, "extra numbers");
 
-  const start = input.reserve(count * SIZE);
+  const start = block.reserve(count * SIZE);
   const views = heap();
   const { u32, f64 } = views;
   views.bytes.fill(0, start, start + count * SIZE);

@@ -30,6 +30,8 @@ export interface ConnectionStats {
   loss: number;
   /** How often the two ends were found to hold different histories, which was then mended. */
   divergences: number;
+  /** The receiver is being served without the sender's profile, which costs more bytes. See `Receiver.setProfile`. */
+  lacksProfile: boolean;
   /** The sum over every entity that it has carried. */
   entities: EntityStats;
 }
@@ -66,5 +68,6 @@ export const readStats = (at: number): ConnectionStats => ({
   jitter: readMilliseconds(at + c.stats.jitter),
   loss: readF64(at + c.stats.loss),
   divergences: readCount(at + c.stats.divergences),
+  lacksProfile: readCount(at + c.stats.lacks_profile) !== 0,
   entities: readEntityStats(at + c.stats.entities),
 });

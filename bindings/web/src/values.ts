@@ -106,6 +106,12 @@ export function text(value: string, name: string, block = firstText): number {
   return block.hold(encoder.encode(`${value}\0`));
 }
 
+/** Copies in the names of inputs as C takes them, and returns where. @internal */
+export function inputNames(names: readonly string[]): number {
+  for (const name of names) if (!/^[^,]+$/.test(name)) refuse("name of an input", "text with no comma", name);
+  return text(names.join(), "inputs");
+}
+
 /** @internal */
 export const kindHash = (kind: Kind): number =>
   typeof kind === "number" ? whole(kind, "kind") : wasm.forerun_kind_named(text(kind, "kind")) >>> 0;

@@ -6,6 +6,7 @@ import { Config, InputReceiver, Receiver, Sender } from "forerun";
 import { assertRefused, Game, PROFILE, VIEWER } from "./support.js";
 
 const position = [0, 0, 0];
+const FNV_START = 0xcbf29ce484222325n;
 
 test("bad settings are refused by name", () => {
   for (const [options, message] of [
@@ -33,6 +34,26 @@ test("bad settings are refused by name", () => {
     assertRefused("argument", message, () => new Config(options));
   }
   assertRefused("profile", /profile/, () => new Config({ profile: PROFILE.subarray(0, 1000) }));
+});
+
+test("a profile whose parts are wrong says which", () => {
+  const fnv = (text) =>
+    Buffer.from(text).reduce((hash, byte) => BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n), FNV_START);
+  const end = 8 + PROFILE.readUInt32LE(0);
+  const header = JSON.parse(PROFILE.subarray(8, end));
+  const [, check, document] = /^{"check":"(\w+)","profile":(.*),"version":1}$/.exec(header.__metadata__.forerun);
+  for (const [from, to, message] of [
+    ['"firmness":', '"firmness":"high","was":', /invalid type: expected f32/],
+    ['"lookahead":', '"was":', /missing field `lookahead`/],
+    ['"frame":"', '"frame":"Un', /unknown variant `Un\w+`, expected .*`\w+`/],
+  ]) {
+    const forged = document.replace(from, to);
+    const sum = BigInt.asUintN(64, BigInt(`0x${check}`) - fnv(document) + fnv(forged));
+    header.__metadata__.forerun = `{"check":"${sum.toString(16).padStart(16, "0")}","profile":${forged},"version":1}`;
+    const text = Buffer.from(JSON.stringify(header));
+    const profile = Buffer.concat([new Uint8Array(Uint32Array.of(text.length, 0).buffer), text, PROFILE.subarray(end)]);
+    assertRefused("profile", message, () => new Config({ profile }));
+  }
 });
 
 test("bad arguments are refused, and the sender carries on", () => {
@@ -81,7 +102,7 @@ test("a packet may be any view of bytes, and a bad one says whether to carry on"
     receiver.receive(0, form);
     assert.equal(receiver.advance(100).poses.count, 1);
   }
-  assertRefused("mismatch", /./, () => new Receiver(new Config()).receive(0, packet));
+  assertRefused("mismatch", /checksum/, () => new Receiver(new Config({ withoutChecksum: true })).receive(0, packet));
   assert.equal(typeof config.profileFingerprint, "bigint");
   assert.equal(new Config().profileFingerprint, undefined);
 });

@@ -27,12 +27,20 @@ test("it is under 300 kB gzipped, and imports nothing", (t) => {
   assert.deepEqual(WebAssembly.Module.imports(new WebAssembly.Module(WASM)), []);
 });
 
+test("replays say that they need the larger module", async () => {
+  const { initWithReplays, RecentPlay } = await import("forerun/replays");
+  const refusal = { code: "not-initialised", message: /initWithReplays/ };
+  assert.throws(() => new RecentPlay(new Config(), 1000), refusal);
+  await assert.rejects(initWithReplays(), refusal);
+});
+
 test("the package reaches every call of the C binding", () => {
   const scripts = readdirSync(DIST).filter((name) => name.endsWith(".js"));
   const used = new Set(scripts.flatMap((name) => readFileSync(new URL(name, DIST), "utf8").match(/forerun_\w+/g)));
-  // The package has its own version and `drain`, and a config's options can spell out snapshot interpolation.
-  const needless = /_version$|_recorder_flush$|_new_snapshot_interpolation$/;
-  const calls = Object.keys(wasm).filter((name) => name.startsWith("forerun_") && !needless.test(name));
+  // The package has its own version and `drain`, names every kind, and can spell out snapshot interpolation.
+  const needless = /_version$|_recorder_flush$|_set_kind$|_new_snapshot_interpolation$/;
+  const all = WebAssembly.Module.exports(new WebAssembly.Module(readFileSync(new URL("forerun-replays.wasm", DIST))));
+  const calls = all.map(({ name }) => name).filter((name) => name.startsWith("forerun_") && !needless.test(name));
   assert.ok(calls.length > 50);
   assert.deepEqual(
     calls.filter((name) => !used.has(name)),
