@@ -393,7 +393,7 @@ typedef struct forerun_forecast {
 /// 1 or 0.
 #define FORERUN_CHANNEL_FLAG 3
 
-/// Something that happens. Each is a FORERUN_EVENT_PULSED, and none is lost. Its value is how many, in a call or a frame.
+/// Something that happens. Each is a FORERUN_EVENT_PULSED, and none is lost. Its value is how many happened.
 #define FORERUN_CHANNEL_PULSE 4
 
 /// It moved as no one could foresee. A longer delay would hide that.
@@ -827,7 +827,7 @@ forerun_status forerun_sender_set_channels(forerun_sender *sender,
 /// Fires one of an entity's pulses. It is the same as setting that channel to 1.
 forerun_status forerun_sender_pulse(forerun_sender *sender, double now, uint64_t entity, forerun_channel channel);
 
-/// One of an entity's channels in this frame. FORERUN_NONE if it is not in view, or the sender declares no such channel.
+/// One of an entity's channels in this frame. FORERUN_NONE if it is not in view, or has no such channel.
 forerun_status forerun_receiver_channel(forerun_receiver *receiver,
                                         uint64_t entity,
                                         forerun_channel channel,
@@ -884,7 +884,7 @@ forerun_status forerun_smoother_pose(forerun_smoother *smoother,
 /// Forgets what is left to hide, as after a teleport.
 forerun_status forerun_smoother_reset(forerun_smoother *smoother);
 
-/// Lists each correction of at least `distance`, from 0.1 mm, in forerun_receiver_corrections. Zero, the default, stops.
+/// Lists each correction of at least `distance`, from 0.1 mm, in forerun_receiver_corrections. Zero stops that.
 forerun_status forerun_receiver_report_corrections(forerun_receiver *receiver,
                                                    double distance);
 
@@ -1002,8 +1002,8 @@ forerun_status forerun_input_receiver_reset(forerun_input_receiver *receiver);
 
 /// Records to a new file, compressed if `path` ends in ".gz". It refuses to replace a file.
 ///
-/// `inputs` names the states' inputs, as in "steer,throttle", or is "". It has a column for each channel of the config's
-/// kinds. Rows are written out now and then, and the call that does so waits for the disk.
+/// `inputs` names the states' inputs, as in "steer,throttle", or is "". It has a column for each channel of the
+/// config's kinds. Rows are written out now and then, and the call that does so waits for the disk.
 forerun_status forerun_recorder_new(forerun_config *config,
                                     const char *path,
                                     const char *inputs,

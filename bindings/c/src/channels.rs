@@ -29,7 +29,7 @@ pub const FORERUN_CHANNEL_ANGLE: forerun_channel_type = 1;
 pub const FORERUN_CHANNEL_INTEGER: forerun_channel_type = 2;
 /// 1 or 0.
 pub const FORERUN_CHANNEL_FLAG: forerun_channel_type = 3;
-/// Something that happens. Each is a FORERUN_EVENT_PULSED, and none is lost. Its value is how many, in a call or a frame.
+/// Something that happens. Each is a FORERUN_EVENT_PULSED, and none is lost. Its value is how many happened.
 pub const FORERUN_CHANNEL_PULSE: forerun_channel_type = 4;
 
 /// One channel of an entity.
@@ -125,7 +125,7 @@ pub extern "C" fn forerun_sender_pulse(
     forerun_sender_set_channel(sender, now, entity, channel, 1.0)
 }
 
-/// One of an entity's channels in this frame. FORERUN_NONE if it is not in view, or the sender declares no such channel.
+/// One of an entity's channels in this frame. FORERUN_NONE if it is not in view, or has no such channel.
 #[unsafe(no_mangle)]
 pub extern "C" fn forerun_receiver_channel(
     receiver: Option<&mut forerun_receiver>,

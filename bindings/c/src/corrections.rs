@@ -38,7 +38,7 @@ pub struct forerun_correction {
 
 const _: () = assert!(size_of::<forerun_correction>() == 32);
 
-/// Lists each correction of at least `distance`, from 0.1 mm, in forerun_receiver_corrections. Zero, the default, stops.
+/// Lists each correction of at least `distance`, from 0.1 mm, in forerun_receiver_corrections. Zero stops that.
 #[unsafe(no_mangle)]
 pub extern "C" fn forerun_receiver_report_corrections(
     receiver: Option<&mut forerun_receiver>,

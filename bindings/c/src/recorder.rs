@@ -41,8 +41,8 @@ fn builder(config: &Settings, inputs: &str, flags: u32) -> Outcome<RecorderBuild
 
 /// Records to a new file, compressed if `path` ends in ".gz". It refuses to replace a file.
 ///
-/// `inputs` names the states' inputs, as in "steer,throttle", or is "". It has a column for each channel of the config's
-/// kinds. Rows are written out now and then, and the call that does so waits for the disk.
+/// `inputs` names the states' inputs, as in "steer,throttle", or is "". It has a column for each channel of the
+/// config's kinds. Rows are written out now and then, and the call that does so waits for the disk.
 #[cfg(not(target_os = "unknown"))]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn forerun_recorder_new(

@@ -47,7 +47,7 @@ namespace Forerun
             return 0;
         }
 
-        /// <summary>Draws a replay's entity with its channels and scale, and says whether it is in this frame.</summary>
+        /// <summary>Draws a replay's entity with its channels and scale, if it is in this frame.</summary>
         /// <remarks>Use it on a copy that no client moves, after <see cref="ReplayPlayer.Advance"/>.</remarks>
         public bool DrawFrom(ReplayPlayer player, ulong id)
         {

@@ -85,7 +85,7 @@ export class Receiver extends Handle {
     return this.ask((out) => wasm.forerun_receiver_pose(this.pointer, id(entity), out), readPose);
   }
 
-  /** One of an entity's channels in this frame. There is none if it is not in view, or the sender has no such channel. */
+  /** One of an entity's channels in this frame. There is none if it is not in view, or has no such channel. */
   channel(entity: Id, channel: Channel): number | undefined {
     return this.ask(
       (out) => wasm.forerun_receiver_channel(this.pointer, id(entity), channelHash(channel), out),

@@ -77,7 +77,7 @@ export class ReplayWriter extends Handle {
     this.check(wasm.forerun_replay_writer_finish(this.pointer));
   }
 
-  /** Removes what has been written since the last call, which grows every two seconds. The pieces join into a replay. */
+  /** Removes what has been written since the last call. More comes every two seconds. Joined, it is a replay. */
   drain(): Uint8Array<ArrayBuffer> {
     return this.take((...buffer) => wasm.forerun_replay_writer_take(this.pointer, ...buffer)) ?? new Uint8Array();
   }

@@ -28,7 +28,11 @@ pub enum ForecastError {
     #[error("tracked point {0} already has a sample at that time or later")]
     OutOfOrder(usize),
     /// The horizon is past [`MAX_HORIZON`].
-    #[error("a horizon of {} s is past the limit of {} s for tracked points", .0.as_secs_f64(), MAX_HORIZON.as_secs_f64())]
+    #[error(
+        "a horizon of {} s is past the limit of {} s for tracked points",
+        .0.as_secs_f64(),
+        MAX_HORIZON.as_secs_f64()
+    )]
     Horizon(Duration),
     /// No method has this name.
     #[error("there is no forecasting method `{0}`; the methods are {names}", names = Method::NAMES.join(", "))]
