@@ -9,6 +9,7 @@ mod profile;
 mod progress;
 mod trace_args;
 mod units;
+mod value_args;
 
 use std::process::ExitCode;
 

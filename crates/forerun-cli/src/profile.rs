@@ -7,6 +7,7 @@ use std::path::Path;
 
 use anyhow::Context;
 use forerun::{Config, Profile, Replication};
+use forerun_lab::values::Declarations;
 use forerun_trace::Trace;
 
 use crate::output;
@@ -22,8 +23,13 @@ pub fn load(path: &Path) -> anyhow::Result<Profile> {
 }
 
 /// The config for running over `trace`, with a warning if the profile is not for it.
-pub fn config(profile: Option<&Profile>, replication: Replication, trace: &Trace) -> anyhow::Result<Config> {
-    let builder = Config::builder().replication(replication).max_entities(65_536);
+pub fn config(
+    profile: Option<&Profile>,
+    replication: Replication,
+    declared: &Declarations,
+    trace: &Trace,
+) -> anyhow::Result<Config> {
+    let builder = declared.configure(Config::builder(), replication).max_entities(65_536);
     let Some(profile) = profile else { return Ok(builder.build()?) };
     let kinds: BTreeSet<&str> =
         trace.tracks.iter().filter(|track| track.point.is_empty()).map(|track| track.kind.as_str()).collect();

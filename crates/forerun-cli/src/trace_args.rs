@@ -44,8 +44,9 @@ const DATE_ORDERS: &[(&str, DateOrder)] = &[("dmy", DateOrder::DayFirst), ("mdy"
 pub struct TraceArgs {
     /// Which column holds what, by name or number: time=1,entity=Id,x=PosX,input_steer=Steer/127
     ///
-    /// The roles are time, entity, kind, point, x, y, z, qx, qy, qz, qw, yaw, pitch, roll, vx, vy, vz, wx, wy, wz and
-    /// input_NAME. The roles position, quaternion, euler, velocity and angular_velocity take a vector in one cell, or
+    /// The roles are time, entity, kind, point, x, y, z, qx, qy, qz, qw, yaw, pitch, roll, vx, vy, vz, wx, wy, wz,
+    /// input_NAME, extra_number_0 to 3, and channel_SORT_NAME, where SORT is smooth, angle, integer, flag or pulse.
+    /// The roles position, quaternion, euler, velocity and angular_velocity take a vector in one cell, or
     /// the first of its columns. In a wide row, write head.position=... The column "none" turns a role off.
     #[arg(long, value_name = "ROLE=COLUMN,...", help_heading = HEADING)]
     columns: Option<ColumnMap>,

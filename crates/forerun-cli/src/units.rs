@@ -5,6 +5,8 @@
 use std::f64::consts::PI;
 use std::time::Duration;
 
+use forerun::Delay;
+
 /// A kind of value and the units that it comes in.
 struct Quantity {
     /// Each spelling, and its size in the base unit.
@@ -19,6 +21,11 @@ pub fn duration(text: &str) -> Result<Duration, String> {
     let units = &[("us", 1e-6), ("ms", 1e-3), ("s", 1.0), ("min", 60.0), ("h", 3600.0)];
     let seconds = Quantity { units, example: "300ms", max: (3.6e6, "1000h") }.parse(text)?;
     Ok(Duration::from_micros((seconds * 1e6).round() as u64))
+}
+
+/// A duration, or `auto`.
+pub fn delay(text: &str) -> Result<Delay, String> {
+    if text.eq_ignore_ascii_case("auto") { Ok(Delay::Automatic) } else { duration(text).map(Delay::Fixed) }
 }
 
 /// `10cm`, in metres.

@@ -1,7 +1,7 @@
 //! Plays a trace's rows into a sender, as a game would: each only once its time has come.
 
-use forerun::{EntityId, Kind, SendError, Sender, Time};
-use forerun_trace::{Row, Trace};
+use forerun::{ChannelId, Config, EntityId, Kind, SendError, Sender, Time};
+use forerun_trace::{ChannelTrack, Row, Trace, Track};
 
 /// A track is despawned after this many seconds with no row, or several of its usual steps.
 const GONE_AFTER_S: f64 = 1.0;
@@ -19,17 +19,30 @@ pub(crate) struct Feed<'a> {
     /// The living tracks, and for each track when it is given up.
     living: Vec<u32>,
     deadlines: Vec<Option<Time>>,
+    /// For each track, the channels that its kind declares, each with how many of its changes have been played.
+    channels: Vec<Vec<(&'a ChannelTrack, usize)>>,
 }
 
 impl<'a> Feed<'a> {
-    pub fn new(trace: &'a Trace) -> Self {
+    pub fn new(trace: &'a Trace, config: &Config) -> Self {
         let rows = (0..)
             .zip(&trace.tracks)
             .flat_map(|(id, track)| (0..).zip(&track.rows).map(move |(n, row)| (row.time, id, n)));
         let mut order: Vec<_> = rows.collect();
         order.sort_unstable();
         let count = trace.tracks.len();
-        Self { trace, order, played: 0, steps: vec![None; count], living: Vec::new(), deadlines: vec![None; count] }
+        let declared = |track: &'a Track| {
+            let ids = || config.channels(Kind::named(&track.kind)).map(|(name, _)| ChannelId::named(name));
+            track
+                .channels
+                .iter()
+                .filter(|channel| ids().any(|id| id == channel.id))
+                .map(|channel| (channel, 0))
+                .collect()
+        };
+        let (steps, deadlines) = (vec![None; count], vec![None; count]);
+        let channels = trace.tracks.iter().map(declared).collect();
+        Self { trace, order, played: 0, steps, living: Vec::new(), deadlines, channels }
     }
 
     pub fn next_time(&self) -> Option<Time> {
@@ -70,10 +83,19 @@ impl<'a> Feed<'a> {
         if self.deadlines[id].is_none() {
             sender.spawn(*time, entity, Kind::named(&track.kind), state)?;
             self.living.push(id as u32);
+            for (channel, _) in &self.channels[id] {
+                sender.set_channel(*time, entity, channel.id, channel.value_at(*time))?;
+            }
         } else if is_gap || before.is_some_and(|before| row.is_teleport_from(before)) {
             sender.teleport(*time, entity, state)?;
         } else {
             sender.update(*time, entity, state)?;
+        }
+        for (channel, played) in &mut self.channels[id] {
+            while let Some(&(_, value)) = channel.changes.get(*played).filter(|change| change.0 <= *time) {
+                sender.set_channel(*time, entity, channel.id, value)?;
+                *played += 1;
+            }
         }
         if let Some(step) = step {
             let usual = self.steps[id].get_or_insert(step);
@@ -89,7 +111,6 @@ impl<'a> Feed<'a> {
 pub(crate) fn empty_like(trace: &Trace) -> Trace {
     let mut columns = forerun_trace::Columns::default();
     (columns.flat, columns.orientation) = (trace.columns.flat, trace.columns.orientation);
-    let tracks =
-        trace.tracks.iter().map(|track| forerun_trace::Track::new(&track.entity, Vec::new()).with_point(&track.point));
+    let tracks = trace.tracks.iter().map(|track| Track::new(&track.entity, Vec::new()).with_point(&track.point));
     Trace::new(columns, tracks.collect())
 }

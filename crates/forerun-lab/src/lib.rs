@@ -1,7 +1,8 @@
-//! Runs forerun over recorded play: a simulated link, replay, prediction, and the error of each.
+//! Runs forerun over recorded play: a simulated link, replay, prediction, the error of each, and decoding captures.
 //!
 //! This crate is internal to forerun: its API may change in any release.
 
+pub mod decode;
 mod feed;
 pub mod forecast;
 mod link;
@@ -9,6 +10,7 @@ mod metrics;
 mod off_path;
 mod predict;
 mod replay;
+pub mod values;
 
 pub use link::{Channel, Link};
 pub use metrics::{Miss, PredictionError, Score, Scorer, UDP_IP_HEADER, misses, quantile, truth_at};

@@ -24,6 +24,8 @@ pub const UDP_IP_HEADER: usize = 28;
 pub struct Miss {
     /// The index of its track.
     pub track: usize,
+    /// The index of its row in that track.
+    pub row: usize,
     /// The time of the truth that it is compared with.
     pub time: Time,
     /// The true position.
@@ -75,6 +77,7 @@ fn misses_on_paths(truth: &Trace, guesses: &Trace, shift_s: f64, mut visit: impl
                 let back = |count: usize| DVec3::from(scored[n - count].state.position);
                 let miss = Miss {
                     track: index,
+                    row: first + n,
                     time,
                     truth: position.into(),
                     distance: position.distance(back(0)),

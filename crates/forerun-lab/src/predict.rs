@@ -12,7 +12,7 @@ use crate::feed::{Feed, empty_like};
 ///
 /// Each is on the curve that a receiver would get from an update made at that row, before quantising.
 pub fn predict(trace: &Trace, config: &Config, horizons: &[Duration]) -> Result<Vec<Trace>, SendError> {
-    let (mut feed, mut sender) = (Feed::new(trace), Sender::new(config));
+    let (mut feed, mut sender) = (Feed::new(trace, config), Sender::new(config));
     let mut preview = Preview::default();
     let mut predicted = vec![empty_like(trace); horizons.len()];
     let mut played = Vec::new();

@@ -10,12 +10,13 @@ use std::time::Duration;
 use forerun::fitting::Intake;
 use forerun::obstacles::Obstacles;
 use forerun::{
-    Config, ConnectionStats, EntityId, Kind, PacketError, Receiver, SendError, Sender, State, Time, Token, TokenError,
-    ViewerId,
+    Config, ConnectionStats, EntityId, Event, Kind, PacketError, Receiver, SendError, Sender, State, Time, Token,
+    TokenError, ViewerId,
 };
 use forerun_trace::{Row, Trace, Track};
 
 use crate::feed::{Feed, empty_like};
+use crate::values::{extra_count, make_room_for_values};
 use crate::{Channel, Link};
 
 /// Frames a second on the receiver.
@@ -199,6 +200,8 @@ struct Run<'a> {
     kind: Kind,
     /// For each track, how many updates had been sent by the last packet.
     update_counts: Vec<u64>,
+    /// For each track, how many extra numbers it has.
+    extra_counts: Vec<usize>,
     /// Tokens on their way, and when each arrives.
     shots: VecDeque<(Time, Token)>,
     /// For each track, the times of its unbroken stretches.
@@ -215,8 +218,10 @@ impl<'a> Run<'a> {
             sender.set_focus(VIEWER, position)?;
             receiver.set_viewpoint(position)?;
         }
+        let mut shown = empty_like(replay.trace);
+        make_room_for_values(&mut shown, replay.trace);
         let outcome = Outcome {
-            shown: empty_like(replay.trace),
+            shown,
             packets: Vec::new(),
             updates: Vec::new(),
             delay: Duration::ZERO,
@@ -227,7 +232,7 @@ impl<'a> Run<'a> {
             intake: replay.keeps_intake.then(Intake::default),
         };
         Ok(Self {
-            feed: Feed::new(replay.trace),
+            feed: Feed::new(replay.trace, replay.config),
             sender,
             receiver,
             down: Channel::new(replay.link, 0),
@@ -235,6 +240,7 @@ impl<'a> Run<'a> {
             start,
             kind: replay.trace.tracks.first().map_or(Kind::UNNAMED, |track| Kind::named(&track.kind)),
             update_counts: vec![0; replay.trace.tracks.len()],
+            extra_counts: replay.trace.tracks.iter().map(extra_count).collect(),
             shots: VecDeque::new(),
             spans: replay.trace.tracks.iter().filter(|_| replay.shoots).map(spans).collect(),
             outcome,
@@ -287,15 +293,28 @@ impl<'a> Run<'a> {
     }
 
     fn draw(&mut self, now: Time) {
-        self.receiver.advance(self.receiver_clock(now));
+        for &event in self.receiver.advance(self.receiver_clock(now)) {
+            let Event::Pulsed { entity, channel } = event else { continue };
+            let channels = self.outcome.shown.tracks[entity.0 as usize].channels.iter_mut();
+            for shown in channels.filter(|shown| shown.id == channel) {
+                let earlier = shown.changes.pop_if(|change| change.0 == now).map_or(0.0, |change| change.1);
+                shown.push(now, earlier + 1.0);
+            }
+        }
         if let Some(drawn) = self.receiver.drawn_time(self.kind) {
             self.outcome.drawn_times.push(drawn);
             self.outcome.delays.push((now, self.receiver.delay(self.kind)));
         }
         for (entity, pose) in self.receiver.poses() {
-            let mut state = State::at(pose.position);
+            let index = entity.0 as usize;
+            let mut state = State::at(pose.position).with_extras(&pose.extras[..self.extra_counts[index]]);
             state.orientation = pose.orientation;
-            self.outcome.shown.tracks[entity.0 as usize].rows.push(Row { time: now, state });
+            let track = &mut self.outcome.shown.tracks[index];
+            track.rows.push(Row { time: now, state });
+            for (id, value) in self.receiver.channels(entity) {
+                let shown = track.channels.iter_mut().find(|shown| shown.id == id && !shown.is_pulse);
+                shown.into_iter().for_each(|shown| shown.push(now, value));
+            }
         }
     }
 
@@ -338,9 +357,13 @@ impl Outcome {
 
     fn redated(&self, time_of: impl Fn(usize) -> Time) -> Trace {
         let mut shown = self.shown.clone();
-        for row in shown.tracks.iter_mut().flat_map(|track| &mut track.rows) {
-            if let Ok(frame) = self.delays.binary_search_by_key(&row.time, |frame| frame.0) {
-                row.time = time_of(frame);
+        for track in &mut shown.tracks {
+            let changes =
+                track.channels.iter_mut().flat_map(|channel| &mut channel.changes).map(|change| &mut change.0);
+            for time in track.rows.iter_mut().map(|row| &mut row.time).chain(changes) {
+                if let Ok(frame) = self.delays.binary_search_by_key(time, |frame| frame.0) {
+                    *time = time_of(frame);
+                }
             }
         }
         shown

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use forerun::fitting::{Coding, Contents, KindProfile, Symbol, Tuning};
-use forerun::{ConfigError, Profile, ProfileError, SendError};
+use forerun::{ConfigError, Profile, ProfileError, Replication, SendError};
 use forerun_lab::ReplayError;
+use forerun_lab::values::{Declarations, Value, ValueError};
 use forerun_trace::Trace;
 
 use crate::coding::CodecTuner;
@@ -37,11 +38,37 @@ pub struct Options {
     pub tolerance: f32,
     /// The angle tolerance that the game will use, roughly, in radians.
     pub angle_tolerance: f32,
+    /// The extra numbers and channels as the game declares them. `None` works them out from the recordings.
+    pub values: Option<Declarations>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { seed: 1, effort: 1.0, papers: false, place: true, tolerance: 0.1, angle_tolerance: 10_f32.to_radians() }
+        Self {
+            seed: 1,
+            effort: 1.0,
+            papers: false,
+            place: true,
+            tolerance: 0.1,
+            angle_tolerance: 10_f32.to_radians(),
+            values: None,
+        }
+    }
+}
+
+impl Options {
+    fn with_values_of(&self, traces: &[Trace]) -> Result<Self, ValueError> {
+        Ok(Self { values: Some(self.values.clone().map_or_else(|| Declarations::of(traces), Ok)?), ..self.clone() })
+    }
+
+    /// The values of the one kind that `traces` hold.
+    pub(crate) fn values_of(&self, traces: &[Trace]) -> &[Value] {
+        self.values.as_ref().map_or(&[], |values| values.of_kind(recordings::only_kind(traces)))
+    }
+
+    /// `replication` with those values.
+    pub(crate) fn declare(&self, traces: &[Trace], replication: Replication) -> Replication {
+        self.values.iter().fold(replication, |own, values| values.declare(recordings::only_kind(traces), own))
     }
 }
 
@@ -71,6 +98,9 @@ pub enum FitError {
     /// The recordings of one kind have different columns.
     #[error("the traces have different columns ({0}); fit traces that were recorded alike")]
     Mixed(String),
+    /// The extra numbers and channels cannot be declared.
+    #[error(transparent)]
+    Values(#[from] ValueError),
     /// A tolerance is out of range.
     #[error(transparent)]
     Config(#[from] ConfigError),
@@ -109,6 +139,7 @@ pub fn fit(traces: &[Trace], options: &Options, progress: &(dyn Fn(&str, f32) + 
         return Err(FitError::TooManyKinds(kinds.len()));
     }
     forerun::Config::builder().replication(coding::replication(options)).build()?;
+    let options = &options.with_values_of(traces)?;
 
     let mut contents =
         Contents { recordings: traces.iter().map(recordings::signature).collect(), ..Contents::default() };
@@ -166,6 +197,7 @@ fn fit_kind(
     progress("validating", 0.63);
     let mut report = validate::rank(&profile, &held_out, summary.span)?;
     (report.name, report.entity_seconds) = (name.to_owned(), recordings::entity_seconds(traces));
+    report.values = options.values_of(traces).to_vec();
     report.importance = importance.unwrap_or_default();
 
     // The best classical predictor is tuned as well, so that it also does well if a game chooses it by name.
@@ -218,6 +250,7 @@ fn fit_kind(
 /// `traces` are the recordings that it was fitted on. A kind that they lack is left as it is.
 pub fn retune(profile: &Profile, traces: &[Trace], predictor: &str, options: &Options) -> Result<Profile, FitError> {
     let (mut contents, mut header_symbols) = (profile.contents(), Vec::new());
+    let options = &options.with_values_of(traces)?;
     for kind in &mut contents.kinds {
         let own = recordings::of_kind(traces, &kind.name);
         if own.is_empty() {

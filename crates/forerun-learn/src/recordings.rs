@@ -66,6 +66,11 @@ pub(crate) fn kinds(traces: &[Trace]) -> BTreeSet<&str> {
     tracks.filter(|track| track.point.is_empty()).map(|track| track.kind.as_str()).collect()
 }
 
+/// The kind of recordings that have only one.
+pub(crate) fn only_kind(traces: &[Trace]) -> &str {
+    traces.iter().flat_map(|trace| &trace.tracks).next().map_or("", |track| &track.kind)
+}
+
 /// The recordings that have this kind, with nothing else in them.
 pub(crate) fn of_kind(traces: &[Trace], kind: &str) -> Vec<Trace> {
     let only = |trace: &Trace| {

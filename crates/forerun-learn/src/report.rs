@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use forerun_lab::values::Value;
 use serde::Serialize;
 
 /// An input that raises the error by less than this when it is scrambled is not worth recording.
@@ -29,6 +30,8 @@ pub struct KindReport {
     pub entity_seconds: f64,
     /// How samples, which a game sends by default, did over a simulated link. None if there was too little to score.
     pub samples: Option<SampleReport>,
+    /// The extra numbers and channels, as their coding tables were learned.
+    pub values: Vec<Value>,
     /// The predictor that `predict` and one-way links use.
     pub kept: String,
     /// Whether the learned predictor uses the recorded place.
@@ -117,6 +120,10 @@ impl fmt::Display for KindReport {
                 f,
                 "{bytes_per_entity_s:.1} B per entity-second at {shown_error:.3} m, over a 50 ms link with 5% loss"
             )?;
+        }
+        if !self.values.is_empty() {
+            writeln!(f, "  Extra numbers and channels, which the bytes include:")?;
+            self.values.iter().try_for_each(|value| writeln!(f, "    {} ({value})", value.name.escape_debug()))?;
         }
         writeln!(f, "  Curves, for `predict` and for a game that names a predictor: {}", self.verdict())?;
         if !self.candidates.is_empty() {

@@ -12,6 +12,7 @@ pages! {
     believable_motion: "docs/believable-motion.md",
     channels: "docs/channels.md",
     compare: "docs/compare.md",
+    debugging: "docs/debugging.md",
     fitting: "docs/fitting.md",
     inference: "docs/inference.md",
     integration: "docs/integration.md",

@@ -11,6 +11,7 @@ use forerun_trace::{OutputFile, Trace};
 
 use crate::link_args::LinkArgs;
 use crate::trace_args::TraceArgs;
+use crate::value_args::ValueArgs;
 use crate::{files, output, profile, progress, units};
 
 const EXAMPLES: &str = "\
@@ -58,6 +59,8 @@ pub struct Args {
     #[arg(long, default_value_t = Learning::USUAL_EFFORT, value_parser = units::effort)]
     effort: f32,
     #[command(flatten)]
+    values: ValueArgs,
+    #[command(flatten)]
     link: LinkArgs,
     #[command(flatten)]
     reading: TraceArgs,
@@ -69,8 +72,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let report = args.report.map(OutputFile::create).transpose()?;
     let given = args.profile.as_deref().map(profile::load).transpose()?;
     let traces = args.reading.read_all(&args.traces)?;
+    let declared = args.values.declare(&traces)?;
     // Called only for its warnings, which say if the profile was made for another game.
-    profile::config(given.as_ref(), Replication::default(), &traces[0])?;
+    profile::config(given.as_ref(), Replication::default(), &declared, &traces[0])?;
 
     let name = |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let options = Options {
@@ -84,6 +88,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             None => Learning::Fit { effort: args.effort, papers: args.papers },
         },
         names: args.traces.iter().map(name).collect(),
+        values: Some(declared),
         ..Options::default()
     };
     let comparison = compare_with_progress("", &traces, &options)?;

@@ -9,6 +9,7 @@ use forerun_learn::vehicles::{Recording, check_contacts, with_collisions};
 use forerun_trace::OutputFile;
 
 use crate::trace_args::TraceArgs;
+use crate::value_args::ValueArgs;
 use crate::{files, progress, units};
 
 /// Learn a profile from recorded play
@@ -54,6 +55,8 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    values: ValueArgs,
+    #[command(flatten)]
     reading: TraceArgs,
 }
 
@@ -85,6 +88,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         place: !args.no_place,
         tolerance,
         angle_tolerance,
+        values: Some(args.values.declare(&traces)?),
     };
     let bar = progress::bar("fitting");
     let fitted = forerun_learn::fit(&traces, &options, &|stage, done| {

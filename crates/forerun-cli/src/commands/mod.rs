@@ -3,6 +3,7 @@
 mod compare;
 mod completions;
 mod convert;
+mod decode;
 mod demo;
 mod fit;
 mod inspect;
@@ -22,6 +23,7 @@ pub enum Command {
     Predict(predict::Args),
     Replay(replay::Args),
     Compare(compare::Args),
+    Decode(decode::Args),
     Reproduce(reproduce::Args),
     Completions(completions::Args),
 }
@@ -37,6 +39,7 @@ impl Command {
             Self::Predict(args) => predict::run(args),
             Self::Replay(args) => replay::run(args),
             Self::Compare(args) => compare::run(args),
+            Self::Decode(args) => decode::run(args),
             Self::Reproduce(args) => reproduce::run(args),
             Self::Completions(args) => completions::run(args),
         }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::ensure;
 use forerun::{Profile, Replication};
 use forerun_lab::PredictionError;
+use forerun_lab::values::Declarations;
 use forerun_trace::OutputFile;
 
 use crate::trace_args::TraceArgs;
@@ -55,7 +56,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     } else {
         let replication =
             args.predictor.iter().fold(Replication::default(), |settings, name| settings.predictor_named(name));
-        let config = profile::config(profile.as_ref(), replication, &trace)?;
+        let config = profile::config(profile.as_ref(), replication, &Declarations::default(), &trace)?;
         forerun_lab::predict(&trace, &config, &[args.horizon])?.remove(0)
     };
     forerun_trace::write_to(out, &predicted)?;

@@ -6,13 +6,16 @@ use std::time::Duration;
 use anyhow::{bail, ensure};
 use clap::builder::PossibleValuesParser;
 use forerun::{Delay, Replication};
+use forerun_lab::values::{ValueScore, ValueScorer};
 use forerun_lab::{Replay, Score};
 use forerun_trace::OutputFile;
+use serde::Serialize;
 
 use crate::level_args::LevelArgs;
 use crate::link_args::LinkArgs;
 use crate::trace_args::TraceArgs;
-use crate::{files, profile, progress, units};
+use crate::value_args::ValueArgs;
+use crate::{files, output, profile, progress, units};
 
 /// Send a trace through a simulated link, and measure the bytes and the error on screen
 ///
@@ -42,7 +45,7 @@ pub struct Args {
     #[arg(long, value_name = "ANGLE", value_parser = units::angle)]
     angle_tolerance: Option<f64>,
     /// How far behind the present the receiver draws, or `auto` [default: 0ms]
-    #[arg(long, value_name = "TIME", value_parser = delay)]
+    #[arg(long, value_name = "TIME", value_parser = units::delay)]
     delay: Option<Delay>,
     /// A predictor by name, whose updates carry a curve, in place of poses alone
     #[arg(long, value_name = "NAME", long_help = names("`sampled`, the default, sends poses alone, and the others a curve. The predictors", Replication::predictor_names()))]
@@ -66,15 +69,13 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    values: ValueArgs,
+    #[command(flatten)]
     level: LevelArgs,
     #[command(flatten)]
     link: LinkArgs,
     #[command(flatten)]
     reading: TraceArgs,
-}
-
-fn delay(text: &str) -> Result<Delay, String> {
-    if text.eq_ignore_ascii_case("auto") { Ok(Delay::Automatic) } else { units::duration(text).map(Delay::Fixed) }
 }
 
 fn names(what: &str, names: impl Iterator<Item = &'static str>) -> String {
@@ -126,9 +127,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let profile = args.profile.as_deref().map(profile::load).transpose()?;
     let receiver_profile = args.receiver_profile.as_deref().map(profile::load).transpose()?;
     let trace = args.reading.read(&args.trace)?;
-    let config = profile::config(profile.as_ref(), replication.clone(), &trace)?;
+    let declared = args.values.declare(std::slice::from_ref(&trace))?;
+    let config = profile::config(profile.as_ref(), replication.clone(), &declared, &trace)?;
     let receiver_config = match &receiver_profile {
-        Some(other) => profile::config(Some(other), replication, &trace)?,
+        Some(other) => profile::config(Some(other), replication, &declared, &trace)?,
         None => config.clone(),
     };
     let level = args.level.read(args.reading.space(), &trace)?;
@@ -138,14 +140,32 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let outcome = replay.run_against(&receiver_config);
     spinner.finish_and_clear();
     let outcome = outcome?;
+    if outcome.stats.lacks_profile {
+        output::warn("the receiver lacks the sender's profile, so it was served without one");
+    }
     if let Some(file) = shown_file {
         forerun_trace::write_to(file, &outcome.shown)?;
     }
     if let Some(file) = packets_file {
         file.commit_with(outcome.packets_csv())?;
     }
-    let score = Score::of(&trace, &outcome);
-    if args.json { printer.print_json(&score) } else { printer.print(summary(&score, outcome.delay)) }
+    let mut scorer = ValueScorer::new(&declared);
+    scorer.add(&trace, &outcome);
+    let figures = Figures { score: Score::of(&trace, &outcome), values: scorer.scores() };
+    if args.json {
+        return printer.print_json(&figures);
+    }
+    let mut text = summary(&figures.score, outcome.delay);
+    text.extend((!declared.is_empty()).then_some("\nExtra numbers and channels, which the bytes include"));
+    text.extend(figures.values.iter().map(|value| format!("\n  {value}")));
+    printer.print(text)
+}
+
+#[derive(Serialize)]
+struct Figures {
+    #[serde(flatten)]
+    score: Score,
+    values: Vec<ValueScore>,
 }
 
 fn summary(score: &Score, delay: Duration) -> String {

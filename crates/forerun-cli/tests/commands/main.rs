@@ -1,7 +1,9 @@
 //! The commands, as a user runs them. The tests share one binary, which is linked once.
 
 mod avatars;
+mod channels;
 mod compare;
+mod decode;
 mod folder;
 mod hands;
 mod levels;

@@ -117,9 +117,17 @@ fn the_default_beats_dead_reckoning_at_an_interval_and_a_delay_buys_accuracy() {
 }
 
 #[test]
-fn bad_input_is_named_and_leaves_the_old_output_alone() {
+fn a_receiver_with_another_profile_is_served_without_one() {
     let folder = with_cars_and_profile();
     folder.succeed("fit cars.csv --effort 0.01 --out other.profile");
+    let (_, json, warnings) =
+        folder.run("replay cars.csv --profile cars.profile --receiver-profile other.profile --json");
+    assert!(warnings.contains("served without one") && figure(&json, "coverage") > 0.95, "{warnings}{json}");
+}
+
+#[test]
+fn bad_input_is_named_and_leaves_the_old_output_alone() {
+    let folder = with_cars_and_profile();
     let mut later = PROFILE.to_vec();
     let version = later.windows(12).position(|bytes| bytes == br#"\"version\":"#).unwrap() + 12;
     later[version] = b'7';
@@ -154,7 +162,6 @@ fn bad_input_is_named_and_leaves_the_old_output_alone() {
         ("replay cars.csv --predictor psychic --shown out", "choose from hold, linear"),
         ("replay cars.csv --tolerance 0cm --shown out", "tolerance"),
         ("replay cars.csv --delay 5s --shown out", "delay"),
-        ("replay cars.csv --profile cars.profile --receiver-profile other.profile --shown out", "different profiles"),
     ] {
         let error = folder.fail(command);
         assert!(error.contains(cause), "{command}: {error}");

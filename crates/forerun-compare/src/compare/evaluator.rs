@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use forerun::{Profile, Time};
+use forerun_lab::values::{Declarations, ValueScore, ValueScorer, ValueTotals};
 use forerun_lab::{Link, Replay, Score, Scorer};
 use forerun_trace::Trace;
 use rayon::prelude::*;
@@ -17,6 +18,7 @@ pub(super) struct Evaluator<'a> {
     pub traces: &'a [Trace],
     link: Link,
     profile: Option<&'a Profile>,
+    declared: &'a Declarations,
     /// The key is the setting's `Debug` text, because a setting holds floats and cannot be hashed.
     cache: Mutex<HashMap<String, Scores>>,
 }
@@ -25,6 +27,8 @@ pub(super) struct Evaluator<'a> {
 pub(super) struct Scores {
     pub at_present: Score,
     pub at_own_delay: Score,
+    /// The mean error of smooth values in tolerances, if it has a delay and they exist. Otherwise NaN.
+    pub value_error: f64,
 }
 
 /// One run over one trace.
@@ -41,14 +45,15 @@ pub(super) struct RunOutput {
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(traces: &'a [Trace], link: Link, profile: Option<&'a Profile>) -> Self {
-        Self { traces, link, profile, cache: Mutex::default() }
+    pub fn new(traces: &'a [Trace], link: Link, profile: Option<&'a Profile>, declared: &'a Declarations) -> Self {
+        Self { traces, link, profile, declared, cache: Mutex::default() }
     }
 
     pub fn play(&self, setting: &Setting, trace: &Trace) -> Result<RunOutput, CompareError> {
         Ok(match setting {
             Setting::Forerun(ours) => {
-                let outcome = Replay::new(trace, &ours.config(self.profile)?).link(self.link).run()?;
+                let outcome =
+                    Replay::new(trace, &ours.config_with(self.profile, self.declared)?).link(self.link).run()?;
                 let lost = outcome.packets.iter().filter(|packet| packet.is_down && packet.arrived.is_none());
                 RunOutput {
                     lost_packets: lost.map(|packet| packet.sent).collect(),
@@ -59,7 +64,7 @@ impl<'a> Evaluator<'a> {
                 }
             }
             Setting::Peer(model) => {
-                let playout = model.run(trace, self.link);
+                let playout = model.run_with(trace, self.declared, self.link);
                 let up = playout.acknowledgements.iter().map(|&bytes| (bytes, false));
                 RunOutput {
                     lost_packets: Vec::new(),
@@ -79,8 +84,12 @@ impl<'a> Evaluator<'a> {
         }
         let mut scorers = vec![(Duration::ZERO, Scorer::default())];
         scorers.extend((!setting.delay().is_zero()).then(|| (setting.delay(), Scorer::default())));
+        let mut values = ValueScorer::new(self.declared);
         for trace in self.traces {
             let run = self.play(setting, trace)?;
+            if !setting.delay().is_zero() {
+                values.add_shown(trace, &run.shown, setting.delay());
+            }
             for (delay, scorer) in &mut scorers {
                 scorer.add_shown(trace, &run.shown, *delay);
                 run.packets.iter().for_each(|&(bytes, is_down)| scorer.add_packet(bytes, is_down));
@@ -89,13 +98,23 @@ impl<'a> Evaluator<'a> {
         }
         let scores: Vec<Score> =
             scorers.into_iter().map(|(_, scorer)| mark_unmodelled(scorer.score(), setting)).collect();
-        let scores = Scores { at_present: scores[0], at_own_delay: scores[scores.len() - 1] };
+        let value_error = ValueTotals::of(&values.scores()).error_mean;
+        let scores = Scores { at_present: scores[0], at_own_delay: scores[scores.len() - 1], value_error };
         cache().insert(key, scores);
         Ok(scores)
     }
 
+    /// How a setting draws each extra number and channel, against the truth of its own delay ago.
+    pub fn value_scores(&self, setting: &Setting) -> Result<Vec<ValueScore>, CompareError> {
+        let mut scorer = ValueScorer::new(self.declared);
+        for trace in self.traces.iter().filter(|_| !self.declared.is_empty()) {
+            scorer.add_shown(trace, &self.play(setting, trace)?.shown, setting.delay());
+        }
+        Ok(scorer.scores())
+    }
+
     pub fn trial(&self, method: &str, is_peer: bool, setting: &Setting) -> Result<Trial, CompareError> {
-        let Scores { at_present, at_own_delay } = self.measure(setting)?;
+        let Scores { at_present, at_own_delay, .. } = self.measure(setting)?;
         let has_orientation =
             self.traces.iter().any(|trace| trace.columns.orientation != forerun_trace::OrientationColumns::None);
         Ok(Trial {

@@ -1,6 +1,7 @@
 //! Loads or fits the profile, and sets aside the play that it will be scored on.
 
 use forerun::Profile;
+use forerun_lab::values::Declarations;
 use forerun_trace::Trace;
 
 use super::{Learning, Options, Progress, sample};
@@ -21,6 +22,7 @@ pub(super) fn learn(
     traces: &[Trace],
     pieces: Vec<Trace>,
     options: &Options,
+    declared: &Declarations,
     progress: Progress<'_>,
     warnings: &mut Vec<String>,
 ) -> Learned {
@@ -34,6 +36,7 @@ pub(super) fn learn(
         &Learning::Fit { effort, papers } => {
             let mut fitting = forerun_learn::Options { seed: options.link.seed, effort, papers, ..Default::default() };
             fitting.tolerance = options.error.map_or(fitting.tolerance, |metres| metres as f32);
+            fitting.values = Some(declared.clone());
             fit(&pieces, &fitting, progress).unwrap_or_else(|cause| {
                 warnings.push(format!("no profile could be fitted, so only classical methods are compared: {cause}"));
                 classical(pieces)

@@ -23,10 +23,12 @@ mod setting;
 pub(crate) mod summary;
 mod tables;
 pub(crate) mod units;
+mod values;
 
 use std::time::Duration;
 
 use forerun::{ConfigError, Delay, Profile};
+use forerun_lab::values::{Declarations, ValueError};
 use forerun_lab::{Link, ReplayError, Score};
 use forerun_trace::Trace;
 
@@ -35,6 +37,7 @@ use self::methods::{Catalogue, Method};
 pub use self::results::{Against, Comparison, Forecast, HorizonCurve, Input, Match, Sweep, Trial, View};
 use self::search::Goal;
 pub use self::setting::{ForerunSetting, Setting};
+pub use self::values::MatchedValues;
 use crate::peers::{Peer, Scheme};
 
 /// Told the name of the current stage and the share of it that is done. It is called from several threads.
@@ -68,6 +71,8 @@ pub struct Options {
     pub sweep_entity_s: f64,
     /// What to call each trace.
     pub names: Vec<String>,
+    /// The extra numbers and channels that every method sends. `None` works them out from the traces.
+    pub values: Option<Declarations>,
 }
 
 /// Where the profile comes from.
@@ -101,6 +106,7 @@ impl Default for Options {
             learning: Learning::Fit { effort: Learning::USUAL_EFFORT, papers: false },
             sweep_entity_s: 1200.0,
             names: Vec::new(),
+            values: None,
         }
     }
 }
@@ -124,6 +130,9 @@ pub enum CompareError {
     /// The link let nothing through in time.
     #[error("nothing arrived in time to be drawn: the traces are too short for this link")]
     NothingDrawn,
+    /// The extra numbers and channels cannot be declared.
+    #[error(transparent)]
+    Values(#[from] ValueError),
     /// A setting was refused.
     #[error(transparent)]
     Config(#[from] ConfigError),
@@ -140,7 +149,8 @@ pub fn compare(traces: &[Trace], options: &Options, progress: Progress<'_>) -> R
     options.check()?;
     let mut warnings = Vec::new();
     let pieces = sample::split_at_gaps(traces).ok_or(CompareError::TooShort)?;
-    let learned = learning::learn(traces, pieces, options, progress, &mut warnings);
+    let declared = &options.values.clone().map_or_else(|| Declarations::of(traces), Ok)?;
+    let learned = learning::learn(traces, pieces, options, declared, progress, &mut warnings);
     let held_out_s = sample::entity_seconds(&learned.held_out);
     let scored = sample::limit_size(learned.held_out, SCORED_PER_SWEPT * options.sweep_entity_s);
     let swept = sample::limit_size(scored.clone(), options.sweep_entity_s);
@@ -149,8 +159,8 @@ pub fn compare(traces: &[Trace], options: &Options, progress: Progress<'_>) -> R
     let profile = learned.profile.as_ref();
     let target_m = options.error.unwrap_or(if input.has_points { GOALS_M.1 } else { GOALS_M.0 });
     let catalogue = Catalogue::new(options, profile, target_m, input.has_points);
-    let (stages, sweep_evaluator) = (StageRunner(progress), Evaluator::new(&swept, options.link, profile));
-    let score_evaluator = (swept != scored).then(|| Evaluator::new(&scored, options.link, profile));
+    let (stages, sweep_evaluator) = (StageRunner(progress), Evaluator::new(&swept, options.link, profile, declared));
+    let score_evaluator = (swept != scored).then(|| Evaluator::new(&scored, options.link, profile, declared));
     let tuner = Tuner {
         options,
         target_m,
@@ -171,7 +181,8 @@ pub fn compare(traces: &[Trace], options: &Options, progress: Progress<'_>) -> R
         let defaults = peer.at_defaults(&options.link);
         let theirs = match peer {
             Peer::DeltaSnapshots => {
-                let goal = Goal { error_m: delayed.goal_m, angle_deg: delayed.angle_goal_deg };
+                let goal =
+                    Goal { error_m: delayed.goal_m, angle_deg: delayed.angle_goal_deg, values: delayed.value_goal };
                 search::cheapest(
                     tuner.sweeping,
                     &catalogue.snapshot_netcode(defaults.delay()),
@@ -195,7 +206,9 @@ pub fn compare(traces: &[Trace], options: &Options, progress: Progress<'_>) -> R
     let mut comparison = Comparison {
         link: options.link.into(),
         against: options.against.id(),
-        code: setting::code(&chosen, &swept, profile),
+        code: setting::code(&chosen, &swept, profile, declared),
+        declared: declared.clone(),
+        values: tuner.scoring.value_scores(&recommended.setting)?,
         input,
         recommended,
         present,
@@ -277,15 +290,18 @@ impl Tuner<'_> {
             Some(asked) if asked >= floor => asked,
             _ => self.target_m.max(units::two_digits(MIN_GOAL_OVER_FLOOR * floor)),
         };
-        let position_only = Goal { error_m: goal_m, angle_deg: None };
+        let position_only = Goal { error_m: goal_m, angle_deg: None, values: None };
         let ours = self.sweeping.measure(&search::cheapest(self.sweeping, &methods[0], against, position_only)?)?;
         let angle_goal_deg = self.angle_goal(&against.pick(ours.at_present, ours.at_own_delay));
+        // Otherwise a peer would choose a rate too low to keep to the tolerances that forerun pays for.
+        let value_goal = ours.value_error.is_finite().then(|| ours.value_error.max(1.0));
         let best = self.stages.each(&stage("scoring the best settings for"), methods, |method| {
-            let goal = Goal { angle_deg: angle_goal_deg.filter(|_| method.needs_angle_goal()), ..position_only };
+            let angle_deg = angle_goal_deg.filter(|_| method.needs_angle_goal());
+            let goal = Goal { angle_deg, values: value_goal.filter(|_| method.is_peer), ..position_only };
             let setting = search::cheapest(self.sweeping, method, against, goal)?;
             self.scoring.trial(&method.name, method.is_peer, &setting)
         })?;
-        Ok(View { against, delay_s: delay.as_secs_f64(), goal_m, angle_goal_deg, best, sweeps })
+        Ok(View { against, delay_s: delay.as_secs_f64(), goal_m, angle_goal_deg, value_goal, best, sweeps })
     }
 
     /// Scores the peer at `theirs`, and forerun at the cheapest setting that matches its errors in position and angle.
@@ -293,7 +309,7 @@ impl Tuner<'_> {
     fn matched(&self, peer: Peer, theirs: &Setting, forerun: &Method, goal_m: f64) -> Result<Match, CompareError> {
         let score = self.sweeping.measure(theirs)?.at_own_delay;
         let error_m = score.error_mean.max(self.target_m / 5.0).min(goal_m);
-        let goal = Goal { error_m, angle_deg: self.angle_goal(&score) };
+        let goal = Goal { error_m, angle_deg: self.angle_goal(&score), values: None };
         let ours = search::cheapest(self.sweeping, forerun, Against::OwnDelay, goal)?;
         Ok(Match {
             id: peer.id(),
@@ -304,6 +320,10 @@ impl Tuner<'_> {
             },
             peer: self.scoring.trial(peer.label(), true, theirs)?,
             forerun: self.scoring.trial(&forerun.name, false, &ours)?,
+            values: MatchedValues {
+                peer: self.scoring.value_scores(theirs)?,
+                forerun: self.scoring.value_scores(&ours)?,
+            },
         })
     }
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use forerun_lab::values::{Declarations, ValueScore};
 use forerun_lab::{Link, Score, quantile};
 use forerun_trace::{OrientationColumns, Trace};
 use serde::Serialize;
@@ -10,7 +11,7 @@ use serde::Serialize;
 use super::scenes::Scenes;
 use super::search::TIE_RATIO;
 use super::units::{Unit, millis};
-use super::{Setting, sample};
+use super::{MatchedValues, Setting, sample};
 use crate::peers::{Peer, Scheme};
 
 /// Each 1% of frames that are astray counts as 1% more bytes, and each 1% that are sunk as so many percent.
@@ -27,6 +28,10 @@ pub struct Comparison {
     pub against: &'static str,
     /// The cheapest of forerun's methods that draws the present within the goal, counting frames astray or sunk.
     pub recommended: Trial,
+    /// How that draws each extra number and channel.
+    pub values: Vec<ValueScore>,
+    #[serde(skip)]
+    pub(crate) declared: Declarations,
     /// Rust that configures it.
     pub code: String,
     /// Every method, scored against where things are now.
@@ -122,6 +127,8 @@ pub struct View {
     pub goal_m: f64,
     /// The mean angle error that peers with an angle grid to tune were also asked for: forerun's, at the goal.
     pub angle_goal_deg: Option<f64>,
+    /// With a delay, the mean error of smooth values that peers were also asked for, in tolerances.
+    pub value_goal: Option<f64>,
     /// Each method's cheapest setting that met the goal in the sweep, or else its most accurate.
     pub best: Vec<Trial>,
     /// Each method's sweep, in the same order.
@@ -152,6 +159,8 @@ pub struct Match {
     pub peer: Trial,
     /// forerun at the peer's delay.
     pub forerun: Trial,
+    /// How both draw the extra numbers and channels.
+    pub values: MatchedValues,
 }
 
 /// One predictor or forecaster, at several horizons.
@@ -193,6 +202,12 @@ impl Comparison {
         let mirror = Peer::Snapshots(Scheme::Mirror);
         let second = if self.against == mirror.id() { Peer::DeltaSnapshots } else { mirror };
         std::iter::once(self.likely()).chain(self.matches.iter().filter(move |pair| pair.id == second.id()))
+    }
+
+    /// Those two, and then the others.
+    pub(super) fn ordered_matches(&self) -> impl Iterator<Item = &Match> {
+        let others = self.matches.iter().filter(|pair| self.leading_matches().all(|leading| leading.id != pair.id));
+        self.leading_matches().chain(others)
     }
 
     pub(crate) fn unit(&self) -> Unit {

@@ -116,9 +116,7 @@ fn cut(trace: &Trace, ranges: &[Range<Time>]) -> Vec<Trace> {
             let (until_end, later) = rest.split_at(rest.partition_point(|row| row.time < end));
             let rows = until_end[until_end.partition_point(|row| row.time < start)..].to_vec();
             if !rows.is_empty() {
-                parts[index]
-                    .tracks
-                    .push(Track::new(&track.entity, rows).with_kind(&track.kind).with_point(&track.point));
+                parts[index].tracks.push(track.part(rows));
             }
             rest = later;
         }

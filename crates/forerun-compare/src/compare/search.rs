@@ -25,10 +25,12 @@ pub(super) struct Goal {
     pub error_m: f64,
     /// `None` leaves angles free.
     pub angle_deg: Option<f64>,
+    /// Of smooth values, in tolerances. `None` leaves them free.
+    pub values: Option<f64>,
 }
 
-/// The cheapest setting that meets `goal`. Position comes first, then angle. Where no setting reaches the goal, those
-/// that tie for the lowest error count as meeting it.
+/// The cheapest setting that meets `goal`. Position comes first, then angle, then smooth values. Where no setting reaches
+/// the goal, those that tie for the lowest error count as meeting it.
 pub(super) fn cheapest(
     evaluator: &Evaluator,
     method: &Method,
@@ -40,8 +42,9 @@ pub(super) fn cheapest(
         search.walk(settings)?;
     }
     let (fallback, mut tried) = (search.tried[0].0, search.tried);
-    keep_those_meeting(&mut tried, goal.error_m, |score| score.error_mean);
-    keep_those_meeting(&mut tried, goal.angle_deg.unwrap_or(f64::INFINITY), |score| score.angle_mean_deg);
+    keep_those_meeting(&mut tried, goal.error_m, |score, _| score.error_mean);
+    keep_those_meeting(&mut tried, goal.angle_deg.unwrap_or(f64::INFINITY), |score, _| score.angle_mean_deg);
+    goal.values.into_iter().for_each(|goal| keep_those_meeting(&mut tried, goal, |_, value_error| value_error));
     Ok(tried.iter().min_by(|a, b| cost(&a.1).total_cmp(&cost(&b.1))).map_or(fallback, |best| best.0))
 }
 
@@ -49,7 +52,8 @@ struct Search<'a> {
     evaluator: &'a Evaluator<'a>,
     against: Against,
     goal: Goal,
-    tried: Vec<(Setting, Score)>,
+    /// Each with its error in smooth values.
+    tried: Vec<(Setting, Score, f64)>,
 }
 
 impl Search<'_> {
@@ -57,7 +61,7 @@ impl Search<'_> {
     fn shares(&mut self, setting: Setting) -> Result<[f64; 2], CompareError> {
         let scores = self.evaluator.measure(&setting)?;
         let score = self.against.pick(scores.at_present, scores.at_own_delay);
-        self.tried.push((setting, score));
+        self.tried.push((setting, score, scores.value_error));
         Ok([score.error_mean / self.goal.error_m, self.goal.angle_deg.map_or(0.0, |goal| score.angle_mean_deg / goal)])
     }
 
@@ -108,10 +112,10 @@ impl Search<'_> {
     }
 }
 
-fn keep_those_meeting(tried: &mut Vec<(Setting, Score)>, goal: f64, error_of: fn(&Score) -> f64) {
-    let least = tried.iter().map(|(_, score)| error_of(score)).fold(f64::INFINITY, f64::min);
+fn keep_those_meeting(tried: &mut Vec<(Setting, Score, f64)>, goal: f64, error_of: fn(&Score, f64) -> f64) {
+    let least = tried.iter().map(|(_, score, values)| error_of(score, *values)).fold(f64::INFINITY, f64::min);
     let limit = if least <= goal { goal } else { TIE_RATIO * least };
-    tried.retain(|(_, score)| error_of(score) <= limit);
+    tried.retain(|(_, score, values)| error_of(score, *values) <= limit);
 }
 
 /// Wire bytes in both directions, or updates for a model with no codec.

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use forerun::predict::Predictor;
-use forerun::{Config, ConfigError, Delay, Profile, Replication};
+use forerun::{Channel, Config, ConfigError, Delay, Profile, Replication};
+use forerun_lab::values::{Declarations, Place, Value};
 use forerun_trace::Trace;
 use serde::Serialize;
 
@@ -55,11 +56,19 @@ impl ForerunSetting {
         Self { delay_ms: delay.as_millis() as u64, ..self }
     }
 
-    /// The config that these settings stand for.
+    /// The config that these settings stand for, with poses alone.
     ///
     /// # Errors
     /// If the predictor needs a model that is not there.
     pub fn config(&self, profile: Option<&Profile>) -> Result<Config, ConfigError> {
+        self.config_with(profile, &Declarations::default())
+    }
+
+    pub(super) fn config_with(
+        &self,
+        profile: Option<&Profile>,
+        declared: &Declarations,
+    ) -> Result<Config, ConfigError> {
         let mut replication = Replication::default()
             .tolerance(self.tolerance_m as f32)
             .angle_tolerance((self.angle_tolerance_deg as f32).to_radians())
@@ -67,12 +76,12 @@ impl ForerunSetting {
         replication = self.predictor.into_iter().fold(replication, Replication::predictor_named);
         replication = self.blender.into_iter().fold(replication, Replication::blender_named);
         replication = self.interval_ms.map(Duration::from_millis).into_iter().fold(replication, Replication::interval);
-        let builder = Config::builder().replication(replication).max_entities(65_536);
+        let builder = declared.configure(Config::builder(), replication).max_entities(65_536);
         profile.filter(|_| self.profile).into_iter().fold(builder, |builder, profile| builder.profile(profile)).build()
     }
 
-    /// Rust that builds the same config.
-    pub fn code(&self) -> String {
+    /// Rust that builds the same config, with these extra numbers and channels.
+    pub fn code(&self, declared: &Declarations) -> String {
         let millis = |ms: u64| format!("std::time::Duration::from_millis({ms})");
         let calls = [
             Some(format!("tolerance({:?})", self.tolerance_m)),
@@ -84,23 +93,43 @@ impl ForerunSetting {
         ];
         let calls: String = calls.into_iter().flatten().map(|call| format!("\n    .{call}")).collect();
         let (load, with) = if self.profile { (LOAD_PROFILE, ".profile(&profile)") } else { ("", "") };
+        let of_kind = |kind: &str| {
+            let calls: String =
+                declared.of_kind(kind).iter().map(|it| format!("\n        .{}", declaration(it))).collect();
+            format!("\n    .kind_named({kind:?}, replication.clone(){calls})")
+        };
+        let kinds: String =
+            declared.kinds().map(of_kind).chain((!declared.is_empty()).then(|| "\n    ".into())).collect();
         format!(
             "{load}let replication = forerun::Replication::default(){calls};\n\
-             let config = forerun::Config::builder(){with}.replication(replication).build()?;"
+             let config = forerun::Config::builder(){with}{kinds}.replication(replication).build()?;"
         )
     }
 }
 
+fn declaration(value: &Value) -> String {
+    match (value.place, value.sort) {
+        (Place::Extra(_), Channel::Smooth(tolerance)) => format!("extra(forerun::Extra::Smooth({tolerance:?}))"),
+        (Place::Extra(_), _) => "extra(forerun::Extra::Stepped)".to_owned(),
+        (Place::Channel(_), sort) => format!("channel({:?}, forerun::Channel::{sort:?})", value.name),
+    }
+}
+
 /// Rust that builds `ours`'s config, and a forecaster too if an entity has tracked points.
-pub(super) fn code(ours: &ForerunSetting, traces: &[Trace], profile: Option<&Profile>) -> String {
+pub(super) fn code(
+    ours: &ForerunSetting,
+    traces: &[Trace],
+    profile: Option<&Profile>,
+    declared: &Declarations,
+) -> String {
     let users = traces.iter().filter(|trace| trace.has_points()).flat_map(forerun_lab::forecast::users);
-    let Some(points) = users.map(|points| points.len()).max() else { return ours.code() };
+    let Some(points) = users.map(|points| points.len()).max() else { return ours.code(declared) };
     let is_fitted = profile.is_some_and(|profile| profile.forecast_model().is_some());
     format!(
         "{}{}\n// On a server that simulates with a player's points:\n\
          let forecaster = forerun::forecast::Forecaster::builder({points}){}.build()?;",
         if is_fitted && !ours.profile { LOAD_PROFILE } else { "" },
-        ours.code(),
+        ours.code(declared),
         if is_fitted { ".profile(&profile)" } else { "" },
     )
 }

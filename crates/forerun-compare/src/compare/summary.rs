@@ -95,6 +95,7 @@ impl Comparison {
         }
         losses.extend(self.losses_in(&self.delayed, &self.delayed.best[0]));
         losses.extend(self.matches.iter().filter_map(|pair| self.losses_in_match(pair)));
+        losses.extend(self.value_losses());
         losses.extend(self.forecasting_loss());
         losses
     }

@@ -58,8 +58,7 @@ impl Comparison {
     pub fn match_table(&self) -> Table {
         let title = "Each peer, and forerun at the same delay, set to match its mean errors";
         let mut table = self.score_table(title.into(), &["method", "delay (ms)"]);
-        let others = self.matches.iter().filter(|pair| self.leading_matches().all(|leading| leading.id != pair.id));
-        for Match { peer, forerun, basis, .. } in self.leading_matches().chain(others) {
+        for Match { peer, forerun, basis, .. } in self.ordered_matches() {
             let delay = || Cell::Count((peer.delay_s * 1e3).round() as u64);
             let setting = format!("{}, {basis}", peer.label);
             table.rows.push(self.score_row(vec![peer.method.as_str().into(), delay()], &peer.at_own_delay, setting));
@@ -137,7 +136,8 @@ fn looks_cells(score: &Score) -> [Cell; 2] {
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.method_notes().iter().try_for_each(|note| writeln!(f, "{note}"))?;
-        let tables = [Some(self.best_table(&self.present)), Some(self.match_table()), self.forecast_table()];
+        let tables =
+            [Some(self.best_table(&self.present)), Some(self.match_table()), self.value_table(), self.forecast_table()];
         tables.iter().flatten().try_for_each(|table| write!(f, "\n{table}"))?;
         writeln!(f, "\nWhere forerun loses")?;
         self.losses.iter().try_for_each(|loss| writeln!(f, "  {loss}"))?;

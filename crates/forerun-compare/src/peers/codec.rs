@@ -6,6 +6,7 @@ use forerun::State;
 use forerun::fitting::zigzag;
 use glam::{DVec3, Quat};
 
+use super::value_sender::Framing;
 use super::{Scheme, Snapshots};
 
 /// Rounding a quaternion's components to this many bits stands for sending them as floats.
@@ -63,6 +64,20 @@ impl Scheme {
             Self::Mirror | Self::MirrorUnreliable | Self::MirrorHybrid => &[Some(10)],
             Self::Fiedler => &[Some(9), Some(7), Some(5)],
             Self::Lightyear | Self::Geckos => &[None],
+        }
+    }
+
+    /// What an update of extra numbers and channels costs besides them.
+    pub(super) fn value_framing(self) -> Framing {
+        match self {
+            Self::Mirror | Self::MirrorUnreliable | Self::MirrorHybrid => {
+                Framing { bits: 8 * MIRROR_STATE_BYTES, alignment: 8 }
+            }
+            // What its update holds besides the ten floats of a transform.
+            Self::Lightyear => Framing { bits: 8 * 3, alignment: 8 },
+            // The entity has changed, and its position and orientation have not.
+            Self::Fiedler => Framing { bits: 3, alignment: 1 },
+            Self::Geckos => Framing { bits: 0, alignment: 1 },
         }
     }
 

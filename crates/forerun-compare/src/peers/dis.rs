@@ -6,16 +6,22 @@ use forerun::fitting::{Tracker, Windows};
 use forerun::predict::{Classical, Curve};
 use forerun::{State, Time};
 use forerun_lab::Link;
+use forerun_lab::values::Declarations;
 use forerun_trace::{OrientationColumns, Trace};
 use glam::{DVec3, Quat};
 use serde::Serialize;
 
-use super::Playout;
 use super::lifetimes::Lifetimes;
 use super::transport::Transport;
+use super::value_sender::{Framing, ValueSender};
+use super::{Playout, values};
 
 const PDU_BYTES: usize = 144;
 const HEARTBEAT: Duration = Duration::from_secs(5);
+/// Extra numbers and channels go this often at most, and not in a whole Entity State PDU: they need only a PDU's header
+/// and the entity's id.
+const VALUE_RATE_HZ: f64 = 20.0;
+const VALUE_FRAMING: Framing = Framing { bits: 8 * (12 + 6), alignment: 8 };
 
 /// The standard's dead-reckoning models that both move and rotate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -62,14 +68,16 @@ impl Default for Dis {
 }
 
 impl Dis {
-    pub(super) fn run(&self, trace: &Trace, link: Link) -> Playout {
+    pub(super) fn run(&self, trace: &Trace, declared: &Declarations, link: Link) -> Playout {
         let lifetimes = Lifetimes::of(trace);
         let mut transport = Transport::new(link, 0, false);
         let mut trackers = vec![Tracker::default(); lifetimes.all.len()];
         let mut sent: Vec<Vec<(usize, Curve)>> = vec![Vec::new(); lifetimes.all.len()];
         let mut updates = Vec::new();
+        let (mut values, mut last_period) = (ValueSender::new(trace, declared, VALUE_FRAMING), None);
         for (now, rows) in lifetimes.rows_by_time() {
             for &(lifetime, row) in rows {
+                values.observe(lifetimes.all[lifetime].track, now);
                 trackers[lifetime].observe(now, &row.state, &Windows::default());
                 if sent[lifetime].last().is_none_or(|(_, curve)| self.is_due(curve, now, &row.state)) {
                     sent[lifetime].push((
@@ -78,6 +86,10 @@ impl Dis {
                     ));
                     updates.push((now, lifetimes.all[lifetime].track));
                 }
+            }
+            let period = (now.as_secs() * VALUE_RATE_HZ + 0.05).floor();
+            if last_period.replace(period) != Some(period) {
+                values.send(now, &mut transport, &mut updates);
             }
             transport.flush(now);
         }
@@ -90,7 +102,8 @@ impl Dis {
             state
         };
         let inboxes = sent.into_iter().map(|sent| deliveries.inbox(sent));
-        let shown = lifetimes.draw(inboxes, Duration::ZERO, Curve::start, extrapolate);
+        let mut shown = lifetimes.draw(inboxes, Duration::ZERO, Curve::start, extrapolate);
+        values::draw(&mut shown, trace, declared, values.inboxes(&deliveries), Duration::ZERO);
         Playout { acknowledgements: Vec::new(), shown, packets: deliveries.sent_bytes, updates }
     }
 

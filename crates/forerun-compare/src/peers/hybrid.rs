@@ -8,6 +8,7 @@ use super::codec::QuantisedPose;
 use super::lifetimes::Lifetimes;
 use super::snapshots::{Sent, Snapshot};
 use super::transport::Transport;
+use super::value_sender::ValueSender;
 
 /// What the sender keeps for one entity.
 #[derive(Clone, Default)]
@@ -22,7 +23,7 @@ struct SenderState {
     deltas: Vec<(usize, (usize, Snapshot))>,
 }
 
-pub(super) fn send(settings: &Snapshots, lifetimes: &Lifetimes, link: Link) -> Sent {
+pub(super) fn send(settings: &Snapshots, lifetimes: &Lifetimes, mut values: ValueSender, link: Link) -> Sent {
     let header_bytes = settings.scheme.header_bytes();
     let mut unreliable = Transport::new(link, header_bytes, false);
     // Another seed, or the two channels would share one pattern of losses.
@@ -33,6 +34,7 @@ pub(super) fn send(settings: &Snapshots, lifetimes: &Lifetimes, link: Link) -> S
         let second = now.as_secs().floor();
         let is_baseline_due = last_second.replace(second) != Some(second);
         for (lifetime, row) in rows {
+            values.observe(lifetimes.all[lifetime].track, row.time);
             let sender = &mut senders[lifetime];
             let (quantised, position, orientation) = settings.round(&row.state);
             sender.has_changed |= sender.baseline.is_none_or(|(_, baseline)| baseline != quantised);
@@ -53,6 +55,7 @@ pub(super) fn send(settings: &Snapshots, lifetimes: &Lifetimes, link: Link) -> S
             }
             updates.push((now, lifetimes.all[lifetime].track));
         }
+        values.send(now, &mut unreliable, &mut updates);
         unreliable.flush(now);
         reliable.flush(now);
     }
@@ -67,5 +70,6 @@ pub(super) fn send(settings: &Snapshots, lifetimes: &Lifetimes, link: Link) -> S
         deltas.chain(reliable.inbox(sender.baselines)).collect()
     };
     let inboxes = senders.into_iter().map(inbox).collect();
-    Sent { inboxes, packets: [unreliable.sent_bytes, reliable.sent_bytes].concat(), updates }
+    let values = values.inboxes(&unreliable);
+    Sent { inboxes, values, packets: [unreliable.sent_bytes, reliable.sent_bytes].concat(), updates }
 }

@@ -13,7 +13,7 @@ pub(super) struct Lifetime<'a> {
 }
 
 pub(super) struct Lifetimes<'a> {
-    trace: &'a Trace,
+    pub trace: &'a Trace,
     pub all: Vec<Lifetime<'a>>,
     /// Every row, with the index of its lifetime, in order of time.
     order: Vec<(usize, &'a Row)>,

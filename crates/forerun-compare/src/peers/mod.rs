@@ -13,12 +13,15 @@ mod hybrid;
 mod lifetimes;
 mod snapshots;
 mod transport;
+mod value_sender;
+mod values;
 
 use std::str::FromStr;
 use std::time::Duration;
 
 use forerun::Time;
 use forerun_lab::Link;
+use forerun_lab::values::Declarations;
 use forerun_trace::Trace;
 use serde::Serialize;
 
@@ -128,12 +131,17 @@ impl FromStr for Peer {
 }
 
 impl Model {
-    /// Plays `trace` through the model and the link.
+    /// Plays the poses of `trace` through the model and the link.
     pub fn run(&self, trace: &Trace, link: Link) -> Playout {
+        self.run_with(trace, &Declarations::default(), link)
+    }
+
+    /// The same with these extra numbers and channels too.
+    pub fn run_with(&self, trace: &Trace, declared: &Declarations, link: Link) -> Playout {
         match self {
-            Self::Snapshots(snapshots) => snapshots.run(trace, link),
-            Self::Dis(dis) => dis.run(trace, link),
-            Self::DeltaSnapshots(snapshots) => snapshots.exchange(trace, link).0,
+            Self::Snapshots(snapshots) => snapshots.run(trace, declared, link),
+            Self::Dis(dis) => dis.run(trace, declared, link),
+            Self::DeltaSnapshots(snapshots) => snapshots.exchange_with(trace, declared, link).0,
         }
     }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use forerun::{State, Time};
 use forerun_lab::Link;
+use forerun_lab::values::Declarations;
 use forerun_trace::{Row, Trace};
 use glam::{DVec3, Quat};
 use serde::Serialize;
@@ -12,7 +13,8 @@ use serde::Serialize;
 use super::codec::QuantisedPose;
 use super::lifetimes::{Lifetime, Lifetimes};
 use super::transport::Transport;
-use super::{Playout, hybrid};
+use super::value_sender::ValueSender;
+use super::{Playout, hybrid, values};
 
 /// Seconds in a network tick of Mirror, and of Lightyear's examples.
 const TICK_S: f64 = 1.0 / 60.0;
@@ -75,6 +77,8 @@ pub struct Inbox {
 pub(super) struct Sent {
     /// For each lifetime: its snapshots, with their arrival times.
     pub inboxes: Vec<Vec<(Time, Snapshot)>>,
+    /// For each track: its extra numbers and channels.
+    pub values: Vec<values::Inbox>,
     pub packets: Vec<usize>,
     pub updates: Vec<(Time, usize)>,
 }
@@ -126,18 +130,19 @@ impl Snapshots {
         }
     }
 
-    pub(super) fn run(&self, trace: &Trace, link: Link) -> Playout {
+    pub(super) fn run(&self, trace: &Trace, declared: &Declarations, link: Link) -> Playout {
         let lifetimes = Lifetimes::of(trace);
-        let Sent { inboxes, packets, updates } = self.send(&lifetimes, link);
+        let Sent { inboxes, values, packets, updates } = self.send(&lifetimes, declared, link);
         let delay = Duration::from_millis(self.delay_ms);
-        let shown = lifetimes.draw(inboxes.into_iter(), delay, |snapshot| snapshot.timestamp, interpolate);
+        let mut shown = lifetimes.draw(inboxes.into_iter(), delay, |snapshot| snapshot.timestamp, interpolate);
+        values::draw(&mut shown, trace, declared, values, delay);
         Playout { shown, packets, acknowledgements: Vec::new(), updates }
     }
 
     /// Runs only the sender and the link, so that the peer's real receiver can be given what arrives.
     pub fn deliver(&self, trace: &Trace, link: Link) -> Delivered {
         let lifetimes = Lifetimes::of(trace);
-        let Sent { inboxes, updates, .. } = self.send(&lifetimes, link);
+        let Sent { inboxes, updates, .. } = self.send(&lifetimes, &Declarations::default(), link);
         let arrival = |(arrived, snapshot): (Time, Snapshot)| {
             let mut state = State::at(snapshot.position.into());
             state.orientation = snapshot.orientation.map(|orientation| orientation.to_array());
@@ -172,24 +177,27 @@ impl Snapshots {
         })
     }
 
-    fn send(&self, lifetimes: &Lifetimes, link: Link) -> Sent {
+    fn send(&self, lifetimes: &Lifetimes, declared: &Declarations, link: Link) -> Sent {
+        let mut values = ValueSender::new(lifetimes.trace, declared, self.scheme.value_framing());
         if self.scheme == Scheme::MirrorHybrid {
-            return hybrid::send(self, lifetimes, link);
+            return hybrid::send(self, lifetimes, values, link);
         }
         let mut transport = Transport::new(link, self.scheme.header_bytes(), self.scheme == Scheme::Mirror);
         let mut senders = vec![SenderState::default(); lifetimes.all.len()];
         let mut updates = Vec::new();
         for (now, rows) in self.ticks(lifetimes) {
             for (lifetime, row) in rows {
+                values.observe(lifetimes.all[lifetime].track, row.time);
                 if self.send_if_changed(&mut senders[lifetime], row, &mut transport, now) {
                     updates.push((now, lifetimes.all[lifetime].track));
                 }
             }
+            values.send(now, &mut transport, &mut updates);
             transport.flush(now);
         }
         let deliveries = transport.finish();
         let inboxes = senders.into_iter().map(|sender| deliveries.inbox(sender.sent)).collect();
-        Sent { inboxes, packets: deliveries.sent_bytes, updates }
+        Sent { inboxes, values: values.inboxes(&deliveries), packets: deliveries.sent_bytes, updates }
     }
 
     /// Sends the row if the scheme would, and says whether it did.

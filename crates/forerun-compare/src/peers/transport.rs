@@ -67,6 +67,10 @@ impl Transport {
         }
     }
 
+    pub fn is_reliable(&self) -> bool {
+        self.is_reliable
+    }
+
     /// Whether the sender has heard that this packet arrived.
     pub fn is_acknowledged(&self, packet: usize, now: Time) -> bool {
         let arrival = self.packets.get(packet).and_then(|&(_, arrival)| arrival);

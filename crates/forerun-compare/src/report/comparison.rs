@@ -106,7 +106,7 @@ fn settings(html: &mut Html, comparison: &Comparison) {
     {
         html.within("details", "", |html| {
             html.text("summary", &format!("To draw {} behind instead, on a truer path", millis(delayed.delay_s)));
-            html.text("pre", &own.code());
+            html.text("pre", &own.code(&comparison.declared));
         });
     }
 }
@@ -126,6 +126,7 @@ fn error_against_bytes(html: &mut Html, comparison: &Comparison) {
         html.table(&comparison.best_table(view));
     }
     html.table(&comparison.match_table());
+    comparison.value_table().iter().for_each(|table| html.table(table));
 }
 
 fn error_against_horizon(html: &mut Html, comparison: &Comparison) {

@@ -97,7 +97,7 @@ impl<'a> CodecTuner<'a> {
         let traces = if self.for_search.is_empty() { &self.for_tables } else { &self.for_search };
         let cost = |name: &'static str| {
             let coding = Coding { predictor: name.to_owned(), tuning, ..Coding::default() };
-            Ok((replay(kind, &coding, replication(self.options), traces)?.cost(self.options), name))
+            Ok((self.replay(kind, &coding, replication(self.options), traces)?.cost(self.options), name))
         };
         let classical = PREDICTORS.into_par_iter().filter(|&name| name != "learned");
         let costs: Vec<(f64, &str)> = classical.map(cost).collect::<Result<_, FitError>>()?;
@@ -113,7 +113,7 @@ impl<'a> CodecTuner<'a> {
         let at = |&(factor, delay_ms): &(f32, u64)| {
             let settings =
                 scaled_replication(self.options, [factor; 2]).delay(Delay::Fixed(Duration::from_millis(delay_ms)));
-            Ok(replay(kind, &coding, settings, &self.for_tables)?.symbols)
+            Ok(self.replay(kind, &coding, settings, &self.for_tables)?.symbols)
         };
         let symbols: Vec<Vec<Symbol>> = SETTINGS.par_iter().map(at).collect::<Result<_, FitError>>()?;
         let (symbols, header_symbols): (Vec<_>, Vec<_>) =
@@ -132,14 +132,14 @@ impl<'a> CodecTuner<'a> {
 
     /// How `coding` does on the held-out recordings.
     pub fn score(&self, kind: &KindProfile, coding: &Coding) -> Result<Score, FitError> {
-        Ok(replay(kind, coding, replication(self.options), &self.held_out)?.score)
+        Ok(self.replay(kind, coding, replication(self.options), &self.held_out)?.score)
     }
 
     /// Coordinate descent: scales one parameter at a time, up or down, for as long as that lowers the cost.
     fn search(&self, kind: &KindProfile, start: &Coding) -> Result<Tuning, FitError> {
         let cost = |tuning: Tuning| -> Result<f64, FitError> {
             let coding = Coding { tuning, ..start.clone() };
-            Ok(replay(kind, &coding, replication(self.options), &self.for_search)?.cost(self.options))
+            Ok(self.replay(kind, &coding, replication(self.options), &self.for_search)?.cost(self.options))
         };
         let (mut best, mut best_cost) = (start.tuning, cost(start.tuning)?);
         for (scale_parameter, factor) in SEARCH_PARAMETERS {
@@ -157,6 +157,25 @@ impl<'a> CodecTuner<'a> {
             }
         }
         Ok(best)
+    }
+
+    fn replay(
+        &self,
+        kind: &KindProfile,
+        coding: &Coding,
+        settings: Replication,
+        traces: &[Trace],
+    ) -> Result<Trial, FitError> {
+        let kind = KindProfile { codings: vec![coding.clone()], ..kind.clone() };
+        let config = config_for(&kind, self.options.declare(traces, settings).predictor_named(&coding.predictor))?;
+        let (mut scorer, mut symbols, mut packets) = (Scorer::default(), Vec::new(), 0);
+        for trace in traces {
+            let outcome = Replay::new(trace, &config).keep_intake().run()?;
+            scorer.add(trace, &outcome);
+            symbols.extend(outcome.intake.into_iter().flat_map(|intake| intake.symbols));
+            packets += outcome.stats.packets as usize;
+        }
+        Ok(Trial { score: scorer.score(), packets, symbols })
     }
 }
 
@@ -177,17 +196,4 @@ fn distance_penalty(score: &Score, options: &Options) -> f64 {
 
 fn angle_penalty(score: &Score, options: &Options) -> f64 {
     ANGLE_WEIGHT * libm::log(score.angle_mean_deg + 0.1 * f64::from(options.angle_tolerance.to_degrees()))
-}
-
-fn replay(kind: &KindProfile, coding: &Coding, settings: Replication, traces: &[Trace]) -> Result<Trial, FitError> {
-    let kind = KindProfile { codings: vec![coding.clone()], ..kind.clone() };
-    let config = config_for(&kind, settings.predictor_named(&coding.predictor))?;
-    let (mut scorer, mut symbols, mut packets) = (Scorer::default(), Vec::new(), 0);
-    for trace in traces {
-        let outcome = Replay::new(trace, &config).keep_intake().run()?;
-        scorer.add(trace, &outcome);
-        symbols.extend(outcome.intake.into_iter().flat_map(|intake| intake.symbols));
-        packets += outcome.stats.packets as usize;
-    }
-    Ok(Trial { score: scorer.score(), packets, symbols })
 }

@@ -45,6 +45,11 @@ pub(crate) fn learn(
     let mut kind = KindProfile { codings: vec![coding.clone()], ..KindProfile::new("") };
     let first = Played::new(&kind, training, PLAYED_S[0], summary, options)?;
     if first.count() < MIN_SAMPLES {
+        // A door that never moves has no samples to learn from, but its channels have habits.
+        if !options.values_of(training).is_empty() {
+            let own: Vec<Symbol> = first.symbols.into_iter().filter(|symbol| symbol.kind.is_some()).collect();
+            coding.entropy = learn_entropy_model(&own).0;
+        }
         return Ok(Learned { model: None, coding, header_symbols: Vec::new() });
     }
     let (features, span) = (features(&first.runs, summary), summary.span);

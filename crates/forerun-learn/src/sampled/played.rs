@@ -27,6 +27,9 @@ const SETTINGS: [([f32; 2], u64, u64, f64); 8] = [
 ];
 /// The coding tables are learned from about this many symbols.
 const MOST_SYMBOLS: usize = 400_000;
+/// So many extra numbers and channels take about as many symbols as a pose. With more, each run keeps only a part of
+/// its symbols, which bounds their memory.
+const VALUES_A_POSE: usize = 6;
 
 pub(super) struct Played {
     /// For each run, the recording that it played and the samples that arrived.
@@ -46,6 +49,7 @@ impl Played {
     ) -> Result<Self, FitError> {
         let share =
             (entity_s * f64::from(options.effort.clamp(0.05, 1.5)) / recordings::entity_seconds(training)).min(1.0);
+        let thinning = 1 + options.values_of(training).len() / VALUES_A_POSE;
         let run = |index: usize| {
             let (setting, trace) = (index / training.len(), &training[index % training.len()]);
             let (factors, delay_ms, latency_ms, ticks) = SETTINGS[setting];
@@ -58,21 +62,26 @@ impl Played {
                 .for_each(|row| row.state = mirror.state(&row.state));
 
             let settings = scaled_replication(options, factors).delay(Delay::Fixed(Duration::from_millis(delay_ms)));
-            let config = config_for(kind, settings.predictor_named(SAMPLED))?;
+            let config = config_for(kind, options.declare(training, settings).predictor_named(SAMPLED))?;
             let mut link = Link::default().with_seed(options.seed.wrapping_add(index as u64));
             link.latency = Duration::from_millis(latency_ms);
             let intake = Replay::new(&truth, &config).link(link).tick_rate(ticks).intake()?;
-            Ok((truth, (intake.samples, intake.symbols)))
+            Ok((truth, (intake.samples, thinned([intake.symbols.as_slice()], thinning).collect())))
         };
         let all: Vec<_> =
             (0..SETTINGS.len() * training.len()).into_par_iter().map(run).collect::<Result<_, FitError>>()?;
         let (truths, (runs, symbols)): (_, (_, Vec<Vec<Symbol>>)) = all.into_iter().unzip();
         let stride = symbols.iter().map(Vec::len).sum::<usize>().div_ceil(MOST_SYMBOLS).max(1);
-        let runs_of_symbols = symbols.iter().flat_map(|symbols| symbols.chunks(256)).step_by(stride);
-        Ok(Self { truths, runs, symbols: runs_of_symbols.flatten().copied().collect() })
+        let symbols = thinned(symbols.iter().map(Vec::as_slice), stride).collect();
+        Ok(Self { truths, runs, symbols })
     }
 
     pub fn count(&self) -> usize {
         self.runs.iter().map(Vec::len).sum()
     }
+}
+
+/// One run of symbols in every `stride`.
+fn thinned<'a>(lists: impl IntoIterator<Item = &'a [Symbol]>, stride: usize) -> impl Iterator<Item = Symbol> {
+    lists.into_iter().flat_map(|symbols| symbols.chunks(256)).step_by(stride).flatten().copied()
 }

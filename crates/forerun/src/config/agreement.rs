@@ -33,7 +33,7 @@ impl Config {
         let rules = &self.all_rules()[self.rules_for(kind).index];
         let (own, mut settings) = (self.schema(rules.schema), rules.settings.clone());
         // A kind that only the sender lists is newer than this build, which takes the sender's word for it.
-        let is_new = schema.is_listed && !own.is_listed;
+        let is_new = schema.is_listed && !own.is_listed || schema.is_trusted;
         if schema.predictor() != own.predictor() {
             let name = str::from_utf8(schema.predictor()).ok().filter(|_| is_new);
             settings = settings.predictor_named(name.ok_or(Setting::Predictor)?);

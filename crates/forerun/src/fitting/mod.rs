@@ -4,26 +4,31 @@
 
 pub mod avatars;
 mod contents;
+mod dissection;
 mod file;
 pub mod forecast;
 mod intake;
 mod mirror;
 mod preview;
 mod samples;
+mod sessions;
 mod symbols;
 pub mod vehicles;
 
 use glam::{Quat, Vec3};
 
 pub use self::contents::{Contents, KindProfile};
+pub use self::dissection::{Dissection, Item, ReadUpdate};
 pub use self::intake::{Intake, skim};
 pub use self::mirror::Mirror;
 pub use self::preview::Preview;
 pub use self::samples::{Odds, PlainCurve, ReceivedSample, weights_after, weights_before};
+pub use self::sessions::{Answer, Label, Session, Sessions};
 pub use self::symbols::{LOGIT_UNIT, Symbol};
 pub use crate::protocol::wire::coder::{unzigzag, zigzag};
 pub use crate::protocol::wire::entropy::{CONTEXTS, EntropyModel, TABLE};
 pub use crate::protocol::wire::mixture::{COMPONENTS, FLOOR, Mixture, PARAMETERS, sigmoid};
+pub use crate::protocol::wire::part::Part;
 pub use crate::protocol::wire::quantiser::{Grid, StepRatios, level};
 pub use crate::protocol::wire::schema::SAMPLED;
 pub use crate::protocol::wire::tuning::{Coding, Tuning};

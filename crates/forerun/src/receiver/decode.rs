@@ -13,6 +13,7 @@ use crate::protocol::wire::digest::Digest;
 use crate::protocol::wire::entry::{Basis, Entry, EntryList, Presence};
 use crate::protocol::wire::header::Header;
 use crate::protocol::wire::packed::{MOST_BYTES, pack, unpack};
+use crate::protocol::wire::part::Part;
 use crate::protocol::wire::schema::Schema;
 use crate::protocol::wire::update::{Identity, PacketContext, Reference, Update};
 use crate::seams::predict::batch::Batch;
@@ -116,13 +117,19 @@ struct Read {
 impl<O: Observer> PacketReader<'_, '_, O> {
     pub fn read(mut self, contents: &mut Contents) -> Result<(), Unreadable> {
         let mut packet = PacketContext::new(self.header.game_ms());
+        Part::Confirmation.begin(&mut self.decoder);
         while let Some(next) = Confirmation::code(&mut self.decoder, None, packet.time_ms, &mut contents.digest)? {
+            self.decoder
+                .observer
+                .observe_confirmation(&next, self.replicas.with_life(next.life).map(Replica::identity));
             contents.confirmations.push(next);
             self.check_length()?;
         }
         let (mut list, mut start) = (EntryList::default(), self.decoder.position());
         let (mut channels, mut last_whole_rules) = (ZEROS, 0);
+        Part::Slot.begin(&mut self.decoder);
         while let Some(entry) = list.code(&mut self.decoder, self.config.codec(), &packet, None)? {
+            Part::Identity.begin(&mut self.decoder);
             let read = match entry.basis {
                 Basis::Nothing => None,
                 Basis::Whole => Some(self.read_whole(&mut packet, &mut channels, &mut last_whole_rules)?),
@@ -136,6 +143,7 @@ impl<O: Observer> PacketReader<'_, '_, O> {
                 contents.store(update, channels, *rules)
             });
             contents.digest.add_entry(&entry, digest);
+            Part::ChannelList.begin(&mut self.decoder);
             while matches!(entry.presence, Presence::Ended(_))
                 && let Some(pulse) = code_last_pulse(&mut self.decoder, None)
             {
@@ -144,12 +152,16 @@ impl<O: Observer> PacketReader<'_, '_, O> {
                 self.check_length()?;
             }
             self.check_length()?;
+            let held = || self.replicas.get(entry.slot).map(Replica::identity);
+            self.decoder.observer.observe_entry(&entry, read.as_ref().map(|read| &read.update.identity).or_else(held));
+            Part::Slot.begin(&mut self.decoder);
             let bits = self.decoder.position().saturating_sub(start);
             let baseline_ms = read.and_then(|read| read.baseline_ms);
             contents.entries.push(Decoded { entry, update, baseline_ms, bits, is_routine });
             start = self.decoder.position();
         }
-        if self.decoder.is_finished() { Ok(()) } else { Err(PacketError::Damaged.into()) }
+        let is_kept = self.decoder.is_finished() && self.decoder.observer.keeps(self.header);
+        if is_kept { Ok(()) } else { Err(PacketError::Damaged.into()) }
     }
 
     fn check_length(&self) -> Result<(), PacketError> {
@@ -165,7 +177,9 @@ impl<O: Observer> PacketReader<'_, '_, O> {
     ) -> Result<Read, Unreadable> {
         let (decoder, mut update) = (&mut self.decoder, Update::default());
         if update.code_whole_identity(decoder, packet)? {
+            Part::Schema.begin(decoder);
             let (number, mut schema) = (decoder.number(0), Schema::default());
+            schema.is_trusted = O::TRUSTS_SENDER;
             let is_described = decoder.flag(false);
             if is_described {
                 schema.code(decoder, update.identity.kind)?;

@@ -1,12 +1,16 @@
 //! Exp-Golomb codes, most significant bit first.
 
 #[derive(Default)]
-pub(super) struct BitWriter {
+pub(in crate::peers) struct BitWriter {
     pub bytes: Vec<u8>,
     length: usize,
 }
 
 impl BitWriter {
+    pub fn len(&self) -> usize {
+        self.length
+    }
+
     pub fn bit(&mut self, bit: bool) {
         self.bytes.resize(self.length / 8 + 1, 0);
         self.bytes[self.length / 8] |= u8::from(bit) << (7 - self.length % 8);

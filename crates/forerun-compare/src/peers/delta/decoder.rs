@@ -9,12 +9,14 @@ use super::bits::BitReader;
 use super::grid::{MAX_VALUE, Values};
 use super::header::{HISTORY_TICKS, Header, acknowledgement};
 use super::snapshot::{AGE_ORDER, COUNT_ORDER, Guess, TRACK_ORDER, WHOLE_VALUE_ORDER};
+use super::values::{Baseline, Layouts};
 use super::{Entity, Grid, Snapshot};
 
 /// The receiving end.
 #[derive(Clone, Debug)]
 pub struct Decoder {
     grid: Grid,
+    layouts: Layouts,
     /// By tick.
     received: BTreeMap<i64, Snapshot>,
     incomplete: BTreeMap<i64, Fragments>,
@@ -30,7 +32,11 @@ struct Fragments {
 impl Decoder {
     /// A decoder that has received nothing.
     pub fn new(grid: Grid) -> Self {
-        Self { grid, received: BTreeMap::new(), incomplete: BTreeMap::new() }
+        Self::with_values(grid, Layouts::default())
+    }
+
+    pub(super) fn with_values(grid: Grid, layouts: Layouts) -> Self {
+        Self { grid, layouts, received: BTreeMap::new(), incomplete: BTreeMap::new() }
     }
 
     /// If this packet completes a new snapshot, returns that and the acknowledgement to send.
@@ -78,17 +84,16 @@ impl Decoder {
             (0..bits.golomb(COUNT_ORDER)?).map(|_| bits.golomb(TRACK_ORDER)).collect::<Option<_>>()?;
         let mut entities = Vec::new();
         for (_, held) in (0..).zip(&baseline.entities).filter(|(index, _)| !gone.contains(index)) {
-            entities.push(if bits.bit()? {
-                let guess = Guess::new(tick, held, baseline, earlier);
-                guess.updated(self.read_values(bits, |channel| guess.for_channel(channel))?)
-            } else {
-                *held
-            });
+            let guess = Guess::new(tick, held, baseline, earlier);
+            let values = if bits.bit()? { Some(self.read_values(bits, |at| guess.for_channel(at))?) } else { None };
+            entities.push(guess.updated(values, guess.for_codes(self.layouts.of(held.track)).read(bits)?));
         }
         for _ in 0..bits.golomb(COUNT_ORDER)? {
             let track = bits.golomb(TRACK_ORDER)? as usize;
             let born_ms = self.grid.millis_of(tick).checked_sub_unsigned(bits.golomb(AGE_ORDER)?)?;
-            entities.push(Entity::new(track, born_ms, self.read_values(bits, |_| (0, WHOLE_VALUE_ORDER))?));
+            let values = self.read_values(bits, |_| (0, WHOLE_VALUE_ORDER))?;
+            let codes = Baseline { sorts: self.layouts.of(track), held: &[], earlier: None }.read(bits)?;
+            entities.push(Entity::new(track, born_ms, values, codes));
         }
         entities.sort_by_key(|entity| entity.track);
         Some(Snapshot { tick, entities })

@@ -1,7 +1,8 @@
 //! Writes snapshots as packets.
 //!
 //! After the header come the despawns, as indices into the baseline. Each of the baseline's other entities then has a
-//! bit that says whether it changed, followed by its differences if so. Spawns come last, with whole values.
+//! bit that says whether it changed, followed by its differences if so. Spawns come last, with whole values. An
+//! entity's extra numbers and channels follow its pose.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,6 +11,7 @@ use forerun::fitting::zigzag;
 use super::bits::BitWriter;
 use super::header::{HISTORY_TICKS, Header, MAX_BASELINE_AGE, MAX_BASELINE_GAP, MAX_FRAGMENTS, acknowledged_ticks};
 use super::snapshot::{AGE_ORDER, COUNT_ORDER, Guess, TRACK_ORDER, WHOLE_VALUE_ORDER};
+use super::values::{Baseline, Layouts};
 use super::{Grid, Snapshot};
 
 /// With its header, a packet is at most forerun's default of 1,200 bytes.
@@ -19,6 +21,7 @@ const FRAGMENT_BYTES: usize = 1196;
 #[derive(Clone, Debug)]
 pub struct Encoder {
     grid: Grid,
+    layouts: Layouts,
     /// By tick, as the decoder will hold them.
     sent: BTreeMap<i64, Snapshot>,
     acknowledged: BTreeSet<i64>,
@@ -30,14 +33,18 @@ pub struct Encoder {
 pub struct Encoded {
     /// The receiver needs all of them.
     pub packets: Vec<Vec<u8>>,
-    /// The tracks whose poses they carry.
+    /// The tracks whose poses or values they carry.
     pub updated_tracks: Vec<usize>,
 }
 
 impl Encoder {
     /// An encoder that has sent nothing.
     pub fn new(grid: Grid) -> Self {
-        Self { grid, sent: BTreeMap::new(), acknowledged: BTreeSet::new() }
+        Self::with_values(grid, Layouts::default())
+    }
+
+    pub(super) fn with_values(grid: Grid, layouts: Layouts) -> Self {
+        Self { grid, layouts, sent: BTreeMap::new(), acknowledged: BTreeSet::new() }
     }
 
     /// Encodes the next snapshot against the newest acknowledged ones.
@@ -80,21 +87,19 @@ impl Encoder {
         let mut spawns = Vec::new();
         for entity in &mut snapshot.entities {
             let Some(held) = baseline.find(entity) else {
-                spawns.push(*entity);
+                spawns.push(entity);
                 continue;
             };
-            bits.bit(entity.values != held.values);
-            if entity.values == held.values {
-                *entity = *held;
-                continue;
-            }
-            let guess = Guess::new(snapshot.tick, held, baseline, earlier);
-            for channel in self.grid.channels() {
+            let (guess, steps) = (Guess::new(snapshot.tick, held, baseline, earlier), entity.steps());
+            let has_moved = entity.values != held.values;
+            bits.bit(has_moved);
+            for channel in self.grid.channels().filter(|_| has_moved) {
                 let (expected, order) = guess.for_channel(channel);
                 bits.golomb(zigzag(entity.values[channel] - expected), order);
             }
-            *entity = guess.updated(entity.values);
-            updated_tracks.push(entity.track);
+            let codes = guess.for_codes(self.layouts.of(entity.track)).write(&mut bits, &steps);
+            *entity = guess.updated(has_moved.then_some(entity.values), codes);
+            updated_tracks.extend((has_moved || steps != held.steps()).then_some(entity.track));
         }
 
         bits.golomb(spawns.len() as u64, COUNT_ORDER);
@@ -102,6 +107,8 @@ impl Encoder {
             bits.golomb(entity.track as u64, TRACK_ORDER);
             bits.golomb((self.grid.millis_of(snapshot.tick) - entity.born_ms) as u64, AGE_ORDER);
             self.grid.channels().for_each(|channel| bits.golomb(zigzag(entity.values[channel]), WHOLE_VALUE_ORDER));
+            let nothing = Baseline { sorts: self.layouts.of(entity.track), held: &[], earlier: None };
+            entity.codes = nothing.write(&mut bits, &entity.steps());
             updated_tracks.push(entity.track);
         }
         (bits.bytes, updated_tracks)

@@ -12,21 +12,27 @@ mod header;
 mod playback;
 mod sampler;
 mod snapshot;
+mod values;
 
 use std::time::Duration;
 
 use forerun::Time;
+use forerun_lab::values::Declarations;
 use forerun_lab::{Channel, FRAME_RATE, Link, Packet};
 use forerun_trace::{Row, Trace};
 use serde::Serialize;
 
+pub(super) use self::bits::BitWriter;
 pub use self::decoder::Decoder;
 pub use self::encoder::{Encoded, Encoder};
 pub use self::grid::Grid;
 pub use self::playback::Playback;
 pub use self::sampler::Sampler;
+pub(super) use self::snapshot::Slope;
 pub use self::snapshot::{Entity, Snapshot};
+pub(super) use self::values::{Baseline, Code, Layouts};
 use super::lifetimes::nothing_shown;
+use super::values::Message;
 use super::{Playout, Scheme, Snapshots};
 
 /// The settings, which both ends share.
@@ -49,11 +55,17 @@ impl DeltaSnapshots {
         Self { rate_hz: 20.0, cell_m: 0.01, angle_step_deg: 0.5, delay_ms }
     }
 
-    /// Plays `trace` through both ends and the link. Also returns every packet, in order of sending.
+    /// Plays the poses of `trace` through both ends and the link. Also returns every packet, in order of sending.
     pub fn exchange(&self, trace: &Trace, link: Link) -> (Playout, Vec<Packet>) {
+        self.exchange_with(trace, &Declarations::default(), link)
+    }
+
+    pub(super) fn exchange_with(&self, trace: &Trace, declared: &Declarations, link: Link) -> (Playout, Vec<Packet>) {
         let (grid, delay) = (Grid::new(self, &trace.columns), Duration::from_millis(self.delay_ms));
-        let (mut snapshots, mut encoder) = (Sampler::new(trace, grid).peekable(), Encoder::new(grid));
-        let (mut decoder, mut playback) = (Decoder::new(grid), Playback::new(grid));
+        let (layouts, mut inboxes) = (Layouts::new(trace, declared), vec![Vec::new(); trace.tracks.len()]);
+        let mut snapshots = Sampler::new(trace, grid).with_values(declared).peekable();
+        let mut encoder = Encoder::with_values(grid, layouts.clone());
+        let (mut decoder, mut playback) = (Decoder::with_values(grid, layouts), Playback::new(grid));
         let (mut down, mut up) = (Channel::new(link, 0), Channel::new(link, 1));
         let (mut shown, mut packets, mut updates) = (nothing_shown(trace), Vec::new(), Vec::new());
 
@@ -76,6 +88,10 @@ impl DeltaSnapshots {
             while let Some(packet) = down.receive(now) {
                 if let Some((snapshot, answer)) = decoder.receive(now, &packet) {
                     playback.add(&snapshot);
+                    for entity in snapshot.entities.iter().filter(|entity| !entity.codes.is_empty()) {
+                        let (timestamp, steps) = (grid.time_of(snapshot.tick), entity.steps());
+                        inboxes[entity.track].push((now, Message { timestamp, still_until: None, steps }));
+                    }
                     let arrived = up.send(now, &answer);
                     packets.push(Packet { sent: now, arrived, is_down: false, payload: answer.into() });
                 }
@@ -88,6 +104,7 @@ impl DeltaSnapshots {
                 frame += 1.0;
             }
         }
+        super::values::draw(&mut shown, trace, declared, inboxes, delay);
         let sizes = |is_down: bool| {
             packets.iter().filter(|packet| packet.is_down == is_down).map(|packet| packet.payload.len()).collect()
         };

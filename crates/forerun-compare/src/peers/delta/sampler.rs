@@ -5,16 +5,21 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use forerun::Time;
+use forerun_lab::values::Declarations;
 use forerun_lab::{quantile, truth_at};
-use forerun_trace::{Row, Trace};
+use forerun_trace::{Row, Trace, Track};
 use glam::{DQuat, DVec3};
 
 use super::grid::Values;
+use super::values::Code;
 use super::{Entity, Grid, Snapshot};
 use crate::peers::lifetimes::{Lifetime, Lifetimes};
+use crate::peers::values::Rounder;
 
 /// A snapshot waits for rows for as long as this share of the steps between rows take.
 const WAITED_SHARE: f64 = 0.9;
+/// An entity stays in the snapshots for this long after its last pulse, so that its end does not lose that.
+const AFTER_A_PULSE: Duration = Duration::from_millis(400);
 
 /// Gives each snapshot with the time at which it is ready to send.
 ///
@@ -29,6 +34,10 @@ pub struct Sampler<'a> {
     /// Each with its values in the last snapshot.
     alive: Vec<(Lifetime<'a>, Values)>,
     ready: Time,
+    trace: &'a Trace,
+    declared: Option<&'a Declarations>,
+    /// One for each track.
+    rounders: Vec<Rounder>,
 }
 
 impl<'a> Sampler<'a> {
@@ -41,7 +50,12 @@ impl<'a> Sampler<'a> {
         let longest_wait = Duration::try_from_secs_f64(quantile(&mut steps, WAITED_SHARE)).unwrap_or_default();
         let (start, end) = trace.span().unwrap_or_default();
         let first = grid.tick_at(start) + i64::from(grid.time_of(grid.tick_at(start)) < start);
-        Self { grid, ticks: first..=grid.tick_at(end), longest_wait, unborn, alive: Vec::new(), ready: start }
+        let (ticks, rounders) = (first..=grid.tick_at(end), vec![Rounder::default(); trace.tracks.len()]);
+        Self { grid, ticks, longest_wait, unborn, alive: Vec::new(), ready: start, trace, declared: None, rounders }
+    }
+
+    pub(super) fn with_values(self, declared: &'a Declarations) -> Self {
+        Self { declared: Some(declared), ..self }
     }
 }
 
@@ -54,26 +68,41 @@ impl Iterator for Sampler<'_> {
         while let Some(lifetime) = self.unborn.pop_if(|lifetime| lifetime.rows[0].time <= time) {
             self.alive.push((lifetime, Values::default()));
         }
-        self.alive.retain(|(lifetime, _)| lifetime.rows[lifetime.rows.len() - 1].time >= time);
+        self.alive.retain(|(lifetime, _)| end_of(lifetime, &self.trace.tracks[lifetime.track]) >= time);
         self.alive.sort_by_key(|(lifetime, _)| lifetime.track);
 
         self.ready = self.ready.max(time);
         let mut entities = Vec::new();
         for (Lifetime { track, rows }, values) in &mut self.alive {
             let later = rows.partition_point(|row| row.time < time);
-            let (position, orientation) = if rows[later].time <= time + self.longest_wait {
-                self.ready = self.ready.max(rows[later].time);
-                let (position, orientation) = truth_at(rows, time);
-                (position, orientation.as_dquat())
-            } else {
-                self.ready = self.ready.max(time + self.longest_wait);
-                extrapolated(&rows[..later], time)
-            };
-            *values = self.grid.round(position, orientation, values);
-            entities.push(Entity::new(*track, rows[0].time.as_micros().div_euclid(1000), *values));
+            let (mut known, recorded) = (time, &self.trace.tracks[*track]);
+            match rows.get(later) {
+                Some(row) if row.time <= time + self.longest_wait => {
+                    self.ready = self.ready.max(row.time);
+                    let (position, orientation) = truth_at(rows, time);
+                    *values = self.grid.round(position, orientation.as_dquat(), values);
+                }
+                row => {
+                    (self.ready, known) = (self.ready.max(time + self.longest_wait), rows[later - 1].time);
+                    let (position, orientation) = extrapolated(&rows[..later], row.map_or(known, |_| time));
+                    *values = self.grid.round(position, orientation, values);
+                }
+            }
+            let rounder = &mut self.rounders[*track];
+            rounder.round(self.declared.map_or(&[], |declared| declared.of_kind(&recorded.kind)), recorded, known);
+            let codes = rounder.steps.iter().copied().map(Code::new).collect();
+            entities.push(Entity::new(*track, rows[0].time.as_micros().div_euclid(1000), *values, codes));
         }
         Some((self.ready, Snapshot { tick, entities }))
     }
+}
+
+/// When a lifetime leaves the snapshots. If its track goes on, the next one carries its count of pulses.
+fn end_of(lifetime: &Lifetime, track: &Track) -> Time {
+    let last = lifetime.rows[lifetime.rows.len() - 1].time;
+    let is_final = track.rows.last().is_some_and(|row| row.time == last);
+    let pulses = track.channels.iter().filter(|channel| is_final && channel.is_pulse);
+    pulses.filter_map(|channel| Some(channel.changes.last()?.0 + AFTER_A_PULSE)).fold(last, Time::max)
 }
 
 /// The position goes on along the last step, for at most one more. The orientation is held.

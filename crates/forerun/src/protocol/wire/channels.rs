@@ -4,6 +4,7 @@ use std::f64::consts::TAU;
 
 use super::coder::Coder;
 use super::entropy::{Context, EntropyModel, lead, size_class};
+use super::part::Part;
 use super::residuals::field;
 use crate::values::math::{nearest, set_bits};
 use crate::values::state::MAX_VALUE;
@@ -177,6 +178,7 @@ impl ChannelCoder<'_> {
         let given: u64 = set_bits(quiet).filter(|&index| codes[index] != old[index]).map(|index| 1 << index).sum();
         let (mut rest, mut listed) = (quiet, 0_u64);
         while rest != 0 {
+            Part::ChannelList.begin(coder);
             let expected = if history.is_none() { 2 } else { u8::from(!is_sample || listed != 0) };
             let context = Context::count(field::LISTED, [expected, listed.count_ones().min(15) as u8]);
             if self.entropy.code(coder, Some(self.kind), &context, (given & rest != 0).into()) == 0 {
@@ -193,6 +195,7 @@ impl ChannelCoder<'_> {
 
     /// Codes one channel: one that is listed as changed, or one whose `trend` would add so many steps.
     fn code_change(&self, coder: &mut dyn Coder, format: Format, new: Code, old: Code, trend: Option<i64>) -> Code {
+        Part::Channel(format.id).begin(coder);
         // A profile learns each channel's habits under the bits of its name, so channels can be added around it.
         let name = [0, 4, 8].map(|shift| (format.id.0 >> shift & 15) as u8);
         let mut symbol = |field: u8, expected: u8, leading: i64, value: i64| {

@@ -3,8 +3,12 @@
 use super::baseline::Baseline;
 use super::channels::Code;
 use super::codec::KindCodec;
+use super::confirmation::Confirmation;
 use super::entropy::Context;
-use super::update::Update;
+use super::entry::Entry;
+use super::header::Header;
+use super::part::Part;
+use super::update::{Identity, Update};
 use crate::values::Kind;
 
 /// A probability of one half, in 65,536ths.
@@ -20,6 +24,9 @@ pub(crate) trait Coder {
 
     /// Called for each integer that an entropy model has coded.
     fn observe(&mut self, _kind: Option<Kind>, _context: &Context, _value: i64) {}
+
+    /// Called by [`Part::begin`].
+    fn mark(&mut self, _: Part) {}
 
     fn flag(&mut self, value: bool) -> bool {
         self.bit(EVEN, value)
@@ -164,11 +171,28 @@ impl Coder for Encoder<'_> {
 pub(crate) trait Observer {
     /// Whether a receiver reads a packet's entries, or only its header.
     const WANTS_ENTRIES: bool = true;
+    /// Whether it takes the sender's word for every kind's schema, whatever its own config says.
+    const TRUSTS_SENDER: bool = false;
 
     fn observe(&mut self, kind: Option<Kind>, context: &Context, value: i64);
 
     /// Sees each update too, and what it was coded against.
     fn observe_update(&mut self, _: &KindCodec, _: &Update, _: &[Code], _: Option<&Baseline>) {}
+
+    /// Sees where each part begins, and each bit with the chance that it was true.
+    fn mark(&mut self, _: Part) {}
+
+    fn observe_bit(&mut self, _: u16, _: bool) {}
+
+    /// Sees the end of each confirmation and entry, with whose it is if that is known.
+    fn observe_confirmation(&mut self, _: &Confirmation, _: Option<&Identity>) {}
+
+    fn observe_entry(&mut self, _: &Entry, _: Option<&Identity>) {}
+
+    /// Whether a packet that has been read to its end is to be applied.
+    fn keeps(&mut self, _: &Header) -> bool {
+        true
+    }
 }
 
 impl Observer for () {
@@ -212,6 +236,7 @@ impl<O: Observer> Coder for Decoder<'_, O> {
     fn bit(&mut self, probability: u16, _: bool) -> bool {
         let split = self.interval.split(probability);
         let value = self.window <= split;
+        self.observer.observe_bit(probability, value);
         self.interval.narrow(split, value);
         while self.interval.settle().is_some() {
             self.window = self.window << 8 | u32::from(self.bytes.get(self.settled + 4).copied().unwrap_or(0));
@@ -226,6 +251,10 @@ impl<O: Observer> Coder for Decoder<'_, O> {
 
     fn observe(&mut self, kind: Option<Kind>, context: &Context, value: i64) {
         self.observer.observe(kind, context, value);
+    }
+
+    fn mark(&mut self, part: Part) {
+        self.observer.mark(part);
     }
 }
 

@@ -16,6 +16,7 @@ pub(crate) mod entry;
 pub(crate) mod header;
 pub(crate) mod mixture;
 pub(crate) mod packed;
+pub(crate) mod part;
 pub(crate) mod pose;
 pub(crate) mod quantiser;
 pub(crate) mod request;

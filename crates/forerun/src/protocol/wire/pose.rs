@@ -7,6 +7,7 @@ use super::codec::KindCodec;
 use super::coder::Coder;
 use super::entropy::Context;
 use super::mixture::{AxisCoder, COMPONENTS, Mixture, PARAMETERS, Posterior};
+use super::part::Part;
 use super::quantiser::{Codes, Grid};
 use super::residuals::field;
 use super::update::Update;
@@ -54,14 +55,17 @@ pub(super) fn code(
         if let Some((maps, outputs)) = model.map(|model| network(0, model, question.angle_context())) {
             mixture.correct(&maps, &outputs);
         }
+        Part::Orientation.begin(coder);
         question.code_angles(&mut Posterior { coder, mixture, values: Vec3::ZERO }, codes);
     }
     let mut mixture = question.position_prior();
     if let Some((maps, outputs)) = model.map(|model| network(1, model, question.position_context(codes))) {
         mixture.correct(&maps, &outputs);
     }
+    Part::Position.begin(coder);
     question.code_position(&mut Posterior { coder, mixture, values: Vec3::ZERO }, codes);
     for index in 0..codec.extras.len() {
+        Part::Extras.begin(coder);
         let (code, old) = (&mut codes.extras[index], before.codes.extras[index]);
         let context = Context { unsigned: false, ..Context::count(field::EXTRAS + index as u8, [1]) };
         *code = old.wrapping_add(codec.entropy.code(coder, kind, &context, i64::from(*code) - i64::from(old)) as i32);

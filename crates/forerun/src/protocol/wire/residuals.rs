@@ -8,6 +8,7 @@ use glam::{Quat, Vec3};
 use super::codec::KindCodec;
 use super::coder::Coder;
 use super::entropy::{Context, LEADS, lead, size_class};
+use super::part::Part;
 use super::quantiser::{Codes, Grid, vector, whole};
 use super::update::{Predicted, Update};
 use crate::seams::predict::Classical;
@@ -36,6 +37,18 @@ pub(super) mod field {
     pub const CHANGE: u8 = 48;
     pub const PULSES: u8 = 49;
     pub const PULSE_AGE: u8 = 50;
+}
+
+/// The part that a group or a list of numbers is, by its first table.
+fn part_of(field: u8) -> Part {
+    match field {
+        field::ANGLES => Part::Orientation,
+        field::POSITION => Part::Position,
+        field::INPUTS => Part::Inputs,
+        field::EXTRAS => Part::Extras,
+        field::HINTS => Part::Curve,
+        _ => Part::Rates,
+    }
 }
 
 /// The vertical goes first: whether the entity has left the ground says the most about the rest.
@@ -83,6 +96,7 @@ pub(super) fn code(coder: &mut dyn Coder, kind_codec: &KindCodec, update: &mut U
     let body_residual = residuals_coder.orientation.conjugate() * velocity_residual / residuals_coder.grid.velocity;
     let leads = |old: i32| [old as f32, codes.spin[1] as f32, body_residual.z, body_residual.y];
     let mut scalar = |field: u8, index: usize, value: i32, old: i32| {
+        part_of(field).begin(residuals_coder.coder);
         residuals_coder.scalar(field + index as u8, value, old, leads(old))
     };
     let (mut inputs, mut extras, mut hints) = (codes.inputs, codes.extras, codes.hints);
@@ -132,6 +146,7 @@ struct Group {
 
 impl Residuals<'_> {
     fn group(&mut self, group: &Group, residuals: [i64; 3]) -> [i64; 3] {
+        part_of(group.field).begin(self.coder);
         let (mut coded, mut so_far, mut count) = ([0; 3], 0_i64, 0);
         for axis in AXES.into_iter().filter(|&axis| group.present[axis]) {
             let typical = if count == 0 || so_far == 0 { self.last_group / 3 } else { so_far / count };

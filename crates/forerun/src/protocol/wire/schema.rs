@@ -20,6 +20,8 @@ pub(crate) const MAX_SCHEMAS: usize = 1024;
 pub(crate) struct Schema {
     /// The sender has settings or a model for this kind alone.
     pub is_listed: bool,
+    /// The reader is a tool, which has no settings of its own to hold it to. It is not sent.
+    pub is_trusted: bool,
     name: [u8; LONGEST_NAME],
     extras: [Extra; MAX_EXTRAS],
     channels: [Format; MAX_CHANNELS],
@@ -41,6 +43,7 @@ impl Schema {
         }
         Self {
             is_listed,
+            is_trusted: false,
             name,
             extras: std::array::from_fn(|index| extras.get(index).copied().unwrap_or(Extra::Stepped)),
             channels: std::array::from_fn(|index| channels.get(index).copied().unwrap_or_default()),

@@ -6,6 +6,7 @@ use super::channels::{Code, History};
 use super::codec::KindCodec;
 use super::coder::Coder;
 use super::entropy::{Context, Memo, size_class};
+use super::part::Part;
 use super::pose;
 use super::quantiser::{Codes, Grid, LEVEL_LIMIT};
 use super::residuals::{self, field};
@@ -155,26 +156,31 @@ impl Update {
         channels: &mut [Code],
         packet: &PacketContext,
     ) -> Result<(), PacketError> {
+        Part::Time.begin(coder);
         self.time_ms = packet.time_ms.wrapping_sub(coder.signed(packet.time_ms.wrapping_sub(self.time_ms)));
+        Part::Curve.begin(coder);
         self.choice.curve = curve_kind(coder.bits(4, curve_code(self.choice.curve) as u64) as i64)?;
         let flag = if self.choice.curve.is_inferred() { &mut self.has_rates } else { &mut self.choice.fine };
         *flag = coder.flag(*flag);
 
         let Parts { velocities, acceleration, trend, inputs, hints } = kind_codec.parts(self.choice.curve);
         let (codes, freedom) = (&mut self.codes, self.identity.freedom);
+        Part::Position.begin(coder);
         codes.position = codes.position.map(|code| coder.signed(code));
-        let mut list = |wanted: bool, codes: &mut [i32]| {
+        let mut list = |part: Part, wanted: bool, codes: &mut [i32]| {
+            part.begin(coder);
             codes.iter_mut().filter(|_| wanted).for_each(|code| *code = coder.signed((*code).into()) as i32);
         };
         for axis in (0..3).filter(|&axis| freedom.allows(axis)) {
-            list(true, &mut codes.angles[axis..=axis]);
-            list(velocities, &mut codes.spin[axis..=axis]);
+            list(Part::Orientation, true, &mut codes.angles[axis..=axis]);
+            list(Part::Rates, velocities, &mut codes.spin[axis..=axis]);
         }
-        list(velocities, &mut codes.velocity);
-        list(acceleration, &mut codes.acceleration);
-        list(trend, &mut codes.trend);
-        list(true, &mut codes.inputs[..inputs.into()]);
-        list(true, &mut codes.extras[..kind_codec.extras.len()]);
+        list(Part::Rates, velocities, &mut codes.velocity);
+        list(Part::Rates, acceleration, &mut codes.acceleration);
+        list(Part::Rates, trend, &mut codes.trend);
+        list(Part::Inputs, true, &mut codes.inputs[..inputs.into()]);
+        list(Part::Extras, true, &mut codes.extras[..kind_codec.extras.len()]);
+        Part::Curve.begin(coder);
         codes.hints[..hints.into()].iter_mut().for_each(|hint| *hint = coder.signed((*hint).into()) as i16);
         kind_codec.channel_coder(self.identity.kind, self.time_ms).code(coder, channels, None, false);
         self.check()
@@ -192,7 +198,9 @@ impl Update {
     ) -> Result<(), PacketError> {
         let before = &reference.baseline.newest.identity;
         self.code_identity(coder, kind_codec, before)?;
+        Part::Time.begin(coder);
         self.time_ms = code_age(coder, kind_codec, before.kind, packet, self.time_ms);
+        Part::Curve.begin(coder);
         self.code_motion(coder, kind_codec, channels, reference, workspace)?;
         self.check()
     }
