@@ -59,7 +59,9 @@ document_crates() (
     export CARGO_TARGET_DIR=$target_dir/compatibility CARGO_BUILD_BUILD_DIR=$target_dir/compatibility
     # Both trees share the built dependencies, but cargo would mistake one tree's own crates for the other's.
     cargo clean -q --locked --workspace
-    for crate in forerun forerun-trace forerun-renet; do
+    for crate in forerun forerun-trace forerun-renet forerun-replay; do
+        # A crate may be newer than the release.
+        [ -d crates/$crate ] || continue
         RUSTC_BOOTSTRAP=1 cargo rustdoc -q --locked --lib -p $crate -- "${as_json[@]}"
         mv "$CARGO_TARGET_DIR/doc/${crate/-/_}.json" "$2"
     done
@@ -73,7 +75,9 @@ document_bevy() {
 
 list_crates() {
     for crate in "$@"; do
-        semver "$work/release/$crate.json" "$work/today/$crate.json" >&2 || broken+=("$crate")
+        if [ -f "$work/release/$crate.json" ]; then
+            semver "$work/release/$crate.json" "$work/today/$crate.json" >&2 || broken+=("$crate")
+        fi
         python3 compatibility/list_rust.py "$work/today/$crate.json"
     done
 }
@@ -83,7 +87,7 @@ list_rust() {
     document_crates "$work/source" "$work/release"
     document_crates "$root" "$work/today"
     test_semver "$work/release/forerun_renet.json"
-    list_crates forerun forerun_trace forerun_renet
+    list_crates forerun forerun_trace forerun_renet forerun_replay
 }
 
 list_bevy() {

@@ -7,6 +7,7 @@ mod link_args;
 mod output;
 mod profile;
 mod progress;
+mod replay_file;
 mod trace_args;
 mod units;
 mod value_args;

@@ -10,7 +10,7 @@ use forerun_trace::{
     Trace, Wide,
 };
 
-use crate::{output, progress, units};
+use crate::{output, progress, replay_file, units};
 
 const HEADING: &str = "Reading a log";
 
@@ -40,7 +40,7 @@ const DECIMAL_MARKS: &[(&str, DecimalMark)] = &[("point", DecimalMark::Point), (
 const DATE_ORDERS: &[(&str, DateOrder)] = &[("dmy", DateOrder::DayFirst), ("mdy", DateOrder::MonthFirst)];
 
 /// How to read a log. Add it to a command with `#[command(flatten)]`.
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 pub struct TraceArgs {
     /// Which column holds what, by name or number: time=1,entity=Id,x=PosX,input_steer=Steer/127
     ///
@@ -104,6 +104,7 @@ impl TraceArgs {
         if path == Path::new("-") && io::stdin().is_terminal() {
             anyhow::bail!("\"-\" reads the log from standard input, but nothing is piped into it");
         }
+        replay_file::refuse(path)?;
         Ok(Log::open(path, &self.options())?)
     }
 

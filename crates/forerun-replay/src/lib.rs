@@ -9,6 +9,9 @@
 
 mod error;
 mod format;
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/replays.md")]
+mod manual {}
 mod play;
 mod record;
 

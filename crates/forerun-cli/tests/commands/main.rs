@@ -8,5 +8,6 @@ mod folder;
 mod hands;
 mod levels;
 mod logs;
+mod replay_files;
 mod replication;
 mod vehicles;

@@ -37,7 +37,8 @@ pub struct Header {
 
 impl Default for Header {
     fn default() -> Self {
-        let scales = Scales { metre: 2000, radian: 2000, number: 1000 };
+        // With steps five times as large, a profile fitted to a replay of cars draws their angles worse.
+        let scales = Scales { metre: 10_000, radian: 10_000, number: 1000 };
         Self { is_viewer: false, profile: None, start: -Time::MAX.as_micros(), scales, inputs: Vec::new() }
     }
 }

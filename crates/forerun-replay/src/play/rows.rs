@@ -1,7 +1,5 @@
 //! A replay's states as they were recorded, for converting it to a trace.
 
-use std::ops::ControlFlow;
-
 use forerun::{Channel, ChannelId, EntityId, Kind, State, Time};
 
 use super::Player;
@@ -23,14 +21,14 @@ pub struct Row<'a> {
     /// Its state.
     pub state: State,
     /// For a pulse, how many fired since the life's last row.
-    pub channels: &'a [(ChannelId, f64)],
+    pub channels: &'a [(ChannelId, Channel, f64)],
 }
 
 /// What has been made of one life so far.
 struct Progress {
     life: u64,
     written: i64,
-    channels: Vec<(ChannelId, f64)>,
+    channels: Vec<(ChannelId, Channel, f64)>,
     /// The channels have changed since its last row.
     is_pending: bool,
 }
@@ -48,14 +46,15 @@ impl Player {
     }
 
     /// The channels of every kind, each with its name, or an empty one if the config did not know it.
-    pub fn declared_channels(&self) -> impl Iterator<Item = (Kind, ChannelId, &str, Channel)> {
-        self.file.kinds.iter().flat_map(|kind| {
-            kind.channels.iter().map(|record| (kind.kind, record.id, record.name.as_str(), record.channel))
-        })
+    pub fn declared_channels(&self) -> impl Iterator<Item = (ChannelId, &str, Channel)> {
+        self.file
+            .kinds
+            .iter()
+            .flat_map(|kind| kind.channels.iter().map(|record| (record.id, record.name.as_str(), record.channel)))
     }
 
     /// Visits every state before any damage, in the order of recording.
-    pub fn visit_rows<E>(&mut self, mut visit: impl FnMut(&Row<'_>) -> ControlFlow<E>) -> ControlFlow<E> {
+    pub fn visit_rows<E>(&mut self, mut visit: impl FnMut(&Row<'_>) -> Result<(), E>) -> Result<(), E> {
         let (file, mut window, mut lives) = (&mut self.file, Window::default(), Vec::<Progress>::new());
         window.rewind(file);
         loop {
@@ -66,13 +65,13 @@ impl Player {
                 while earlier.next_if(|progress| progress.life < life).is_some() {}
                 let fresh = || Progress { life, written: i64::MIN, channels: Vec::new(), is_pending: false };
                 let mut progress = earlier.next_if(|progress| progress.life == life).unwrap_or_else(fresh);
-                progress.channels.resize(kind.channels.len(), Default::default());
+                progress.channels.resize(kind.channels.len(), (ChannelId::default(), Channel::Flag, 0.0));
                 for ((record, held), &steps) in
                     kind.channels.iter().zip(&mut progress.channels).zip(window.chunk.channels(entry))
                 {
-                    let value = record.value(steps) + if record.is_pulse() { held.1 } else { 0.0 };
-                    progress.is_pending |= value != held.1;
-                    *held = (record.id, value);
+                    let value = record.value(steps) + if record.is_pulse() { held.2 } else { 0.0 };
+                    progress.is_pending |= value != held.2;
+                    *held = (record.id, record.channel, value);
                 }
                 // A change of a channel waits for the next state, unless none is coming, as for a door at rest.
                 let is_alone = progress.is_pending && !file.header.is_viewer && !expects_state(&window, entry);
@@ -82,13 +81,12 @@ impl Player {
                     let channels = &progress.channels;
                     visit(&Row { time: Time::from_micros(time), entity, life, kind: kind.kind, state, channels })?;
                     (progress.written, progress.is_pending) = (time, false);
-                    let values = kind.channels.iter().zip(&mut progress.channels);
-                    values.filter(|(record, _)| record.is_pulse()).for_each(|(_, held)| held.1 = 0.0);
+                    progress.channels.iter_mut().filter(|held| held.1 == Channel::Pulse).for_each(|held| held.2 = 0.0);
                 }
                 lives.push(progress);
             }
             if !window.step(file, i64::MAX) {
-                return ControlFlow::Continue(());
+                return Ok(());
             }
         }
     }

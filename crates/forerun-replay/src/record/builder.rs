@@ -36,7 +36,7 @@ impl ReplayBuilder {
     }
 
     /// Sets the step of positions, from 0.000001 to 1 m, and of orientations, from 0.000001 to 0.1 radians. Each is
-    /// 0.0005 by default. A velocity's step is ten of them a second.
+    /// 0.0001 by default. A velocity's step is ten of them a second.
     pub fn precision(mut self, metres: f32, radians: f32) -> Self {
         (self.header.scales.metre, self.header.scales.radian) = (steps_per_unit(metres), steps_per_unit(radians));
         self
