@@ -885,8 +885,7 @@ forerun_status forerun_smoother_pose(forerun_smoother *smoother,
 forerun_status forerun_smoother_reset(forerun_smoother *smoother);
 
 /// Lists each correction of at least `distance`, from 0.1 mm, in forerun_receiver_corrections. Zero stops that.
-forerun_status forerun_receiver_report_corrections(forerun_receiver *receiver,
-                                                   double distance);
+forerun_status forerun_receiver_report_corrections(forerun_receiver *receiver, double distance);
 
 /// This frame's corrections.
 forerun_status forerun_receiver_corrections(forerun_receiver *receiver,
