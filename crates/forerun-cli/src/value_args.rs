@@ -10,8 +10,8 @@ use crate::units;
 pub struct ValueArgs {
     /// The tolerance of a channel or an extra number: scale=0.01,aim=1deg,extra_number_0=stepped
     ///
-    /// KIND:NAME sets it for one kind. The default is the tolerance that the column states, or else 1deg for an angle and
-    /// 0.5% of the recorded range for a smooth value. An extra number that is always whole is stepped.
+    /// KIND:NAME sets it for one kind. The default is the tolerance that the column states, or else 1deg for an angle
+    /// and 0.5% of the recorded range for a smooth value. An extra number that is always whole is stepped.
     #[arg(long, value_name = "NAME=TOLERANCE,...", value_delimiter = ',', value_parser = named_tolerance)]
     channel_tolerance: Vec<(String, Tolerance)>,
 }

@@ -29,8 +29,8 @@ pub(super) struct Goal {
     pub values: Option<f64>,
 }
 
-/// The cheapest setting that meets `goal`. Position comes first, then angle, then smooth values. Where no setting reaches
-/// the goal, those that tie for the lowest error count as meeting it.
+/// The cheapest setting that meets `goal`. Position comes first, then angle, then smooth values. Where no setting
+/// reaches the goal, those that tie for the lowest error count as meeting it.
 pub(super) fn cheapest(
     evaluator: &Evaluator,
     method: &Method,

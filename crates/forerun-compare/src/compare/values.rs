@@ -51,8 +51,7 @@ impl Comparison {
         table.notes = vec![
             "Errors are of smooth values and angles. An integer or a flag is wrong in a frame, and a pulse is missed."
                 .into(),
-            "Every peer codes them as the snapshot netcode does. That one's rate is chosen to keep to their tolerances."
-                .into(),
+            "Every peer codes them as the snapshot netcode does, whose rate must keep to their tolerances.".into(),
         ];
         table.notes.extend(self.declared.kinds().map(|kind| describe(&self.declared, kind)));
         Some(table)
