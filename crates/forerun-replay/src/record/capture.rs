@@ -57,6 +57,13 @@ struct Source {
     is_present: bool,
 }
 
+impl Source {
+    fn has_missed_pulses(&self, glimpse: &Glimpse<'_>) -> bool {
+        let mut counts = glimpse.channels.iter().zip(&self.pulses);
+        counts.any(|(&(_, channel, count), &seen)| channel == Channel::Pulse && count as u16 != seen)
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Capture {
     pub kinds: Vec<KindRecord>,
@@ -73,7 +80,10 @@ impl Capture {
     pub fn take(&mut self, end: End<'_>, frame: Frame, scales: Scales) -> Result<(), ReplayError> {
         let mut result = Ok(());
         let mut visit = |glimpse: &Glimpse<'_>| match self.find(end, glimpse) {
+            // One that ends with a pulse stays for this frame, and the next life of its id waits.
+            Some(place) if glimpse.has_ended && !self.sources[place].has_missed_pulses(glimpse) => {}
             Some(place) => self.update(place, end, glimpse, frame, scales),
+            None if glimpse.has_ended || self.is_taken(glimpse.entity) => {}
             None => match self.add(end, glimpse) {
                 Ok(place) => self.update(place, end, glimpse, frame, scales),
                 Err(error) => result = Err(error),
@@ -85,6 +95,10 @@ impl Capture {
         }
         self.has_begun = true;
         self.drop_absent().and(result)
+    }
+
+    fn is_taken(&self, entity: EntityId) -> bool {
+        self.places.get(&entity).is_some_and(|&place| self.sources[place as usize].is_present)
     }
 
     fn find(&self, end: End<'_>, glimpse: &Glimpse<'_>) -> Option<usize> {

@@ -110,3 +110,31 @@ fn pulses_from_before_an_entity_came_into_view_are_not_played() {
     assert_eq!(heard.len(), 2);
     assert_eq!(events, [spawned(CAR, ""), HONK, Event::Despawned(CAR), spawned(CAR, ""), HONK]);
 }
+
+#[test]
+fn a_pulse_that_comes_with_an_end_plays_before_it_from_either_end_even_if_the_id_is_reused() {
+    let config = Config::builder().replication(Replication::default().channel("horn", Channel::Pulse)).build().unwrap();
+    let (mut sender, mut receiver) = (Sender::new(&config), Receiver::new(&config));
+    let mut recents = [(); 2].map(|()| RecentPlay::new(Duration::MAX));
+    sender.add_viewer(VIEWER);
+    for tick in 0..60 {
+        let now = at(tick.into());
+        if tick == 20 || tick == 40 {
+            sender.pulse(now, CAR, HORN).unwrap();
+            sender.despawn(now, CAR).unwrap();
+        }
+        if tick == 0 || tick == 20 {
+            sender.spawn(now, CAR, Kind::UNNAMED, &State::default()).unwrap();
+        }
+        sender.tick(now);
+        exchange(now, &mut sender, &mut receiver);
+        receiver.advance(now);
+        recents[0].record_sender(now, &sender).unwrap();
+        recents[1].record_receiver(now, &receiver).unwrap();
+    }
+    for recent in recents {
+        let mut player = Player::from_bytes(recent.to_bytes()).unwrap();
+        let events: Vec<_> = (0..60).flat_map(|tick| player.advance(at(tick.into())).to_vec()).collect();
+        assert_eq!(events, [spawned(CAR, ""), HONK, Event::Despawned(CAR)].repeat(2));
+    }
+}

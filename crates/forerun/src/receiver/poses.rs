@@ -53,14 +53,15 @@ impl Receiver {
         Some(seen.token(&self.kinds.get(replica.rules).settings.extras))
     }
 
-    /// Visits each entity that is in view, as it was drawn in this frame. One that is controlled has its newest exact
-    /// state, and one that is owned is left out.
+    /// Visits each entity that is in view or has just ended, as it was last drawn. One that is controlled has its newest
+    /// exact state, and one that is owned is left out.
     #[doc(hidden)]
     pub fn glimpse(&self, visit: &mut dyn FnMut(&Glimpse<'_>)) {
         let mut room = NO_CHANNELS;
-        for replica in self.replicas.iter().filter(|replica| replica.phase == Phase::Shown) {
+        let in_phase = |phase| self.replicas.iter().filter(move |replica| replica.phase == phase);
+        for replica in in_phase(Phase::Gone).chain(in_phase(Phase::Shown)) {
             let (identity, rules) = (replica.identity(), self.kinds.get(replica.rules));
-            let drawn = self.pose_of(replica).zip(replica.drawing.as_ref()).map(|(pose, drawing)| {
+            let drawn = self.last_pose_of(replica).zip(replica.drawing.as_ref()).map(|(pose, drawing)| {
                 let mut state = State::at(drawing.world.position()).with_velocity(pose.velocity);
                 (state.orientation, state.angular_velocity) =
                     (pose.orientation, pose.orientation.map(|_| pose.angular_velocity));
@@ -77,7 +78,8 @@ impl Receiver {
                         (format.id, format.channel(), if format.sort == Sort::Pulse { fired.into() } else { shown });
                 });
             let (count, Identity { entity, life, kind, .. }) = (values.count(), *identity);
-            visit(&Glimpse { entity, life, kind, teleports, time, state, channels: &room[..count] });
+            let has_ended = replica.phase == Phase::Gone;
+            visit(&Glimpse { entity, life, has_ended, kind, teleports, time, state, channels: &room[..count] });
         }
     }
 
@@ -90,7 +92,11 @@ impl Receiver {
     }
 
     fn pose_of(&self, replica: &Replica) -> Option<Pose> {
-        let drawing = replica.drawing.as_ref().filter(|_| replica.phase == Phase::Shown && replica.owned.is_none())?;
+        (replica.phase == Phase::Shown).then(|| self.last_pose_of(replica))?
+    }
+
+    fn last_pose_of(&self, replica: &Replica) -> Option<Pose> {
+        let drawing = replica.drawing.as_ref().filter(|_| replica.owned.is_none())?;
         let pose = Pose::new(
             &self.stopped_if_stale(drawing.world),
             self.origin,

@@ -5,11 +5,12 @@ use crate::values::Glimpse;
 use crate::values::glimpse::NO_CHANNELS;
 
 impl Sender {
-    /// Visits each living entity, as it was last given.
+    /// Visits each entity that is alive or has just ended, as it was last given.
     #[doc(hidden)]
     pub fn glimpse(&self, visit: &mut dyn FnMut(&Glimpse<'_>)) {
         let mut room = NO_CHANNELS;
-        for (index, status) in self.world.all_living() {
+        let ended = self.world.ended.iter().map(|&index| (index, self.world.status(index)));
+        for (index, status) in ended.chain(self.world.all_living()) {
             let entity = self.world.get(index);
             let (identity, codec) = (&entity.identity, &self.world.config.rules(entity.rules).codec);
             let channels = codec.channels.iter().zip(entity.channel_codes()).zip(&mut room);
@@ -19,6 +20,7 @@ impl Sender {
             visit(&Glimpse {
                 entity: identity.entity,
                 life: identity.life,
+                has_ended: !status.is_alive,
                 kind: identity.kind,
                 teleports: identity.teleport_count,
                 // A rider that is being carried has no states of its own.

@@ -47,7 +47,7 @@ pub(crate) struct World {
     /// How many updates each stream keeps, which is enough for the longest round trip so far.
     pub kept: usize,
     living: Map<EntityId, Index>,
-    ended: Vec<Index>,
+    pub ended: Vec<Index>,
     free: Vec<Index>,
     lives: u64,
 }

@@ -13,6 +13,8 @@ pub struct Glimpse<'a> {
     pub entity: EntityId,
     /// Tells it from others that have had its id.
     pub life: u64,
+    /// Its life is over, and it is shown only for its last pulses. These come before the living.
+    pub has_ended: bool,
     /// Its kind.
     pub kind: Kind,
     /// It changes with each teleport.
