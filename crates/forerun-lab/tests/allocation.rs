@@ -108,7 +108,9 @@ fn a_warm_frame_allocates_nothing_at_either_end(variant: Variant) {
     // enters.
     assert!(play(0..300, POOR, 8000).iter().all(|count| count.0 > 0), "the counter works");
     for (round, budget) in (1..).zip([2500, 1800, 1200, 800, 500, 300, 500, 800, 1200, 800]) {
-        play(300 * round..300 * (round + 1), link(60 + 10 * u64::from(round), 10, 0.2), budget);
+        // An outage, so that every viewer has once had many packets answered together.
+        play(300 * round..300 * round + 30, if round == 1 { DEAD } else { POOR }, budget);
+        play(300 * round + 30..300 * (round + 1), link(60 + 10 * u64::from(round), 10, 0.2), budget);
     }
     assert_eq!(play(3300..5700, POOR, 800), [Count(0), Count(0)], "allocations on the sender, and on the receivers");
 }
