@@ -55,7 +55,10 @@ namespace Forerun
 
         public void Remove(ulong id)
         {
-            if (entities.Remove(id)) Sender.Despawn(Time.unscaledTimeAsDouble, id);
+            if (!entities.Remove(id, out ChannelReader reader)) return;
+            // A rocket's last pulse comes in the frame of its end.
+            if (reader.Entity != null) SetChannels(Time.unscaledTimeAsDouble, id, reader);
+            Sender.Despawn(Time.unscaledTimeAsDouble, id);
         }
 
         public void AddViewer(ulong viewer)

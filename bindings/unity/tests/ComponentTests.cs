@@ -173,6 +173,11 @@ internal sealed class ComponentTests
         That(!ghost.DrawFrom(player, 8) && ghost.DrawFrom(player, 7) && ghost.GetChannel(gear) == 3);
         Near(2, ghost.transform.localScale.x, 0.002);
         Near(game.replica.transform.position.z, ghost.transform.position.z, 0.002);
+
+        game.car.Pulse(horn);
+        game.server.Remove(7);
+        for (int frame = 0; frame < 60; frame++) game.Frame();
+        Equal(3, honks);
     }
 
     public void BothEndsLogAMismatchOnce()
