@@ -7,6 +7,12 @@ use renet::{Bytes, ClientId, RenetServer, ServerEvent};
 
 use crate::message::Message;
 
+/// Netcode repeats the last packet of its handshake only after 250 ms of sending nothing, so if that packet is lost, a
+/// steady stream keeps the client from ever connecting. Until a client has answered, it is therefore sent nothing in
+/// the last part of each period.
+const GREETING_PERIOD_S: f64 = 1.0;
+const GREETING_PAUSE_S: f64 = 0.35;
+
 /// One sender for every client, and a receiver for each. A client's [`ViewerId`] holds its renet id.
 ///
 /// In each frame, after renet's transport has been updated:
@@ -20,6 +26,8 @@ pub struct Server {
     up: Config,
     sender: Sender,
     receivers: BTreeMap<ClientId, Receiver>,
+    /// The clients that have not answered yet, each with its first tick.
+    unheard: BTreeMap<ClientId, Option<Time>>,
     inputs: Vec<(ClientId, Bytes)>,
     refused: Vec<(ClientId, PacketError)>,
 }
@@ -36,6 +44,7 @@ impl Server {
             up: up.clone(),
             sender: Sender::new(down),
             receivers: BTreeMap::new(),
+            unheard: BTreeMap::new(),
             inputs: Vec::new(),
             refused: Vec::new(),
         }
@@ -48,11 +57,13 @@ impl Server {
             ServerEvent::ClientConnected { client_id } => {
                 self.sender.add_viewer(ViewerId(client_id));
                 self.receivers.insert(client_id, Receiver::new(&self.up));
+                self.unheard.insert(client_id, None);
             }
             ServerEvent::ClientDisconnected { client_id, .. } => {
                 // The game may have removed the viewer already.
                 _ = self.sender.remove_viewer(ViewerId(client_id));
                 self.receivers.remove(&client_id);
+                self.unheard.remove(&client_id);
             }
         }
     }
@@ -65,6 +76,7 @@ impl Server {
         self.inputs.clear();
         for (&client, receiver) in &mut self.receivers {
             while let Some(bytes) = renet.receive_message(client, self.channel) {
+                self.unheard.remove(&client);
                 let outcome = match Message::read(&bytes) {
                     Message::Updates(packet) => receiver.receive(now, packet),
                     Message::Ack(packet) => self.sender.receive(now, ViewerId(client), packet),
@@ -92,17 +104,23 @@ impl Server {
     /// [Ticks](Sender::tick) the sender, and queues every client's packets.
     pub fn tick(&mut self, now: Time, renet: &mut RenetServer) {
         self.sender.tick(now);
-        self.send_packets(renet);
+        self.send_packets(now, renet);
     }
 
     /// As [`tick`](Self::tick), on the game's own threads: see [`Sender::tick_parallel`].
     pub fn tick_parallel(&mut self, now: Time, renet: &mut RenetServer, threads: impl FnMut(&(dyn Fn() + Sync))) {
         self.sender.tick_parallel(now, threads);
-        self.send_packets(renet);
+        self.send_packets(now, renet);
     }
 
-    fn send_packets(&mut self, renet: &mut RenetServer) {
+    fn send_packets(&mut self, now: Time, renet: &mut RenetServer) {
+        // On a one-way link, only renet's own acknowledgements come back.
+        self.unheard.retain(|&client, _| renet.rtt(client) == 0.0);
         for &client in self.receivers.keys() {
+            let waited_s = self.unheard.get_mut(&client).map(|first| now.secs_since(*first.get_or_insert(now)));
+            if waited_s.is_some_and(|seconds| seconds % GREETING_PERIOD_S > GREETING_PERIOD_S - GREETING_PAUSE_S) {
+                continue;
+            }
             while renet.is_connected(client)
                 && let Ok(Some(packet)) = self.sender.packet(ViewerId(client))
             {

@@ -167,6 +167,29 @@ fn a_reconnect_between_two_frames_mends_itself() {
 }
 
 #[test]
+fn a_client_that_has_not_answered_gets_the_silence_that_netcode_needs_to_repeat_its_handshake() {
+    let longest_silence = |game: &mut Game, is_connected: bool| {
+        let (mut last_sent, mut longest_s) = (game.now, 0.0_f64);
+        for step in 0..60 {
+            game.now += FRAME;
+            game.renet_server.get_event().inspect(|event| game.server.handle_event(event));
+            game.server.sender_mut().update(game.now, EntityId(1), &State::at([f64::from(step % 2); 3])).unwrap();
+            game.server.tick(game.now, &mut game.renet_server);
+            if game.renet_server.get_packets_to_send(ID).unwrap().len() > usize::from(is_connected) {
+                longest_s = longest_s.max(game.now.secs_since(std::mem::replace(&mut last_sent, game.now)));
+            }
+        }
+        longest_s
+    };
+    let mut game = Game::new(&Config::default());
+    game.server.sender_mut().spawn(game.now, EntityId(1), Kind::UNNAMED, &State::at([0.0; 3])).unwrap();
+    assert!(longest_silence(&mut game, false) > 0.3);
+    // Each flush then has an acknowledgement of renet's own too.
+    game.run(50);
+    assert!(longest_silence(&mut game, true) < 0.1);
+}
+
+#[test]
 fn a_crowd_goes_in_full_packets() {
     let mut game = Game::new(&Config::default());
     for id in 0..1000 {
@@ -193,6 +216,10 @@ fn stray_messages_are_reported_and_do_no_harm() {
 fn both_ends_are_told_of_different_configs() {
     let other = Config::builder().replication(Replication::default().predictor_named("linear")).build().unwrap();
     let mut game = Game::new(&other);
-    game.run(2);
-    assert_eq!(game.refused, [PacketError::ConfigMismatch; 2]);
+    // The ends agree kind by kind, so they differ only once such an entity is sent.
+    game.server.sender_mut().spawn(game.now, EntityId(1), Kind::UNNAMED, &State::at([5.0; 3])).unwrap();
+    game.run(25);
+    assert!(game.refused.len() >= 2 && game.refused.iter().all(|&error| error == PacketError::ConfigMismatch));
+    assert!(game.client.receiver().mismatch().is_some());
+    assert!(game.server.sender().mismatch(ViewerId(ID)).is_some());
 }
