@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to forerun: its API may change in any release.
 
+pub mod arena;
 pub mod cars;
 pub mod hands;
 mod range;

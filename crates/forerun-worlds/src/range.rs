@@ -1,6 +1,6 @@
 //! Checks a simulation's settings against their limits.
 
-/// The most rows in a recording of cars or hands: about 1.5 GB in memory.
+/// The most rows in a recording of cars, hands or the arena: about 1.5 GB in memory.
 pub(crate) const MAX_ROWS: f64 = 1e7;
 
 /// A setting is outside its limits.

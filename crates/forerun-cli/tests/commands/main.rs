@@ -1,5 +1,6 @@
 //! The commands, as a user runs them. The tests share one binary, which is linked once.
 
+mod arena;
 mod avatars;
 mod channels;
 mod compare;

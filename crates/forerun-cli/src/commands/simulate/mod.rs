@@ -1,5 +1,6 @@
 //! `forerun simulate`: each world returns a trace, which is written here.
 
+mod arena;
 mod cars;
 mod hands;
 mod town;
@@ -28,6 +29,7 @@ enum World {
     Cars(Simulation<cars::Args>),
     Town(Simulation<town::Args>),
     Hands(Simulation<hands::Args>),
+    Arena(Simulation<arena::Args>),
 }
 
 // A doc comment here would replace each world's help.
@@ -48,6 +50,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         }
         World::Town(simulation) => simulation.run(town::run),
         World::Hands(simulation) => simulation.run(hands::run),
+        World::Arena(simulation) => simulation.run(arena::run),
     }
 }
 

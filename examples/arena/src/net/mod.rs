@@ -1,0 +1,15 @@
+//! The game over forerun and renet. Only `udp` has sockets or a clock, so tests run the rest in virtual time.
+
+mod client;
+mod commands;
+mod kill_cam;
+mod prediction;
+mod server;
+pub mod settings;
+pub mod udp;
+
+pub use client::GameClient;
+pub use commands::{Command, CommandQueue};
+pub use kill_cam::{KillCam, Viewing};
+pub use prediction::LocalPlayer;
+pub use server::GameServer;
