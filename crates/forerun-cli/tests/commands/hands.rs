@@ -23,7 +23,7 @@ fn simulated_hands_can_be_fitted_predicted_replayed_and_compared() {
     assert!(fitted[3].as_f64().unwrap() < 0.5, "{fitted}");
 
     for (args, cause) in [
-        ("predict test.csv --horizon 300ms --out bad.csv", "limit of 250ms"),
+        ("predict test.csv --horizon 300ms --out bad.csv", "limit of 0.25 s"),
         ("predict test.csv --horizon 40ms --predictor spline --out bad.csv", "parabola[-N]"),
         ("predict test.csv --horizon 40ms --predictor gru --out bad.csv", "needs a profile"),
         ("simulate hands --duration 100h --out bad.csv", "number of rows"),
