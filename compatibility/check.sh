@@ -115,7 +115,7 @@ need_node_modules() {
 list_typescript() {
     need_node_modules
     npm --prefix bindings/web run --silent build:js >&2
-    for entry in index replays; do node compatibility/list-typescript.mjs "bindings/web/dist/$entry.d.ts"; done
+    node compatibility/list-typescript.mjs bindings/web/dist/{index,replays}.d.ts
 }
 
 list_cli() {

@@ -1,13 +1,13 @@
 // Lists what a package exports, with each member, parameter and case of a union on a line of its own.
 //
-// Usage: node list-typescript.mjs INDEX.d.ts
+// Usage: node list-typescript.mjs ENTRY.d.ts...
 
 import console from "node:console";
 import { createRequire } from "node:module";
 import { argv } from "node:process";
 
 const ts = createRequire(import.meta.url)("../bindings/web/node_modules/typescript");
-const program = ts.createProgram([argv[2]], { strict: true, module: ts.ModuleKind.NodeNext, types: [] });
+const program = ts.createProgram(argv.slice(2), { strict: true, module: ts.ModuleKind.NodeNext, types: [] });
 const checker = program.getTypeChecker();
 
 const show = (type, flags = 0) => checker.typeToString(type, undefined, ts.TypeFormatFlags.NoTruncation | flags);
@@ -77,8 +77,9 @@ function listType(path, type, isDefinition = false) {
   }
 }
 
-const symbols = checker
-  .getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(argv[2])))
+const symbols = argv
+  .slice(2)
+  .flatMap((entry) => checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry))))
   .map((symbol) => [symbol.name, symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol]);
 const types = symbols.filter(([, symbol]) => symbol.flags & ts.SymbolFlags.Type);
 const exported = new Set(types.map(([, symbol]) => checker.getDeclaredTypeOfSymbol(symbol)));
