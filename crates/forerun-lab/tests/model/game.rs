@@ -335,7 +335,12 @@ impl Game {
             if self.bodies.lineage(id).any(|ancestor| ancestor == top) && !self.bodies.0[&id].is_mute {
                 self.secrets += 1;
                 self.body(id).secret = self.secrets;
-                self.sender.update(self.clock(), EntityId(id), &self.bodies.state(id, self.origin)).unwrap();
+                let (clock, state) = (self.clock(), self.bodies.state(id, self.origin));
+                self.sender.update(clock, EntityId(id), &state).unwrap();
+                self.sender.set_channel(clock, EntityId(id), ChannelId::named("secret"), self.secrets).unwrap();
+                if self.bodies.0[&id].is_controlled {
+                    self.sender.confirm(clock, EntityId(id), self.secrets, &state).unwrap();
+                }
             }
         }
     }

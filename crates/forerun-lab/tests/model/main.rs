@@ -44,6 +44,12 @@ fn whatever_happens_a_clean_link_puts_every_viewer_right() {
     assert_eq!(failures.into_inner().unwrap(), [0; 0], "these seeds fail");
 }
 
+#[test]
+fn seeds_that_once_failed_pass() {
+    let results = [2979, 6487, 7484, 7842, 16_841, 18_303].map(|seed| (seed, play(&Case::new(seed))));
+    assert!(results.iter().all(|result| result.1.is_ok()), "{results:?}");
+}
+
 fn play(case: &Case) -> Result<(), String> {
     catch_unwind(|| Game::new(case).play(&case.steps)).unwrap_or_else(|_| Err("it panicked".into()))
 }

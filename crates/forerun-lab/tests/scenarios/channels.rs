@@ -256,3 +256,17 @@ fn a_bad_declaration_or_value_is_refused_by_name_and_changes_nothing() {
     rig.run(0.5);
     assert_eq!(rig.client().receiver.channels(A).map(|(_, value)| value).collect::<Vec<_>>(), [0.0; 5]);
 }
+
+#[test]
+fn a_late_joiner_does_not_hear_the_old_pulse_of_an_entity_at_rest() {
+    each_variant(|variant| {
+        let mut rig = Rig::new(&variant.config_with(player), CLEAN);
+        rig.spawn(A, &resting(DVec3::X));
+        rig.run(1.0);
+        rig.sender.pulse(rig.clock(), A, FIRE).unwrap();
+        rig.run(1.5);
+        let late = rig.join(CLEAN).0 as usize;
+        rig.run(1.0);
+        assert_eq!([rig.clients[0].count(FIRED), rig.clients[late].count(FIRED)], [1, 0]);
+    });
+}

@@ -194,6 +194,22 @@ fn where_the_ends_cannot_agree_both_name_the_kind_and_the_setting_and_the_rest_p
 }
 
 #[test]
+fn a_disagreement_on_a_kind_that_shares_its_schema_with_another_is_named_too() {
+    let linear = || Replication::default().predictor_named("linear");
+    let config = |car| Config::builder().kind_named("van", linear()).kind_named("car", car).build().unwrap();
+    for spawned_s in [0.0, 3.0] {
+        let mut rig = joined(&config(linear()), &config(Replication::default()), CLEAN);
+        rig.spawn_as(A, Kind::named("van"), &weave(1));
+        assert_eq!(run_and_listen(&mut rig, spawned_s), []);
+        rig.spawn_as(B, CAR, &weave(2));
+        assert_eq!(run_and_listen(&mut rig, 4.0), [PacketError::ConfigMismatch]);
+        let mismatches = [rig.sender.mismatch(VIEWER), rig.client().receiver.mismatch()];
+        assert_eq!(mismatches.map(|it| it.and_then(|it| it.kind)), [Some(CAR); 2]);
+        assert_at_most("error", rig.client().worst_error(A, &weave(1), spawned_s + 3.0), 5.0 * TOLERANCE);
+    }
+}
+
+#[test]
 fn ends_that_disagree_on_the_checksum_both_say_so_and_nothing_is_sent() {
     let configs = [Config::default(), Config::builder().without_checksum().build().unwrap()];
     for way in [0, 1] {

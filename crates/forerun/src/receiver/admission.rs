@@ -7,8 +7,8 @@ use crate::protocol::PacketError;
 use crate::protocol::limits::SESSIONS_KEPT;
 use crate::protocol::wire::codec::Codec;
 use crate::protocol::wire::header::{COMPACT_SEQUENCES, Header, STANDALONE};
-use crate::values::Time;
 use crate::values::hash::{FNV_START, fnv};
+use crate::values::{Kind, Time};
 
 /// After this long with no new packet, the sender may be another than it was.
 const QUIET: Duration = Duration::from_millis(800);
@@ -31,8 +31,9 @@ pub(super) struct Admission {
     retired: [Option<(u32, u64)>; SESSIONS_KEPT],
     /// Since the last new packet: a run of standalone packets that are behind it.
     rerun: Option<Rerun>,
-    /// Likewise, the error of a packet that suggests a mismatch, with its hash. One alone proves nothing.
-    mismatch: Option<(PacketError, u64)>,
+    /// Likewise, the error of a packet that suggests a mismatch, with its hash and the kind at fault. One alone proves
+    /// nothing.
+    mismatch: Option<(PacketError, u64, Kind)>,
 }
 
 /// A sender that restarts on a fixed-step clock picks the same session again, and counts from zero. Its packets look
@@ -107,29 +108,35 @@ impl Admission {
                 if is_late || is_sound { Ok(()) } else { Err(error) }
             }
             (_, connection) if matches!(error, PacketError::UnknownVersion(_)) => {
-                let is_proven =
-                    self.is_repeated(packet, error) && connection.is_none_or(|open| open.is_overdue(now, QUIET));
+                let is_proven = self.is_repeated(packet, error, Kind::UNNAMED)
+                    && connection.is_none_or(|open| open.is_overdue(now, QUIET));
                 Err(if is_proven { error } else { PacketError::Damaged })
             }
             _ => Err(error),
         }
     }
 
-    /// Whether a packet that shows a mismatch is to be believed. Its terms and schemas have checks of their own.
+    /// Whether a packet that shows a mismatch of a kind is to be believed. Terms and described schemas are `checked`.
     pub fn proves_mismatch(
         &mut self,
         now: Time,
         packet: &[u8],
         header: &Header,
+        (kind, is_checked): (Kind, bool),
         connection: Option<&Connection>,
     ) -> bool {
-        let is_repeated = self.is_repeated(packet, PacketError::ConfigMismatch);
-        connection.is_none_or(|open| is_repeated && (open.newest.is_of_session(header) || open.is_overdue(now, QUIET)))
+        let is_repeated = self.is_repeated(packet, PacketError::ConfigMismatch, kind);
+        match connection {
+            Some(open) => is_repeated && (open.newest.is_of_session(header) || open.is_overdue(now, QUIET)),
+            None => is_repeated || is_checked,
+        }
     }
 
     /// Whether another packet has given the same error since the last good one.
-    fn is_repeated(&mut self, packet: &[u8], error: PacketError) -> bool {
+    fn is_repeated(&mut self, packet: &[u8], error: PacketError, kind: Kind) -> bool {
         let hash = fnv(FNV_START, packet);
-        self.mismatch.replace((error, hash)).is_some_and(|last| last.0 == error && last.1 != hash)
+        self.mismatch
+            .replace((error, hash, kind))
+            .is_some_and(|last| (last.0, last.2) == (error, kind) && last.1 != hash)
     }
 }

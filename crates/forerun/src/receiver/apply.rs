@@ -65,6 +65,8 @@ impl Receiver {
                 if rules.is_restrained() && is_born && !update.choice.curve.is_inferred() {
                     replica.lag = Lag::Unborn;
                 }
+                // In a pause, even what is older than the session is dated after its start.
+                let is_born = is_born && (header.base.is_some() || header.time_scale.speed() > 0.0);
                 replica.channels.iter_mut().filter(|_| is_born).for_each(|channels| channels.note_birth());
             }
             if !is_late {

@@ -13,6 +13,8 @@ use crate::values::{ChannelId, EntityId, Time};
 /// The last pulse before an entity came into view still fires if it was this recent. After a birth, all do.
 const FRESH_MS: f64 = 250.0;
 const NEWBORN_MS: i64 = 1500;
+/// Those ages leave out up to this much of the update's own trip.
+const LONGEST_TRIP_MS: i64 = 500;
 /// A pulse is dated at most this long after the update that tells of it.
 const LATEST_MS: i64 = 2500;
 /// Past this many events in a frame, pulses wait for the next.
@@ -98,7 +100,10 @@ impl DrawnChannels {
         let (mix, last) = (Mix::new(timeline, index, time), self.last.replace(time));
         if let Some(is_birth) = self.entrance.take() {
             let fresh_ms = if is_birth { NEWBORN_MS } else { (FRESH_MS * speed.min(1.0)) as i64 };
-            self.pass_old_pulses(timeline, formats, index, fresh_ms, if is_birth { u8::MAX.into() } else { 1 });
+            // The newest update of an entity at rest may be from long ago.
+            let told_ms = timeline.time_ms(index).unwrap_or(0).max(time.nearest_millis() - LONGEST_TRIP_MS);
+            let few = if is_birth { u8::MAX.into() } else { 1 };
+            self.pass_old_pulses(timeline, formats, index, told_ms - fresh_ms, few);
         }
         let before = last.map(|last| Mix::new(timeline, timeline.count_by(last).saturating_sub(1).min(index), last));
         let kept = last.map_or(0.0, |last| 1.0 - f64::from(share(time.secs_since(last).abs() as f32, FADE_S)));
@@ -126,13 +131,13 @@ impl DrawnChannels {
         }
     }
 
-    /// Counts as fired the pulses from before the entity came into view, but for the last few if they are fresh.
-    fn pass_old_pulses(&mut self, timeline: &Timeline, formats: &[Format], index: usize, fresh_ms: i64, few: u16) {
+    /// Counts as fired the pulses from before the entity came into view, but for the last few if they follow `stale_ms`.
+    fn pass_old_pulses(&mut self, timeline: &Timeline, formats: &[Format], index: usize, stale_ms: i64, few: u16) {
         let update_ms = timeline.time_ms(index).unwrap_or(0);
         for ((value, format), &code) in self.values.iter_mut().zip(formats).zip(timeline.channels(index)) {
             if format.sort == Sort::Pulse {
                 let unfired = pulse_count(code).wrapping_sub(pulse_count(value.code));
-                let is_fresh = update_ms - pulse_ms(code, update_ms) < fresh_ms;
+                let is_fresh = pulse_ms(code, update_ms) > stale_ms;
                 value.set_count(pulse_count(code).wrapping_sub(if is_fresh { unfired.min(few) } else { 0 }));
             }
         }

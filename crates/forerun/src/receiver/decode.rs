@@ -182,7 +182,7 @@ impl<O: Observer> PacketReader<'_, '_, O> {
             schema.is_trusted = O::TRUSTS_SENDER;
             let is_described = decoder.flag(false);
             if is_described {
-                schema.code(decoder, update.identity.kind)?;
+                schema.code(decoder, update.identity.kind, number)?;
             }
             let name = SchemaName { number, described: is_described.then_some(&schema), is_opening: self.is_opening };
             *rules = self.kinds.resolve(self.config, update.identity.kind, &name)?;

@@ -17,6 +17,8 @@ pub(super) enum Unreadable {
     Packet(PacketError),
     /// The kind counts only if the setting is a kind's.
     Mismatch(Setting, Kind),
+    /// Likewise, with a schema that was only named. No check covers that, so the cause may be damage.
+    Suspect(Setting, Kind),
 }
 
 impl From<PacketError> for Unreadable {
@@ -67,7 +69,8 @@ impl KindTable {
         if let Some((place, _)) = named.find(|(_, agreed)| agreed.rules.index == own && agreed.schema == schema) {
             return Ok(place);
         }
-        let rules = config.agree(kind, &schema).map_err(|setting| Unreadable::Mismatch(setting, kind))?;
+        let refusal = if name.described.is_some() { Unreadable::Mismatch } else { Unreadable::Suspect };
+        let rules = config.agree(kind, &schema).map_err(|setting| refusal(setting, kind))?;
         let place = self.places.iter().position(Option::is_none).unwrap_or(self.places.len());
         if place >= 2 * (config.all_rules().len() + config.limits().max_entities.clamp(SPARE, MAX_SCHEMAS)) {
             return Err(PacketError::Damaged.into());

@@ -103,7 +103,7 @@ impl EntryWriter<'_> {
         if whole.code_whole_identity(encoder, &mut self.packet) == Ok(true) {
             encoder.number(rules.schema.into());
             if encoder.flag(!self.schemas.contains(&rules.schema)) {
-                _ = { *self.config.schema(rules.schema) }.code(encoder, whole.identity.kind);
+                _ = { *self.config.schema(rules.schema) }.code(encoder, whole.identity.kind, rules.schema.into());
                 self.schemas.push(rules.schema);
             }
         }

@@ -215,7 +215,9 @@ impl PacketBuilder<'_> {
         let room = limit.map_or(packet_size, |limit| limit.bytes.min(packet_size));
         while let Err(fitted) = self.encode(room) {
             let count = self.packer.candidates.len();
-            if count <= 1 && self.confirmations > 0 && room >= least_packet_size - ROOM_SLACK {
+            // Confirmations in heartbeats could take all of a small budget, and leave none for the entries.
+            let must_yield = room >= least_packet_size - ROOM_SLACK || count == 1 && !may_wait;
+            if count <= 1 && self.confirmations > 0 && must_yield {
                 self.confirmations -= 1;
                 continue;
             } else if count == 0 || count == 1 && may_wait {

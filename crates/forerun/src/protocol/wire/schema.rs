@@ -73,10 +73,10 @@ impl Schema {
         parts.fold(fnv(hash, self.predictor()), |hash, part| fnv(hash, &part.to_le_bytes()))
     }
 
-    /// A reader starts from the default. The check covers the `kind` that it comes with, since damage to either could
-    /// pass for a disagreement.
-    pub fn code(&mut self, coder: &mut dyn Coder, kind: Kind) -> Result<(), PacketError> {
-        let mut coder = Checked::new(coder, kind.0);
+    /// A reader starts from the default. The check covers the `kind` and the `number` that it comes with, since damage
+    /// to any of them could pass for a disagreement.
+    pub fn code(&mut self, coder: &mut dyn Coder, kind: Kind, number: u64) -> Result<(), PacketError> {
+        let mut coder = Checked::new(coder, kind.0 ^ number as u32);
         self.is_listed = coder.bits(1, self.is_listed.into()) == 1;
         if coder.bits(1, (self.predictor() != SAMPLED.as_bytes()).into()) == 1 {
             self.lengths[0] = coder.bits(5, self.lengths[0] as u64) as usize;

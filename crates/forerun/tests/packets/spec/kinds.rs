@@ -60,7 +60,7 @@ impl Schema {
             [hash, sort, if sort < 2 { reader.bits(6) } else { 0 }]
         });
         let schema = Self { number, listed, predictor, extras, channels: channels.collect() };
-        assert_eq!(reader.bits(16), check(kind, &schema.fields()));
+        assert_eq!(reader.bits(16), check(kind ^ number as u32, &schema.fields()));
         schema
     }
 
@@ -68,7 +68,7 @@ impl Schema {
     pub fn write(&self, writer: &mut Writer, kind: u32) {
         writer.number(self.number);
         writer.flag(true);
-        write_checked(writer, kind, &self.fields());
+        write_checked(writer, kind ^ self.number as u32, &self.fields());
     }
 
     fn change<'a>(&self, tables: &'a [Vec<i8>], index: usize, field: usize, expected: usize) -> Model<'a> {
