@@ -52,6 +52,7 @@ fn soak(variant: Variant, seed: u64, rounds: usize) {
         world.storm();
         world.calm();
         error = error.max(world.check());
+        world.trim_the_rig();
         memory.push(heap() - before);
         if round % 60 == 0 {
             let kilobytes = mean(memory[round - 60..].iter().copied()) / 1e3;
@@ -202,6 +203,15 @@ impl World {
         }
         self.rig.run_until(self.calm_at + CALM_S);
         self.read_events();
+    }
+
+    /// The links' queues and the rig's lists keep the size of the longest freeze, which is not forerun's memory.
+    fn trim_the_rig(&mut self) {
+        for client in &mut self.rig.clients {
+            // A clone has no spare room.
+            (client.down, client.up) = (client.down.clone(), client.up.clone());
+            (client.events, client.errors) = Default::default();
+        }
     }
 
     /// Keeps track of entities as a game would, and checks that each event makes sense.
