@@ -109,13 +109,15 @@ fn a_short_budget_coarsens_what_matters_least() {
 #[test]
 fn a_budget_that_is_a_little_short_does_a_little_harm_from_its_first_second() {
     each_variant(|variant| {
-        let mut rig = weavers(variant, CLEAN, 60);
-        rig.run(2.0);
-        let (needed, usual) = payload_and_error(&mut rig, 3.0);
-        // Any curve that waits is already off by more than the tolerance, which few samples are.
-        let slack = if variant.learned == Learned::Curves { 0.6 } else { 0.35 };
-        rig.sender.set_budget(VIEWER, Some((0.85 * needed) as u32)).unwrap();
-        assert_at_most("error in a second", worst((0..12).map(|_| measure(&mut rig, 1.0).1)), usual + slack);
+        for share in [0.85].into_iter().chain((variant.learned != Learned::Curves).then_some(0.8)) {
+            let mut rig = weavers(variant, CLEAN, 60);
+            rig.run(2.0);
+            let (needed, usual) = payload_and_error(&mut rig, 3.0);
+            // Any curve that waits is already off by more than the tolerance, which few samples are.
+            let slack = if variant.learned == Learned::Curves { 0.6 } else { 0.35 };
+            rig.sender.set_budget(VIEWER, Some((share * needed) as u32)).unwrap();
+            assert_at_most("error in a second", worst((0..12).map(|_| measure(&mut rig, 1.0).1)), usual + slack);
+        }
     });
 }
 

@@ -28,9 +28,11 @@ const TRIM: [f32; 2] = [0.5, -0.2];
 const HIGHEST: f32 = 2.0 * RELIEF_TIERS as f32;
 /// An entity keeps its tier until the level has fallen this far below what put it there.
 const HYSTERESIS: f32 = 0.2;
-/// A change of tier costs about this many bytes, and such changes get at least this share of the limit.
+/// A change of tier costs about this many bytes.
 const CHANGE_BYTES: f32 = 25.0;
-const CHANGES_SHARE: f32 = 0.3;
+/// Such changes get from the first share of the limit to the second, as the shortage grows. In a mild one, more would
+/// crowd out so many samples that it became severe.
+const CHANGES_SHARE: [f32; 2] = [0.08, 0.3];
 const RECENT_S: f64 = 5.0;
 
 #[derive(Debug, Default)]
@@ -91,7 +93,9 @@ impl Pressure {
             let wanted = self.trim + (libm::log2f(spare / demand.max(1.0)) / libm::log2f(SAVING)).max(-HIGHEST);
             let window = if wanted > self.level { RISE_S } else { FALL_S };
             level = (self.level + (wanted - self.level) * share(elapsed, window)).clamp(0.0, HIGHEST);
-            let each_second = (spare - demand).max(CHANGES_SHARE * rate) / CHANGE_BYTES;
+            let changes_share =
+                (CHANGES_SHARE[0] + 0.4 * (demand / spare - 1.0)).max(CHANGES_SHARE[0]).min(CHANGES_SHARE[1]);
+            let each_second = (spare - demand).max(changes_share * rate) / CHANGE_BYTES;
             changes = (self.changes + elapsed * each_second).min(1.0 + each_second * MEASURED_S / 2.0);
         }
         (self.changes, self.felt) = (changes, if level > 0.0 { Some(now) } else { self.felt });
