@@ -291,3 +291,28 @@ fn a_rider_that_gets_no_states_is_carried_on_both_ends_and_stays_where_it_is_put
         assert_at_most("error", rig.client().worst_error(B, &seat, 9.0), 0.01);
     });
 }
+
+#[test]
+fn with_a_delay_a_jump_onto_a_deck_and_off_it_is_drawn_as_it_happened() {
+    const DECK: f64 = 0.6;
+    let truck = turning(|t| (DVec3::X * 4.0 * t, DQuat::IDENTITY));
+    for (learned, phase) in LEARNED.into_iter().flat_map(|learned| (0..6).map(move |phase| (learned, phase))) {
+        let (landed, left) = (2.0 + f64::from(phase) * FRAME, 3.0 + f64::from(phase) * FRAME);
+        let jumper = moving(move |t| {
+            let airborne_s = (landed - t).max(t - left).max(0.0);
+            DVec3::new(4.0 * t, DECK + airborne_s * (6.0 - 4.0 * airborne_s), 0.5 * (2.0 * t).sin())
+        });
+        let mut rig = Rig::new(&Variant { delayed: true, learned }.config_with(|own| own.tolerance(0.03)), CLEAN);
+        rig.steps_per_tick = 4;
+        rig.spawn(PLATFORM, &truck);
+        rig.spawn(A, &jumper);
+        for (time, parent) in [(landed, Some(PLATFORM)), (left, None)] {
+            rig.run_until(time + FRAME / 2.0);
+            rig.sender.set_parent(A, parent).unwrap();
+        }
+        rig.run(0.6);
+        let track = rig.client().track(A, 1.8);
+        assert_at_least("the height", least(track.iter().map(|sample| sample.position.y)), DECK - 0.06);
+        assert_at_most("the error", worst(track.iter().map(|sample| sample.error(&jumper))), 0.12);
+    }
+}

@@ -34,6 +34,8 @@ pub(super) struct DrawContext<'a> {
     /// The height at which the replica last stood.
     pub foothold: Option<f32>,
     pub level: Level<'a>,
+    /// If the next update is new and has another parent: its line in this one's frame.
+    pub crossing: Option<Curve>,
 }
 
 /// How far the sender's word reaches, on the game clock.
@@ -137,9 +139,10 @@ impl DrawState {
         parent: Option<&Placement>,
     ) -> Option<f32> {
         let (old, new) = (self.source, source(timeline, index));
-        // A next update that follows a teleport or a change of parent has no effect until its time comes.
+        // A next update that follows a teleport has no effect until its time comes.
         let leads_on = || index < timeline.newest() && timeline.update(index).leads_to(&timeline.update(index + 1));
-        let is_changed = old[0] != new[0] || old[1] != new[1] && (self.segment.path.next.is_some() || leads_on());
+        let is_bridged = self.segment.path.next.is_some() || context.crossing.is_some();
+        let is_changed = old[0] != new[0] || old[1] != new[1] && (is_bridged || leads_on());
         let was_held = self.restraint.is_holding();
         let jump = if is_changed { self.change_path(timeline, index, context) } else { self.rebound(context) };
         self.source = new;
@@ -321,7 +324,8 @@ impl PathSegment {
         {
             next.curve.revise(&after.curve);
         }
-        let next = next.as_ref().filter(|next| current.update.leads_to(&next.update));
+        let crossing = next.zip(context.crossing).map(|(next, curve)| Predicted { curve, ..next });
+        let next = next.as_ref().filter(|next| current.update.leads_to(&next.update)).or(crossing.as_ref());
         let mut own = None;
         if let Some(optional) = optional {
             let is_apart =
@@ -341,7 +345,12 @@ impl PathSegment {
         let tolerances = [0, 1].map(|channel| coarsest(channel).max(curves.rules.tolerances()[channel]));
         Self {
             meta: UpdateMeta::from(&current.update.identity),
-            path: Path::new(own.unwrap_or(current.curve), next.map(|next| &next.curve), tolerances),
+            path: Path::joining(
+                own.unwrap_or(current.curve),
+                next.map(|next| &next.curve),
+                tolerances,
+                crossing.is_some(),
+            ),
             is_refined: own.is_some(),
             is_at_rest: matches!(current.update.choice.curve, CurveKind::Rest | CurveKind::Sample(Sample::Stopped)),
             freedom: current.update.identity.freedom.max(next.unwrap_or(&current).update.identity.freedom),
@@ -349,7 +358,7 @@ impl PathSegment {
     }
 }
 
-fn source(timeline: &Timeline, index: usize) -> [i64; 2] {
+pub(super) fn source(timeline: &Timeline, index: usize) -> [i64; 2] {
     [index, timeline.newest().min(index + 1)].map(|index| timeline.time_ms(index).unwrap_or(0))
 }
 

@@ -4,7 +4,8 @@ use glam::DVec3;
 
 use super::Event;
 use super::corrections::{Cause, Corrections};
-use super::drawing::{DrawContext, DrawState, Knowledge};
+use super::crossing::crossing;
+use super::drawing::{DrawContext, DrawState, Knowledge, source};
 use super::ground::Ground;
 use super::kinds::KindTable;
 use super::level::Level;
@@ -140,6 +141,9 @@ impl FramePass<'_> {
             channels.advance(&replica.timeline, &rules.codec.channels, index, time, self.newest.time_scale.speed());
         }
         let delay_s = self.playback.present.map_or(0.0, |present| present.secs_since(time));
+        let may_cross = meta.parent.or(newest.parent).is_some()
+            && replica.drawing.as_ref().is_none_or(|drawing| drawing.source != source(&replica.timeline, index));
+        let crossing = may_cross.then(|| crossing(replica, index, self.replicas, self.kinds, self.batch)).flatten();
         let mut context = DrawContext {
             rules,
             kind: newest.kind,
@@ -151,6 +155,7 @@ impl FramePass<'_> {
             ground: self.ground,
             foothold: replica.foothold.height,
             level: Level { own: rules.settings.obstacles.as_deref(), ..self.level },
+            crossing,
         };
         let correction = follow(replica, index, meta.parent, &mut context, parent_frame, old_parent_frame.flatten());
         last.iter().for_each(|last| self.explain(replica, last, correction));

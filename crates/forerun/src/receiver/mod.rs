@@ -7,6 +7,7 @@ mod channels;
 mod connection;
 mod control;
 mod corrections;
+mod crossing;
 mod decode;
 mod drawing;
 mod events;

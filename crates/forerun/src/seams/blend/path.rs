@@ -43,6 +43,11 @@ enum Approach {
 impl Path {
     /// The `tolerances` are those that `curve` was sent with, in metres and radians.
     pub fn new(curve: Curve, next: Option<&Curve>, tolerances: [f32; 2]) -> Self {
+        Self::joining(curve, next, tolerances, false)
+    }
+
+    /// `is_abrupt` says that the velocity is known to have changed at once, as at a landing.
+    pub fn joining(curve: Curve, next: Option<&Curve>, tolerances: [f32; 2], is_abrupt: bool) -> Self {
         let approach = next.map_or(Approach::Bent(Default::default()), |next| {
             if let Some((freedom, [position, rotation])) = next.lead_in(curve.start()) {
                 // The last term is whatever takes it back to where this curve starts.
@@ -60,7 +65,9 @@ impl Path {
                 let (offset, rate) = misses[channel];
                 let is_step = offset.length() > (least_step * tolerances[channel]).max(4.0 * rate.length() * age);
                 let gap = age.clamp(1e-3, if is_step && !curve.is_inferred() { STEP_S } else { LONGEST_BEND_S });
-                Bend::new(offset, rate, gap, curve.is_still() || next.is_still(), is_reversal && channel == 0)
+                let impact =
+                    (channel == 0 && (is_abrupt || is_reversal)).then_some(if is_abrupt { 0.0 } else { IMPACT });
+                Bend::new(offset, rate, gap, curve.is_still() || next.is_still(), impact)
             }))
         });
         let bounds = Bounds { floor: f64::NEG_INFINITY, reach: Time::MAX };
@@ -94,12 +101,12 @@ impl Path {
         let Some((end, next)) = &self.next else { return self.curve.at(time) };
         let early = end.secs_since(time) as f32;
         match &self.approach {
+            _ if early < 0.0 => next.coasted(-early),
             Approach::Bent(bends) => {
                 let [(position, velocity), (rotation, angular_velocity)] = bends.map(|bend| bend.at(early));
                 self.curve.at(time).plus(&Offset { position, rotation, velocity, angular_velocity })
             }
             Approach::LeadIn(..) if time < self.curve.start() => self.curve.at(time),
-            Approach::LeadIn(..) if early < 0.0 => next.coasted(-early),
             Approach::LeadIn(freedom, cubics) => {
                 let gap = end.secs_since(self.curve.start()) as f32;
                 let u = early / gap;
@@ -132,9 +139,10 @@ struct Bend {
 }
 
 impl Bend {
-    fn new(offset: Vec3, rate: Vec3, gap: f32, at_rest: bool, is_reversal: bool) -> Self {
+    /// A change of course is sudden if steering would have taken more than an `impact`'s acceleration.
+    fn new(offset: Vec3, rate: Vec3, gap: f32, at_rest: bool, impact: Option<f32>) -> Self {
         let age = offset.dot(rate) / rate.length_squared().max(1e-12);
-        let sudden = at_rest || is_reversal && rate.length() > 2.0 * age * IMPACT;
+        let sudden = at_rest || impact.is_some_and(|impact| rate.length() > 2.0 * age * impact);
         let stretch = if sudden { 1.0 } else { 2.0 };
         let age = age.clamp(0.0, gap / stretch);
         let (swerve, swerve_s) = (rate * age, (age * stretch).max(1e-3));
