@@ -43,9 +43,32 @@ fn a_day_of_trouble_ends_with_everything_in_place_and_flat_memory() {
     soak(Variant { delayed: false, learned: Learned::Samples }, 24, 24 * 60);
 }
 
+#[test]
+fn a_slow_link_that_has_gone_costs_later_entities_no_memory() {
+    let _alone = ALONE.lock();
+    let cost_after = |latency_ms| {
+        let mut rig =
+            Rig::new(&Variant { delayed: false, learned: Learned::Nothing }.config(), link(latency_ms, 0, 0.0));
+        rig.client_mut().is_logging = false;
+        rig.spawn(PLATFORM, &weave(0));
+        rig.run(20.0);
+        rig.client_mut().set_link(CLEAN);
+        rig.run(120.0);
+        (1..100).for_each(|id| rig.spawn(EntityId(id), &weave(id)));
+        rig.run(1.0);
+        let before = heap();
+        drop(rig.sender);
+        before - heap()
+    };
+    assert_at_most("the sender's bytes", cost_after(400), 1.1 * cost_after(50));
+}
+
+fn heap() -> f64 {
+    ALLOCATOR.stats().bytes_allocated as f64 - ALLOCATOR.stats().bytes_deallocated as f64
+}
+
 fn soak(variant: Variant, seed: u64, rounds: usize) {
     let _alone = ALONE.lock();
-    let heap = || ALLOCATOR.stats().bytes_allocated as f64 - ALLOCATOR.stats().bytes_deallocated as f64;
     let (mut memory, before) = (Vec::with_capacity(rounds), heap());
     let (mut world, mut error) = (World::new(variant, seed), 0.0_f64);
     for round in 1..=rounds {

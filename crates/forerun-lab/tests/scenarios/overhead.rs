@@ -118,3 +118,24 @@ fn a_one_way_link_cannot_go_without_its_checksum() {
     let refusal = Config::builder().one_way(ms(50)).without_checksum().build();
     assert!(matches!(refusal, Err(ConfigError::Conflict(_))));
 }
+
+#[test]
+fn one_late_packet_does_not_make_every_later_answer_late() {
+    let (config, frame) = (Config::default(), |count: i64| forerun::Time::from_micros(33_333 * count));
+    let (mut sender, mut receiver) = (forerun::Sender::new(&config), Receiver::new(&config));
+    sender.add_viewer(ViewerId(0));
+    sender.spawn(frame(0), A, forerun::Kind::UNNAMED, &forerun::State::at([0.0; 3])).unwrap();
+    // The game answers 30 times a second, and the server sends 15 times.
+    for tick in 1..80 {
+        let now = frame(2 * tick);
+        sender.teleport(now, A, &forerun::State::at([tick as f64; 3]).with_velocity([0.0; 3])).unwrap();
+        sender.tick(now);
+        let packet = sender.packet(ViewerId(0)).unwrap().unwrap().to_vec();
+        let arrival = 2 * tick + i64::from(tick == 40);
+        receiver.receive(frame(arrival), &packet).unwrap();
+        let answer = (arrival..2 * tick + 2).find_map(|at| Some((at, receiver.packet(frame(at))?.to_vec())));
+        let (answered, ack) = answer.unwrap();
+        sender.receive(frame(answered), ViewerId(0), &ack).unwrap();
+        assert!(answered == arrival || tick == 41, "tick {tick} was answered late");
+    }
+}

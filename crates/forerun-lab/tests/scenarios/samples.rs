@@ -80,3 +80,22 @@ fn a_one_way_link_refuses_samples_by_name_and_sends_curves_by_default() {
     let config = Config::builder().one_way(ms(50)).profile(sample_profile()).build().unwrap();
     assert_at_most("error", play(&config, CLEAN, weave).2, 2.0 * TOLERANCE);
 }
+
+#[test]
+fn with_a_delay_a_flick_between_two_samples_is_not_drawn_early() {
+    // A look that sways, and every 0.71 s swings round by 1.5 rad as a damped spring does.
+    let yaw = |t: f64| {
+        let flick = |since: f64| 1.5 * (1.0 - (1.0 + 12.0 * since) * (-12.0 * since).exp());
+        let flicks = (0..=(t / 0.71) as i32).map(|count| flick(t - 0.71 * f64::from(count)) * (-1_f64).powi(count));
+        0.1 * (3.0 * t).sin() + flicks.sum::<f64>()
+    };
+    let path = turning(move |t| (weave_pose(1, t).0, DQuat::from_rotation_y(yaw(t.max(0.0)))));
+    let [_, bare] = with_and_without_rates(path);
+    let variant = Variant { delayed: true, learned: Learned::Nothing };
+    let mut rig = Rig::new(&variant.config_with(|own| own.tolerance(0.03).angle_tolerance(1_f32.to_radians())), CLEAN);
+    rig.steps_per_tick = 4;
+    rig.spawn(A, &bare);
+    rig.run(20.0);
+    let squares = rig.client().track(A, 2.0).into_iter().map(|sample| sample.angle_error(&bare).powi(2));
+    assert_at_most("the root mean square in degrees", mean(squares).sqrt().to_degrees(), 0.45);
+}

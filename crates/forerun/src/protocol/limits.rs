@@ -19,7 +19,7 @@ pub(crate) const TIMING_INTERVAL: Duration = Duration::from_millis(200);
 /// The same while packets are too small to build a queue, so that timing serves only the clocks.
 pub(crate) const PATIENT_TIMING_INTERVAL: Duration = Duration::from_millis(400);
 
-/// The least time between a receiver's acknowledgements.
+/// The least time between a receiver's acknowledgements, on average.
 pub(crate) const ACK_INTERVAL: Duration = Duration::from_millis(50);
 /// An answer to small packets of samples alone may wait this much longer, since a newer baseline would save little.
 pub(crate) const ACK_PATIENCE: Duration = Duration::from_millis(30);

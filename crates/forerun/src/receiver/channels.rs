@@ -56,10 +56,10 @@ impl<'a> Mix<'a> {
         let from = timeline.channels(index);
         let next = (index < timeline.newest()).then(|| timeline.channels(index + 1));
         let Some(to) = next.filter(|&to| to != from) else { return Self { from, to: from, along: 0.0 } };
-        let [start, end] = [index, index + 1].map(|index| timeline.update(index));
-        let ramp = end.time().secs_since(start.time()).clamp(1e-3, RAMP_S.into());
-        let is_unbroken = start.identity.teleport_count == end.identity.teleport_count;
-        let along = if is_unbroken { (1.0 - end.time().secs_since(time) / ramp).clamp(0.0, 1.0) } else { 0.0 };
+        let [start, end] = [index, index + 1].map(|index| Time::from_millis(timeline.time_ms(index).unwrap_or(0)));
+        let ramp = end.secs_since(start).clamp(1e-3, RAMP_S.into());
+        let is_unbroken = timeline.teleports(index) == timeline.teleports(index + 1);
+        let along = if is_unbroken { (1.0 - end.secs_since(time) / ramp).clamp(0.0, 1.0) } else { 0.0 };
         Self { from, to, along }
     }
 

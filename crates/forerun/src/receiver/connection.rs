@@ -195,7 +195,10 @@ impl Connection {
         if !self.is_ack_owed || is_within(self.acknowledged, interval) {
             return None;
         }
-        (self.is_ack_owed, self.acknowledged) = (false, Some(now));
+        // It counts from when it could have gone. Otherwise a game that asks only now and then would, after one late
+        // answer, give every later one as late.
+        let earliest = self.acknowledged.filter(|_| !self.is_ack_patient).map_or(now, |last| last + interval);
+        (self.is_ack_owed, self.acknowledged) = (false, Some(earliest.clamp(now - interval, now)));
         let newest = self.newest;
         // If either end takes the connection to be idle, the next check is far off, so this one must not miss.
         let is_wide = newest.idle != self.was_idle;

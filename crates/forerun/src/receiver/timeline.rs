@@ -7,7 +7,7 @@ use crate::protocol::limits::BASELINES_KEPT;
 use crate::protocol::wire::baseline::Baseline;
 use crate::protocol::wire::channels::Code;
 use crate::protocol::wire::codec::KindCodec;
-use crate::protocol::wire::packed::unpack;
+use crate::protocol::wire::packed::{teleports, unpack};
 use crate::protocol::wire::update::{Identity, Predicted, Update};
 use crate::seams::predict::Workspace;
 use crate::seams::predict::batch::Batch;
@@ -120,8 +120,16 @@ impl Timeline {
     }
 
     pub fn update(&self, index: usize) -> Update {
-        let start = self.start(index) + size_of::<Code>() * usize::from(self.channel_count);
-        unpack(&self.bytes[start..], self.arrivals[index].time_ms, &self.identity)
+        unpack(self.packed(index), self.arrivals[index].time_ms, &self.identity)
+    }
+
+    /// The low bits of an update's count of teleports, which a frame can afford to read.
+    pub fn teleports(&self, index: usize) -> u8 {
+        teleports(self.packed(index))
+    }
+
+    fn packed(&self, index: usize) -> &[u8] {
+        &self.bytes[self.start(index) + size_of::<Code>() * usize::from(self.channel_count)..]
     }
 
     pub fn channels(&self, index: usize) -> &[Code] {

@@ -5,7 +5,7 @@ use super::encode::{self, Published};
 use super::entity::{ASLEEP_AFTER_S, Entity, SETTLED_AFTER_S};
 use super::sample::{SampleClock, SampleCounts};
 use super::status::{News, Status};
-use super::stream::{Miss, Stream};
+use super::stream::{Miss, Stream, kept_for};
 use super::tier::Tier;
 use super::trail::TrailSize;
 use super::workers::Worker;
@@ -99,7 +99,7 @@ pub(super) fn jobs<'a>(
     clock: &'a SampleClock,
     is_preview: bool,
 ) -> (Decider<'a>, impl ExactSizeIterator<Item = Chunk<'a>> + Send) {
-    let (time, trail_size, kept) = (world.game_time(), world.trail_size(), world.kept);
+    let (time, trail_size, kept) = (world.game_time(), world.trail_size(), kept_for(world.longest_trip));
     let published = published.chunks(world.entities.len());
     let lists =
         world.entities.chunks_mut(CHUNK).zip(world.statuses.chunks_mut(CHUNK)).zip(world.news.chunks_mut(CHUNK));

@@ -6,6 +6,10 @@ use std::time::Duration;
 use glam::Vec3;
 
 use super::entity::Entity;
+use super::trail::Trail;
+use crate::protocol::wire::bulge::Bulge;
+use crate::seams::blend::path::Path;
+
 use super::tier::Tier;
 use super::world::World;
 use crate::config::KindRules;
@@ -17,7 +21,7 @@ use crate::seams::predict::selector::CurveChoice;
 use crate::seams::predict::tracker::Tracker;
 use crate::seams::predict::{Classical, Workspace};
 use crate::values::stats::Average;
-use crate::values::{Motion, Time};
+use crate::values::{Curve, Freedom, Motion, Time};
 
 /// Ticks are taken to be no further apart than this.
 const LONGEST_TICK: Duration = Duration::from_millis(200);
@@ -41,6 +45,8 @@ const IMPACT: f32 = 200.0;
 const SNAP: [f32; 2] = [20.0, 30.0];
 /// Likewise after a carried curve.
 const CORNER: f32 = 70.0;
+/// A sample has a bulge only if its turn would otherwise be drawn so many tolerances off.
+const LEAST_BULGE: f32 = 1.5;
 
 /// When one tick's samples are taken.
 #[derive(Clone, Debug, Default)]
@@ -206,6 +212,12 @@ pub(super) fn infer(
     }
     update.choice.curve = CurveKind::Sample(if is_trained { Sample::Trained } else { Sample::Plain });
 
+    // With no delay, a lead-in is in the past before it arrives.
+    if rules.hidden_latency == 1.0 && update.identity.parent.is_none() {
+        let turn = bulge([&stream.latest.curve, &curve], &entity.trail, motion.freedom, tolerances);
+        update.bulge = turn.map_or_else(Bulge::default, |turn| Bulge::new(&update.grid(&rules.codec), turn));
+    }
+
     let gap = if history.samples < 3 { 0.0 } else { history.gaps[0] };
     stream.lifetime = (LIFETIME_GAPS * gap).clamp(LIFETIME_S[0], LIFETIME_S[1]);
     // A viewer that lacks the samples before gets these with the whole update.
@@ -225,4 +237,20 @@ pub(super) fn infer(
         |(channel, miss): (usize, Vec3)| has_snapped[channel] && miss.length() > SNAP[channel] * tolerances[channel];
     let is_flung = [miss.velocity, miss.angular_velocity].into_iter().enumerate().any(is_flung);
     (!is_aliased && !is_impact && !is_corner && !is_flung).then_some(Predicted { update, curve })
+}
+
+/// The bulge that takes the turn from one curve to the next nearest to the truth, if that is worth its bits.
+fn bulge([old, new]: [&Curve; 2], trail: &Trail, freedom: Freedom, tolerances: [f32; 2]) -> Option<Vec3> {
+    let least = LEAST_BULGE * tolerances[1];
+    let miss = freedom.turn_between(old.at(new.start()).orientation, new.origin().orientation);
+    new.lead_in(old.start()).filter(|_| miss.length() > least)?;
+    let (path, gap_us) = (Path::new(*old, Some(new), tolerances), new.start().micros_since(old.start()));
+    // Least squares, at three points of the parabola.
+    let (mut sum, mut squares) = (Vec3::ZERO, 0.0);
+    for (quarter, weight) in [(1, 0.75), (2, 1.0), (3, 0.75)] {
+        let time = old.start().plus_micros(gap_us / 4 * quarter);
+        sum += weight * freedom.turn_between(path.at(time).orientation, trail.orientation_at(time)?);
+        squares += weight * weight;
+    }
+    Some(sum / squares).filter(|turn| turn.length() > least)
 }

@@ -16,7 +16,10 @@ use crate::values::Curve;
 use crate::values::math::set_bits;
 
 /// The least and the most updates that a stream keeps. The number is always a power of two.
-pub(super) const KEPT: [usize; 2] = [16, 64];
+const KEPT: [usize; 2] = [16, 64];
+/// It keeps those of this many round trips, and this many more for a history with holes.
+const TRIPS_KEPT: f32 = 1.5;
+const HISTORY_KEPT: usize = 8;
 const TIER_BITS: u32 = 4;
 const _: () = assert!(MAX_TIERS < 1 << TIER_BITS);
 /// Room for a usual update with its rates, and for a larger one to grow by as its numbers do.
@@ -25,6 +28,11 @@ const SPARE_BYTES: usize = 4;
 /// Errors are summed in these parts of a tolerance, and none counts for more than this many.
 const ERROR_UNITS: f32 = 16.0;
 const WORST_ERROR: f32 = 15.0;
+
+/// How many updates a stream keeps while the longest round trip is so many ticks.
+pub(super) fn kept_for(trip_ticks: f32) -> usize {
+    ((TRIPS_KEPT * trip_ticks).min(KEPT[1] as f32) as usize + HISTORY_KEPT).next_power_of_two().clamp(KEPT[0], KEPT[1])
+}
 
 /// Names one of an entity's updates by its tier and its count there, which wraps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -228,7 +236,7 @@ impl Stream {
 
     /// Makes `predicted` the newest, and keeps `kept` updates before it. `decided` marks the channels that an owner is sent.
     pub fn push(&mut self, predicted: &Predicted, (channels, decided): (&[Code], u64), miss: Miss, kept: usize) {
-        let (replaced, mut buffer) = (self.latest.update.without_optional_rates(), [0; MOST_BYTES]);
+        let (replaced, mut buffer) = (self.latest.update.without_options(), [0; MOST_BYTES]);
         if matches!(replaced.choice.curve, CurveKind::Own(_)) {
             self.own_curves.reserve_exact(2 - self.own_curves.len());
             self.own_curves.truncate(1);

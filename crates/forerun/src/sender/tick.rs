@@ -1,16 +1,14 @@
 //! A tick: a line of stages, each of which reads the one before and writes only its own entities or viewers.
 
 use super::decide::{self, CHUNK};
-use super::stream::KEPT;
 use super::workers::{Threads, Workers};
 use super::{Sender, riders};
 use crate::values::Time;
 
 /// Viewers in one job.
 const GROUP: usize = 16;
-/// A stream keeps the updates of this many round trips, and this many more for a history with holes.
-const TRIPS_KEPT: f32 = 1.5;
-const HISTORY_KEPT: usize = 8;
+/// The longest round trip shrinks by this in each tick, or one bad link would cost every later entity memory.
+const TRIP_DECAY: f32 = 0.999;
 
 impl Sender {
     /// Decides who sees what and which entities need an update, and codes the updates that viewers share.
@@ -78,8 +76,8 @@ impl Sender {
                 worker.longest_trip = worker.longest_trip.max(viewer.delivery.trip_ticks.get() as f32);
             }
         });
-        let longest_trip = workers.all.iter().map(|worker| worker.longest_trip).fold(0.0, f32::max);
-        world.kept = ((TRIPS_KEPT * longest_trip) as usize + HISTORY_KEPT).next_power_of_two().clamp(KEPT[0], KEPT[1]);
+        let trips = workers.all.iter_mut().map(|worker| std::mem::take(&mut worker.longest_trip));
+        world.longest_trip = trips.fold(TRIP_DECAY * world.longest_trip, f32::max);
 
         // Encode: each update once for each of those baselines. Packing then only joins the results.
         workers.run(

@@ -147,6 +147,12 @@ impl Trail {
         Some((time, Placement { position, orientation, ..*near }))
     }
 
+    /// How it was turned at `time`, if it goes back so far.
+    pub fn orientation_at(&self, time: Time) -> Option<Quat> {
+        let segment = self.segments(self.newest?, false, time).find(|segment| segment.0[0].time <= time)?;
+        Some(segment.at(segment.share(time)).1)
+    }
+
     /// Its segments, newest first. The first stays at `latest` until `end`, and the next leads there from the last
     /// state that was pushed.
     pub fn segments(&self, latest: Knot, is_teleport: bool, end: Time) -> impl Iterator<Item = Segment> {

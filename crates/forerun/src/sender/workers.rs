@@ -17,7 +17,7 @@ pub(super) struct Worker {
     pub changes: LinkChanges,
     pub decide: DecideBuffers,
     pub packer: Packer,
-    /// The most ticks in the round trip of any viewer that it has reviewed.
+    /// The most ticks in the round trip of any viewer that it has reviewed in this tick.
     pub longest_trip: f32,
 }
 

@@ -5,7 +5,6 @@ use std::time::Duration;
 use super::SendError;
 use super::entity::Entity;
 use super::status::{News, Status};
-use super::stream::KEPT;
 use super::trail::{TrailSize, USUAL_SPACING_MS};
 use super::wrapping_millis::WrappingMillis;
 use crate::config::Config;
@@ -44,8 +43,8 @@ pub(crate) struct World {
     /// How many links all the viewers have, and how many entities have a parent.
     pub links: usize,
     pub riders: usize,
-    /// How many updates each stream keeps, which is enough for the longest round trip so far.
-    pub kept: usize,
+    /// The most ticks that a round trip has lately taken, which sets how many updates a stream keeps.
+    pub longest_trip: f32,
     living: Map<EntityId, Index>,
     pub ended: Vec<Index>,
     free: Vec<Index>,
@@ -89,7 +88,7 @@ impl World {
             moved_tick: 0,
             links: 0,
             riders: 0,
-            kept: KEPT[0],
+            longest_trip: 0.0,
             living: Map::default(),
             ended: Vec::new(),
             free: Vec::new(),

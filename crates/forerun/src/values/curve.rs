@@ -110,6 +110,13 @@ impl Curve {
         }
     }
 
+    /// Adds a parabola to the rotation of an inferred curve's lead-in, which is this `turn` halfway.
+    pub(crate) fn bulge(&mut self, turn: Vec3) {
+        if let Shape::Inferred { courses: [_, Course { lead_in: [a, b, _], .. }], .. } = &mut self.shape {
+            (*a, *b) = (*a + 4.0 * turn, *b - 4.0 * turn);
+        }
+    }
+
     /// Moves an inferred curve's start to `pose`.
     pub(crate) fn start_from(&mut self, pose: &Placement) {
         if self.is_inferred() {

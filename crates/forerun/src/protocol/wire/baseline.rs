@@ -41,7 +41,11 @@ impl Baseline {
         workspace: &mut Workspace,
     ) -> Curve {
         let model = codec.model.as_deref().filter(|_| sample.choice.curve == CurveKind::Sample(Sample::Trained));
-        Self::gather(codec, sample, earlier, true).own_history(codec).curve(model, workspace)
+        let mut curve = Self::gather(codec, sample, earlier, true).own_history(codec).curve(model, workspace);
+        if sample.bulge != Default::default() {
+            curve.bulge(sample.bulge.turn(&sample.grid(codec)));
+        }
+        curve
     }
 
     /// A sample has rates only where it came whole. If `is_local`, they stand in for the updates before it.

@@ -2,6 +2,8 @@
 
 use std::f64::consts::TAU;
 
+use glam::Vec3;
+
 use super::coder::Coder;
 use super::entropy::{Context, EntropyModel, lead, size_class};
 use super::part::Part;
@@ -19,6 +21,8 @@ const LEAST_EXPONENT: i32 = -16;
 pub(crate) const EXPONENT_BITS: u32 = 6;
 /// The most pulses in one call.
 const MOST_PULSES: f64 = 255.0;
+/// More quiet channels than this are first asked together whether any has changed.
+const FEW: u32 = 6;
 /// The chance that an entity's end has one more pulse.
 const ANOTHER_PULSE: u16 = 4096;
 
@@ -150,12 +154,20 @@ pub(crate) struct History<'a> {
     pub before: Option<(&'a [Code], i64)>,
 }
 
+/// By how many steps a sample's pose missed what was expected. An aim or a lean changes when the body does.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Surprise {
+    pub turn: Vec3,
+    pub shift: Vec3,
+}
+
 /// Codes the channels of one update.
 pub(crate) struct ChannelCoder<'a> {
     pub formats: &'a [Format],
     pub entropy: &'a EntropyModel,
     pub kind: Kind,
     pub time_ms: i64,
+    pub surprise: Surprise,
 }
 
 impl ChannelCoder<'_> {
@@ -163,7 +175,7 @@ impl ChannelCoder<'_> {
     pub fn code(&self, coder: &mut dyn Coder, codes: &mut [Code], history: Option<History<'_>>, is_sample: bool) {
         let (old, old_ms) = history.map_or((&ZEROS[..], 0), |history| history.newest);
         let (before, before_ms) = history.and_then(|history| history.before).unwrap_or((old, old_ms));
-        // Those that are on the move each have a number. The others cost nothing unless they are listed.
+        // Those that are on the move each have a number. The others are first asked whether they have changed.
         let mut quiet = 0_u64;
         for (index, format) in self.formats.iter().enumerate() {
             if format.sort.is_gradual() && old[index] != before[index] {
@@ -175,35 +187,44 @@ impl ChannelCoder<'_> {
                 quiet |= 1 << index;
             }
         }
-        let given: u64 = set_bits(quiet).filter(|&index| codes[index] != old[index]).map(|index| 1 << index).sum();
-        let (mut rest, mut listed) = (quiet, 0_u64);
-        while rest != 0 {
+        let changed: u64 = set_bits(quiet).filter(|&index| codes[index] != old[index]).map(|index| 1 << index).sum();
+        let (expected, is_crowd) = (if history.is_none() { 2 } else { u8::from(!is_sample) }, quiet.count_ones() > FEW);
+        let is_any = |coder: &mut dyn Coder, expected: u8, rest: u64| {
             Part::ChannelList.begin(coder);
-            let expected = if history.is_none() { 2 } else { u8::from(!is_sample || listed != 0) };
-            let context = Context::count(field::LISTED, [expected, listed.count_ones().min(15) as u8]);
-            if self.entropy.code(coder, Some(self.kind), &context, (given & rest != 0).into()) == 0 {
-                break;
+            let context = Context::count(field::ANY_CHANGED, [expected]);
+            !is_crowd || self.entropy.code(coder, Some(self.kind), &context, (rest != 0).into()) != 0
+        };
+        let mut may_differ = is_any(coder, expected, changed);
+        for index in set_bits(quiet) {
+            let (format, new, old) = (self.formats[index], codes[index], old[index]);
+            // A weapon that has just fired is unlikely to fire again.
+            let idle = || self.time_ms.wrapping_sub(pulse_ms(old, self.time_ms)) as f32 / 64.0;
+            let idle = if format.sort == Sort::Pulse && history.is_some() { idle() } else { 0.0 };
+            let field = if format.sort.is_gradual() { field::STIRRED } else { field::SWITCHED };
+            let question = (field, if is_crowd { 0 } else { expected }, idle);
+            codes[index] = old;
+            if may_differ && self.symbol(coder, format, question, (new != old).into()) != 0 {
+                codes[index] = self.code_change(coder, format, new, old, None);
+                may_differ = is_any(coder, expected.max(1), changed >> index >> 1);
             }
-            let passed = (rest & !(u64::MAX.unbounded_shl((given & rest).trailing_zeros()))).count_ones();
-            let passed = coder.bits((rest.count_ones() - 1).checked_ilog2().map_or(0, |log| log + 1), passed.into());
-            let index = set_bits(rest).take(passed as usize + 1).last().unwrap_or(0);
-            codes[index] = self.code_change(coder, self.formats[index], codes[index], old[index], None);
-            (rest, listed) = (rest & u64::MAX << index << 1, listed | 1 << index);
         }
-        set_bits(quiet & !listed).for_each(|index| codes[index] = old[index]);
     }
 
-    /// Codes one channel: one that is listed as changed, or one whose `trend` would add so many steps.
-    fn code_change(&self, coder: &mut dyn Coder, format: Format, new: Code, old: Code, trend: Option<i64>) -> Code {
-        Part::Channel(format.id).begin(coder);
+    fn symbol(&self, coder: &mut dyn Coder, format: Format, (field, expected, hint): (u8, u8, f32), value: i64) -> i64 {
         // A profile learns each channel's habits under the bits of its name, so channels can be added around it.
         let name = [0, 4, 8].map(|shift| (format.id.0 >> shift & 15) as u8);
-        let mut symbol = |field: u8, expected: u8, leading: i64, value: i64| {
-            let sizes = [expected, name[0], name[1], name[2], format.sort as u8, 0];
-            let context =
-                Context { field, sizes, leads: [lead(leading as f32), 0, 0, 0], unsigned: field == field::PULSES };
-            self.entropy.code(coder, Some(self.kind), &context, value)
-        };
+        let Surprise { turn, shift } = self.surprise;
+        let sizes = [expected, name[0], name[1], name[2], format.sort as u8, size_class(turn.length() as i64)];
+        let leads = [hint, shift.y / 2.0, turn.y / 4.0, shift.length() / 2.0].map(lead);
+        let unsigned = matches!(field, field::PULSES | field::STIRRED | field::SWITCHED);
+        self.entropy.code(coder, Some(self.kind), &Context { field, sizes, leads, unsigned }, value)
+    }
+
+    /// Codes one channel: one that is known to have changed, or one whose `trend` would add so many steps.
+    fn code_change(&self, coder: &mut dyn Coder, format: Format, new: Code, old: Code, trend: Option<i64>) -> Code {
+        Part::Channel(format.id).begin(coder);
+        let mut symbol =
+            |field, expected, trend: i64, value| self.symbol(coder, format, (field, expected, trend as f32), value);
         match (format.sort, trend) {
             (Sort::Flag, _) => code((number(old) == 0).into()),
             (Sort::Pulse, _) => {
@@ -264,7 +285,13 @@ fn any_codes_come_back_against_any_history() {
         let history = History { newest: (&old, 200), before: (round % 3 > 0).then_some((&before, 100)) };
         let history = (round % 7 > 0).then_some(history);
         let entropy = EntropyModel::default();
-        let channels = ChannelCoder { formats: &formats, entropy: &entropy, kind: Kind::UNNAMED, time_ms: 300 };
+        let channels = ChannelCoder {
+            formats: &formats,
+            entropy: &entropy,
+            kind: Kind::UNNAMED,
+            time_ms: 300,
+            surprise: Surprise::default(),
+        };
         let (mut bytes, mut read) = (Vec::new(), ZEROS);
         let mut encoder = Encoder::new(&mut bytes);
         channels.code(&mut encoder, &mut { new }, history, round % 2 == 0);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::channels::{ChannelCoder, Format};
+use super::channels::{ChannelCoder, Format, Surprise};
 use super::entropy::EntropyModel;
 use super::header::Terms;
 use super::tuning::Tuning;
@@ -33,8 +33,8 @@ pub(crate) struct KindCodec {
 }
 
 impl KindCodec {
-    pub fn channel_coder(&self, kind: Kind, time_ms: i64) -> ChannelCoder<'_> {
-        ChannelCoder { formats: &self.channels, entropy: &self.entropy, kind, time_ms }
+    pub fn channel_coder(&self, kind: Kind, time_ms: i64, surprise: Surprise) -> ChannelCoder<'_> {
+        ChannelCoder { formats: &self.channels, entropy: &self.entropy, kind, time_ms, surprise }
     }
 
     /// What an update with this kind of curve carries. A sample has its rates only when it is sent whole.

@@ -29,10 +29,10 @@ impl Digest {
         ])
     }
 
-    /// A sample's rates are left out, since only some viewers are sent them.
+    /// A sample's rates and bulge are left out, since only some viewers are sent them.
     pub fn of_update(update: &Update, channels: &[Code]) -> u16 {
         let (identity, mut buffer) = (&update.identity, [0; MOST_BYTES]);
-        let packed = fnv(FNV_START, pack(&update.without_optional_rates(), &mut buffer));
+        let packed = fnv(FNV_START, pack(&update.without_options(), &mut buffer));
         Self::of([
             update.time_ms,
             identity.entity.0 as i64,

@@ -73,7 +73,8 @@ impl EntryList {
         while passed < LONG_GAP {
             let chance = (65_536.0 * f64::from(2 * self.count + 2) / f64::from(2 * (self.count + self.skipped) + 3))
                 .max(16.0) as u32;
-            if coder.bit(chance.min(65_520) as u16, gap == passed) {
+            // A long gap shows that the slots are sparser here, as those of shots are after a crowd's.
+            if coder.bit(chance.min(65_520).min(4 * 65_536 / (4 + passed as u32)) as u16, gap == passed) {
                 break;
             }
             (passed, self.skipped) = (passed + 1, self.skipped + 1);

@@ -4,6 +4,7 @@
 
 pub(crate) mod ack;
 pub(crate) mod baseline;
+pub(crate) mod bulge;
 pub(crate) mod channels;
 pub(crate) mod checksum;
 pub(crate) mod codec;

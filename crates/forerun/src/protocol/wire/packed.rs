@@ -13,7 +13,7 @@ use crate::values::{Freedom, MAX_EXTRAS, MAX_HINTS, MAX_INPUTS, ViewerId};
 
 /// The head has the form, the levels, and the low bits of the teleports, the position and the angles.
 const HEAD: usize = 4 + 3 * 4 + 3 * 2;
-const NUMBERS: usize = 4 * 3 + MAX_INPUTS + MAX_EXTRAS + 5 + 7 + MAX_HINTS;
+const NUMBERS: usize = 5 * 3 + MAX_INPUTS + MAX_EXTRAS + 5 + 7 + MAX_HINTS;
 /// No update takes more.
 pub(crate) const MOST_BYTES: usize = HEAD + 10 * (NUMBERS + 1);
 
@@ -53,7 +53,7 @@ pub(crate) fn unpack(bytes: &[u8], time_ms: i64, &Identity { entity, life, kind,
     let identity =
         Identity { entity, life, kind, teleport_count: head[3].into(), freedom, levels, ..Identity::default() };
     let choice = CurveChoice { curve: CurveKind::ALL[form >> 3 & 15], fine: form & 4 != 0 };
-    let mut update = Update { time_ms, identity, choice, codes: Default::default(), has_rates: form >> 7 != 0 };
+    let mut update = Update { time_ms, identity, choice, has_rates: form >> 7 != 0, ..Update::default() };
     for axis in 0..3 {
         update.codes.position[axis] = i32::from_le_bytes(position[axis]).into();
         update.codes.angles[axis] = i16::from_le_bytes(angles[axis]).into();
@@ -62,6 +62,11 @@ pub(crate) fn unpack(bytes: &[u8], time_ms: i64, &Identity { entity, life, kind,
         unpack_rest(rest, &mut update);
     }
     update
+}
+
+/// The low bits of a packed update's count of teleports.
+pub(crate) fn teleports(bytes: &[u8]) -> u8 {
+    bytes[3]
 }
 
 fn unpack_rest(mut bytes: &[u8], update: &mut Update) {
@@ -82,7 +87,7 @@ fn read_varint<T: VarInt>(bytes: &mut &[u8]) -> T {
 /// Replaces each number that the head lacks by what `swap` gives for it. Those that are seldom used go last, to keep
 /// the mask short.
 #[inline(always)]
-fn exchange(Update { identity, codes, .. }: &mut Update, mut swap: impl FnMut(i64) -> i64) {
+fn exchange(Update { identity, codes, bulge, .. }: &mut Update, mut swap: impl FnMut(i64) -> i64) {
     let mut list = |codes: &mut [i32]| codes.iter_mut().for_each(|code| *code = swap((*code).into()) as i32);
     list(&mut codes.spin);
     list(&mut codes.velocity);
@@ -90,6 +95,7 @@ fn exchange(Update { identity, codes, .. }: &mut Update, mut swap: impl FnMut(i6
     list(&mut codes.trend);
     list(&mut codes.inputs);
     list(&mut codes.extras);
+    bulge.0.iter_mut().for_each(|code| *code = swap((*code).into()) as i8);
     identity.epoch = swap(identity.epoch.into()) as u32;
     let mut optional = |value: Option<u64>, mark: bool| {
         let (sort, value) = (swap(i64::from(value.is_some()) << u8::from(mark)), swap(value.unwrap_or(0) as i64));
@@ -130,7 +136,8 @@ fn any_update_comes_back() {
         let (position, hints) = (std::array::from_fn(|_| number()), std::array::from_fn(|_| number() as i16));
         let codes = Codes { position, angles, spin, velocity, acceleration, trend, inputs, hints, extras };
         let choice = CurveChoice { curve: CurveKind::ALL[round / 4 % CurveKind::ALL.len()], fine: round % 7 == 0 };
-        let update = Update { time_ms: number(), identity, choice, codes, has_rates: round % 11 == 0 };
+        let bulge = super::bulge::Bulge([(); 3].map(|()| number() as i8));
+        let update = Update { time_ms: number(), identity, choice, codes, has_rates: round % 11 == 0, bulge };
         assert_eq!(unpack(pack(&update, &mut [0; MOST_BYTES]), update.time_ms, &Identity::default()), update);
     }
 }

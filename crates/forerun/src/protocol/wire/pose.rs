@@ -3,6 +3,7 @@
 use glam::{Mat3, Quat, Vec3};
 
 use super::baseline::Baseline;
+use super::channels::Surprise;
 use super::codec::KindCodec;
 use super::coder::Coder;
 use super::entropy::Context;
@@ -31,7 +32,7 @@ pub(super) fn code(
     update: &mut Update,
     baseline: &Baseline,
     workspace: &mut Workspace,
-) {
+) -> Surprise {
     let before = &baseline.newest;
     let coded_as = if update.choice.curve.is_inferred() { update.choice.curve } else { before.choice.curve };
     let model = codec.model.as_deref().filter(|_| coded_as != CurveKind::Sample(Sample::Plain));
@@ -50,26 +51,32 @@ pub(super) fn code(
         model.odds[stage].run(inputs, &mut outputs, scratch);
         (maps, outputs)
     };
+    let mut surprise = Surprise::default();
     if history.freedom != Freedom::None {
         let mut mixture = question.angle_prior();
         if let Some((maps, outputs)) = model.map(|model| network(0, model, question.angle_context())) {
             mixture.correct(&maps, &outputs);
         }
         Part::Orientation.begin(coder);
-        question.code_angles(&mut Posterior { coder, mixture, values: Vec3::ZERO }, codes);
+        let mut posterior = Posterior { coder, mixture, values: Vec3::ZERO };
+        question.code_angles(&mut posterior, codes);
+        surprise.turn = posterior.values;
     }
     let mut mixture = question.position_prior();
     if let Some((maps, outputs)) = model.map(|model| network(1, model, question.position_context(codes))) {
         mixture.correct(&maps, &outputs);
     }
     Part::Position.begin(coder);
-    question.code_position(&mut Posterior { coder, mixture, values: Vec3::ZERO }, codes);
+    let mut posterior = Posterior { coder, mixture, values: Vec3::ZERO };
+    question.code_position(&mut posterior, codes);
+    surprise.shift = posterior.values;
     for index in 0..codec.extras.len() {
         Part::Extras.begin(coder);
         let (code, old) = (&mut codes.extras[index], before.codes.extras[index]);
         let context = Context { unsigned: false, ..Context::count(field::EXTRAS + index as u8, [1]) };
         *code = old.wrapping_add(codec.entropy.code(coder, kind, &context, i64::from(*code) - i64::from(old)) as i32);
     }
+    surprise
 }
 
 /// What is wrong with a model read from a file, if anything is.

@@ -33,10 +33,15 @@ pub(super) mod field {
     pub const HINTS: u8 = 34;
     /// These are for channels.
     pub const MOVING: u8 = 46;
-    pub const LISTED: u8 = 47;
+    pub const ANY_CHANGED: u8 = 47;
     pub const CHANGE: u8 = 48;
     pub const PULSES: u8 = 49;
     pub const PULSE_AGE: u8 = 50;
+    pub const STIRRED: u8 = 51;
+    pub const SWITCHED: u8 = 52;
+    /// Whether a sample has a bulge, and its height.
+    pub const HAS_BULGE: u8 = 53;
+    pub const BULGE: u8 = 54;
 }
 
 /// The part that a group or a list of numbers is, by its first table.

@@ -2,7 +2,8 @@
 
 use super::PacketError;
 use super::baseline::Baseline;
-use super::channels::{Code, History};
+use super::bulge::Bulge;
+use super::channels::{Code, History, Surprise};
 use super::codec::KindCodec;
 use super::coder::Coder;
 use super::entropy::{Context, Memo, size_class};
@@ -48,6 +49,8 @@ pub(crate) struct Update {
     pub codes: Codes,
     /// For a sample: whether its codes hold its rates. Only a whole update passes them on.
     pub has_rates: bool,
+    /// Only a difference passes this on.
+    pub bulge: Bulge,
 }
 
 /// An update with its curve.
@@ -108,10 +111,11 @@ impl Update {
         (self.codes.velocity, self.codes.spin, self.has_rates) = (velocity, spin, true);
     }
 
-    /// What every viewer that has it holds. A sample has rates only if it came whole.
-    pub fn without_optional_rates(mut self) -> Self {
+    /// What every viewer that has it holds. A sample has rates only if it came whole, and a bulge only if it did not.
+    pub fn without_options(mut self) -> Self {
         if self.choice.curve.is_inferred() {
             (self.codes.velocity, self.codes.spin, self.has_rates) = ([0; 3], [0; 3], false);
+            self.bulge = Bulge::default();
         }
         self
     }
@@ -182,7 +186,9 @@ impl Update {
         list(Part::Extras, true, &mut codes.extras[..kind_codec.extras.len()]);
         Part::Curve.begin(coder);
         codes.hints[..hints.into()].iter_mut().for_each(|hint| *hint = coder.signed((*hint).into()) as i16);
-        kind_codec.channel_coder(self.identity.kind, self.time_ms).code(coder, channels, None, false);
+        kind_codec
+            .channel_coder(self.identity.kind, self.time_ms, Surprise::default())
+            .code(coder, channels, None, false);
         self.check()
     }
 
@@ -231,8 +237,11 @@ impl Update {
         reference: Reference<'_>,
         workspace: &mut Workspace,
     ) -> Result<(), PacketError> {
-        self.code_pose(coder, kind_codec, reference, workspace)?;
-        let channel_coder = kind_codec.channel_coder(self.identity.kind, self.time_ms);
+        let surprise = self.code_pose(coder, kind_codec, reference, workspace)?;
+        if self.choice.curve.is_inferred() {
+            self.bulge.code(coder, &kind_codec.entropy, &self.identity, surprise.turn);
+        }
+        let channel_coder = kind_codec.channel_coder(self.identity.kind, self.time_ms, surprise);
         channel_coder.code(coder, channels, Some(reference.channels), self.choice.curve.is_inferred());
         Ok(())
     }
@@ -243,7 +252,7 @@ impl Update {
         kind_codec: &KindCodec,
         Reference { baseline, curve, .. }: Reference<'_>,
         workspace: &mut Workspace,
-    ) -> Result<(), PacketError> {
+    ) -> Result<Surprise, PacketError> {
         let before = &baseline.newest;
         let symbol = |coder: &mut dyn Coder, context, value| {
             kind_codec.entropy.code(coder, Some(before.identity.kind), &context, value)
@@ -261,8 +270,7 @@ impl Update {
         self.choice.curve = curve_kind(usual.wrapping_add(change).rem_euclid(count))?;
 
         if matches!(self.choice.curve, CurveKind::Sample(_)) {
-            pose::code(coder, kind_codec, self, baseline, workspace);
-            return Ok(());
+            return Ok(pose::code(coder, kind_codec, self, baseline, workspace));
         }
         let sizes = [1, curve_code(self.choice.curve) as u8, before.choice.fine.into()];
         self.choice.fine = self.choice.curve == CurveKind::Rest
@@ -270,7 +278,7 @@ impl Update {
         let predicted =
             curve.map_or_else(|| baseline.as_line(kind_codec), |&curve| Predicted { update: *before, curve });
         residuals::code(coder, kind_codec, self, &predicted);
-        Ok(())
+        Ok(Surprise::default())
     }
 }
 

@@ -5,6 +5,8 @@ use super::fold;
 use super::writer::Writer;
 
 pub const PULSE: u64 = 4;
+/// More channels than this are first asked together.
+const FEW: usize = 6;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Schema {
@@ -76,13 +78,23 @@ impl Schema {
         Model::new(tables, field, &[expected, hash % 16, hash / 16 % 16, hash / 256 % 16, sort])
     }
 
+    fn has_changed<'a>(&self, tables: &'a [Vec<i8>], index: usize) -> Model<'a> {
+        let field = if self.channels[index][1] < 2 { 51 } else { 52 };
+        self.change(tables, index, field, if self.channels.len() > FEW { 0 } else { 2 })
+    }
+
     /// The codes of a whole update's channels, before any wraps. A pulse has its count, and its age in milliseconds.
     pub fn read_channels(&self, reader: &mut Reader<'_>, tables: &[Vec<i8>]) -> Vec<[i64; 2]> {
-        let (mut codes, mut next, mut listed) = (vec![[0; 2]; self.channels.len()], 0, 0);
-        while next < codes.len() && reader.unsigned(&Model::new(tables, 47, &[2, listed])) != 0 {
-            let index = next + reader.bits((codes.len() - next).next_power_of_two().ilog2()) as usize;
+        let mut codes = vec![[0; 2]; self.channels.len()];
+        let is_any =
+            |reader: &mut Reader<'_>| self.channels.len() <= FEW || reader.unsigned(&Model::new(tables, 47, &[2])) != 0;
+        let mut may_differ = is_any(reader);
+        for (index, code) in codes.iter_mut().enumerate() {
+            if !may_differ || reader.unsigned(&self.has_changed(tables, index)) == 0 {
+                continue;
+            }
             let change = |field, expected| self.change(tables, index, field, expected);
-            codes[index] = match self.channels[index][1] {
+            *code = match self.channels[index][1] {
                 3 => [1, 0],
                 PULSE => {
                     let count = 1 + reader.unsigned(&change(49, 0)) as i64;
@@ -94,7 +106,7 @@ impl Schema {
                     [change + i64::from(change >= 0), 0]
                 }
             };
-            (next, listed) = (index + 1, listed + 1);
+            may_differ = is_any(reader);
         }
         codes
     }
@@ -106,11 +118,16 @@ impl Schema {
         tables: &[Vec<i8>],
         mut number: impl FnMut() -> Option<[i64; 2]>,
     ) {
-        let (count, mut next, mut listed) = (self.channels.len(), 0, 0);
-        for index in 0..count {
-            let Some([value, age_ms]) = number() else { continue };
-            writer.unsigned(&Model::new(tables, 47, &[2, listed]), 1);
-            writer.bits((count - next).next_power_of_two().ilog2(), (index - next) as u64);
+        let say_any = |writer: &mut Writer| {
+            if self.channels.len() > FEW {
+                writer.unsigned(&Model::new(tables, 47, &[2]), 1);
+            }
+        };
+        say_any(writer);
+        for index in 0..self.channels.len() {
+            let number = number();
+            writer.unsigned(&self.has_changed(tables, index), number.is_some().into());
+            let Some([value, age_ms]) = number else { continue };
             let change = |field, expected| self.change(tables, index, field, expected);
             match self.channels[index][1] {
                 3 => {}
@@ -121,10 +138,7 @@ impl Schema {
                 }
                 _ => writer.modelled_signed(&change(48, 4), value),
             }
-            (next, listed) = (index + 1, listed + 1);
-        }
-        if next < count {
-            writer.unsigned(&Model::new(tables, 47, &[2, listed]), 0);
+            say_any(writer);
         }
     }
 }

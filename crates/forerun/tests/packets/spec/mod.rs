@@ -65,8 +65,9 @@ impl List {
         (65_536 / (self.count + 8)).max(16) as u32
     }
 
-    pub fn slot_chance(&self) -> u32 {
-        (65_536 * (2 * self.count + 2) / (2 * (self.count + self.skipped) + 3)).clamp(16, 65_520) as u32
+    pub fn slot_chance(&self, gap: u64) -> u32 {
+        let share = 65_536 * (2 * self.count + 2) / (2 * (self.count + self.skipped) + 3);
+        share.clamp(16, 65_520).min(262_144 / (4 + gap)) as u32
     }
 }
 
@@ -222,7 +223,7 @@ impl Checker {
                 break None;
             }
             let mut gap = 0;
-            while gap < 16 && !reader.bit(list.slot_chance()) {
+            while gap < 16 && !reader.bit(list.slot_chance(gap)) {
                 (gap, list.skipped) = (gap + 1, list.skipped + 1);
             }
             let slot = list.next + gap + if gap == 16 { reader.number() } else { 0 };

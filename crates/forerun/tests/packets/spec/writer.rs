@@ -77,7 +77,7 @@ impl Writer {
     pub fn entry(&mut self, agreed: &Agreed, list: &mut List, gap: u64, form: u64) {
         self.bit(list.end_chance(), false);
         for passed in 0..16.min(gap + 1) {
-            list.skipped += u64::from(!self.bit(list.slot_chance(), passed == gap));
+            list.skipped += u64::from(!self.bit(list.slot_chance(passed), passed == gap));
         }
         gap.checked_sub(16).into_iter().for_each(|rest| self.number(rest));
         self.unsigned(&agreed.form_model(list.form), form);
