@@ -6,7 +6,9 @@ use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy_renet::renet::{ClientId, ConnectionConfig, ServerEvent};
 use bevy_renet::{RenetClient, RenetReceive, RenetSend, RenetServer, RenetServerEvent};
+use forerun_renet::Greeting;
 
+use crate::clock::Clock;
 use crate::{Connection, ForerunSystems, ServerConnection, Viewer};
 
 /// Connects forerun to the game's `RenetServer` or `RenetClient`, whenever that resource exists.
@@ -42,8 +44,18 @@ impl ForerunRenetPlugin {
 /// The [`Viewer`] entity of a renet client.
 #[derive(Component, Debug, PartialEq, Eq)]
 #[component(immutable, on_remove = unlist)]
-#[require(Viewer)]
+#[require(Viewer, Unheard)]
 pub struct RenetViewer(ClientId);
+
+/// Holds a greeting until the client has answered.
+#[derive(Component)]
+struct Unheard(Option<Greeting>);
+
+impl Default for Unheard {
+    fn default() -> Self {
+        Self(Some(Greeting::default()))
+    }
+}
 
 impl RenetViewer {
     /// renet's id for the client.
@@ -97,16 +109,22 @@ fn unlist(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
 
 fn receive_on_server(
     mut renet: Option<ResMut<RenetServer>>,
-    mut viewers: Query<(Entity, &RenetViewer, &mut Connection)>,
+    mut viewers: Query<(Entity, &RenetViewer, &mut Connection, &mut Unheard)>,
     channel: Res<ChannelId>,
     mut commands: Commands,
 ) {
-    for (entity, viewer, mut connection) in &mut viewers {
+    for (entity, viewer, mut connection, mut unheard) in &mut viewers {
         // renet sends no disconnect events when the server resource is removed or replaced, so each client is checked
         // here.
         match renet.as_mut().filter(|renet| renet.is_connected(viewer.0)) {
-            Some(renet) => std::iter::from_fn(|| renet.receive_message(viewer.0, channel.0))
-                .for_each(|packet| connection.deliver(packet)),
+            Some(renet) => {
+                // On a one-way link, only renet's own acknowledgements come back.
+                unheard.0.take_if(|_| renet.rtt(viewer.0) > 0.0);
+                while let Some(packet) = renet.receive_message(viewer.0, channel.0) {
+                    connection.deliver(packet);
+                    unheard.0 = None;
+                }
+            }
             None => commands.entity(entity).try_despawn(),
         }
     }
@@ -114,11 +132,14 @@ fn receive_on_server(
 
 fn send_from_server(
     mut renet: If<ResMut<RenetServer>>,
-    mut viewers: Query<(&RenetViewer, &mut Connection)>,
+    mut viewers: Query<(&RenetViewer, &mut Connection, &mut Unheard)>,
     channel: Res<ChannelId>,
+    clock: Res<Clock>,
 ) {
-    for (viewer, mut connection) in &mut viewers {
-        if renet.is_connected(viewer.0) {
+    for (viewer, mut connection, mut unheard) in &mut viewers {
+        if unheard.0.as_mut().is_some_and(|greeting| greeting.is_pausing(clock.now)) {
+            connection.drain_outgoing().for_each(drop);
+        } else if renet.is_connected(viewer.0) {
             connection.drain_outgoing().for_each(|packet| renet.send_message(viewer.0, channel.0, packet));
         }
     }

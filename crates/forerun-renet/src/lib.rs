@@ -35,10 +35,12 @@
 //! ```
 
 mod client;
+mod greeting;
 mod message;
 mod server;
 
 pub use client::Client;
+pub use greeting::Greeting;
 pub use server::Server;
 
 /// The channel to add, under one id, to both lists of a [`renet::ConnectionConfig`].

@@ -5,13 +5,8 @@ use std::collections::BTreeMap;
 use forerun::{Config, PacketError, Receiver, Sender, Time, ViewerId};
 use renet::{Bytes, ClientId, RenetServer, ServerEvent};
 
+use crate::Greeting;
 use crate::message::Message;
-
-/// Netcode repeats the last packet of its handshake only after 250 ms of sending nothing, so if that packet is lost, a
-/// steady stream keeps the client from ever connecting. Until a client has answered, it is therefore sent nothing in
-/// the last part of each period.
-const GREETING_PERIOD_S: f64 = 1.0;
-const GREETING_PAUSE_S: f64 = 0.35;
 
 /// One sender for every client, and a receiver for each. A client's [`ViewerId`] holds its renet id.
 ///
@@ -26,8 +21,8 @@ pub struct Server {
     up: Config,
     sender: Sender,
     receivers: BTreeMap<ClientId, Receiver>,
-    /// The clients that have not answered yet, each with its first tick.
-    unheard: BTreeMap<ClientId, Option<Time>>,
+    /// The clients that have not answered yet.
+    unheard: BTreeMap<ClientId, Greeting>,
     inputs: Vec<(ClientId, Bytes)>,
     refused: Vec<(ClientId, PacketError)>,
 }
@@ -57,7 +52,7 @@ impl Server {
             ServerEvent::ClientConnected { client_id } => {
                 self.sender.add_viewer(ViewerId(client_id));
                 self.receivers.insert(client_id, Receiver::new(&self.up));
-                self.unheard.insert(client_id, None);
+                self.unheard.insert(client_id, Greeting::default());
             }
             ServerEvent::ClientDisconnected { client_id, .. } => {
                 // The game may have removed the viewer already.
@@ -117,8 +112,7 @@ impl Server {
         // On a one-way link, only renet's own acknowledgements come back.
         self.unheard.retain(|&client, _| renet.rtt(client) == 0.0);
         for &client in self.receivers.keys() {
-            let waited_s = self.unheard.get_mut(&client).map(|first| now.secs_since(*first.get_or_insert(now)));
-            if waited_s.is_some_and(|seconds| seconds % GREETING_PERIOD_S > GREETING_PERIOD_S - GREETING_PAUSE_S) {
+            if self.unheard.get_mut(&client).is_some_and(|greeting| greeting.is_pausing(now)) {
                 continue;
             }
             while renet.is_connected(client)

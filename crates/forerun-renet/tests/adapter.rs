@@ -202,7 +202,7 @@ fn a_crowd_goes_in_full_packets() {
 #[test]
 fn stray_messages_are_reported_and_do_no_harm() {
     let mut game = Game::under_way();
-    for message in [vec![], vec![0x80], vec![0x80, 9, 2, 3], vec![7; 20], vec![7; 5000]] {
+    for message in [vec![], vec![0x80], vec![0xc8, 2, 3], vec![7; 20], vec![7; 5000]] {
         game.renet_client.send_message(CHANNEL, message.clone());
         game.renet_server.send_message(ID, CHANNEL, message);
     }

@@ -184,3 +184,21 @@ mod over_replicon {
         }
     }
 }
+
+#[cfg(feature = "renet")]
+#[test]
+fn a_renet_client_that_has_not_answered_gets_the_silence_that_netcode_needs() {
+    use crate::rig::{Path, app, circle};
+
+    let plugin = bevy_forerun::ForerunPlugin::new(&forerun::Config::default());
+    let [mut server, mut client] = [(); 2].map(|()| app::<Renet>(&plugin));
+    server.finish();
+    let viewer = Renet::connect(&mut server, &mut client, 0);
+    server.world_mut().spawn((bevy_forerun::ReplicateTransform::kind("car"), Transform::default(), Path(circle)));
+    let silent = Vec::from_iter((0..90).map(|_| {
+        server.update();
+        Renet::take_from_server(&mut server, viewer).is_empty()
+    }));
+    let longest = silent.split(|is_silent| !is_silent).map(<[bool]>::len).max().unwrap();
+    assert!((19..45).contains(&longest), "{longest} frames");
+}
