@@ -45,6 +45,9 @@ struct Args {
     /// Play in virtual time, with no sockets, and add the size of netcode's headers
     #[arg(long)]
     simulated: bool,
+    /// Slow every clock and link by this factor, for a machine that cannot keep up with all the bots
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=10), conflicts_with = "simulated")]
+    slowdown: u32,
     /// Keep the server's truth and the clients' screens in this folder, as traces
     #[arg(long, value_name = "FOLDER")]
     out: Option<PathBuf>,

@@ -5,9 +5,10 @@ use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock, mpsc};
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use forerun::Time;
+use forerun_arena::net::Clock;
 use forerun_lab::{Channel, Link};
 
 use crate::report::Traffic;
@@ -22,7 +23,7 @@ pub struct Proxy {
     threads: [JoinHandle<Traffic>; 2],
 }
 
-/// One direction. Its times are from `start`, and it ends when `counted` does.
+/// One direction. It ends when `counted` does.
 struct Relay {
     from: Arc<UdpSocket>,
     to: Arc<UdpSocket>,
@@ -30,18 +31,12 @@ struct Relay {
     source: Arc<OnceLock<SocketAddr>>,
     destination: Arc<OnceLock<SocketAddr>>,
     channel: Channel,
-    start: Instant,
+    clock: Clock,
     counted: Range<Time>,
 }
 
 impl Proxy {
-    pub fn start(
-        server: SocketAddr,
-        link: Link,
-        client: u64,
-        start: Instant,
-        counted: Range<Time>,
-    ) -> io::Result<Self> {
+    pub fn start(server: SocketAddr, link: Link, client: u64, clock: Clock, counted: Range<Time>) -> io::Result<Self> {
         let bind = || {
             let socket = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0))?;
             socket.set_read_timeout(Some(PATIENCE)).map(|()| Arc::new(socket))
@@ -54,7 +49,7 @@ impl Proxy {
                 source: Arc::clone(&ends[way]),
                 destination: Arc::clone(&ends[1 - way]),
                 channel: Channel::new(link, 2 * client + way as u64),
-                start,
+                clock,
                 counted: counted.clone(),
             };
             thread::spawn(|| relay.run())
@@ -70,8 +65,8 @@ impl Proxy {
 
 impl Relay {
     fn run(self) -> Traffic {
-        let Self { from, to, source, destination, mut channel, start, counted } = self;
-        let (now, (datagrams, arrivals)) = (|| Time::ZERO + start.elapsed(), mpsc::channel());
+        let Self { from, to, source, destination, mut channel, clock, counted } = self;
+        let (now, (datagrams, arrivals)) = (|| clock.now(), mpsc::channel());
         let mut traffic = Traffic::default();
         thread::scope(|scope| {
             // A socket's timeout is too coarse to time the deliveries, so another thread waits on it.
@@ -86,8 +81,8 @@ impl Relay {
                 }
             });
             while now() < counted.end {
-                let wait_s = channel.next_arrival().unwrap_or(counted.end).secs_since(now());
-                if let Ok((sent, datagram)) = arrivals.recv_timeout(Duration::from_secs_f64(wait_s.max(0.0))) {
+                let wait = clock.until(channel.next_arrival().unwrap_or(counted.end));
+                if let Ok((sent, datagram)) = arrivals.recv_timeout(wait) {
                     channel.send(sent, &datagram);
                     if counted.contains(&sent) {
                         traffic.count(datagram.len());

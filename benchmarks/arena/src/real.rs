@@ -8,8 +8,8 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::{Context, Result, ensure};
 use forerun::Time;
 use forerun_arena::game::{STEPS_PER_SECOND, step_time};
-use forerun_arena::net::udp::Clock;
-use forerun_arena::net::{settings, udp};
+use forerun_arena::net::udp::{ClientTransport, ServerTransport};
+use forerun_arena::net::{Clock, settings};
 use forerun_lab::Link;
 use renet::{RenetClient, RenetServer};
 
@@ -46,11 +46,12 @@ impl Child {
 
 pub fn play(args: &Args, netcode: Netcode, folder: &Path) -> Result<Run> {
     let (mut server, mut renet) = (netcode.server(args)?, RenetServer::new(settings::connection()));
-    let mut transport = udp::listen((Ipv4Addr::LOCALHOST, 0).into())?;
+    let mut transport = ServerTransport::listen((Ipv4Addr::LOCALHOST, 0).into())?;
     let lead = Duration::from_millis(500);
-    let (start, unix_start) = (Instant::now() + lead, SystemTime::UNIX_EPOCH.elapsed()? + lead);
+    let (mut clock, unix_start) =
+        (Clock::new(Instant::now() + lead, args.slowdown), SystemTime::UNIX_EPOCH.elapsed()? + lead);
     let (link, counted) = (Link::default().with_seed(args.seed), START..step_time(args.steps()));
-    let proxy = |client| Proxy::start(transport.addresses()[0], link, client, start, counted.clone());
+    let proxy = |client| Proxy::start(transport.address(), link, client, clock, counted.clone());
     let proxies = (0..args.bots).map(proxy).collect::<Result<Vec<_>, _>>()?;
 
     let mut children = Vec::new();
@@ -60,19 +61,19 @@ pub fn play(args: &Args, netcode: Netcode, folder: &Path) -> Result<Run> {
         let mut command = Command::new(std::env::current_exe()?);
         command.args([format!("--only={}", netcode.name()), format!("--seconds={}", args.seconds)]);
         command.args([format!("--seed={}", args.seed), format!("--start={}", unix_start.as_micros())]);
-        command.arg(format!("--first-bot={}", bots.start)).arg("--out").arg(folder);
+        command.args([format!("--slowdown={}", args.slowdown), format!("--first-bot={}", bots.start)]);
+        command.arg("--out").arg(folder);
         command.args(bots.map(|bot| format!("--proxy={}", proxies[bot as usize].address)));
         children.push(command.stdout(Stdio::piped()).spawn()?);
     }
 
-    let (mut clock, mut truth, mut late_steps) = (Clock::starting_at(start), Recording::default(), 0);
+    let (mut truth, mut late_steps) = (Recording::default(), 0);
     for _ in 0..args.steps() {
         let (due, elapsed) = clock.wait();
         late_steps += u32::from(is_late(due, clock.now()));
-        renet.update(elapsed);
-        transport.update(elapsed, &mut renet)?;
+        transport.update(elapsed, &mut renet);
         if server.step(clock.now(), &mut renet)? {
-            transport.send_packets(&mut renet);
+            transport.flush(&mut renet)?;
         }
         truth.add_truth(server.world());
     }
@@ -102,17 +103,22 @@ pub fn play_bots(args: &Args) -> Result<()> {
     let (ids, mut bots) = (*first_bot..first_bot + proxy.len() as u64, Vec::new());
     for ((id, &address), client) in ids.clone().zip(proxy).zip(args.only[0].clients(args.seed, ids)?) {
         let screen = (id < WATCHERS).then(Recording::default);
-        bots.push((id, client, RenetClient::new(settings::connection()), udp::connect(address, id)?, screen));
+        bots.push((
+            id,
+            client,
+            RenetClient::new(settings::connection()),
+            ClientTransport::connect(address, id)?,
+            screen,
+        ));
     }
-    let (mut clock, mut late_steps) = (Clock::starting_at(start + FRAME_PHASE), 0);
+    let (mut clock, mut late_steps) = (Clock::new(start + FRAME_PHASE * args.slowdown, args.slowdown), 0);
     for _ in 0..args.steps() {
         let (due, elapsed) = clock.wait();
         late_steps += u32::from(is_late(due, clock.now()));
         for (_, client, renet, transport, screen) in &mut bots {
-            renet.update(elapsed);
             transport.update(elapsed, renet)?;
-            if client.step(due + FRAME_PHASE, clock.now() + FRAME_PHASE, renet)? && renet.is_connected() {
-                transport.send_packets(renet)?;
+            if client.step(due + FRAME_PHASE, clock.now() + FRAME_PHASE, renet)? {
+                transport.flush(renet)?;
             }
             screen.iter_mut().for_each(|screen| screen.add_screen(due + FRAME_PHASE, &**client));
         }

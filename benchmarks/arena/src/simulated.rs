@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use forerun::Time;
 use forerun_arena::game::step_time;
-use forerun_arena::net::settings;
+use forerun_arena::net::{settings, udp};
 use forerun_lab::{Channel, Link};
 use renet::{RenetClient, RenetServer};
 
@@ -16,7 +16,7 @@ use crate::recording::{Recording, screen_path, truth_path};
 use crate::report::{Run, Traffic, rifle_hits};
 use crate::{Args, START, WATCHERS};
 
-/// What netcode adds to each of renet's packets: a prefix, two bytes of sequence and a tag.
+/// What netcode adds to each payload: a prefix, two bytes of sequence and a tag.
 const NETCODE_HEADER: usize = 19;
 
 pub fn play(args: &Args, netcode: Netcode, folder: &Path) -> Result<Run> {
@@ -35,7 +35,9 @@ pub fn play(args: &Args, netcode: Netcode, folder: &Path) -> Result<Run> {
     for now in (1..=args.steps()).map(step_time) {
         renet.update(elapsed);
         for (id, .., up) in &mut clients {
-            std::iter::from_fn(|| up.receive(now)).try_for_each(|packet| renet.process_packet_from(&packet, *id))?;
+            while let Some(payload) = up.receive(now) {
+                udp::split(&payload).try_for_each(|packet| renet.process_packet_from(packet, *id))?;
+            }
         }
         let is_tick = server.step(now, &mut renet)?;
         truth.add_truth(server.world());
@@ -46,7 +48,9 @@ pub fn play(args: &Args, netcode: Netcode, folder: &Path) -> Result<Run> {
                 send(now, renet.get_packets_to_send(*id)?, down, &mut downloaded);
             }
             connection.update(elapsed);
-            std::iter::from_fn(|| down.receive(frame)).for_each(|packet| connection.process_packet(&packet));
+            while let Some(payload) = down.receive(frame) {
+                udp::split(&payload).for_each(|packet| connection.process_packet(packet));
+            }
             if client.step(frame, frame, connection)? {
                 send(frame, connection.get_packets_to_send(), up, &mut uploaded);
             }
@@ -60,10 +64,10 @@ pub fn play(args: &Args, netcode: Netcode, folder: &Path) -> Result<Run> {
 }
 
 fn send(now: Time, packets: Vec<Vec<u8>>, channel: &mut Channel, traffic: &mut Traffic) {
-    for packet in packets {
-        channel.send(now, &packet);
+    for payload in udp::join(packets) {
+        channel.send(now, &payload);
         if now >= START {
-            traffic.count(packet.len() + NETCODE_HEADER);
+            traffic.count(payload.len() + NETCODE_HEADER);
         }
     }
 }

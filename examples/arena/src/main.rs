@@ -6,12 +6,12 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::process::Child;
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::{Parser, Subcommand, value_parser};
 use forerun::{Config, Profile};
 use forerun_arena::game::{Bot, STEPS_PER_SECOND, World};
-use forerun_arena::net::udp::{self, Clock};
-use forerun_arena::net::{GameClient, GameServer, KillCam, settings};
+use forerun_arena::net::udp::{self, ClientTransport, ServerTransport};
+use forerun_arena::net::{Clock, GameClient, GameServer, KillCam, settings};
 use renet::{RenetClient, RenetServer};
 
 /// An example game for forerun: a headless shooter, played by bots over UDP
@@ -63,17 +63,16 @@ fn serve(
     address: SocketAddr,
     mut goes_on: impl FnMut(SocketAddr, &World) -> Result<bool>,
 ) -> Result<()> {
-    let (mut transport, mut renet) = (udp::listen(address)?, RenetServer::new(settings::connection()));
-    let (mut server, address) = (GameServer::new(config, 1)?, transport.addresses()[0]);
-    let (mut clock, mut scores) = (Clock::starting_at(Instant::now()), commentary::Scores::default());
+    let (mut transport, mut renet) = (ServerTransport::listen(address)?, RenetServer::new(settings::connection()));
+    let (mut server, address) = (GameServer::new(config, 1)?, transport.address());
+    let (mut clock, mut scores) = (Clock::new(Instant::now(), 1), commentary::Scores::default());
     println!("server: listening on {address}");
     while goes_on(address, &server.world)? {
         let (_, elapsed) = clock.wait();
-        renet.update(elapsed);
-        transport.update(elapsed, &mut renet)?;
-        // Each flush also sends a datagram of renet's own, so flush only when there is something to send.
+        transport.update(elapsed, &mut renet);
+        // Each flush also sends a packet of renet's own, so flush only when there is something to send.
         if server.step(clock.now(), &mut renet)? {
-            transport.send_packets(&mut renet);
+            transport.flush(&mut renet)?;
         }
         scores.follow(&server.world);
     }
@@ -82,15 +81,14 @@ fn serve(
 
 fn play(config: &Config, server: SocketAddr, seconds: u32, prints_map: bool) -> Result<()> {
     let id = std::process::id().into();
-    let (mut transport, mut renet) = (udp::connect(server, id)?, RenetClient::new(settings::connection()));
+    let (mut transport, mut renet) = (ClientTransport::connect(server, id)?, RenetClient::new(settings::connection()));
     let (mut client, mut kill_cam) = (GameClient::new(config, Bot::new(id))?, KillCam::default());
-    let (mut clock, mut played) = (Clock::starting_at(Instant::now()), 0);
+    let (mut clock, mut played) = (Clock::new(Instant::now(), 1), 0);
     while played < seconds * STEPS_PER_SECOND {
         let (frame, elapsed) = clock.wait();
-        renet.update(elapsed);
-        transport.update(elapsed, &mut renet).with_context(|| format!("no connection to {server}"))?;
-        if client.step(frame, clock.now(), &mut renet)? && renet.is_connected() {
-            transport.send_packets(&mut renet)?;
+        transport.update(elapsed, &mut renet)?;
+        if client.step(frame, clock.now(), &mut renet)? {
+            transport.flush(&mut renet)?;
         }
 
         let Some(player) = &client.player else { continue };

@@ -22,6 +22,7 @@ pub struct GameClient {
     net: forerun_renet::Client,
     bot: Bot,
     steps: u32,
+    has_sent: bool,
 }
 
 impl GameClient {
@@ -29,7 +30,7 @@ impl GameClient {
         let mut net = forerun_renet::Client::new(CHANNEL, config, &settings::client_config()?);
         net.receiver_mut().set_delay(Delay::Fixed(DELAY));
         let (camera, kinds) = (Pose::default(), BTreeMap::new());
-        Ok(Self { player: None, camera, kinds, hits_claimed: 0, shots_heard: 0, net, bot, steps: 0 })
+        Ok(Self { player: None, camera, kinds, hits_claimed: 0, shots_heard: 0, net, bot, steps: 0, has_sent: false })
     }
 
     pub fn receiver(&self) -> &Receiver {
@@ -39,6 +40,7 @@ impl GameClient {
     /// Plays the frame that is due at `frame`, which may be a little before `now`. Returns whether renet then has
     /// packets to send.
     pub fn step(&mut self, frame: Time, now: Time, renet: &mut RenetClient) -> Result<bool> {
+        let packets = self.receiver().stats().packets;
         for error in self.net.receive(now, renet) {
             if matches!(error, PacketError::ConfigMismatch | PacketError::UnknownVersion(_)) {
                 bail!("cannot play on this server: {error}");
@@ -74,9 +76,12 @@ impl GameClient {
         }
 
         self.steps += 1;
-        let is_sending = self.steps.is_multiple_of(INPUT_STEPS);
+        // forerun's acknowledgement goes with the inputs. Sending early to answer a packet gives the server a newer
+        // baseline to code against.
+        let is_due = self.steps.is_multiple_of(INPUT_STEPS);
+        let is_sending = !self.has_sent && (is_due || self.receiver().stats().packets > packets);
+        self.has_sent = !is_due && (self.has_sent || is_sending);
         if is_sending {
-            // forerun's acknowledgement goes in the same datagram.
             self.net.send_input(now, renet, &message);
         }
         Ok(is_sending)

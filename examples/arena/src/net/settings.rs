@@ -29,7 +29,7 @@ pub const FIRED: ChannelId = ChannelId::named("fired");
 
 pub fn config(profile: Option<&Profile>) -> Result<Config, ConfigError> {
     let kinds = [
-        (PLAYER, Replication::preset("character")?.tolerance(0.03).angle_tolerance(1_f32.to_radians())),
+        (PLAYER, Replication::preset("character")?.tolerance(0.025).angle_tolerance(1_f32.to_radians())),
         (TRUCK, Replication::preset("vehicle")?.tolerance(0.02).angle_tolerance(0.3_f32.to_radians())),
         (ROCKET, Replication::preset("projectile")?.position_only()),
         (DOOR, Replication::preset("prop")?.position_only()),
