@@ -115,9 +115,9 @@ fn nonsense_from_a_client_does_not_stop_the_match() {
     let (mut session, mut random) = (Session::new(2), rand_chacha::ChaCha8Rng::seed_from_u64(1));
     for _ in 0..5 {
         for _ in 0..200 {
-            // The first two bytes mark it as an input.
+            // The first byte marks it as an input.
             let noise: Vec<u8> = (0..random.random_range(0..300)).map(|_| random.random()).collect();
-            session.clients[0].renet.send_message(CHANNEL, [&[0x80, 1], &noise[..]].concat());
+            session.clients[0].renet.send_message(CHANNEL, [&[0xc0], &noise[..]].concat());
         }
         session.play(1, |_| ());
     }
