@@ -270,3 +270,18 @@ fn a_late_joiner_does_not_hear_the_old_pulse_of_an_entity_at_rest() {
         assert_eq!([rig.clients[0].count(FIRED), rig.clients[late].count(FIRED)], [1, 0]);
     });
 }
+
+#[test]
+fn nor_that_of_one_that_moves_however_long_ago_it_was() {
+    let mut rig = Rig::new(&Variant { delayed: false, learned: Learned::Nothing }.config_with(player), CLEAN);
+    rig.spawn(A, &weave(1));
+    rig.run(1.0);
+    rig.sender.pulse(rig.clock(), A, FIRE).unwrap();
+    // The time of a pulse is sent in 16 bits.
+    for joined_s in [10.0, 20.0, 40.0, 65.0, 66.5] {
+        rig.run_until(joined_s);
+        rig.join(CLEAN);
+    }
+    rig.run(5.0);
+    assert_eq!(Vec::from_iter(rig.clients.iter().map(|client| client.count(FIRED))), [1, 0, 0, 0, 0, 0]);
+}

@@ -116,20 +116,17 @@ impl Admission {
         }
     }
 
-    /// Whether a packet that shows a mismatch of a kind is to be believed. Terms and described schemas are `checked`.
+    /// Whether a packet that shows a mismatch of a kind is to be believed.
     pub fn proves_mismatch(
         &mut self,
         now: Time,
         packet: &[u8],
         header: &Header,
-        (kind, is_checked): (Kind, bool),
+        kind: Kind,
         connection: Option<&Connection>,
     ) -> bool {
         let is_repeated = self.is_repeated(packet, PacketError::ConfigMismatch, kind);
-        match connection {
-            Some(open) => is_repeated && (open.newest.is_of_session(header) || open.is_overdue(now, QUIET)),
-            None => is_repeated || is_checked,
-        }
+        connection.is_none_or(|open| is_repeated && (open.newest.is_of_session(header) || open.is_overdue(now, QUIET)))
     }
 
     /// Whether another packet has given the same error since the last good one.

@@ -14,7 +14,7 @@ use crate::protocol::wire::entry::{Basis, Entry, EntryList, Presence};
 use crate::protocol::wire::header::Header;
 use crate::protocol::wire::packed::{MOST_BYTES, pack, unpack};
 use crate::protocol::wire::part::Part;
-use crate::protocol::wire::schema::Schema;
+use crate::protocol::wire::schema::{Schema, code_name_check};
 use crate::protocol::wire::update::{Identity, PacketContext, Reference, Update};
 use crate::seams::predict::batch::Batch;
 use crate::values::{EntityId, Kind};
@@ -183,8 +183,11 @@ impl<O: Observer> PacketReader<'_, '_, O> {
             let is_described = decoder.flag(false);
             if is_described {
                 schema.code(decoder, update.identity.kind, number)?;
+            } else if self.header.base.is_none() {
+                code_name_check(decoder, update.identity.kind, number)?;
             }
-            let name = SchemaName { number, described: is_described.then_some(&schema), is_opening: self.is_opening };
+            let (described, is_checked) = (is_described.then_some(&schema), is_described || self.header.base.is_none());
+            let name = SchemaName { number, described, is_checked, is_opening: self.is_opening };
             *rules = self.kinds.resolve(self.config, update.identity.kind, &name)?;
         }
         let codec = &self.kinds.get(*rules).codec;

@@ -200,8 +200,11 @@ fn follow(
         drawing.coast(context, old_parent_frame.as_ref());
     }
     let parent_frame = parent_frame?;
-    let from =
-        replica.continues.take().map(|from| from.at(context.time)).or(replica.drawing.as_ref().map(|old| old.world));
+    let from = replica
+        .continues
+        .take()
+        .and_then(|from| from.at(context.time))
+        .or(replica.drawing.as_ref().map(|old| old.world));
     replica.stop_drawing();
     let mut drawing = DrawState::start(&replica.timeline, index, context, parent_frame.as_ref(), replica.spare.take());
     if let Some(from) = from {

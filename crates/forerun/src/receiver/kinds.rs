@@ -17,8 +17,6 @@ pub(super) enum Unreadable {
     Packet(PacketError),
     /// The kind counts only if the setting is a kind's.
     Mismatch(Setting, Kind),
-    /// Likewise, with a schema that was only named. No check covers that, so the cause may be damage.
-    Suspect(Setting, Kind),
 }
 
 impl From<PacketError> for Unreadable {
@@ -50,6 +48,8 @@ struct Agreed {
 pub(super) struct SchemaName<'a> {
     pub number: u64,
     pub described: Option<&'a Schema>,
+    /// A check covers it and the kind. If none does, a disagreement passes for damage until a repair shows it again.
+    pub is_checked: bool,
     /// The packet opens a session.
     pub is_opening: bool,
 }
@@ -69,8 +69,9 @@ impl KindTable {
         if let Some((place, _)) = named.find(|(_, agreed)| agreed.rules.index == own && agreed.schema == schema) {
             return Ok(place);
         }
-        let refusal = if name.described.is_some() { Unreadable::Mismatch } else { Unreadable::Suspect };
-        let rules = config.agree(kind, &schema).map_err(|setting| refusal(setting, kind))?;
+        let refusal =
+            |setting| if name.is_checked { Unreadable::Mismatch(setting, kind) } else { PacketError::Damaged.into() };
+        let rules = config.agree(kind, &schema).map_err(refusal)?;
         let place = self.places.iter().position(Option::is_none).unwrap_or(self.places.len());
         if place >= 2 * (config.all_rules().len() + config.limits().max_entities.clamp(SPARE, MAX_SCHEMAS)) {
             return Err(PacketError::Damaged.into());

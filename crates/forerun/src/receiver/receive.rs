@@ -60,11 +60,8 @@ impl Receiver {
             Err(Unreadable::Mismatch(Setting::Profile, kind)) if !self.config.is_one_way() => {
                 self.refuse(&header, Setting::Profile, kind, false);
             }
-            // After a divergence, compact packets can be misread alike. A repair brings ones that stand alone.
-            Err(Unreadable::Suspect(..)) if header.base.is_some() => self.explain(now, packet, PacketError::Damaged)?,
-            Err(cause @ (Unreadable::Mismatch(setting, kind) | Unreadable::Suspect(setting, kind))) => {
-                let evidence = (kind, matches!(cause, Unreadable::Mismatch(..)));
-                if !self.admission.proves_mismatch(now, packet, &header, evidence, self.connection.as_ref()) {
+            Err(Unreadable::Mismatch(setting, kind)) => {
+                if !self.admission.proves_mismatch(now, packet, &header, kind, self.connection.as_ref()) {
                     return Err(PacketError::Damaged);
                 }
                 self.refuse(&header, setting, kind, true);

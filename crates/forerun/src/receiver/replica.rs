@@ -35,8 +35,10 @@ pub(super) struct Predecessor {
 }
 
 impl Predecessor {
-    pub fn at(&self, time: Time) -> Placement {
-        self.placement.coasted(self.time.map_or(0.0, |drawn| time.secs_since(drawn).clamp(0.0, 0.1) as f32))
+    /// There is none if it was drawn too long ago to blend from.
+    pub fn at(&self, time: Time) -> Option<Placement> {
+        let since_s = self.time.map_or(0.0, |drawn| time.secs_since(drawn));
+        (since_s < 0.5).then(|| self.placement.coasted(since_s.clamp(0.0, 0.1) as f32))
     }
 }
 

@@ -3,17 +3,23 @@
 use super::world::Index;
 use super::wrapping_millis::WrappingMillis;
 use super::{SendError, Sender};
-use crate::protocol::wire::channels::{Code, Format, Sort, number, pulse_count, pulse_ms};
+use crate::protocol::wire::channels::{Code, Format, Sort, number, pulse_count, pulse_ms, undated};
+use crate::values::math::set_bits;
 use crate::values::{ChannelId, EntityId, Time};
 
 /// An entity's end carries the pulses of this long before it, whose updates may not have been made or sent.
 const LAST_PULSES_MS: i64 = 1500;
+/// A code has only the low bits of a pulse's time, so after this long it says only that the pulse is old.
+const DATED_MS: i64 = 16_000;
 
 #[derive(Debug)]
 pub(super) struct Channels {
     pub codes: Box<[Code]>,
     /// A bit for each integer and flag. These are what a server decides, so even an owner is sent their changes.
     pub decided: u64,
+    /// A bit for each pulse, and a time that is near to those of all that are dated.
+    pulses: u64,
+    aged_ms: i64,
     /// When any last changed, on the game clock.
     pub changed: Time,
     /// The last tick of the entity's life, once that is over.
@@ -32,16 +38,28 @@ pub(super) enum Need {
 impl Channels {
     pub fn new(formats: &[Format], born: Time) -> Option<Box<Self>> {
         let codes = vec![Code::default(); formats.len()].into();
-        let is_decided = |format: &Format| u64::from(matches!(format.sort, Sort::Integer | Sort::Flag));
-        let decided = formats.iter().rfold(0, |later, format| later << 1 | is_decided(format));
-        let last_tick = WrappingMillis::of(born);
-        (!formats.is_empty()).then(|| Box::new(Self { codes, decided, changed: born, last_tick }))
+        let mask = |sort| formats.iter().rfold(0, |later, format| later << 1 | u64::from(format.sort == sort));
+        let (decided, pulses) = (mask(Sort::Integer) | mask(Sort::Flag), mask(Sort::Pulse));
+        let (last_tick, aged_ms) = (WrappingMillis::of(born), born.nearest_millis());
+        (!formats.is_empty()).then(|| Box::new(Self { codes, decided, pulses, aged_ms, changed: born, last_tick }))
+    }
+
+    /// Drops the dates of the pulses that are old by `time_ms`.
+    pub fn age(&mut self, time_ms: i64) {
+        let near_ms = std::mem::replace(&mut self.aged_ms, time_ms);
+        for index in set_bits(self.pulses) {
+            let code = &mut self.codes[index];
+            if (time_ms - pulse_ms(*code, near_ms)).abs() > DATED_MS {
+                *code = undated(*code);
+            }
+        }
     }
 
     /// For a tier that has this `factor` on its tolerances, and was last `sent` these.
     pub fn need(&self, formats: &[Format], sent: &[Code], factor: f32) -> Need {
         let changes = formats.iter().zip(self.codes.iter().zip(sent)).filter(|(_, (new, old))| new != old);
         let need = |(format, (&new, &old)): (&Format, (&Code, &Code))| match format.sort {
+            Sort::Pulse if pulse_count(new) == pulse_count(old) => Need::None,
             // Waiting would make the change late, or hide it behind the next.
             Sort::Integer | Sort::Flag | Sort::Pulse => Need::Now,
             _ if (format.difference(number(new), number(old)).abs() + 1) as f32 > factor => Need::OnBeat,
@@ -108,6 +126,7 @@ impl Sender {
             }
         }
         let Some(channels) = &mut entity.channels else { return Ok(()) };
+        channels.age(time.nearest_millis());
         for ((format, &value), code) in formats.iter().zip(values).zip(&mut channels.codes[first..]) {
             let new = format.quantise(*code, value, time.nearest_millis());
             if std::mem::replace(code, new) != new {

@@ -119,6 +119,7 @@ impl Chunk<'_> {
 
     fn push(&mut self, place: usize, tier: u8, predicted: &Predicted, miss: Miss, kept: usize) {
         let Some(Entity { streams, audience, channels, .. }) = &mut self.entities[place] else { return };
+        channels.iter_mut().for_each(|channels| channels.age(predicted.update.time_ms));
         let (stream, codes) = (&mut streams[usize::from(tier)], channels.as_ref().map_or(&[][..], |all| &all.codes));
         let decided = channels.as_ref().map_or(0, |all| all.decided);
         stream.iter_mut().for_each(|stream| stream.push(predicted, (codes, decided), miss, kept));

@@ -10,6 +10,7 @@ use crate::protocol::wire::coder::{Coder, Encoder};
 use crate::protocol::wire::delta::{Delta, Deltas};
 use crate::protocol::wire::digest::Digest;
 use crate::protocol::wire::entry::{Basis, Entry, EntryList, Presence};
+use crate::protocol::wire::schema::code_name_check;
 use crate::protocol::wire::update::PacketContext;
 use crate::seams::predict::batch::Batch;
 
@@ -85,7 +86,7 @@ impl EntryWriter<'_> {
             }
         }
         if plan.basis == Basis::Whole {
-            digest = self.write_whole(encoder, link, &plan);
+            digest = self.write_whole(encoder, link, &plan, can_refer);
         }
         self.digest.add_entry(&entry, digest);
         if let Presence::Ended(end_ms) = presence {
@@ -94,7 +95,7 @@ impl EntryWriter<'_> {
     }
 
     /// Returns the update's digest.
-    fn write_whole(&mut self, encoder: &mut Encoder<'_>, link: &Link, plan: &Plan) -> u16 {
+    fn write_whole(&mut self, encoder: &mut Encoder<'_>, link: &Link, plan: &Plan, can_refer: bool) -> u16 {
         let entity = self.subject.world.get(link.entity);
         let (rules, mut codes) = (self.config.rules(entity.rules), ZEROS);
         let channels = &mut codes[..rules.codec.channels.len()];
@@ -105,6 +106,8 @@ impl EntryWriter<'_> {
             if encoder.flag(!self.schemas.contains(&rules.schema)) {
                 _ = { *self.config.schema(rules.schema) }.code(encoder, whole.identity.kind, rules.schema.into());
                 self.schemas.push(rules.schema);
+            } else if !can_refer {
+                _ = code_name_check(encoder, whole.identity.kind, rules.schema.into());
             }
         }
         _ = whole.code_whole_motion(encoder, &rules.codec, channels, &self.packet);

@@ -97,9 +97,8 @@ impl InterestIndex {
     /// Opens the viewer's session if it has none, and works out its interest if that is due.
     pub fn refresh(&self, world: &World, viewer: &mut Viewer, Worker { interest: buffers, changes, .. }: &mut Worker) {
         let hash = |parts: &[u64]| fold(parts.iter().fold(FNV_START, |hash, part| fnv(hash, &part.to_le_bytes())));
-        viewer.session.get_or_insert_with(|| {
-            hash(&[world.ticks, viewer.id.0, world.now.as_micros() as u64, world.config.schemas_hash()])
-        });
+        let id = viewer.id.0;
+        viewer.open_session(|| hash(&[world.ticks, id, world.now.as_micros() as u64, world.config.schemas_hash()]));
 
         let phase = hash(&[viewer.id.0]);
         let period = (world.now.as_micros() + i64::from(phase)).div_euclid(REFRESH_US);

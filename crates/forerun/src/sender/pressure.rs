@@ -30,9 +30,9 @@ const HIGHEST: f32 = 2.0 * RELIEF_TIERS as f32;
 const HYSTERESIS: f32 = 0.2;
 /// A change of tier costs about this many bytes.
 const CHANGE_BYTES: f32 = 25.0;
-/// Such changes get from the first share of the limit to the second, as the shortage grows. In a mild one, more would
-/// crowd out so many samples that it became severe.
-const CHANGES_SHARE: [f32; 2] = [0.08, 0.3];
+/// Such changes get at least the first share of the limit. In a mild shortage, that would crowd out so many samples
+/// that it became severe, so then they get the second.
+const CHANGES_SHARE: [f32; 2] = [0.3, 0.08];
 const RECENT_S: f64 = 5.0;
 
 #[derive(Debug, Default)]
@@ -53,6 +53,8 @@ pub(super) struct Pressure {
     changes: f32,
     /// Of an entry that did not have to wait.
     bits: Average<256>,
+    /// The share of new updates that are samples.
+    samples: Average<256>,
 }
 
 impl Pressure {
@@ -67,6 +69,7 @@ impl Pressure {
 
     pub fn note_update(&mut self, is_sample: bool) {
         self.counts[0] += USE[usize::from(is_sample)].recip();
+        self.samples.add(u8::from(is_sample).into());
     }
 
     /// Notes a packet, with the bits and the number of its entries that did not have to wait.
@@ -93,8 +96,8 @@ impl Pressure {
             let wanted = self.trim + (libm::log2f(spare / demand.max(1.0)) / libm::log2f(SAVING)).max(-HIGHEST);
             let window = if wanted > self.level { RISE_S } else { FALL_S };
             level = (self.level + (wanted - self.level) * share(elapsed, window)).clamp(0.0, HIGHEST);
-            let changes_share =
-                (CHANGES_SHARE[0] + 0.4 * (demand / spare - 1.0)).max(CHANGES_SHARE[0]).min(CHANGES_SHARE[1]);
+            let mildness = (3.0 - 2.0 * demand / spare).clamp(0.0, 1.0) * self.samples.get() as f32;
+            let changes_share = CHANGES_SHARE[0] + (CHANGES_SHARE[1] - CHANGES_SHARE[0]) * mildness;
             let each_second = (spare - demand).max(changes_share * rate) / CHANGE_BYTES;
             changes = (self.changes + elapsed * each_second).min(1.0 + each_second * MEASURED_S / 2.0);
         }

@@ -12,12 +12,13 @@ use super::view::View;
 use super::world::{Index, LinkChange, LinkChanges, World, push_frugally};
 use super::wrapping_millis::WrappingMillis;
 use crate::protocol::limits::{SESSIONS_KEPT, SLOT_REUSE_MARGIN};
+use crate::protocol::wire::ack::session_after;
 use crate::values::stats::{Counters, seconds};
 use crate::values::{ConnectionStats, Delay, EntityStats, ViewerId};
 
 /// On a one-way link, an end is sent this many times.
 const ONE_WAY_ENDS: u8 = 4;
-/// A viewer that is silent this long is started afresh, if it would otherwise hold on to ended entities.
+/// A viewer that is silent this long gets a new session, if it would otherwise hold on to ended entities.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(10);
 
 #[derive(Debug)]
@@ -28,6 +29,8 @@ pub(super) struct Viewer {
     /// The sessions before, whose acknowledgements may still come, and whether this one repairs the last.
     pub retired: [Option<u32>; SESSIONS_KEPT],
     pub is_repairing: bool,
+    /// How many packets the last session had, in its low bits.
+    retired_packets: u32,
     /// Where its tiers start, which says whether it has the profile.
     pub first_tier: u8,
     /// The schemas that it is known to hold.
@@ -59,6 +62,7 @@ impl Viewer {
             session: None,
             retired: [None; SESSIONS_KEPT],
             is_repairing: false,
+            retired_packets: 0,
             first_tier: 0,
             schemas: Vec::new(),
             confirmations: Confirmations::default(),
@@ -108,10 +112,16 @@ impl Viewer {
         self.is_unsettled = true;
     }
 
+    /// Opens a session with nearly this number, unless it has one.
+    pub fn open_session(&mut self, number: impl FnOnce() -> u32) {
+        let last = self.retired[0].map(|last| (last, self.retired_packets));
+        self.session.get_or_insert_with(|| last.into_iter().fold(number(), session_after));
+    }
+
     fn end_session(&mut self, is_repaired: bool) {
         if let Some(session) = self.session.take() {
             self.retired.rotate_right(1);
-            self.retired[0] = Some(session);
+            (self.retired[0], self.retired_packets) = (Some(session), self.delivery.next_sequence as u32);
         }
         self.is_repairing = is_repaired;
         (self.delivery, self.progress, self.due) = Default::default();
@@ -194,7 +204,7 @@ impl Viewer {
         });
         self.unseen = unseen;
         if is_stuck && self.delivery.is_silent_for(world.now, GIVE_UP_AFTER) {
-            self.restart(changes);
+            self.repair(Discord::OutOfTouch, changes);
         }
     }
 

@@ -121,6 +121,8 @@ impl TransitEstimator {
         }
         (self.last_us, self.last_stamp_ms) = (trip, header.stamp_ms);
 
+        // A sender never takes its report back, so the earlier one was damage.
+        self.reported_us.take_if(|_| is_newest && header.offset_us.is_none());
         if let Some(reported) = header.offset_us.filter(|_| is_newest) {
             let is_new = self.reported_us != Some(reported);
             (self.reported_us, self.offset_us) = (Some(reported), reported);

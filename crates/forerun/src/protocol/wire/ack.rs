@@ -103,6 +103,13 @@ impl Reply {
     }
 }
 
+/// Changes two bits of a `session`, so that under its mask the late acknowledgements of the `last` one, which had so
+/// many `packets`, name none of its own first 256.
+pub(crate) fn session_after(session: u32, (last, packets): (u32, u32)) -> u32 {
+    let (highest, both) = (2 << (SHORT_ACK_BITS - 2), 3 << (SHORT_ACK_BITS - 2));
+    session & !both | (last ^ packets ^ highest) & both
+}
+
 impl Ack {
     /// Whether its newest packet can be the one with this sequence number.
     pub fn names(&self, sequence: u64) -> bool {

@@ -27,7 +27,7 @@ const FEW: u32 = 6;
 const ANOTHER_PULSE: u16 = 4096;
 
 /// One channel's value in steps, little-endian. That of a pulse is the low 16 bits of its count, above those of the
-/// millisecond of the last.
+/// millisecond of the last. Those are zero if that was long ago.
 pub(crate) type Code = [u8; 4];
 pub(crate) type Codes = [Code; MAX_CHANNELS];
 pub(crate) const ZEROS: Codes = [[0; 4]; MAX_CHANNELS];
@@ -135,7 +135,12 @@ fn code(number: i64) -> Code {
 }
 
 fn pulse(count: u16, time_ms: i64) -> Code {
-    code(i64::from(count) << 16 | i64::from(time_ms as u16))
+    code(i64::from(count) << 16 | i64::from((time_ms as u16).max(1)))
+}
+
+/// The same count of pulses, the last of which was too long ago to date.
+pub(crate) fn undated(pulses: Code) -> Code {
+    code(number(pulses) & !0xffff)
 }
 
 pub(crate) fn pulse_count(code: Code) -> u16 {
@@ -144,7 +149,8 @@ pub(crate) fn pulse_count(code: Code) -> u16 {
 
 /// When the last pulse was, if that is near `near_ms`.
 pub(crate) fn pulse_ms(code: Code, near_ms: i64) -> i64 {
-    near_ms.wrapping_add(((number(code).wrapping_sub(near_ms)) as i16).into())
+    let since_ms = if code == undated(code) { i16::MIN } else { number(code).wrapping_sub(near_ms) as i16 };
+    near_ms.wrapping_add(since_ms.into())
 }
 
 /// The channels of a baseline's newest update and of the one before, with their times.
@@ -233,7 +239,8 @@ impl ChannelCoder<'_> {
                 let age_ms = self.time_ms.wrapping_sub(pulse_ms(new, self.time_ms));
                 let is_old = symbol(field::PULSES, 2, 0, (age_ms != 0).into()) != 0;
                 let age_ms = if is_old { symbol(field::PULSE_AGE, 13, 0, age_ms) } else { 0 };
-                pulse(count.wrapping_add(more as u16), self.time_ms.wrapping_sub(age_ms))
+                let new = pulse(count.wrapping_add(more as u16), self.time_ms.wrapping_sub(age_ms));
+                if age_ms > i16::MAX.into() { undated(new) } else { new }
             }
             (_, Some(trend)) => {
                 let expected = number(old) + trend / 2;

@@ -102,6 +102,11 @@ impl Schema {
     }
 }
 
+/// Codes the check that follows a schema that is only named, in a standalone packet.
+pub(crate) fn code_name_check(coder: &mut dyn Coder, kind: Kind, number: u64) -> Result<(), PacketError> {
+    Checked::new(coder, kind.0 ^ number as u32).finish()
+}
+
 /// Codes fields, and then 16 bits of their hash. It is for what must not be believed after damage that a packet's
 /// checksum has missed.
 pub(super) struct Checked<'a> {

@@ -21,7 +21,7 @@ pub struct Schema {
 }
 
 /// The check that follows some fields, each after its width.
-fn check(implied: u32, fields: &[(u32, u64)]) -> u64 {
+pub fn check(implied: u32, fields: &[(u32, u64)]) -> u64 {
     let bytes = [implied].into_iter().chain(fields.iter().map(|field| field.1 as u32)).flat_map(u32::to_le_bytes);
     let hash =
         bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3));

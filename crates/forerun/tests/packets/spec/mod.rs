@@ -314,6 +314,7 @@ impl Checker {
                 self.agreed.schema = Schema::read(reader, number, update.kind);
             } else {
                 self.agreed.schema = self.schemas[&number].clone();
+                assert!(header.base.is_some() || reader.bits(16) == kinds::check(update.kind ^ number as u32, &[]));
             }
             self.schemas.insert(number, self.agreed.schema.clone());
         }
