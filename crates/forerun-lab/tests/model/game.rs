@@ -135,6 +135,9 @@ impl Game {
             let secrets = self.bodies.0.keys().copied().filter(is_open).map(|id| self.bodies.0[&id].secret);
             screen.entitled.extend(secrets);
             while let Some(packet) = self.sender.packet(id).unwrap() {
+                if self.setup.omits_checksum && packet[0] >= 0x80 {
+                    screen.note_tag(packet);
+                }
                 screen.post(0, now, packet, !self.setup.omits_checksum || packet[0] >= 0x80);
                 let Settings { sent, budget, .. } = &mut screen.settings;
                 sent.retain(|&(time, _)| time + ms(1000) > now);

@@ -46,8 +46,10 @@ fn whatever_happens_a_clean_link_puts_every_viewer_right() {
 
 #[test]
 fn seeds_that_once_failed_pass() {
-    let seeds =
-        [2979, 6487, 7484, 7842, 16_841, 18_303, 19_641, 23_383, 27_538, 27_719, 31_483, 36_483, 40_399, 47_034];
+    let seeds = [
+        2979, 6487, 7484, 7842, 16_841, 18_303, 19_641, 23_383, 27_538, 27_719, 31_483, 36_483, 40_399, 47_034, 87_317,
+        92_091, 96_658,
+    ];
     let results = seeds.map(|seed| (seed, play(&Case::new(seed))));
     assert!(results.iter().all(|result| result.1.is_ok()), "{results:?}");
 }

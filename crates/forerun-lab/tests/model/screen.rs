@@ -59,6 +59,8 @@ pub struct Screen {
     /// How many more pulses can have happened.
     pub pulses_allowed: i32,
     false_versions: BTreeSet<u8>,
+    /// The bytes that named the last session.
+    session: Option<[u8; 4]>,
 }
 
 impl Screen {
@@ -76,6 +78,7 @@ impl Screen {
             reconnects: 0,
             pulses_allowed: 0,
             false_versions: BTreeSet::new(),
+            session: None,
         }
     }
 
@@ -89,6 +92,13 @@ impl Screen {
             sent = packet.to_vec();
         }
         channel.send(now, &sent);
+    }
+
+    /// With no checksum, only four bits tell a new sender's session from the old one's. Takes a standalone packet.
+    pub fn note_tag(&mut self, packet: &[u8]) {
+        let new = [5, 6, 7, 8].map(|index| packet[index]);
+        let is_alike = self.session.replace(new).is_some_and(|old| old != new && old[3] % 16 == new[3] % 16);
+        self.is_misled |= is_alike && self.has_new_peer;
     }
 
     /// Loss, reordering and duplicates are no error, and nothing here calls for a disconnect.

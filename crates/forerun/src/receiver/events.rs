@@ -68,6 +68,8 @@ impl FramePass<'_> {
         if replica.phase == Phase::Gone {
             return;
         }
+        // A sender that restarts can set its clock back, which must not lengthen the wait for expiry.
+        replica.last_stamp_ms = replica.last_stamp_ms.min(self.newest.stamp_ms);
         let (has_expired, formats) = (self.has_expired(replica), &self.kinds.get(replica.rules).codec.channels);
         if replica.ended.is_some_and(|ended| ended <= horizon) || has_expired {
             replica.fire_pulses(formats, Time::MAX, self.events);

@@ -2,6 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
+use super::channels::DrawnChannels;
 use super::replica::{Phase, Replica};
 use crate::values::EntityId;
 use crate::values::hash::Map;
@@ -19,6 +20,8 @@ pub(super) struct ReplicaTable {
     pub departed: Vec<EntityId>,
     /// The stamp at which a repair began, while one is under way.
     pub doubted_ms: Option<i64>,
+    /// By life, the channels of what the last repair left out.
+    dropped: Map<u64, Box<DrawnChannels>>,
 }
 
 impl ReplicaTable {
@@ -99,8 +102,9 @@ impl ReplicaTable {
     /// Puts a replica in a slot, and ends the one that was there.
     pub fn install(&mut self, slot: usize, mut replica: Replica) -> &mut Replica {
         // A life that comes back does not fire its pulses again.
-        let earlier = self.with_life(replica.identity().life).filter(|earlier| earlier.rules == replica.rules);
-        if let Some((new, old)) = replica.channels.as_mut().zip(earlier.and_then(|earlier| earlier.channels.as_ref())) {
+        let life = replica.identity().life;
+        let earlier = self.with_life(life).map_or(self.dropped.get(&life), |earlier| earlier.channels.as_ref());
+        if let Some((new, old)) = replica.channels.as_mut().zip(earlier) {
             new.note_fired(old);
         }
         if slot >= self.slots.len() {
@@ -146,22 +150,24 @@ impl ReplicaTable {
     /// Starts a repair. Each replica goes on being drawn until the sender renews it, or is known not to have it.
     pub fn doubt_all(&mut self, stamp_ms: i64) {
         self.doubted_ms = Some(stamp_ms);
+        self.dropped.clear();
         self.slots.iter_mut().flatten().for_each(|replica| replica.is_doubted = true);
     }
 
     pub fn drop_doubted(&mut self) {
-        self.doubted_ms = None;
         for slot in 0..self.slots.len() {
             if self.get(slot).is_some_and(|replica| replica.is_doubted) {
                 self.vacate(slot);
             }
         }
+        self.doubted_ms = None;
     }
 
     /// Ends everything, for a new session.
     pub fn clear(&mut self) {
         self.doubted_ms = None;
         (0..self.slots.len()).for_each(|slot| self.vacate(slot));
+        self.dropped.clear();
     }
 
     fn vacate(&mut self, slot: usize) {
@@ -171,7 +177,11 @@ impl ReplicaTable {
             self.departed.push(entity);
         }
         self.latest.remove_if_at(entity.0, slot);
-        self.lives.remove_if_at(replica.identity().life, slot);
+        let life = replica.identity().life;
+        self.lives.remove_if_at(life, slot);
+        if let Some(channels) = replica.channels.filter(|_| replica.is_doubted && self.doubted_ms.is_some()) {
+            self.dropped.insert(life, channels);
+        }
     }
 }
 
