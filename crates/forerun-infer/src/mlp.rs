@@ -67,6 +67,30 @@ impl Mlp {
         }
     }
 
+    /// The width of the last layer before the outputs. It is 0 if there is no hidden layer.
+    pub fn last_hidden(&self) -> usize {
+        self.layers[1..].last().map_or(0, Dense::inputs)
+    }
+
+    /// As [`run`](Self::run), and also writes each row of the last hidden layer, before its ReLU.
+    ///
+    /// # Panics
+    /// If the three do not hold the same whole number of rows.
+    pub fn run_keeping_hidden(
+        &self,
+        inputs: &[f32],
+        outputs: &mut [f32],
+        mut hidden: &mut [f32],
+        scratch: &mut Scratch,
+    ) {
+        for (inputs, outputs) in groups(inputs, self.inputs(), outputs, self.outputs()) {
+            self.run_group(scratch.path, inputs, outputs, &mut scratch.rows, &mut scratch.values);
+            let (count, width) = (inputs.len() / self.inputs(), self.last_hidden());
+            let kept = hidden.split_off_mut(..count * width).expect("there is room for each row's hidden layer");
+            kept.copy_from_slice(group_buffer(&mut scratch.values, count, width));
+        }
+    }
+
     pub(crate) fn run_group(
         &self,
         path: Path,

@@ -1,14 +1,18 @@
 //! Plays a trace's rows into a sender, as a game would: each only once its time has come.
 
+use std::collections::HashMap;
+
 use forerun::{ChannelId, Config, EntityId, Kind, SendError, Sender, Time};
 use forerun_trace::{ChannelTrack, Row, Trace, Track};
+
+use crate::rigs::User;
 
 /// A track is despawned after this many seconds with no row, or several of its usual steps.
 const GONE_AFTER_S: f64 = 1.0;
 /// The same, before its usual step is known.
 const FIRST_STEP_S: f64 = 3.0;
 
-/// Each track is the entity whose id is the track's index.
+/// Each track is the entity whose id is the track's index, except that a rig's points all belong to the first's.
 pub(crate) struct Feed<'a> {
     trace: &'a Trace,
     /// Every row's time, track and index, in order of time.
@@ -21,13 +25,23 @@ pub(crate) struct Feed<'a> {
     deadlines: Vec<Option<Time>>,
     /// For each track, the channels that its kind declares, each with how many of its changes have been played.
     channels: Vec<Vec<(&'a ChannelTrack, usize)>>,
+    /// By id, each rig with its entity's own rows.
+    users: HashMap<usize, (User<'a>, Vec<Row>)>,
 }
 
 impl<'a> Feed<'a> {
     pub fn new(trace: &'a Trace, config: &Config) -> Self {
-        let rows = (0..)
-            .zip(&trace.tracks)
-            .flat_map(|(id, track)| (0..).zip(&track.rows).map(move |(n, row)| (row.time, id, n)));
+        let mut rows: Vec<&[Row]> = trace.tracks.iter().map(|track| track.rows.as_slice()).collect();
+        let with_rows = |user: User<'a>| {
+            let rows = user.own_rows();
+            (user.id(), (user, rows))
+        };
+        let users: HashMap<_, _> = User::all(trace, config).into_iter().map(with_rows).collect();
+        for (&id, (user, own)) in &users {
+            user.joints.iter().for_each(|&(_, track)| rows[track] = &[]);
+            rows[id] = own;
+        }
+        let rows = (0..).zip(rows).flat_map(|(id, rows)| (0..).zip(rows).map(move |(n, row)| (row.time, id, n)));
         let mut order: Vec<_> = rows.collect();
         order.sort_unstable();
         let count = trace.tracks.len();
@@ -42,7 +56,12 @@ impl<'a> Feed<'a> {
         };
         let (steps, deadlines) = (vec![None; count], vec![None; count]);
         let channels = trace.tracks.iter().map(declared).collect();
-        Self { trace, order, played: 0, steps, living: Vec::new(), deadlines, channels }
+        Self { trace, order, played: 0, steps, living: Vec::new(), deadlines, channels, users }
+    }
+
+    /// If the entity is a rig: each joint with the index of its track.
+    pub fn joints(&self, entity: EntityId) -> Option<&[(usize, usize)]> {
+        Some(&self.users.get(&(entity.0 as usize))?.0.joints)
     }
 
     pub fn next_time(&self) -> Option<Time> {
@@ -76,8 +95,9 @@ impl<'a> Feed<'a> {
 
     fn play_row(&mut self, sender: &mut Sender, id: usize, index: usize) -> Result<(), SendError> {
         let (track, entity) = (&self.trace.tracks[id], EntityId(id as u64));
-        let row @ Row { time, state } = &track.rows[index];
-        let before = index.checked_sub(1).map(|before| &track.rows[before]);
+        let (user, rows) = self.users.get_mut(&id).map_or((None, &track.rows), |(user, rows)| (Some(user), rows));
+        let row @ Row { time, state } = &rows[index];
+        let before = index.checked_sub(1).map(|before| &rows[before]);
         let step = before.map(|before| time.secs_since(before.time));
         let is_gap = step.zip(self.steps[id]).is_some_and(|(step, usual)| step > (6.0 * usual).max(0.25));
         if self.deadlines[id].is_none() {
@@ -90,6 +110,9 @@ impl<'a> Feed<'a> {
             sender.teleport(*time, entity, state)?;
         } else {
             sender.update(*time, entity, state)?;
+        }
+        if let Some(user) = user {
+            user.play(*time, sender, self.deadlines[id].is_none())?;
         }
         for (channel, played) in &mut self.channels[id] {
             while let Some(&(_, value)) = channel.changes.get(*played).filter(|change| change.0 <= *time) {

@@ -10,6 +10,7 @@ mod metrics;
 mod off_path;
 mod predict;
 mod replay;
+pub mod rigs;
 pub mod values;
 
 pub use link::{Channel, Link};

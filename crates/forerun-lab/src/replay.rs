@@ -306,6 +306,16 @@ impl<'a> Run<'a> {
             self.outcome.delays.push((now, self.receiver.delay(self.kind)));
         }
         for (entity, pose) in self.receiver.poses() {
+            if let Some(tracks) = self.feed.joints(entity) {
+                let joints = self.receiver.joints(entity);
+                for (joint, track) in tracks.iter().filter_map(|&(joint, track)| Some((joints[joint]?, track))) {
+                    let mut state =
+                        State::at([0, 1, 2].map(|axis| pose.position[axis] + f64::from(joint.position[axis])));
+                    state.orientation = joint.orientation;
+                    self.outcome.shown.tracks[track].rows.push(Row { time: now, state });
+                }
+                continue;
+            }
             let index = entity.0 as usize;
             let mut state = State::at(pose.position).with_extras(&pose.extras[..self.extra_counts[index]]);
             state.orientation = pose.orientation;
@@ -325,6 +335,7 @@ impl<'a> Run<'a> {
             let is_recorded =
                 |entity: &EntityId| self.spans[entity.0 as usize].iter().any(|span| span.contains(&drawn));
             let targets = self.receiver.poses().map(|(entity, _)| entity).filter(is_recorded);
+            let targets = targets.filter(|&entity| self.feed.joints(entity).is_none());
             let tokens = targets.filter_map(|entity| self.receiver.token(entity));
             self.shots.extend(tokens.map(|token| (now + latency, token)));
         }

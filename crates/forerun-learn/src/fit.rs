@@ -11,7 +11,7 @@ use forerun_trace::Trace;
 use crate::coding::CodecTuner;
 use crate::motion::DataSummary;
 use crate::report::{FitReport, KindReport, SampleReport};
-use crate::{coding, floors, forecast, motion, recordings, sampled, validate, vehicles};
+use crate::{coding, floors, forecast, motion, recordings, rigs, sampled, validate, vehicles};
 
 /// The share of the recordings that is held out for validation.
 const VALIDATION_SHARE: f64 = 0.12;
@@ -21,6 +21,8 @@ const SCARCE_ROWS: usize = 20_000;
 /// The learned predictor is kept unless its closed-loop cost exceeds the classical one's by this much, which is about
 /// the noise in the measurement.
 const LEARNED_COST_MARGIN: f64 = 0.02;
+/// Of the work on tracked points.
+const FORECASTER_SHARE: f32 = 0.25;
 const MAX_KINDS: usize = 32;
 
 /// The settings of a fit. Set what matters, and take the rest with `..Options::default()`.
@@ -161,10 +163,14 @@ pub fn fit(traces: &[Trace], options: &Options, progress: &(dyn Fn(&str, f32) + 
     contents.header_entropy = coding::learn_entropy_model(&header_symbols).0;
 
     if traces.iter().any(Trace::has_points) {
-        let options = forecast::Options { seed: options.seed, effort: options.effort, papers: options.papers };
-        let progress = |along: f32| progress("training the forecaster", done + (1.0 - done) * along);
-        let (model, summary) = forecast::fit(traces, &options, &progress)?;
-        (contents.forecast, report.points) = (Some(Arc::new(model)), Some(summary));
+        let own = forecast::Options { seed: options.seed, effort: options.effort, papers: options.papers };
+        let middle = done + (1.0 - done) * FORECASTER_SHARE;
+        let (model, summary) =
+            forecast::fit(traces, &own, &|along| progress("training the forecaster", done + (middle - done) * along))?;
+        contents.forecast = Some(Arc::new(model));
+        let progress = |along: f32| progress("training on rigs", middle + (1.0 - middle) * along);
+        let (joints, sending) = rigs::fit(traces, &contents, options, &progress)?;
+        (contents.joints, report.points) = (joints, Some(format!("{summary}\n{sending}")));
     }
 
     let profile = Profile::from_contents(&contents)?;

@@ -11,6 +11,7 @@ mod motion;
 pub mod net;
 mod recordings;
 mod report;
+mod rigs;
 mod sampled;
 mod validate;
 pub mod vehicles;

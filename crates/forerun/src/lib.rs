@@ -22,9 +22,10 @@
 //! | `avatars` | The `smart-*` and `ant` predictors |
 //! | `forecast` | The `forecast` module, for tracked heads and hands |
 //! | `forecast-recurrent` | Its `gru` and `lstm` methods |
+//! | `rigs` | Sending and drawing the joints of a [`Rig`] |
 
 // The lower layers have helpers that only one method uses.
-#![cfg_attr(not(all(feature = "vehicle-networks", feature = "avatars", feature = "forecast")), allow(dead_code))]
+#![cfg_attr(not(all(feature = "vehicle-networks", feature = "avatars", feature = "rigs")), allow(dead_code))]
 
 // The layers, which ARCHITECTURE.md describes. tests/layers.rs checks that each imports only from those below it.
 mod config;
@@ -55,6 +56,6 @@ pub use sender::{Interest, Outbox, Packer, Rewound, SendError, Sender, TokenErro
 #[doc(hidden)]
 pub use values::Glimpse;
 pub use values::{
-    Channel, ChannelId, ConnectionStats, Delay, EntityId, EntityStats, Extra, Kind, MAX_CHANNELS, MAX_EXTRAS,
-    MAX_INPUTS, Placement, Pose, State, StateError, Time, ViewerId,
+    Channel, ChannelId, ConnectionStats, Delay, EntityId, EntityStats, Extra, Joint, JointPose, Kind, MAX_CHANNELS,
+    MAX_EXTRAS, MAX_INPUTS, MAX_JOINTS, Placement, Pose, Rig, State, StateError, Time, ViewerId,
 };

@@ -19,7 +19,8 @@ use crate::{files, output, profile, progress, units};
 
 /// Send a trace through a simulated link, and measure the bytes and the error on screen
 ///
-/// Runs the real sender and receiver, joined only by bytes, on unrelated clocks.
+/// Runs the real sender and receiver, joined only by bytes, on unrelated clocks. An entity's tracked points go as one
+/// rig, unless a predictor, blender, interval or level is chosen, which act on whole entities.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  forerun replay match.csv --profile cars.profile --tolerance 15cm --link wifi\n  \
     forerun replay match.csv --preset character --level arena.obj --shape capsule:60cm,1.8m\n  \
@@ -83,6 +84,12 @@ fn names(what: &str, names: impl Iterator<Item = &'static str>) -> String {
 }
 
 impl Args {
+    /// Whether a flag would do nothing to a rig's joints, so that each tracked point must be an entity of its own.
+    fn acts_on_entities(&self) -> bool {
+        let has_method = self.predictor.is_some() || self.blender.is_some() || self.interval.is_some();
+        has_method || self.level.level.is_some() || self.level.shape().is_some()
+    }
+
     fn replication(&self) -> anyhow::Result<Replication> {
         let mut settings = match (&self.preset, self.blender.as_deref()) {
             (Some(_), Some("snapshot")) => {
@@ -127,7 +134,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let profile = args.profile.as_deref().map(profile::load).transpose()?;
     let receiver_profile = args.receiver_profile.as_deref().map(profile::load).transpose()?;
     let trace = args.reading.read(&args.trace)?;
-    let declared = args.values.declare(std::slice::from_ref(&trace))?;
+    let mut declared = args.values.declare(std::slice::from_ref(&trace))?;
+    if args.acts_on_entities() {
+        declared = declared.without_rigs();
+    }
     let config = profile::config(profile.as_ref(), replication.clone(), &declared, &trace)?;
     let receiver_config = match &receiver_profile {
         Some(other) => profile::config(Some(other), replication, &declared, &trace)?,

@@ -40,6 +40,7 @@ impl Names {
             Part::Extras => "extra numbers",
             Part::ChannelList => "lists of channels",
             Part::Channel(channel) => return format!("channel {}", self.channel(channel)),
+            Part::Joints => "joints",
             Part::Confirmation => "confirmations",
             Part::Acknowledgement => "acknowledgements",
             Part::Unread => "unread",

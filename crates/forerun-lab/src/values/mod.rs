@@ -6,11 +6,12 @@ use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 use std::fmt;
 
-use forerun::{Channel, ChannelId, ConfigBuilder, Extra, MAX_CHANNELS, Replication, Time};
+use forerun::{Channel, ChannelId, ConfigBuilder, Extra, MAX_CHANNELS, Replication, Rig, Time};
 use forerun_trace::{ChannelTrack, Row, Trace, Track};
 use serde::Serialize;
 
 pub use self::score::{ValueScore, ValueScorer, ValueTotals};
+use crate::rigs::rigs_of;
 
 /// With nothing else to go by, a smooth value is kept to this share of its range, or to this much if it is constant.
 const SHARE_OF_RANGE: f64 = 0.005;
@@ -19,9 +20,12 @@ const FOR_AN_ANGLE: f32 = 1_f32.to_radians();
 const LEAST_TOLERANCE: f32 = 0.0001;
 const WIDEST_ANGLE: f32 = std::f32::consts::PI;
 
-/// The values of each kind in some traces.
+/// The values of each kind in some traces, and the rigs of those that have tracked points.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Declarations(BTreeMap<String, Vec<Value>>);
+pub struct Declarations {
+    values: BTreeMap<String, Vec<Value>>,
+    rigs: BTreeMap<String, Rig>,
+}
 
 /// One extra number or channel of one kind.
 #[derive(Clone, Debug, PartialEq)]
@@ -122,13 +126,23 @@ impl Declarations {
                 _ => Ok((kind.to_owned(), values)),
             }
         };
-        kinds.into_iter().map(declare).collect::<Result<_, _>>().map(Self)
+        Ok(Self { values: kinds.into_iter().map(declare).collect::<Result<_, _>>()?, rigs: rigs_of(traces) })
+    }
+
+    /// The same with each tracked point as an entity of its own.
+    pub fn without_rigs(&self) -> Self {
+        Self { values: self.values.clone(), rigs: BTreeMap::new() }
+    }
+
+    /// Whether any kind's points are sent as a rig.
+    pub fn has_rigs(&self) -> bool {
+        !self.rigs.is_empty()
     }
 
     /// Sets the tolerance of every value called `name`, or of one kind's if it is `KIND:NAME`.
     pub fn set_tolerance(&mut self, name: &str, tolerance: Tolerance) -> Result<(), ValueError> {
         let mut is_found = false;
-        for (kind, values) in &mut self.0 {
+        for (kind, values) in &mut self.values {
             for value in
                 values.iter_mut().filter(|value| name == value.name || name == format!("{kind}:{}", value.name))
             {
@@ -145,22 +159,22 @@ impl Declarations {
 
     /// Whether no kind has any.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.values.is_empty()
     }
 
     /// Each value with its kind.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
-        self.0.iter().flat_map(|(kind, values)| values.iter().map(move |value| (kind.as_str(), value)))
+        self.values.iter().flat_map(|(kind, values)| values.iter().map(move |value| (kind.as_str(), value)))
     }
 
     /// The kinds that have any.
     pub fn kinds(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+        self.values.keys().map(String::as_str)
     }
 
     /// One kind's: its extra numbers, and then its channels.
     pub fn of_kind(&self, kind: &str) -> &[Value] {
-        self.0.get(kind).map_or(&[], Vec::as_slice)
+        self.values.get(kind).map_or(&[], Vec::as_slice)
     }
 
     /// `replication` with one kind's values.
@@ -172,10 +186,13 @@ impl Declarations {
         })
     }
 
-    /// Gives every kind `replication`, with its own values added.
+    /// Gives every kind `replication`, with its own values and rig added.
     pub fn configure(&self, builder: ConfigBuilder, replication: Replication) -> ConfigBuilder {
-        let add = |builder: ConfigBuilder, kind| builder.kind_named(kind, self.declare(kind, replication.clone()));
-        self.kinds().fold(builder, add).replication(replication)
+        let add = |builder: ConfigBuilder, kind: &str| {
+            let settings = self.rigs.get(kind).cloned().into_iter().fold(replication.clone(), Replication::rig);
+            builder.kind_named(kind, self.declare(kind, settings))
+        };
+        self.kinds().chain(self.rigs.keys().map(String::as_str)).fold(builder, add).replication(replication)
     }
 }
 

@@ -17,7 +17,7 @@ const NOISY_SHARE: f64 = 0.08;
 const NOISE: f32 = 0.002;
 
 /// A copy of each point's rows, mirrored or not, and otherwise varied at random.
-pub(super) fn augment(
+pub(crate) fn augment(
     points: &[&[Row]],
     mirrored: bool,
     layout: FeatureLayout,

@@ -16,7 +16,7 @@ const HELD_OUT_EVERY: usize = 8;
 /// With more rows than this, only an evenly spread subset of the clips is used, which bounds time and memory.
 const MAX_ROWS: usize = 3_000_000;
 
-pub(super) struct Clips {
+pub(crate) struct Clips {
     /// Each holds one entity.
     pub training: Vec<Trace>,
     pub held_out: Vec<Trace>,
@@ -106,7 +106,7 @@ fn split<'a>(tracks: &'a [&Track], start: Time, length: f64) -> impl Iterator<It
     })
 }
 
-pub(super) fn rows_of(clip: &Trace) -> Vec<&[Row]> {
+pub(crate) fn rows_of(clip: &Trace) -> Vec<&[Row]> {
     clip.tracks.iter().map(|track| track.rows.as_slice()).collect()
 }
 

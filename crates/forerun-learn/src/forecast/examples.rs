@@ -85,7 +85,7 @@ impl Dataset {
 
 /// The label for `rows[0]`, taken from the rows after it.
 fn label(rows: &[Row], normalisation: Normalisation) -> Label {
-    let (now, into_frame) = (&rows[0], normalisation.frame.transpose());
+    let now = &rows[0];
     let units = [normalisation.speed, normalisation.turning_speed];
     let mut label = Label { targets: units.map(|unit| Target { unit, ..Target::default() }), known: 0 };
     let mut turn = Quat::IDENTITY;
@@ -99,8 +99,10 @@ fn label(rows: &[Row], normalisation: Normalisation) -> Label {
             turn = if next.dot(turn) < 0.0 { -next } else { next };
         }
         let moved = (DVec3::from(later.position) - DVec3::from(now.state.position)).as_vec3();
-        for (target, change) in label.targets.iter_mut().zip([moved, turn.to_scaled_axis()]) {
-            target.rates[knot] = into_frame * change / (ahead * target.unit);
+        for (target, rate) in
+            label.targets.iter_mut().zip(normalisation.mean_rates([moved, turn.to_scaled_axis()], ahead))
+        {
+            target.rates[knot] = rate;
         }
         label.known += 1;
     }

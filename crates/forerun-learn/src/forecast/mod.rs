@@ -1,7 +1,7 @@
 //! Fits the forecaster's model to traces of tracked points.
 
-mod augment;
-mod clips;
+pub(crate) mod augment;
+pub(crate) mod clips;
 mod examples;
 mod linear;
 mod network;

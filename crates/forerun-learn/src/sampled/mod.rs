@@ -1,9 +1,9 @@
 //! Trains one kind's sample networks in closed loop: on what a real receiver got over lossy links.
 
 mod curves;
-mod odds;
+pub(crate) mod odds;
 mod played;
-mod rows;
+pub(crate) mod rows;
 
 use std::sync::Arc;
 

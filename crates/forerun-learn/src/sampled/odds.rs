@@ -9,10 +9,10 @@ use crate::net::Examples;
 /// One example's gradient is kept within this, so that a sharp component does not swamp its batch.
 const LARGEST_GRADIENT: f32 = 8.0;
 
-pub(super) struct OddsExamples(Rows<Odds>);
+pub(crate) struct OddsExamples(pub Rows<Odds>);
 
 impl OddsExamples {
-    pub fn new(runs: &[Vec<ReceivedSample>], stage: usize, features: &SampleFeatures) -> Self {
+    pub(super) fn new(runs: &[Vec<ReceivedSample>], stage: usize, features: &SampleFeatures) -> Self {
         Self(Rows::new(runs, features.width() + CONTEXT, |_, sample, inputs| {
             Some(sample.odds(stage, features, inputs)).filter(|odds| odds.misses[1].is_some())
         }))

@@ -69,7 +69,9 @@ pub(super) fn study(
     for (name, method, model) in [
         ("the paper's GRU", Method::Gru, &recurrent),
         ("the paper's LSTM", Method::Lstm, &recurrent),
+        ("forerun, no profile, not adapting", Method::Regressions, &Some(Arc::default())),
         ("forerun, no profile", Method::Adaptive, &Some(Arc::default())),
+        ("forerun, fitted, not adapting", Method::Network, &learned),
         ("forerun, fitted", Method::Learned, &learned),
     ] {
         if model.as_ref().is_some_and(|model| model.supports(method)) {

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use super::kind::joint_codec;
 use super::{Config, ConfigError, KindRules};
 use crate::profile::Profile;
 use crate::protocol::wire::header::Terms;
 use crate::protocol::wire::schema::{Mismatch, Schema, Setting};
+use crate::values::rig::HAS_RIGS;
 use crate::values::{Extra, Kind};
 
 impl Config {
@@ -43,15 +45,20 @@ impl Config {
         if !is_new && stepped(schema) != stepped(own) {
             return Err(Setting::Extras);
         }
-        if (own.predictor(), own.extras(), own.channels()) == (schema.predictor(), schema.extras(), schema.channels()) {
+        if schema.joints > 0 && !HAS_RIGS {
+            return Err(Setting::Rig);
+        }
+        let is_alike =
+            (own.predictor(), own.extras(), own.channels()) == (schema.predictor(), schema.extras(), schema.channels());
+        if is_alike && own.joints == schema.joints {
             return Ok(Arc::clone(rules));
         }
         settings.extras = schema.extras().to_vec();
         let profile = self.profile().filter(|_| !self.codec().terms.is_plain);
-        let agreed =
-            KindRules::new(rules.index, &settings, profile.and_then(|it| it.for_kind(kind)), self.is_one_way());
+        let agreed = KindRules::new((rules.index, kind), &settings, profile, self.limits());
         let mut agreed = agreed.map_err(|_| Setting::Predictor)?;
         agreed.codec.channels = schema.channels().to_vec();
+        agreed.codec.joints = joint_codec(schema.joints, 0, profile);
         Ok(Arc::new(agreed))
     }
 

@@ -12,6 +12,7 @@ use crate::protocol::limits::{MIN_STALE_AFTER, least_packet_size};
 use crate::protocol::wire::codec::Codec;
 use crate::protocol::wire::header::Terms;
 use crate::protocol::wire::schema::MAX_SCHEMAS;
+use crate::values::rig::HAS_RIGS;
 use crate::values::{Channel, ChannelId, Delay, Extra, Kind, MAX_CHANNELS, MAX_EXTRAS};
 
 /// Gathers settings for a [`Config`].
@@ -30,7 +31,7 @@ impl Default for ConfigBuilder {
     fn default() -> Self {
         let limits = Limits {
             packet_size: 1200,
-            least_packet_size: least_packet_size(0),
+            least_packet_size: least_packet_size(0, 0),
             max_entities: 16_384,
             tiers: Vec::new(),
             stale_after: Duration::from_secs(1),
@@ -135,8 +136,9 @@ impl ConfigBuilder {
 
     /// Checks the settings and looks up the methods that they name.
     pub fn build(mut self) -> Result<Config, ConfigError> {
-        let most_channels = self.all_settings().map(|settings| settings.channels.len()).max();
-        self.limits.least_packet_size = least_packet_size(most_channels.unwrap_or(0));
+        let size = self.limits.packet_size;
+        let needed = |settings: &Replication| least_packet_size(settings.channels.len(), settings.joint_bytes(size));
+        self.limits.least_packet_size = self.all_settings().map(needed).max().unwrap_or_default();
         self.check()?;
         let mut kinds: Vec<Kind> = self.kinds.iter().map(|listed| listed.0).collect();
         for kind in self.profile.iter().flat_map(|profile| profile.kinds()).map(Kind::named) {
@@ -155,13 +157,12 @@ impl ConfigBuilder {
 
     /// Joins the settings of `kinds` with the profile, or if `is_plain` does without that.
     fn resolve(&self, kinds: &[Kind], is_plain: bool) -> Result<Resolved, ConfigError> {
-        let (profile, is_one_way) =
-            (self.profile.as_ref().filter(|_| !is_plain), self.limits.one_way_latency.is_some());
+        let profile = self.profile.as_ref().filter(|_| !is_plain);
         let (mut rules, mut schemas) = (Vec::new(), Vec::new());
         for (index, &kind) in [Kind::UNNAMED].iter().chain(kinds).enumerate() {
             let listed = self.kinds.iter().find(|listed| index > 0 && listed.0 == kind);
             let settings = listed.map_or(&self.replication, |listed| &listed.1);
-            let make = |settings| KindRules::new(index, settings, profile.and_then(|it| it.for_kind(kind)), is_one_way);
+            let make = |settings| KindRules::new((index, kind), settings, profile, &self.limits);
             let mut made = match make(settings) {
                 Err(ConfigError::MissingModel(_)) if is_plain => {
                     make(&Replication { predictor: Selection::Default, ..settings.clone() })
@@ -225,6 +226,9 @@ impl Config {
 }
 
 fn check_replication(settings: &Replication) -> Result<(), ConfigError> {
+    if settings.rig.is_some() && !HAS_RIGS {
+        return Err(ConfigError::Conflict("a kind has a rig, and this build leaves out the `rigs` feature"));
+    }
     within("tolerance in metres", settings.tolerance.into(), 0.0001..=1000.0)?;
     within("angle tolerance in radians", settings.angle_tolerance.into(), 0.0001..=PI.into())?;
     within("priority", settings.priority.into(), 0.01..=100.0)?;

@@ -25,7 +25,7 @@ pub enum ConfigError {
     /// No built-in method has this name.
     #[error("there is no {what} named `{name}`; choose from {known}")]
     UnknownName {
-        /// "predictor" or "blender".
+        /// "predictor", "blender", "preset" or "rig".
         what: &'static str,
         /// What was asked for.
         name: String,
@@ -38,6 +38,14 @@ pub enum ConfigError {
     /// A kind has two channels of this name, or of its hash.
     #[error("a kind has the channel `{0}` twice")]
     RepeatedChannel(String),
+    /// A joint does not fit its rig.
+    #[error("the joint `{name}` {reason}")]
+    BadJoint {
+        /// Which joint.
+        name: String,
+        /// What is wrong with it.
+        reason: &'static str,
+    },
     /// Two settings cannot be used together.
     #[error("two settings conflict: {0}")]
     Conflict(&'static str),

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::replication::Selection;
-use super::sections::{CODINGS, FLOORS, PREDICTOR, SAMPLES};
+use super::sections::{CODINGS, FLOORS, JOINTS, PREDICTOR, SAMPLES};
 use super::table::{self, Inputs};
-use super::{ConfigError, Replication};
-use crate::profile::Sections;
+use super::{ConfigError, Limits, Replication};
+use crate::profile::{Profile, Sections};
+use crate::protocol::joints::packed::JointCodec;
 use crate::protocol::limits::SAMPLE_LEAD_S;
 use crate::protocol::wire::channels::Format;
 use crate::protocol::wire::codec::KindCodec;
@@ -19,13 +20,19 @@ use crate::seams::obstacles::clearance::Outline;
 use crate::seams::obstacles::floors::FloorMap;
 use crate::seams::predict::batch::Sample;
 use crate::seams::predict::{Parts, Prediction, Predictor};
-use crate::values::{ChannelId, Delay};
+use crate::values::rig::HAS_RIGS;
+use crate::values::{ChannelId, Delay, Kind};
 
 /// About how long an update takes to arrive and be blended in.
 const ARRIVAL_S: f32 = 0.1;
 /// Samples wait for each other for this share of the delay, which leaves the rest for the trip, and at most this long.
 const BEAT_SHARE: f32 = 0.55;
 const LONGEST_BEAT_S: f32 = 0.125;
+/// The same for a kind with a rig, whose hands turn too sharply for long gaps, and the least and the most seconds.
+const RIG_BEAT_SHARE: f32 = 0.3;
+const RIG_BEATS_S: [f32; 2] = [0.03, 0.045];
+/// A rig's joints are taken to be this many metres from its entity, whose own turn swings them by as much.
+const RIG_RADIUS: f32 = 1.0;
 /// The default bounds on a rewound pose, in metres and radians: in the present, and with a delay that hides the
 /// latency.
 const REWIND_BOUNDS: [[f32; 2]; 2] = [[1.0, FRAC_PI_2], [0.25, FRAC_PI_6]];
@@ -56,15 +63,14 @@ pub(crate) struct KindRules {
 }
 
 impl KindRules {
-    /// `sections` is what the profile holds for this kind, if anything.
     pub fn new(
-        index: usize,
+        (index, kind): (usize, Kind),
         settings: &Replication,
-        sections: Option<&Sections>,
-        is_one_way: bool,
+        profile: Option<&Profile>,
+        limits: &Limits,
     ) -> Result<Self, ConfigError> {
-        let empty = Sections::default();
-        let sections = sections.unwrap_or(&empty);
+        let (empty, is_one_way) = (Sections::default(), limits.one_way_latency.is_some());
+        let sections = profile.and_then(|profile| profile.for_kind(kind)).unwrap_or(&empty);
         let inputs = Inputs { sections, obstacles: settings.obstacles.clone() };
         let prediction = match (&settings.predictor, sections.get(&PREDICTOR)) {
             (Selection::Given(predictor), _) => Prediction::Fixed(Arc::clone(predictor)),
@@ -103,6 +109,12 @@ impl KindRules {
         };
         let channels =
             settings.channels().map(|(name, channel)| Format::new(ChannelId::named(name), channel)).collect();
+        let joints = joint_codec(settings.joint_count(), settings.joint_bytes(limits.packet_size), profile);
+        let beat_s = match (settings.rig.is_some(), is_sampled) {
+            (true, _) => (RIG_BEAT_SHARE * delay_s).clamp(RIG_BEATS_S[0], RIG_BEATS_S[1]),
+            (false, true) => (BEAT_SHARE * delay_s).min(LONGEST_BEAT_S),
+            (false, false) => 0.0,
+        };
         Ok(Self {
             index,
             schema: 0,
@@ -112,10 +124,19 @@ impl KindRules {
             looks_back,
             floors: sections.get(&FLOORS).cloned().unwrap_or_default(),
             outline: hull.unwrap_or_else(|| Box::new(settings.shape.unwrap_or_default().spheres())),
-            codec: KindCodec { tuning, entropy, extras: settings.extras.clone(), channels, own_parts, sample, model },
+            codec: KindCodec {
+                tuning,
+                entropy,
+                extras: settings.extras.clone(),
+                channels,
+                joints,
+                own_parts,
+                sample,
+                model,
+            },
             hidden_latency: (delay_s / ARRIVAL_S).min(1.0),
             rewind_bound: settings.rewind_bound.unwrap_or(REWIND_BOUNDS[usize::from(delay_s >= ARRIVAL_S)]),
-            beat: Duration::from_secs_f32(if is_sampled { (BEAT_SHARE * delay_s).min(LONGEST_BEAT_S) } else { 0.0 }),
+            beat: Duration::from_secs_f32(beat_s),
         })
     }
 
@@ -134,13 +155,21 @@ impl KindRules {
         self.rewind_bound.map(|bound| (TRAIL_SLACK_SHARE * bound).min(MOST_TRAIL_SLACK))
     }
 
-    /// In metres and radians.
+    /// For the entity's own pose, in metres and radians.
     pub fn tolerances(&self) -> [f32; 2] {
-        self.settings.tolerances()
+        let [metres, radians] = self.settings.tolerances();
+        [metres, if self.codec.joints.count() > 0 { radians.min(metres / RIG_RADIUS) } else { radians }]
     }
 
     pub fn describe(&self) -> Schema {
         let name = if self.codec.sample.is_some() { SAMPLED } else { self.prediction.name() };
-        Schema::new(self.index > 0, name, &self.codec.extras, &self.codec.channels)
+        let mut schema = Schema::new(self.index > 0, name, &self.codec.extras, &self.codec.channels);
+        schema.joints = self.codec.joints.count();
+        schema
     }
+}
+
+pub(super) fn joint_codec(count: usize, most_bytes: usize, profile: Option<&Profile>) -> JointCodec {
+    let model = profile.filter(|_| HAS_RIGS && count > 0).and_then(|profile| profile.shared.get(&JOINTS));
+    JointCodec::new(count, most_bytes, model.cloned().flatten())
 }

@@ -6,6 +6,7 @@ mod error;
 mod kind;
 mod presets;
 mod replication;
+mod rigs;
 pub(crate) mod sections;
 pub(crate) mod table;
 
@@ -22,7 +23,7 @@ use crate::protocol::wire::codec::Codec;
 use crate::protocol::wire::schema::Schema;
 use crate::seams::predict::Prediction;
 use crate::values::hash::FNV_START;
-use crate::values::{Channel, Kind};
+use crate::values::{Channel, Kind, Rig};
 
 /// A game may have this many tiers past the nearest.
 const FARTHER_TIERS: usize = 3;
@@ -97,6 +98,11 @@ impl Config {
     /// The channels that it declares for a kind, in order.
     pub fn channels(&self, kind: Kind) -> impl ExactSizeIterator<Item = (&str, Channel)> {
         self.rules_for(kind).settings.channels()
+    }
+
+    /// The rig that it declares for a kind.
+    pub fn rig(&self, kind: Kind) -> Option<&Rig> {
+        self.rules_for(kind).settings.rig.as_ref()
     }
 
     /// The same settings with no profile. Every kind's rules have the same index there.

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::protocol::limits::{joint_bytes, least_packet_size};
 use crate::seams::blend::{Blender, Snapshot};
 use crate::seams::obstacles::{Obstacles, Shape};
 use crate::seams::policy::{AtInterval, OnTolerance, SendPolicy};
 use crate::seams::predict::tracker::DEFAULT_TOLERANCES;
 use crate::seams::predict::{Classical, Predictor};
-use crate::values::{Channel, Delay, Extra};
+use crate::values::{Channel, Delay, Extra, Rig};
 
 /// How one kind of entity is sent and drawn. [`ConfigBuilder::build`](crate::ConfigBuilder::build) checks the values.
 #[derive(Clone, Debug)]
@@ -18,6 +19,7 @@ pub struct Replication {
     pub(crate) rotation: bool,
     pub(crate) extras: Vec<Extra>,
     pub(crate) channels: Vec<(String, Channel)>,
+    pub(crate) rig: Option<Rig>,
     pub(crate) priority: f32,
     pub(crate) always_visible: bool,
     pub(crate) delay: Delay,
@@ -60,6 +62,7 @@ impl Default for Replication {
             rotation: true,
             extras: Vec::new(),
             channels: Vec::new(),
+            rig: None,
             priority: 1.0,
             always_visible: false,
             delay: Delay::NONE,
@@ -125,6 +128,27 @@ impl Replication {
     /// The channels that have been added, in order.
     pub fn channels(&self) -> impl ExactSizeIterator<Item = (&str, Channel)> {
         self.channels.iter().map(|(name, channel)| (name.as_str(), *channel))
+    }
+
+    /// Gives each entity of this kind these joints, which the game [sets](crate::Sender::set_joints) in the entity's
+    /// own space. Receivers learn of them from the sender.
+    ///
+    /// The tolerances then bound where each joint ends up in the world, and how it is turned. A predictor, blender or
+    /// policy acts only on the entity's own pose. Budgets must be at least 216 bytes, plus 24 for each joint, or else
+    /// the packet size.
+    pub fn rig(mut self, rig: Rig) -> Self {
+        self.rig = Some(rig);
+        self
+    }
+
+    pub(crate) fn joint_count(&self) -> usize {
+        self.rig.as_ref().map_or(0, |rig| rig.joints().len())
+    }
+
+    /// The most bytes that a sample of its joints takes: all that a packet leaves, within what it needs and could use.
+    pub(crate) fn joint_bytes(&self, packet_size: usize) -> usize {
+        let [least, most] = joint_bytes(self.joint_count());
+        packet_size.saturating_sub(least_packet_size(self.channels.len(), most) - most).clamp(least, most)
     }
 
     /// How much this kind matters when a budget is short, from 0.01 to 100. The default is 1.

@@ -4,17 +4,22 @@ use std::sync::Arc;
 
 use super::table;
 use crate::profile::{Key, Profile, ProfileError, SectionReader};
+use crate::protocol::joints::model::JointModel;
 use crate::protocol::wire::entropy::EntropyModel;
 use crate::protocol::wire::pose;
 use crate::protocol::wire::tuning::Coding;
 use crate::seams::obstacles::floors::FloorMap;
 use crate::seams::predict::learned::LearnedModel;
 use crate::seams::predict::sampled::SampleModel;
+use crate::values::rig::HAS_RIGS;
 
 /// The coding tables for packet headers.
 pub(crate) const HEADER_ENTROPY: Key<EntropyModel> = Key::new("header_odds");
 /// A hash of each recording that the profile was fitted on.
 pub(crate) const RECORDINGS: Key<Vec<String>> = Key::new("recordings");
+
+/// Format 1 lacks this one.
+pub(crate) const JOINTS: Key<Option<Arc<JointModel>>> = Key::checked("joints", |model| model.as_ref()?.fault());
 
 /// The name of the predictor that a kind uses unless the game chooses another.
 pub(crate) const PREDICTOR: Key<String> = Key::new("predictor");
@@ -39,6 +44,9 @@ impl Profile {
 fn read_shared(reader: &mut SectionReader<'_>) -> Result<(), ProfileError> {
     reader.read(&HEADER_ENTROPY)?;
     reader.read(&RECORDINGS)?;
+    if HAS_RIGS {
+        reader.read_if_present(&JOINTS)?;
+    }
     table::SHARED_SECTIONS.iter().try_for_each(|read| read(reader))
 }
 

@@ -12,11 +12,12 @@ use crate::methods::forecast::model::SECTION as FORECAST;
 use crate::methods::vehicles::{LinearBlending, models::SECTION as VEHICLES};
 #[cfg(feature = "vehicle-networks")]
 use crate::methods::vehicles::{collisions::Collisions, framework::Framework};
-use crate::profile::{ReadSections, Sections};
+use crate::profile::{Profile, ReadSections, Sections};
 use crate::protocol::wire::schema::SAMPLED;
 use crate::seams::blend::{Blender, ProjectiveVelocity, Smooth, Snapshot};
 use crate::seams::obstacles::Obstacles;
 use crate::seams::obstacles::clearance::Outline;
+use crate::seams::predict::lookahead::Lookahead;
 use crate::seams::predict::{Classical, Prediction, Predictor};
 
 /// What a method is made from.
@@ -90,6 +91,18 @@ pub(super) fn hull(sections: &Sections) -> Option<Box<dyn Outline>> {
 
 #[cfg(not(feature = "vehicle-networks"))]
 pub(super) fn hull(_: &Sections) -> Option<Box<dyn Outline>> {
+    None
+}
+
+/// What guesses ahead for so many joints.
+#[cfg(feature = "rigs")]
+pub(crate) fn lookahead(profile: Option<&Profile>, joints: usize) -> Option<Box<dyn Lookahead>> {
+    let builder = crate::methods::forecast::Forecaster::builder(joints);
+    Some(Box::new(profile.into_iter().fold(builder, |builder, profile| builder.profile(profile)).build().ok()?))
+}
+
+#[cfg(not(feature = "rigs"))]
+pub(crate) fn lookahead(_: Option<&Profile>, _: usize) -> Option<Box<dyn Lookahead>> {
     None
 }
 

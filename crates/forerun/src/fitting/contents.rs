@@ -5,11 +5,14 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::file;
-use crate::config::sections::{CODINGS, FIRMNESS, FLOORS, HEADER_ENTROPY, LEARNED, PREDICTOR, RECORDINGS, SAMPLES};
+use crate::config::sections::{
+    CODINGS, FIRMNESS, FLOORS, HEADER_ENTROPY, JOINTS, LEARNED, PREDICTOR, RECORDINGS, SAMPLES,
+};
 use crate::methods::avatars::models::{AvatarModels, SECTION as AVATARS};
 use crate::methods::forecast::model::{ForecastModel, SECTION as FORECAST};
 use crate::methods::vehicles::models::{SECTION as VEHICLES, VehicleModels};
 use crate::profile::{Key, Profile, ProfileError, Section, Sections};
+use crate::protocol::joints::model::JointModel;
 use crate::protocol::wire::entropy::EntropyModel;
 use crate::protocol::wire::schema::SAMPLED;
 use crate::protocol::wire::tuning::Coding;
@@ -28,6 +31,9 @@ pub struct Contents {
     pub header_entropy: EntropyModel,
     /// For tracked points.
     pub forecast: Option<Arc<ForecastModel>>,
+    /// For rigs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub joints: Option<Arc<JointModel>>,
     /// A hash of each recording that it was fitted on.
     pub recordings: Vec<String>,
 }
@@ -126,6 +132,7 @@ impl Profile {
         let mut shared = Sections::default();
         shared.insert(&HEADER_ENTROPY, contents.header_entropy);
         shared.insert(&FORECAST, contents.forecast);
+        shared.insert(&JOINTS, contents.joints);
         shared.insert(&RECORDINGS, contents.recordings);
         let kinds = contents.kinds.into_iter().map(KindProfile::into_sections).collect();
         Self { shared: Arc::new(shared), kinds, bytes: Arc::default(), fingerprint: 0 }
@@ -137,6 +144,7 @@ impl Profile {
             kinds: self.kinds.iter().map(|(name, sections)| KindProfile::from_sections(name, sections)).collect(),
             header_entropy: cloned(&self.shared, &HEADER_ENTROPY),
             forecast: cloned(&self.shared, &FORECAST),
+            joints: cloned(&self.shared, &JOINTS),
             recordings: cloned(&self.shared, &RECORDINGS),
         }
     }

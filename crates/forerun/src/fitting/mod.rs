@@ -8,6 +8,7 @@ mod dissection;
 mod file;
 pub mod forecast;
 mod intake;
+pub mod joints;
 mod mirror;
 mod preview;
 mod samples;

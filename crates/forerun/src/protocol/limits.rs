@@ -45,6 +45,9 @@ pub(crate) const LONG_GAP_MS: i64 = 600;
 /// of its rates, at no cost of its own. So a sample may lie that far past a floor.
 pub(crate) const SAMPLE_LEAD_S: f32 = 0.02;
 
+/// A sample of joints is of where they will be at most this much later.
+pub(crate) const LONGEST_JOINT_LEAD: Duration = Duration::from_millis(150);
+
 /// A sender sends a packet at least this often, so that a receiver can tell silence from loss.
 pub(crate) const HEARTBEAT: Duration = Duration::from_millis(250);
 /// The same while the clocks have yet to agree, and when packets seem to be getting lost.
@@ -73,9 +76,14 @@ pub(crate) const SLOT_REUSE_MARGIN: Duration = Duration::from_millis(200);
 /// Each end remembers so many earlier sessions, whose late packets it ignores.
 pub(crate) const SESSIONS_KEPT: usize = 4;
 
-/// A packet of this many bytes holds any one entry, whose kind has so many channels.
-pub(crate) fn least_packet_size(channels: usize) -> usize {
-    (200 + 12 * channels).max(300)
+/// A packet of this many bytes holds any one entry, whose kind has so many channels and bytes of joints.
+pub(crate) fn least_packet_size(channels: usize, joint_bytes: usize) -> usize {
+    (200 + 12 * channels + joint_bytes).max(300)
+}
+
+/// The bytes that a sample of so many joints needs at the coarsest, and that it could ever use.
+pub(crate) fn joint_bytes(joints: usize) -> [usize; 2] {
+    [6, 24].map(|each| if joints == 0 { 0 } else { 16 + each * joints })
 }
 
 /// The most parents above an entity.

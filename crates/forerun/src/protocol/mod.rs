@@ -1,6 +1,7 @@
 //! What the two ends agree on: packets, entropy coding, acknowledgements, clocks and limits.
 
 pub(crate) mod clock;
+pub(crate) mod joints;
 pub(crate) mod limits;
 pub(crate) mod token;
 pub(crate) mod wire;

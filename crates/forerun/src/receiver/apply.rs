@@ -7,6 +7,7 @@ use super::lifetime::Lag;
 use super::receive::CHUNK;
 use super::replica::{Phase, Replica};
 use super::replica_table::ReplicaTable;
+use crate::protocol::limits::LONGEST_JOINT_LEAD;
 use crate::protocol::wire::entry::{Basis, Entry, Presence};
 use crate::protocol::wire::header::Header;
 use crate::protocol::wire::update::{Predicted, Update};
@@ -48,6 +49,9 @@ impl Receiver {
                     replica.blame = (if is_drawn { cause } else { cause.max(earlier) }, false);
                 }
                 let drawn = self.playback.clock(update.identity.kind, config).time();
+                // A sample of joints may be dated well after its update.
+                let drawn =
+                    drawn.map(|drawn| if rules.codec.joints.count() > 0 { drawn - LONGEST_JOINT_LEAD } else { drawn });
                 let baseline_ms = if is_one_way { Some(update.time_ms) } else { decoded.baseline_ms };
                 let timeline = &mut replica.timeline;
                 let is_first =

@@ -5,8 +5,10 @@ use super::replica::Replica;
 use super::replica_table::ReplicaTable;
 use crate::config::Config;
 use crate::protocol::PacketError;
+use crate::protocol::joints::packed::{JointPacker, PackedHistory};
 use crate::protocol::wire::baseline::Baseline;
-use crate::protocol::wire::channels::{Code, Codes, History, ZEROS, code_last_pulse};
+use crate::protocol::wire::channels::{Code, History, code_last_pulse};
+use crate::protocol::wire::codec::KindCodec;
 use crate::protocol::wire::coder::{Coder, Decoder, Observer};
 use crate::protocol::wire::confirmation::Confirmation;
 use crate::protocol::wire::digest::Digest;
@@ -16,8 +18,9 @@ use crate::protocol::wire::packed::{MOST_BYTES, pack, unpack};
 use crate::protocol::wire::part::Part;
 use crate::protocol::wire::schema::{Schema, code_name_check};
 use crate::protocol::wire::update::{Identity, PacketContext, Reference, Update};
+use crate::seams::predict::Workspace;
 use crate::seams::predict::batch::Batch;
-use crate::values::{EntityId, Kind};
+use crate::values::{EntityId, Kind, MAX_CHANNELS};
 
 /// The last packet that was decoded.
 #[derive(Debug)]
@@ -27,8 +30,10 @@ pub(super) struct Contents {
     /// The pulses that came with ends, each after the index of its entry.
     pub last_pulses: Vec<(usize, (u8, Code))>,
     pub digest: Digest,
-    /// The entries' updates, each packed after its channels.
+    /// The entries' updates, each packed after its codes.
     bytes: Vec<u8>,
+    /// The channels and joints of the update in hand.
+    codes: Vec<Code>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -51,7 +56,7 @@ pub(super) struct PackedUpdate {
     pub kind: Kind,
     /// The place of its rules.
     pub rules: usize,
-    /// Where its channels start, where the rest does, and where that ends.
+    /// Where its codes start, where the rest does, and where that ends.
     bounds: [u32; 3],
 }
 
@@ -64,6 +69,7 @@ impl Contents {
             last_pulses: Vec::new(),
             digest: Digest::default(),
             bytes: Vec::with_capacity(64 * CAPACITY),
+            codes: Vec::with_capacity(MAX_CHANNELS),
         }
     }
 
@@ -75,7 +81,7 @@ impl Contents {
         self.digest = Digest::of_header(header);
     }
 
-    /// With its channels first.
+    /// With its codes first.
     pub fn packed(&self, update: &PackedUpdate) -> &[u8] {
         &self.bytes[update.bounds[0] as usize..update.bounds[2] as usize]
     }
@@ -85,11 +91,11 @@ impl Contents {
         unpack(&self.bytes[bounds[1] as usize..], time_ms, &Identity { entity, life, kind, ..Identity::default() })
     }
 
-    fn store(&mut self, update: &Update, channels: &[Code], rules: usize) -> PackedUpdate {
+    fn store(&mut self, update: &Update, rules: usize) -> PackedUpdate {
         let start = self.bytes.len();
-        self.bytes.extend_from_slice(channels.as_flattened());
+        self.bytes.extend_from_slice(self.codes.as_flattened());
         self.bytes.extend_from_slice(pack(update, &mut [0; MOST_BYTES]));
-        let bounds = [start, start + size_of_val(channels), self.bytes.len()].map(|bound| bound as u32);
+        let bounds = [start, start + size_of_val(&*self.codes), self.bytes.len()].map(|bound| bound as u32);
         let Identity { entity, life, kind, .. } = update.identity;
         PackedUpdate { time_ms: update.time_ms, entity, life, kind, rules, bounds }
     }
@@ -126,21 +132,20 @@ impl<O: Observer> PacketReader<'_, '_, O> {
             self.check_length()?;
         }
         let (mut list, mut start) = (EntryList::default(), self.decoder.position());
-        let (mut channels, mut last_whole_rules) = (ZEROS, 0);
+        let mut last_whole_rules = 0;
         Part::Slot.begin(&mut self.decoder);
         while let Some(entry) = list.code(&mut self.decoder, self.config.codec(), &packet, None)? {
             Part::Identity.begin(&mut self.decoder);
             let read = match entry.basis {
                 Basis::Nothing => None,
-                Basis::Whole => Some(self.read_whole(&mut packet, &mut channels, &mut last_whole_rules)?),
-                _ => Some(self.read_difference(&entry, &mut packet, &mut channels)?),
+                Basis::Whole => Some(self.read_whole(&mut packet, &mut contents.codes, &mut last_whole_rules)?),
+                _ => Some(self.read_difference(&entry, &mut packet, &mut contents.codes)?),
             };
             let (mut digest, mut is_routine) = (0, false);
             let update = read.as_ref().map(|Read { update, rules, baseline_ms }| {
-                let channels = &channels[..self.kinds.get(*rules).codec.channels.len()];
-                digest = Digest::of_update(update, channels);
+                digest = Digest::of_update(update, &contents.codes);
                 is_routine = baseline_ms.is_some() && update.choice.curve.is_inferred();
-                contents.store(update, channels, *rules)
+                contents.store(update, *rules)
             });
             contents.digest.add_entry(&entry, digest);
             Part::ChannelList.begin(&mut self.decoder);
@@ -172,7 +177,7 @@ impl<O: Observer> PacketReader<'_, '_, O> {
     fn read_whole(
         &mut self,
         packet: &mut PacketContext,
-        channels: &mut Codes,
+        codes: &mut Vec<Code>,
         rules: &mut usize,
     ) -> Result<Read, Unreadable> {
         let (decoder, mut update) = (&mut self.decoder, Update::default());
@@ -191,9 +196,10 @@ impl<O: Observer> PacketReader<'_, '_, O> {
             *rules = self.kinds.resolve(self.config, update.identity.kind, &name)?;
         }
         let codec = &self.kinds.get(*rules).codec;
-        let channels = &mut channels[..codec.channels.len()];
+        let (channels, joints) = cleared(codes, codec);
         update.code_whole_motion(decoder, codec, channels, packet)?;
-        decoder.observer.observe_update(codec, &update, channels, None);
+        read_joints(decoder, codec, (joints, update.time_ms), &Default::default(), &mut self.batch.workspace)?;
+        decoder.observer.observe_update(codec, &update, codes, None);
         Ok(Read { update, rules: *rules, baseline_ms: None })
     }
 
@@ -201,7 +207,7 @@ impl<O: Observer> PacketReader<'_, '_, O> {
         &mut self,
         entry: &Entry,
         packet: &mut PacketContext,
-        channels: &mut Codes,
+        codes: &mut Vec<Code>,
     ) -> Result<Read, PacketError> {
         let replica = self.replicas.get(entry.slot).ok_or(PacketError::MissingBaseline)?;
         let (rules, mut update) = (self.kinds.get(replica.rules), Update::default());
@@ -209,9 +215,11 @@ impl<O: Observer> PacketReader<'_, '_, O> {
         let is_carried = !baseline.newest.choice.curve.is_inferred();
         let curve = is_carried.then(|| replica.predicted(newest, rules, self.batch).curve);
         let reference = Reference { baseline: &baseline, curve: curve.as_ref(), channels: history };
-        let (decoder, channels) = (&mut self.decoder, &mut channels[..rules.codec.channels.len()]);
+        let joint_history = self.joint_history(replica, baseline.count);
+        let (decoder, (channels, joints)) = (&mut self.decoder, cleared(codes, &rules.codec));
         update.code_difference(decoder, &rules.codec, channels, packet, reference, &mut self.batch.workspace)?;
-        decoder.observer.observe_update(&rules.codec, &update, channels, Some(&baseline));
+        read_joints(decoder, &rules.codec, (joints, update.time_ms), &joint_history, &mut self.batch.workspace)?;
+        decoder.observer.observe_update(&rules.codec, &update, codes, Some(&baseline));
         Ok(Read { update, rules: replica.rules, baseline_ms: Some(baseline.oldest_ms) })
     }
 
@@ -227,4 +235,37 @@ impl<O: Observer> PacketReader<'_, '_, O> {
         let history = History { newest: timed(newest), before: before.filter(|_| baseline.count > 1).map(timed) };
         (baseline.is_full || baseline.count == depth).then_some((baseline, newest, history))
     }
+
+    /// The joints of a baseline of so many updates.
+    fn joint_history<'r>(&self, replica: &'r Replica, count: usize) -> PackedHistory<'r> {
+        let (timeline, mut history) = (&replica.timeline, PackedHistory::default());
+        if let Some(base) = self.header.base.filter(|_| self.kinds.get(replica.rules).codec.joints.count() > 0) {
+            for (place, index) in history.iter_mut().zip(timeline.acknowledged_by(base).take(count)) {
+                *place = timeline.time_ms(index).map(|time_ms| (timeline.joints(index), time_ms));
+            }
+        }
+        history
+    }
+}
+
+/// Makes `codes` a kind's zeros, and splits them into channels and joints.
+fn cleared<'a>(codes: &'a mut Vec<Code>, codec: &KindCodec) -> (&'a mut [Code], &'a mut [Code]) {
+    codes.clear();
+    codes.resize(codec.width(), Code::default());
+    codes.split_at_mut(codec.channels.len())
+}
+
+fn read_joints(
+    decoder: &mut dyn Coder,
+    codec: &KindCodec,
+    (joints, update_ms): (&mut [Code], i64),
+    history: &PackedHistory<'_>,
+    workspace: &mut Workspace,
+) -> Result<(), PacketError> {
+    if codec.joints.count() > 0 {
+        let (packer, scratch) = workspace.shared_with_scratch::<JointPacker>();
+        packer.code(decoder, &codec.joints, (joints, update_ms), (history, true), scratch)?;
+        packer.pack(update_ms, joints);
+    }
+    Ok(())
 }

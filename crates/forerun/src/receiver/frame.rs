@@ -7,6 +7,7 @@ use super::corrections::{Cause, Corrections};
 use super::crossing::crossing;
 use super::drawing::{DrawContext, DrawState, Knowledge, source};
 use super::ground::Ground;
+use super::joints::JointContext;
 use super::kinds::KindTable;
 use super::level::Level;
 use super::playback::{Playback, PlaybackStep};
@@ -16,6 +17,7 @@ use crate::config::Config;
 use crate::protocol::limits::MAX_ANCESTORS;
 use crate::protocol::wire::header::Header;
 use crate::seams::predict::batch::Batch;
+use crate::values::rig::HAS_RIGS;
 use crate::values::stats::Counters;
 use crate::values::{Placement, Time};
 
@@ -139,6 +141,14 @@ impl FramePass<'_> {
             // An owner or a controller draws the entity in the present, so it has each change as soon as that comes.
             let index = if newest.owner == Some(self.newest.viewer) { replica.timeline.newest() } else { index };
             channels.advance(&replica.timeline, &rules.codec.channels, index, time, self.newest.time_scale.speed());
+        }
+        if let Some(joints) = replica.joints.as_mut().filter(|_| HAS_RIGS && replica.owned.is_none()) {
+            if replica.drawing.is_none() {
+                joints.note_jump();
+            }
+            let (model, workspace) = (rules.codec.joints.model.as_deref(), &mut self.batch.workspace);
+            let mut context = JointContext { time, horizon, least_ms: replica.least_ms, model, workspace };
+            joints.advance(&replica.timeline, &mut context);
         }
         let delay_s = self.playback.present.map_or(0.0, |present| present.secs_since(time));
         let may_cross = meta.parent.or(newest.parent).is_some()

@@ -15,6 +15,7 @@ mod extras;
 mod frame;
 mod ground;
 mod handover;
+mod joints;
 mod kinds;
 mod level;
 mod lifetime;

@@ -91,7 +91,7 @@ impl Receiver {
         Some(local.in_world(Some(&parent), identity.freedom))
     }
 
-    fn pose_of(&self, replica: &Replica) -> Option<Pose> {
+    pub(super) fn pose_of(&self, replica: &Replica) -> Option<Pose> {
         (replica.phase == Phase::Shown).then(|| self.last_pose_of(replica))?
     }
 

@@ -5,6 +5,7 @@ use super::control::Control;
 use super::corrections::Cause;
 use super::drawing::{DrawState, OptionalState, UpdateMeta};
 use super::ground::Foothold;
+use super::joints::DrawnJoints;
 use super::lifetime::Lag;
 use super::timeline::{Timeline, TimelineCurves};
 use crate::config::KindRules;
@@ -59,13 +60,14 @@ pub(super) struct Replica {
     pub ended: Option<Time>,
     pub phase: Phase,
     /// Updates before this time, or of an earlier epoch, are not drawn.
-    least_ms: i64,
+    pub least_ms: i64,
     pub least_epoch: u32,
     /// The epoch under which this viewer owns it or controls it, and which.
     pub owned: Option<u32>,
     pub is_controlled: bool,
     pub control: Option<Box<Control>>,
     pub channels: Option<Box<DrawnChannels>>,
+    pub joints: Option<Box<DrawnJoints>>,
     /// What is to blame for its next correction, and whether a frame has been drawn since that was judged.
     pub blame: (Cause, bool),
     pub continues: Option<Box<Predecessor>>,
@@ -88,7 +90,7 @@ impl Replica {
         (place, rules): (usize, &KindRules),
     ) -> Self {
         Self {
-            timeline: Timeline::new(predicted, packed, rules.codec.channels.len()),
+            timeline: Timeline::new(predicted, packed, &rules.codec),
             rules: place,
             // A despawn can be resent after the entity has come back in another slot, so it always ranks lowest.
             rank: if matches!(entry.presence, Presence::Ended(_)) { 0 } else { header.sequence + 1 },
@@ -104,6 +106,7 @@ impl Replica {
             is_controlled: false,
             control: None,
             channels: DrawnChannels::new(&rules.codec.channels),
+            joints: DrawnJoints::new(rules.codec.joints.count()),
             blame: Default::default(),
             continues: None,
             drawing: None,

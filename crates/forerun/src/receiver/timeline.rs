@@ -3,6 +3,7 @@
 //! They are kept packed, and only the newest keeps its curve. The curve of another is made again if it is needed.
 
 use crate::config::KindRules;
+use crate::protocol::joints::packed;
 use crate::protocol::limits::BASELINES_KEPT;
 use crate::protocol::wire::baseline::Baseline;
 use crate::protocol::wire::channels::Code;
@@ -20,7 +21,7 @@ const LOOK_BACK: usize = HISTORY - 1;
 const LATE_BASELINES: usize = 2;
 /// A late packet may build on a baseline this much older than the newest.
 const LATENESS_MS: i64 = 200;
-/// Even at their largest, so many fit in 64 kB.
+/// Even at their largest, so many fit in 64 kB, apart from their joints.
 const MOST_KEPT: usize = 64;
 
 /// The room that the timelines of one receiver have, once they hold more than one update.
@@ -49,7 +50,7 @@ struct Arrival {
     packet: u32,
     /// It came only in packets that had been reported lost, so it is for drawing alone.
     is_late: bool,
-    /// Where its bytes end.
+    /// Where its bytes end, not counting any joints.
     end: u16,
 }
 
@@ -57,9 +58,10 @@ struct Arrival {
 pub(super) struct Timeline {
     /// Never empty.
     arrivals: Vec<Arrival>,
-    /// Each update's channels, and then the rest of it.
+    /// Each update's channels and joints, and then the rest of it.
     bytes: Vec<u8>,
     channel_count: u8,
+    joint_count: u8,
     /// These four are the newest update's. Most frames need no other, and so never touch the lists.
     newest_ms: i64,
     pub identity: Identity,
@@ -95,12 +97,14 @@ impl TimelineCurves<'_> {
 }
 
 impl Timeline {
-    pub fn new(Predicted { update, curve }: &Predicted, packed: &[u8], channel_count: usize) -> Self {
+    pub fn new(Predicted { update, curve }: &Predicted, packed: &[u8], codec: &KindCodec) -> Self {
+        let end = (packed.len() - size_of::<Code>() * packed::width(codec.joints.count())) as u16;
         Self {
             // It is inserted again with its packet.
-            arrivals: vec![Arrival { time_ms: update.time_ms, packet: 0, is_late: true, end: packed.len() as u16 }],
+            arrivals: vec![Arrival { time_ms: update.time_ms, packet: 0, is_late: true, end }],
             bytes: packed.to_vec(),
-            channel_count: channel_count as u8,
+            channel_count: codec.channels.len() as u8,
+            joint_count: codec.joints.count() as u8,
             newest_ms: update.time_ms,
             identity: update.identity,
             curve: *curve,
@@ -129,11 +133,20 @@ impl Timeline {
     }
 
     fn packed(&self, index: usize) -> &[u8] {
-        &self.bytes[self.start(index) + size_of::<Code>() * usize::from(self.channel_count)..]
+        &self.bytes[self.start(index) + size_of::<Code>() * usize::from(self.channel_count) + self.joint_bytes()..]
     }
 
     pub fn channels(&self, index: usize) -> &[Code] {
         &self.bytes[self.start(index)..].as_chunks().0[..self.channel_count.into()]
+    }
+
+    pub fn joints(&self, index: usize) -> &[Code] {
+        let codes = &self.bytes[self.start(index)..].as_chunks().0[self.channel_count.into()..];
+        &codes[..packed::width(self.joint_count.into())]
+    }
+
+    fn joint_bytes(&self) -> usize {
+        size_of::<Code>() * packed::width(self.joint_count.into())
     }
 
     pub fn at(&self, time_ms: i64) -> Option<usize> {
@@ -218,23 +231,23 @@ impl Timeline {
     }
 
     fn start(&self, index: usize) -> usize {
-        index.checked_sub(1).map_or(0, |before| self.arrivals[before].end as usize)
+        index.checked_sub(1).map_or(0, |before| self.arrivals[before].end as usize) + index * self.joint_bytes()
     }
 
     fn drop_oldest(&mut self, count: usize) {
         let Some(last) = self.arrivals.drain(..count).next_back() else { return };
         self.dropped_ms = last.time_ms;
-        self.bytes.drain(..last.end as usize);
+        self.bytes.drain(..last.end as usize + count * self.joint_bytes());
         self.arrivals.iter_mut().for_each(|arrival| arrival.end -= last.end);
     }
 
     fn store(&mut self, index: usize, arrival: Arrival, packed: &[u8], room: &mut TimelineRoom) {
-        room.fit(self.arrivals.len() + 1, self.bytes.len() + packed.len());
-        self.arrivals.reserve_exact(room.arrivals - self.arrivals.len());
-        self.bytes.reserve_exact(room.bytes - self.bytes.len());
-        let start = self.start(index);
-        self.arrivals.insert(index, Arrival { end: start as u16, ..arrival });
-        self.arrivals[index..].iter_mut().for_each(|arrival| arrival.end += packed.len() as u16);
+        let (joint_bytes, count, start) = (self.joint_bytes(), self.arrivals.len(), self.start(index));
+        room.fit(count + 1, self.bytes.len() + packed.len() - (count + 1) * joint_bytes);
+        self.arrivals.reserve_exact(room.arrivals - count);
+        self.bytes.reserve_exact(room.bytes + room.arrivals * joint_bytes - self.bytes.len());
+        self.arrivals.insert(index, Arrival { end: (start - index * joint_bytes) as u16, ..arrival });
+        self.arrivals[index..].iter_mut().for_each(|arrival| arrival.end += (packed.len() - joint_bytes) as u16);
         self.bytes.extend_from_slice(packed);
         self.bytes[start..].rotate_right(packed.len());
     }

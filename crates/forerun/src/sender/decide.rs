@@ -20,6 +20,9 @@ use crate::values::Time;
 /// Entities in one job. They go through each step together, so that predictors run in batches.
 pub(super) const CHUNK: usize = 64;
 
+/// A viewer that misses a sample of joints counts as this many tolerances off.
+const JOINT_MISS: f32 = 2.0;
+
 /// What every job reads.
 pub(super) struct Decider<'a> {
     config: &'a Config,
@@ -118,13 +121,9 @@ impl Chunk<'_> {
     }
 
     fn push(&mut self, place: usize, tier: u8, predicted: &Predicted, miss: Miss, kept: usize) {
-        let Some(Entity { streams, audience, channels, .. }) = &mut self.entities[place] else { return };
-        channels.iter_mut().for_each(|channels| channels.age(predicted.update.time_ms));
-        let (stream, codes) = (&mut streams[usize::from(tier)], channels.as_ref().map_or(&[][..], |all| &all.codes));
-        let decided = channels.as_ref().map_or(0, |all| all.decided);
-        stream.iter_mut().for_each(|stream| stream.push(predicted, (codes, decided), miss, kept));
-        let stream = stream.get_or_insert_with(|| Box::new(Stream::new(tier, *predicted, codes)));
-        stream.publish(self.published.head_mut(place, tier), audience[usize::from(tier)]);
+        let Some(entity) = &mut self.entities[place] else { return };
+        let audience = entity.audience[usize::from(tier)];
+        entity.push(tier, predicted, miss, kept).publish(self.published.head_mut(place, tier), audience);
         self.news[place] = self.news[place].with(News::updated(tier));
     }
 }
@@ -207,8 +206,14 @@ impl Decider<'_> {
                     status.is_dirty = true;
                     continue;
                 }
-                let ((is_off, miss), need) = (tier.check(entity, status), tier.channel_need(entity));
-                let is_due = is_off || need == Need::Now || need == Need::OnBeat && self.clock.is_on_beat(rules);
+                let ((is_off, mut miss), need) = (tier.check(entity, status), tier.channel_need(entity));
+                let mut is_due = is_off || need == Need::Now || need == Need::OnBeat && self.clock.is_on_beat(rules);
+                let mut has_joints = false;
+                if let Some(joints) = entity.joints() {
+                    has_joints = joints.sample(&tier, self.config, is_due || is_overdue);
+                    (is_due, status.is_dirty) = (is_due || has_joints, status.is_dirty || joints.is_pending(index));
+                    miss.tolerances = miss.tolerances.max(JOINT_MISS * f32::from(has_joints));
+                }
                 status.is_dirty |= need != Need::None && !is_due;
                 let is_resting = |stream: &Stream| stream.latest.update.choice.curve == CurveKind::Rest;
                 let is_resting = entity.stream(index).is_some_and(is_resting);
@@ -224,7 +229,7 @@ impl Decider<'_> {
                         chunk.push(place, index, &Predicted { update, curve }, miss, self.kept);
                     }
                     (update, None) => {
-                        if !is_off && need == Need::OnBeat {
+                        if !is_off && need == Need::OnBeat || has_joints {
                             samples.note(self.clock, rules, self.clock.time);
                         }
                         batch.push(rules.index, update.choice.curve, &update.motion(&rules.codec));

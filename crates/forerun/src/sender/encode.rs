@@ -86,10 +86,12 @@ pub(super) fn record(
     batch: &mut Batch,
 ) -> Delta {
     let (stream, rules) = (entity.stream_of(baseline.newest), config.for_tier(update.tier()).rules(entity.rules));
+    let joints = if rules.codec.joints.count() > 0 { stream.joint_history(baseline) } else { Default::default() };
     let (baseline, channels) = (stream.baseline(baseline, rules), stream.channel_history(baseline));
     let is_carried = !baseline.newest.choice.curve.is_inferred();
     let curve = if is_carried { Some(&stream.curve_of(&baseline.newest, rules, batch)) } else { None };
     let reference = Reference { baseline: &baseline, curve, channels };
     let stream = entity.stream_of(update);
-    deltas.record(&rules.codec, (stream.update(update), stream.channels(update)), reference, &mut batch.workspace)
+    let new = (stream.update(update), stream.channels(update), stream.joints(update));
+    deltas.record(&rules.codec, new, (reference, &joints), &mut batch.workspace)
 }

@@ -3,18 +3,20 @@
 use glam::{DVec3, Quat, Vec3};
 
 use super::channels::Channels;
+use super::joints::Joints;
 use super::riders::Ride;
 use super::status::Status;
-use super::stream::{Stream, UpdateId};
+use super::stream::{Miss, Stream, UpdateId};
 use super::trail::{Knot, Trail, TrailSize};
 use super::world::Index;
 use crate::config::{KindRules, MAX_TIERS};
 use crate::protocol::wire::channels::Code;
-use crate::protocol::wire::update::{Identity, Update};
+use crate::protocol::wire::update::{Identity, Predicted, Update};
 use crate::seams::predict::Memory;
 use crate::seams::predict::batch::CurveKind;
 use crate::seams::predict::selector::{CurveChoice, CurveSelector};
 use crate::seams::predict::tracker::Tracker;
+use crate::values::rig::HAS_RIGS;
 use crate::values::{EntityId, Kind, MAX_HINTS, Motion, Placement, State, Time};
 
 /// An entity that gets no state for this long has been put to sleep by the game. If its states are always far apart,
@@ -44,6 +46,7 @@ pub(crate) struct Entity {
     pub(super) ride: Option<Box<Ride>>,
     pub(super) trail: Trail,
     pub(super) channels: Option<Box<Channels>>,
+    joints: Option<Box<Joints>>,
     /// The time of its newest update in any tier, which may not have been pushed yet.
     last_ms: Option<i64>,
     /// When and where it was spawned.
@@ -78,6 +81,7 @@ impl Entity {
             ride: None,
             trail: Trail::default(),
             channels: Channels::new(&rules.codec.channels, birth.0),
+            joints: Joints::new(rules),
             last_ms: None,
             birth,
             children: Vec::new(),
@@ -90,6 +94,27 @@ impl Entity {
 
     pub fn has_audience(&self) -> bool {
         self.audience != [0; MAX_TIERS]
+    }
+
+    pub(super) fn joints(&mut self) -> Option<&mut Joints> {
+        self.joints.as_deref_mut().filter(|_| HAS_RIGS)
+    }
+
+    /// Whether a tier's viewers expect more samples of its joints.
+    pub fn has_moving_joints(&self, tier: u8) -> bool {
+        HAS_RIGS && self.joints.as_ref().is_some_and(|joints| joints.is_moving(tier))
+    }
+
+    /// Makes `predicted` a tier's newest update, with the channels and joints as they are now.
+    pub(super) fn push(&mut self, tier: u8, predicted: &Predicted, miss: Miss, kept: usize) -> &Stream {
+        let Self { streams, channels, joints, .. } = self;
+        channels.iter_mut().for_each(|channels| channels.age(predicted.update.time_ms));
+        let (codes, decided) = channels.as_ref().map_or((&[][..], 0), |all| (&all.codes, all.decided));
+        let (stream, count) = (&mut streams[usize::from(tier)], codes.len());
+        let joints = joints.as_mut().filter(|_| HAS_RIGS);
+        let codes = joints.map_or(codes, |joints| joints.codes(tier, predicted.update.time_ms, codes));
+        stream.iter_mut().for_each(|stream| stream.push(predicted, (codes, decided), miss, kept));
+        stream.get_or_insert_with(|| Box::new(Stream::new(tier, *predicted, codes, count)))
     }
 
     pub fn channel_codes(&self) -> &[Code] {
@@ -167,6 +192,15 @@ impl Entity {
 
     /// Brings its estimates up to the newest state.
     pub(super) fn catch_up(&mut self, status: &mut Status, rules: &KindRules, trail_size: TrailSize) {
+        // A game need not repeat the state of an entity whose joints alone move.
+        if let Some(seen) = self.joints().and_then(|joints| joints.seen())
+            && self.placement().velocity == Vec3::ZERO
+            && self.placement().angular_velocity == Vec3::ZERO
+            && !status.is_pending
+            && self.ride.is_none()
+        {
+            status.observed = status.observed.max(seen);
+        }
         // A settled entity's time moves on without it.
         if std::mem::take(&mut status.is_pending) || self.in_world.motion().time < status.observed {
             self.observe(status.observed, &status.state, rules, trail_size);
@@ -195,6 +229,7 @@ impl Entity {
         self.identity.teleport_count = self.identity.teleport_count.wrapping_add(1);
         self.in_world.reset();
         self.ride.iter_mut().for_each(|ride| ride.tracker.reset());
+        self.joints().into_iter().for_each(Joints::reset);
         self.abandon_rounds();
         self.curve_state.iter_mut().for_each(|state| state.memory = Memory::default());
     }

@@ -5,6 +5,7 @@ use super::link::{Link, Plan, Subject, Visibility};
 use super::stream::{UpdateId, UpdateInfo};
 use super::viewer::Viewer;
 use crate::config::Config;
+use crate::protocol::joints::packed::{JointPacker, NO_CODES};
 use crate::protocol::wire::channels::{ZEROS, code_last_pulse};
 use crate::protocol::wire::coder::{Coder, Encoder};
 use crate::protocol::wire::delta::{Delta, Deltas};
@@ -71,7 +72,7 @@ impl EntryWriter<'_> {
             (candidate.info, digest) = match head.newest == plan.update {
                 true => (head.info, head.digest),
                 false => {
-                    let digest = Digest::of_update(&stream().update(update), stream().channels(update));
+                    let digest = Digest::of_update(&stream().update(update), stream().codes(update));
                     (stream().info(update).expect("it is kept"), digest)
                 }
             };
@@ -111,7 +112,14 @@ impl EntryWriter<'_> {
             }
         }
         _ = whole.code_whole_motion(encoder, &rules.codec, channels, &self.packet);
-        Digest::of_update(&whole, channels)
+        if rules.codec.joints.count() == 0 {
+            return Digest::of_update(&whole, channels);
+        }
+        let codes = plan.update.map_or(&NO_CODES[..rules.codec.width()], |id| entity.stream_of(id).codes(id));
+        let (packer, scratch) = self.batch.workspace.shared_with_scratch::<JointPacker>();
+        let sample = (&codes[channels.len()..], whole.time_ms);
+        _ = packer.code(encoder, &rules.codec.joints, sample, (&Default::default(), false), scratch);
+        Digest::of_update(&whole, codes)
     }
 
     fn write_last_pulses(&mut self, encoder: &mut Encoder<'_>, slot: u16, link: &Link, end_ms: i64) {

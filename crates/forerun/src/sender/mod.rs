@@ -14,6 +14,7 @@ mod entries;
 mod glimpses;
 mod head;
 mod interest;
+mod joints;
 mod link;
 mod pack;
 mod pressure;
@@ -133,6 +134,18 @@ pub enum SendError {
         /// Whether it must be a whole number.
         is_whole: bool,
     },
+    /// The entity's kind has no [rig](crate::Replication::rig).
+    #[error("the kind of {0} has no rig")]
+    NoRig(EntityId),
+    /// The index is past the rig's last joint.
+    #[error("the rig of {0} has no joint {1}")]
+    UnknownJoint(EntityId, usize),
+    /// A joint's state cannot be used.
+    #[error("joint {1} of {0}: {2}")]
+    BadJoint(EntityId, usize, StateError),
+    /// A joint is over a kilometre from its entity.
+    #[error("joint {1} of {0} is over 1 km from it; give joints in the entity's own space")]
+    FarJoint(EntityId, usize),
     /// No viewer [controls](Sender::set_controller) the entity.
     #[error("{0} has no controller")]
     NotControlled(EntityId),

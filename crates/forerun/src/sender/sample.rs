@@ -6,16 +6,15 @@ use std::time::Duration;
 use glam::Vec3;
 
 use super::entity::Entity;
-use super::trail::Trail;
-use crate::protocol::wire::bulge::Bulge;
-use crate::seams::blend::path::Path;
-
 use super::tier::Tier;
+use super::trail::Trail;
 use super::world::World;
 use crate::config::KindRules;
 use crate::protocol::limits::LONG_GAP_MS;
 use crate::protocol::wire::baseline::{Baseline, SHORTEST_GAP_MS};
+use crate::protocol::wire::bulge::Bulge;
 use crate::protocol::wire::update::{Predicted, Update};
+use crate::seams::blend::path::Path;
 use crate::seams::predict::batch::{CurveKind, Sample};
 use crate::seams::predict::selector::CurveChoice;
 use crate::seams::predict::tracker::Tracker;
@@ -52,11 +51,14 @@ const LEAST_BULGE: f32 = 1.5;
 #[derive(Clone, Debug, Default)]
 pub(super) struct SampleClock {
     /// This tick, on the sender's clock, and the time since the one before.
-    now: Time,
-    tick: Duration,
+    pub now: Time,
+    pub tick: Duration,
     /// The time of the last state of any entity, on the game clock.
     pub time: Time,
     pub is_paused: bool,
+    /// The game's speed, and the mean seconds that a packet takes to reach a viewer.
+    pub speed: f32,
+    pub latency_s: f32,
     /// Seconds by which states have lately been older than that. It is zero if the game gives them all at once.
     ages: Average<256>,
     /// How far this tick's samples are dated back for that reason, where a delay leaves time.
@@ -99,14 +101,20 @@ impl SampleClock {
         self.ages.add_sum(age_us as f64 / 1e6, self.counts.kinds.iter().sum());
         (self.time, self.lag_ms) = (world.observed, 1000.0 * LAG_SHARE * self.ages.get() as f32);
         self.is_paused = world.time_scale.speed() == 0.0;
+        (self.speed, self.latency_s) = (world.time_scale.speed() as f32, world.latency_s);
         self.beats.resize(world.config.all_rules().len(), Beat::default());
         self.counts.kinds.resize(self.beats.len(), 0);
         for (index, (beat, samples)) in self.beats.iter_mut().zip(&mut self.counts.kinds).enumerate() {
             // A kind may be sent as samples only to the viewers that lack its profile.
-            let period = world.config.rules(index).beat.max(world.config.plain().rules(index).beat);
+            let mut period = world.config.rules(index).beat.max(world.config.plain().rules(index).beat);
+            // Joints are drawn best from even gaps, so theirs are a whole number of ticks.
+            let is_even = world.config.rules(index).codec.joints.count() > 0;
+            if is_even {
+                period = period.saturating_sub(self.tick / 2);
+            }
             if std::mem::take(samples) > 0 && beat.is_now {
                 // Counting from when it was due keeps the rate true when ticks do not divide the period.
-                let due = beat.last.map(|last| last + period).filter(|&due| before < due + period);
+                let due = beat.last.map(|last| last + period).filter(|&due| before < due + period && !is_even);
                 beat.last = due.or(Some(before));
             }
             beat.is_now = beat.last.is_none_or(|last| !(last..last + period).contains(&self.now));
@@ -167,7 +175,10 @@ pub(super) fn choose(entity: &Entity, tier: &Tier<'_>) -> CurveChoice {
     let is_sampling = latest.is_some_and(|latest| latest.choice.curve.is_inferred());
     let law = if is_sampling { tracker.law_held_for(LAW_PAYS_AFTER_S) } else { tracker.law() };
     let has_snapped = tracker.has_snapped() != [false; 2];
-    let (curve, fine) = match (law, latest) {
+    // Joints are coded against a run of samples, which any other sort of update would end.
+    let has_joints = entity.has_moving_joints(tier.index);
+    let (curve, fine) = match (law.filter(|_| !has_joints), latest) {
+        (_, Some(latest)) if has_joints && was_still_at(tracker, latest) => (CurveKind::Sample(Sample::Plain), false),
         _ if tracker.is_still() && is_sampling => (CurveKind::Sample(Sample::Stopped), false),
         _ if tracker.is_still() => (CurveKind::Rest, true),
         (Some(law), _) => (CurveKind::Classical(law), true),
@@ -177,6 +188,11 @@ pub(super) fn choose(entity: &Entity, tier: &Tier<'_>) -> CurveChoice {
         _ => (CurveKind::Sample(Sample::Plain), false),
     };
     CurveChoice { curve, fine }
+}
+
+/// Whether the entity has not moved since `update`.
+pub(super) fn was_still_at(tracker: &Tracker, update: &Update) -> bool {
+    tracker.still_for().is_some_and(|still_s| still_s + 0.002 >= tracker.motion().time.secs_since(update.time()) as f32)
 }
 
 /// Infers the curve of `update`, a plain sample of `motion`, by the profile's networks if those are doing better.
@@ -189,8 +205,8 @@ pub(super) fn infer(
     workspace: &mut Workspace,
 ) -> Option<Predicted> {
     let tracker = entity.tracker();
-    let (truth, is_velocity_given, has_snapped) =
-        (*tracker.motion(), tracker.is_velocity_given(), tracker.has_snapped());
+    let (truth, is_velocity_given, has_snapped, is_still) =
+        (*tracker.motion(), tracker.is_velocity_given(), tracker.has_snapped(), tracker.is_still());
     let stream = entity.streams[usize::from(index)].as_deref_mut()?;
     // While the game is paused, no sample can mend a rate.
     if update.time_ms - stream.latest.update.time_ms <= SHORTEST_GAP_MS {
@@ -198,7 +214,7 @@ pub(super) fn infer(
     }
     let baseline = Baseline::new(&rules.codec, &update, &mut stream.updates());
     let history = baseline.own_history(&rules.codec);
-    let model = rules.codec.model.as_deref().filter(|model| model.features.knows_steps(&history));
+    let model = rules.codec.model.as_deref().filter(|model| !is_still && model.features.knows_steps(&history));
     let contest = &mut stream.contest;
     let is_round_due = model.is_some() && contest.score_round(&truth, tolerances);
     let is_trained = model.is_some() && contest.networks_lead();

@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 
 use super::head::Head;
 use crate::config::{KindRules, MAX_TIERS};
+use crate::protocol::joints::packed::PackedHistory;
 use crate::protocol::limits::MAX_BASELINE_REACH;
 use crate::protocol::wire::baseline::Baseline;
 use crate::protocol::wire::channels::{Code, History};
@@ -125,14 +126,16 @@ pub(super) struct Stream {
     pub newest: UpdateId,
     /// How many updates before the newest are kept.
     earlier: u16,
-    /// The bytes that each of those has: its channels, and then the rest of it.
+    /// The bytes that each of those has: its codes, and then the rest of it.
     width: u16,
     info: UpdateInfo,
     /// Both are indexed by the low bits of an update's count.
     infos: Vec<KeptInfo>,
     bytes: Vec<u8>,
     pub latest: Predicted,
-    channels: Box<[Code]>,
+    /// The newest update's channels, and then its joints.
+    codes: Box<[Code]>,
+    channel_count: u8,
     /// The first update of the newest one's epoch, and the first with those of its channels that its owner needs.
     epoch_start: UpdateId,
     channels_start: UpdateId,
@@ -144,7 +147,7 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    pub fn new(tier: u8, first: Predicted, channels: &[Code]) -> Self {
+    pub fn new(tier: u8, first: Predicted, codes: &[Code], channel_count: usize) -> Self {
         let newest = UpdateId::new(tier, 0);
         Self {
             newest,
@@ -154,7 +157,8 @@ impl Stream {
             infos: Vec::new(),
             bytes: Vec::new(),
             latest: first,
-            channels: channels.into(),
+            codes: codes.into(),
+            channel_count: channel_count as u8,
             epoch_start: newest,
             channels_start: newest,
             lifetime: 0.0,
@@ -178,12 +182,25 @@ impl Stream {
             return self.latest.update;
         }
         let time_ms = self.infos[self.place(id)].before(self.info.time_ms).time_ms;
-        unpack(&self.kept(id)[size_of_val(&*self.channels)..], time_ms, &self.latest.update.identity)
+        unpack(&self.kept(id)[size_of_val(&*self.codes)..], time_ms, &self.latest.update.identity)
     }
 
     /// Those of an update that is kept.
+    pub fn codes(&self, id: UpdateId) -> &[Code] {
+        if id == self.newest { &self.codes } else { &self.kept(id).as_chunks().0[..self.codes.len()] }
+    }
+
     pub fn channels(&self, id: UpdateId) -> &[Code] {
-        if id == self.newest { &self.channels } else { &self.kept(id).as_chunks().0[..self.channels.len()] }
+        &self.codes(id)[..self.channel_count.into()]
+    }
+
+    pub fn joints(&self, id: UpdateId) -> &[Code] {
+        &self.codes(id)[self.channel_count.into()..]
+    }
+
+    pub fn joint_history(&self, usable: Acknowledged) -> PackedHistory<'_> {
+        let mut held = set_bits(u64::from(usable.earlier) << 1 | 1).map(|back| usable.newest.plus(-(back as i32)));
+        std::array::from_fn(|_| held.next().map(|id| (self.joints(id), self.info(id).unwrap_or_default().time_ms)))
     }
 
     pub fn channel_history(&self, usable: Acknowledged) -> History<'_> {
@@ -230,26 +247,26 @@ impl Stream {
     pub fn publish(&self, head: &mut Head, audience: u32) {
         let identity = &self.latest.update.identity;
         head.advance(self.newest, self.info, self.earlier);
-        head.digest = Digest::of_update(&self.latest.update, &self.channels);
+        head.digest = Digest::of_update(&self.latest.update, &self.codes);
         (head.kind, head.has_owner, head.is_shared) = (identity.kind, identity.owner.is_some(), audience > 1);
     }
 
     /// Makes `predicted` the newest, and keeps `kept` updates before it. `decided` marks the channels that an owner is sent.
-    pub fn push(&mut self, predicted: &Predicted, (channels, decided): (&[Code], u64), miss: Miss, kept: usize) {
+    pub fn push(&mut self, predicted: &Predicted, (codes, decided): (&[Code], u64), miss: Miss, kept: usize) {
         let (replaced, mut buffer) = (self.latest.update.without_options(), [0; MOST_BYTES]);
         if matches!(replaced.choice.curve, CurveKind::Own(_)) {
             self.own_curves.reserve_exact(2 - self.own_curves.len());
             self.own_curves.truncate(1);
             self.own_curves.insert(0, self.latest.curve);
         }
-        let (packed, start) = (pack(&replaced, &mut buffer), size_of_val(channels));
+        let (packed, start) = (pack(&replaced, &mut buffer), size_of_val(codes));
         if start + packed.len() > self.width.into() || kept > self.infos.len() {
             let width = start + if packed.len() > LEAST_BYTES { packed.len() + SPARE_BYTES } else { LEAST_BYTES };
             self.grow(kept.max(self.infos.len()), width.max(self.width.into()));
         }
         let place = self.place(self.newest);
         let bytes = &mut self.bytes[place * usize::from(self.width)..];
-        bytes[..start].copy_from_slice(self.channels.as_flattened());
+        bytes[..start].copy_from_slice(self.codes.as_flattened());
         bytes[start..][..packed.len()].copy_from_slice(packed);
         self.infos[place] = KeptInfo::of(&self.info);
         (self.newest, self.earlier) = (self.newest.plus(1), (self.earlier + 1).min(self.infos.len() as u16));
@@ -264,12 +281,13 @@ impl Stream {
         if predicted.update.identity.epoch != replaced.identity.epoch {
             self.epoch_start = self.newest;
         }
-        if *self.channels != *channels {
+        let count = usize::from(self.channel_count);
+        if self.codes[..count] != codes[..count] {
             let is_needed = predicted.update.identity.is_controlled
-                || set_bits(decided).any(|index| self.channels[index] != channels[index]);
+                || set_bits(decided).any(|index| self.codes[index] != codes[index]);
             self.channels_start = if is_needed { self.newest } else { self.channels_start };
-            self.channels.copy_from_slice(channels);
         }
+        self.codes.copy_from_slice(codes);
         self.info = UpdateInfo {
             time_ms: predicted.update.time_ms,
             correction: miss.metres,
@@ -308,7 +326,7 @@ fn keeps_its_updates_as_its_count_wraps_and_its_buffers_grow() {
         update.codes.position = [1 << number; 3];
         Predicted { update, curve: Curve::still(&Default::default()) }
     };
-    let mut stream = Stream::new(5, predicted(0), &[]);
+    let mut stream = Stream::new(5, predicted(0), &[], 0);
     stream.newest = stream.newest.plus(-20);
     for number in 1..50 {
         stream.push(&predicted(number), (&[], 0), Miss::default(), if number < 30 { 16 } else { 32 });
@@ -324,7 +342,7 @@ fn forgets_updates_that_are_too_old_to_date() {
         update: Update { time_ms, ..Update::default() },
         curve: Curve::still(&Default::default()),
     };
-    let (mut stream, day_ms) = (Stream::new(0, predicted(-5), &[]), 86_400_000);
+    let (mut stream, day_ms) = (Stream::new(0, predicted(-5), &[], 0), 86_400_000);
     [30, 60, 61].into_iter().for_each(|day| stream.push(&predicted(day * day_ms), (&[], 0), Miss::default(), 16));
     assert!(stream.updates().map(|update| update.time_ms).eq([61, 60, 30].map(|day| day * day_ms)));
 }

@@ -78,6 +78,9 @@ impl Sender {
         });
         let trips = workers.all.iter_mut().map(|worker| std::mem::take(&mut worker.longest_trip));
         world.longest_trip = trips.fold(TRIP_DECAY * world.longest_trip, f32::max);
+        if world.config.all_rules().iter().any(|rules| rules.codec.joints.count() > 0) {
+            world.latency_s = viewers.mean_latency_s().unwrap_or(world.latency_s);
+        }
 
         // Encode: each update once for each of those baselines. Packing then only joins the results.
         workers.run(

@@ -26,6 +26,8 @@ const DELAYED_STEP_SCALE: f32 = 0.45;
 /// With no delay, the steps of a sample's position and angles are scaled by these. The rounding of positions grows as
 /// their rates are carried on, while that of angles is small beside the error of predicting them.
 const PRESENT_SAMPLE_STEP_SCALES: [f32; 2] = [0.65, 1.2];
+/// The rounding of a rig's entity adds to that of its joints, so its steps are scaled by this.
+const RIG_STEP_SHARE: f32 = 0.5;
 /// A delay that hides the latency cuts the sender's look-ahead by this share. Some is kept, so that a lost update can
 /// be resent in time.
 const DELAYED_LOOKAHEAD_CUT: f32 = 0.6;
@@ -97,6 +99,7 @@ impl<'a> Tier<'a> {
             Extra::Stepped => value.round() != sent,
         });
         let must_stop = tracker.still_for().is_some_and(|still_s| match update.choice.curve {
+            _ if entity.has_moving_joints(self.index) && sample::was_still_at(tracker, update) => false,
             CurveKind::Rest => {
                 let grid = update.grid(&rules.codec);
                 let is_off_grid = distance > grid.position || miss.rotation.length() > grid.angle();
@@ -203,6 +206,7 @@ impl<'a> Tier<'a> {
             Some(_) => PRESENT_SAMPLE_STEP_SCALES.map(|scale| scale + (1.0 - scale) * hidden),
             None => [1.0 + (DELAYED_STEP_SCALE - 1.0) * hidden; 2],
         };
-        [self.tolerances[0] * metres, self.tolerances[1] * radians].map(level)
+        let share = if self.rules.codec.joints.count() > 0 { RIG_STEP_SHARE } else { 1.0 };
+        [self.tolerances[0] * metres * share, self.tolerances[1] * radians * share].map(level)
     }
 }

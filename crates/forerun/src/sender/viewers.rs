@@ -57,6 +57,13 @@ impl Viewers {
         self.ordered.chunks_mut(size)
     }
 
+    /// There is none until one has been measured.
+    pub fn mean_latency_s(&self) -> Option<f32> {
+        let trips = self.ordered.iter().map(|viewer| &viewer.delivery.round_trip).filter(|trip| !trip.is_empty());
+        let (sum, count) = trips.fold((0.0, 0.0), |(sum, count), trip| (sum + trip.get(), count + 1.0));
+        (count > 0.0).then(|| (sum / count / 2.0) as f32)
+    }
+
     pub fn note_interest(&mut self, interest: Interest) {
         if let Interest::Within(radius) = interest {
             self.least_radius = Some(self.least_radius.map_or(radius, |least| least.min(radius)));

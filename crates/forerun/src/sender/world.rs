@@ -45,6 +45,8 @@ pub(crate) struct World {
     pub riders: usize,
     /// The most ticks that a round trip has lately taken, which sets how many updates a stream keeps.
     pub longest_trip: f32,
+    /// The mean seconds that a packet takes to reach a viewer.
+    pub latency_s: f32,
     living: Map<EntityId, Index>,
     pub ended: Vec<Index>,
     free: Vec<Index>,
@@ -89,6 +91,7 @@ impl World {
             links: 0,
             riders: 0,
             longest_trip: 0.0,
+            latency_s: config.limits().one_way_latency.unwrap_or_default().as_secs_f32(),
             living: Map::default(),
             ended: Vec::new(),
             free: Vec::new(),

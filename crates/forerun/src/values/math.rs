@@ -24,6 +24,21 @@ pub(crate) fn rotation_between(from: Quat, to: Quat) -> Vec3 {
     if sin < 1e-9 { Vec3::ZERO } else { turn.xyz() * (2.0 * atan2(sin, turn.w) / sin) }
 }
 
+/// The other rotation vector of the same rotation, which goes the other way round.
+pub(crate) fn antipode(vector: Vec3) -> Vec3 {
+    vector - vector.normalize_or(Vec3::X) * TAU
+}
+
+/// Whichever of a rotation's two vectors is nearer to `near`.
+pub(crate) fn unwrapped(vector: Vec3, near: Vec3) -> Vec3 {
+    let is_far = vector.distance_squared(near) > 4.0;
+    if is_far && antipode(vector).distance_squared(near) < vector.distance_squared(near) {
+        antipode(vector)
+    } else {
+        vector
+    }
+}
+
 /// The angle about +Y from -Z to the body's forward axis.
 pub(crate) fn yaw(orientation: Quat) -> f32 {
     let forward = orientation * Vec3::NEG_Z;

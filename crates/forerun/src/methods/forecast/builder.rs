@@ -35,7 +35,7 @@ impl ForecasterBuilder {
 
     /// Names the pairs of points that stay the same distance apart. Their lengths are measured from the samples.
     ///
-    /// Without this, the learned and adaptive methods find the bones themselves and the other methods have none. An
+    /// Without this, forerun's own four methods find the bones themselves and the other methods have none. An
     /// empty list turns bones off.
     pub fn bones(mut self, bones: &[[usize; 2]]) -> Self {
         self.bones = Some(bones.to_vec());

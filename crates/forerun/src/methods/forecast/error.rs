@@ -46,6 +46,9 @@ pub enum ForecastError {
     /// The method needs a network that the profile lacks, or there is no profile.
     #[error("`{0}` needs a profile in which it was fitted to tracked points")]
     NotFitted(Method),
+    /// A tolerance is out of range.
+    #[error("a tolerance of tracked input is {0}, but must be from 0.0001 to 1")]
+    Tolerance(f32),
     /// The bone between these points closes a loop.
     #[error("the bone from point {0} to point {1} closes a loop")]
     BoneLoop(usize, usize),

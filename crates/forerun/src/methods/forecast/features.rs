@@ -72,6 +72,14 @@ pub struct Normalisation {
     pub variation: f32,
 }
 
+impl Normalisation {
+    /// A change of position and a turn over so many seconds, as mean rates in this frame and these units.
+    pub fn mean_rates(&self, [moved, turn]: [Vec3; 2], seconds: f32) -> [Vec3; 2] {
+        [(moved, self.speed), (turn, self.turning_speed)]
+            .map(|(change, unit)| self.frame.transpose() * change / (seconds * unit))
+    }
+}
+
 /// Mean rates between one lag and the next, newest first.
 #[derive(Clone, Copy, Debug, Default)]
 struct Rates {
@@ -89,7 +97,7 @@ struct GroupSum {
 /// Computes rows of features, in fitting and in play.
 #[derive(Clone, Debug)]
 pub struct FeatureExtractor {
-    layout: FeatureLayout,
+    pub(super) layout: FeatureLayout,
     rates: Vec<Rates>,
     groups: Vec<GroupSum>,
 }

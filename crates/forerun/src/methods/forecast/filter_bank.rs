@@ -9,7 +9,7 @@ use glam::DVec3;
 
 use super::Method;
 use super::filter::{Filter, WeightCache, apply};
-use super::history::{History, RelativeMotion, Twist};
+use super::history::{History, RelativeMotion};
 use super::tracked_points::TrackedPoints;
 use crate::values::Time;
 
@@ -73,7 +73,7 @@ pub(super) struct FilterBank {
 impl FilterBank {
     pub fn new(method: Method, points: usize) -> Self {
         let filters: &[Filter] = match method {
-            Method::Adaptive | Method::Learned => &ADAPTIVE,
+            Method::Adaptive | Method::Learned | Method::Regressions | Method::Network => &ADAPTIVE,
             Method::Hold => &[Filter::polynomial(0, 1, 1.0)],
             Method::Regression { order, samples } => &[Filter::polynomial(order, samples, 1.0)],
             Method::Lagrange { samples } => &[Filter::Lagrange { samples }],
@@ -167,12 +167,7 @@ impl FilterBank {
         let turns = history.orientation().is_some();
         for (filter, weights) in filters.enumerate() {
             if linear[filter] > 0.0 || (turns && angular[filter] > 0.0) {
-                let share = |part: Twist| Twist {
-                    linear: part.linear * f64::from(linear[filter]),
-                    angular: part.angular * f64::from(angular[filter]),
-                };
-                let motion = run(weights);
-                sum = sum + RelativeMotion { change: share(motion.change), rate: share(motion.rate) };
+                sum = sum + run(weights).shared([linear[filter].into(), angular[filter].into()]);
                 error += linear[filter] * stats.errors[0][filter];
             }
         }

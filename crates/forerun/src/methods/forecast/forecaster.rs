@@ -10,7 +10,8 @@ use glam::{DQuat, DVec3};
 use super::features::FeatureLayout;
 use super::filter_bank::FilterBank;
 use super::history::{History, RelativeMotion};
-use super::learned::LearnedForecasts;
+use super::knot_forecasts::KnotForecasts;
+use super::learned::ForecastNetwork;
 use super::model::{ForecastModel, cell};
 use super::one_euro::OneEuro;
 use super::radius::RadiusCalibration;
@@ -19,6 +20,7 @@ use super::slew::SlewLimiter;
 use super::stabilisation::{clamp_to_reach, stabilise};
 use super::tracked_points::{TrackedPoints, check_count};
 use super::{ForecastError, ForecasterBuilder, MAX_HORIZON, Method};
+use crate::seams::predict::lookahead::Lookahead;
 use crate::values::math::rotation;
 use crate::values::{State, Time};
 
@@ -48,6 +50,16 @@ pub struct Forecast {
     pub lost: bool,
 }
 
+impl Forecast {
+    /// Its pose and rates, as [`Sender::set_joints`](crate::Sender::set_joints) takes them.
+    pub fn state(&self) -> State {
+        let mut state = State::at(self.position).with_velocity(self.velocity);
+        (state.orientation, state.angular_velocity) =
+            (self.orientation, self.orientation.map(|_| self.angular_velocity));
+        state
+    }
+}
+
 /// Forecasts one user's tracked points.
 ///
 /// Give each tracker frame to [`observe`](Self::observe), and call [`forecast`](Self::forecast) or
@@ -59,8 +71,8 @@ pub struct Forecaster {
     model: Arc<ForecastModel>,
     tracked: TrackedPoints,
     bank: FilterBank,
-    /// Only for [`Method::Learned`].
-    learned_forecasts: Option<LearnedForecasts>,
+    /// Only for the methods that have a network or adapt.
+    knots: Option<KnotForecasts>,
     /// Only for [`Method::OneEuro`].
     one_euro: Vec<OneEuro>,
     scratch: Scratch,
@@ -84,9 +96,11 @@ impl Forecaster {
     ) -> Result<Self, ForecastError> {
         check_count(points)?;
         let bank = FilterBank::new(method, points);
-        let network = model.network.as_ref().filter(|_| method == Method::Learned);
+        let network = model.network.as_ref().filter(|_| method.needs_network());
+        let knots =
+            (network.is_some() || method.adapts()).then(|| KnotForecasts::new(network, method.adapts(), points));
         let samples = match method {
-            Method::Learned => FeatureLayout::SAMPLES,
+            _ if knots.is_some() => FeatureLayout::SAMPLES,
             Method::Gru | Method::Lstm => Sequences::SAMPLES,
             _ => bank.samples_needed(),
         };
@@ -95,11 +109,11 @@ impl Forecaster {
             tracked: TrackedPoints::new(
                 points,
                 samples,
-                network.is_some_and(|network| network.layout.oriented),
+                knots.as_ref().is_some_and(KnotForecasts::is_oriented),
                 bones,
             )?,
             bank,
-            learned_forecasts: network.map(|network| LearnedForecasts::new(network, points)),
+            knots,
             one_euro: vec![OneEuro::default(); if matches!(method, Method::OneEuro { .. }) { points } else { 0 }],
             scratch: Scratch::default(),
             calibrations: vec![RadiusCalibration::NEW; points],
@@ -151,9 +165,7 @@ impl Forecaster {
         if self.needs_bank(history) {
             self.bank.observe(point, history);
         }
-        if let Some(learned_forecasts) = &mut self.learned_forecasts {
-            learned_forecasts.invalidate(point);
-        }
+        self.knots.iter_mut().for_each(|knots| knots.invalidate(point));
         if let Method::OneEuro { cutoff, beta } = self.method {
             self.one_euro[point].observe(history, f64::from(cutoff), f64::from(beta));
         }
@@ -163,20 +175,22 @@ impl Forecaster {
     /// Whether the point needs the filter bank. It does if there is no network, if the network needs orientations that
     /// the point lacks, or if the point has orientations that the network cannot forecast.
     fn needs_bank(&self, history: &History) -> bool {
-        let network = self.model.network.as_ref().filter(|_| self.learned_forecasts.is_some());
-        network.is_none_or(|network| network.layout.oriented != history.orientation().is_some())
+        self.network().is_none_or(|network| network.layout.oriented != history.orientation().is_some())
     }
 
-    /// The filter bank's share of a point's forecast. It grows as the motion becomes less like the network's training
-    /// data.
-    fn novelty(&self, point: usize) -> f64 {
-        self.learned_forecasts
-            .as_ref()
-            .zip(self.model.network.as_ref())
-            .map_or(1.0, |(learned_forecasts, network)| learned_forecasts.novelty(network, point))
+    fn network(&self) -> Option<&ForecastNetwork> {
+        self.model.network.as_ref().filter(|_| self.method.needs_network())
     }
 
-    /// Forgets every sample. Call it when the player is moved or turned in one step, or the tracker's clock restarts.
+    /// The shares of a point's position and orientation that do not come from the filter bank.
+    fn shares(&self, point: usize) -> [f64; 2] {
+        let Some(knots) = &self.knots else { return [0.0; 2] };
+        let [linear, angular] = knots.shares(self.network(), point);
+        [linear, if knots.is_oriented() { angular } else { 0.0 }]
+    }
+
+    /// Forgets every sample, but not what it has learned of its user. Call it when the player is moved or turned in one
+    /// step, or the tracker's clock restarts.
     pub fn reset(&mut self) {
         self.tracked.clear();
         self.horizon = SlewLimiter::default();
@@ -205,20 +219,25 @@ impl Forecaster {
         self.forecast_all(now, horizon)
     }
 
-    fn forecast_all(&mut self, now: Time, horizon: f64) -> &[Option<Forecast>] {
+    pub(super) fn forecast_all(&mut self, now: Time, horizon: f64) -> &[Option<Forecast>] {
         self.tracked.update_skeleton();
-        if let (Some(learned_forecasts), Some(network)) = (&mut self.learned_forecasts, &self.model.network) {
-            learned_forecasts.refresh(network, &self.tracked);
+        self.bank.pool(&self.tracked);
+        let Self { knots, bank, tracked, model, method, .. } = self;
+        let network = model.network.as_ref().filter(|_| method.needs_network());
+        if let Some(knots) = knots {
+            knots.refresh(network, tracked, &mut |point, ahead| bank.forecast(tracked, point, ahead).0.change);
+        }
+        if network.is_some() {
             // With a network, the filter bank is updated only for points whose forecast it contributes to.
             for (point, history) in self.tracked.histories().iter().enumerate() {
-                if self.novelty(point) > 0.0 {
+                if self.shares(point)[0] < 1.0 {
                     self.bank.observe(point, history);
                 } else if !self.needs_bank(history) {
                     self.bank.forget(point);
                 }
             }
+            self.bank.pool(&self.tracked);
         }
-        self.bank.pool(&self.tracked);
         for point in 0..self.points() {
             let newest = self.tracked.history(point).newest_time();
             self.forecasts[point] = newest.map(|newest| self.forecast_point(point, now.secs_since(newest), horizon));
@@ -267,20 +286,15 @@ impl Forecaster {
             // Its velocity is not known yet, so the radius allows for a hand that moves briskly, at a metre a second.
             return (RelativeMotion::default(), ahead as f32);
         }
-        let (novelty, needs_bank) = (self.novelty(point), self.needs_bank(history));
+        let (shares, has_network) = (self.shares(point), self.network().is_some());
         let (mut motion, mut radius) = (RelativeMotion::default(), 0.0);
-        if needs_bank || novelty > 0.0 {
+        if self.needs_bank(history) || shares[0] < 1.0 {
             (motion, radius) = self.bank.forecast(&self.tracked, point, ahead);
             radius *= RADIUS_PER_ERROR;
         }
-        if let Some((mut learned, learned_radius)) =
-            self.learned_forecasts.as_mut().and_then(|learned_forecasts| learned_forecasts.forecast(point, ahead))
-        {
-            if needs_bank {
-                (learned.change.angular, learned.rate.angular) = (motion.change.angular, motion.rate.angular);
-            }
-            motion = motion * novelty + learned * (1.0 - novelty);
-            radius = radius * novelty as f32 + learned_radius * (1.0 - novelty) as f32;
+        if let Some((learned, learned_radius)) = self.knots.as_mut().and_then(|knots| knots.forecast(point, ahead)) {
+            motion = motion.shared(shares.map(|share| 1.0 - share)) + learned.shared(shares);
+            radius += if has_network { (learned_radius - radius) * shares[0] as f32 } else { 0.0 };
         } else if let Some(filter) = self.one_euro.get(point) {
             motion = filter.forecast(history, ahead);
         } else if let Some(cell) = cell(self.method) {
@@ -293,5 +307,21 @@ impl Forecaster {
         }
         clamp_to_reach(history, ahead, &mut motion);
         (motion, radius)
+    }
+}
+
+impl Lookahead for Forecaster {
+    fn observe(&mut self, time: Time, joint: usize, state: &State) {
+        // A second state for one time is refused, and the first will do.
+        _ = self.observe_point(joint, time, state);
+    }
+
+    fn look(&mut self, now: Time, ahead: Duration, visit: &mut dyn FnMut(usize, &State)) {
+        let forecasts = self.forecast_all(now, ahead.min(MAX_HORIZON).as_secs_f64()).iter().enumerate();
+        forecasts.for_each(|(joint, forecast)| forecast.iter().for_each(|forecast| visit(joint, &forecast.state())));
+    }
+
+    fn reset(&mut self) {
+        self.reset();
     }
 }

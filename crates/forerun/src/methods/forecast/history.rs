@@ -182,6 +182,14 @@ pub(super) fn tail<T>(items: &[T], count: usize) -> &[T] {
     &items[items.len().saturating_sub(count)..]
 }
 
+impl RelativeMotion {
+    /// With position scaled by the first share, and orientation by the second.
+    pub fn shared(self, [linear, angular]: [f64; 2]) -> Self {
+        let share = |part: Twist| Twist { linear: part.linear * linear, angular: part.angular * angular };
+        Self { change: share(self.change), rate: share(self.rate) }
+    }
+}
+
 impl Mul<f64> for RelativeMotion {
     type Output = Self;
 

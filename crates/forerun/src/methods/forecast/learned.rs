@@ -1,13 +1,12 @@
 //! The learned forecast: a linear filter plus a perceptron, which give a curve for every horizon at once.
 
-use forerun_infer::{Mlp, Scratch, Standardiser};
+use forerun_infer::{Mlp, Standardiser};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use super::features::{FeatureExtractor, FeatureLayout, Normalisation};
+use super::features::{FeatureLayout, Normalisation};
 use super::history::{History, RelativeMotion, Twist};
 use super::regression::{Weight, lagrange};
-use super::tracked_points::TrackedPoints;
 
 /// The horizons that the network forecasts, in seconds. A cubic joins them.
 pub const KNOTS: [f32; 6] = [0.02, 0.04, 0.06, 0.08, 0.1, 0.15];
@@ -15,11 +14,11 @@ pub const KNOTS: [f32; 6] = [0.02, 0.04, 0.06, 0.08, 0.1, 0.15];
 /// there.
 const FADE_TIME: f64 = 0.2;
 /// Forecast rates are limited to this multiple of the recent speed. No plausible forecast is faster.
-const MAX_RELATIVE_SPEED: f32 = 8.0;
-/// Motion counts as steady when [`Normalisation::variation`] is below the first value, and as familiar to the network
-/// above the second. Between them, the two forecasts are blended.
-const STEADY_VARIATION: [f32; 2] = [0.12, 0.2];
+pub(super) const MAX_RELATIVE_SPEED: f32 = 8.0;
 const MAX_COEFFICIENT: f32 = 1e6;
+
+/// The mean rate up to each knot, of position and then of orientation.
+pub(super) type Knots = [[Vec3; KNOTS.len()]; 2];
 
 /// Forecasts the mean rate up to each knot as a weighted sum of a row's vectors, with the same weight on every axis.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -91,23 +90,22 @@ impl ForecastNetwork {
 /// One point's forecast at each knot, as mean rates in the frame and units of its `normalisation`.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct KnotForecast {
-    normalisation: Normalisation,
-    linear: [Vec3; KNOTS.len()],
-    angular: [Vec3; KNOTS.len()],
+    pub normalisation: Normalisation,
+    pub rates: Knots,
     /// The logarithm of the radius, in units of `radius_units`.
-    log_radii: [f32; KNOTS.len()],
-    radius_units: [f32; KNOTS.len()],
+    pub log_radii: [f32; KNOTS.len()],
+    pub radius_units: [f32; KNOTS.len()],
 }
 
 /// The weights that interpolate the knots at one horizon: for each knot, one for the change and one for the rate.
 #[derive(Clone, Copy, Debug, Default)]
-struct KnotWeights {
-    ahead: f64,
+pub(super) struct KnotWeights {
+    pub ahead: f64,
     knots: [[f32; 2]; KNOTS.len()],
 }
 
 impl KnotWeights {
-    fn at(ahead: f64) -> Self {
+    pub fn at(ahead: f64) -> Self {
         // The curve starts at the newest sample, which is a knot at time zero with no change.
         let time = |knot: usize| knot.checked_sub(1).map_or(0.0, |knot| f64::from(KNOTS[knot]));
         let within = ahead.min(time(KNOTS.len()));
@@ -125,128 +123,24 @@ impl KnotWeights {
 }
 
 impl KnotForecast {
-    fn motion(&self, knot_weights: &KnotWeights) -> RelativeMotion {
+    pub fn motion(&self, knot_weights: &KnotWeights) -> RelativeMotion {
         let sum = |rates: &[Vec3; KNOTS.len()], unit: f32, part: usize| {
             let local: Vec3 = rates.iter().zip(&knot_weights.knots).map(|(rate, weights)| *rate * weights[part]).sum();
             (self.normalisation.frame * local * unit).as_dvec3()
         };
         let [change, rate] = [0, 1].map(|part| Twist {
-            linear: sum(&self.linear, self.normalisation.speed, part),
-            angular: sum(&self.angular, self.normalisation.turning_speed, part),
+            linear: sum(&self.rates[0], self.normalisation.speed, part),
+            angular: sum(&self.rates[1], self.normalisation.turning_speed, part),
         });
         RelativeMotion { change, rate }
     }
 
     /// Interpolates the error per second of horizon, which changes slowly.
-    fn radius(&self, ahead: f32) -> f32 {
+    pub fn radius(&self, ahead: f32) -> f32 {
         let after = KNOTS.partition_point(|&knot| knot < ahead).clamp(1, KNOTS.len() - 1);
         let share = ((ahead - KNOTS[after - 1]) / (KNOTS[after] - KNOTS[after - 1])).clamp(0.0, 1.0);
         let between = |values: &[f32; KNOTS.len()]| values[after - 1] + share * (values[after] - values[after - 1]);
         let relative = libm::expf(between(&self.log_radii).min(10.0)) * between(&self.radius_units).abs();
         relative.min(MAX_RELATIVE_SPEED) * self.normalisation.speed * ahead
-    }
-}
-
-/// Runs the network once for each new sample, and caches each point's forecast.
-#[derive(Clone, Debug)]
-pub(super) struct LearnedForecasts {
-    extractor: FeatureExtractor,
-    /// `None` where a sample has arrived since the network last ran.
-    forecasts: Vec<Option<KnotForecast>>,
-    batch: Vec<usize>,
-    rows: Vec<f32>,
-    outputs: Vec<f32>,
-    scratch: Scratch,
-    knot_weights: KnotWeights,
-}
-
-impl LearnedForecasts {
-    pub fn new(network: &ForecastNetwork, points: usize) -> Self {
-        let mut rows = vec![0.0; points * network.mlp.inputs()];
-        let (mut outputs, mut scratch) = (vec![0.0; points * network.mlp.outputs()], Scratch::default());
-        // Run a full batch now to size the buffers, so that nothing allocates when a second hand comes into view.
-        network.mlp.run(&rows, &mut outputs, &mut scratch);
-        rows.clear();
-        Self {
-            extractor: FeatureExtractor::new(network.layout, points),
-            forecasts: vec![None; points],
-            batch: Vec::with_capacity(points),
-            rows,
-            outputs,
-            scratch,
-            knot_weights: KnotWeights::at(0.0),
-        }
-    }
-
-    pub fn invalidate(&mut self, point: usize) {
-        self.forecasts[point] = None;
-    }
-
-    /// Runs the network for every point that has no cached forecast, and has the samples for one.
-    pub fn refresh(&mut self, network: &ForecastNetwork, tracked: &TrackedPoints) {
-        let is_due = |&point: &usize| {
-            self.forecasts[point].is_none()
-                && tracked.can_extrapolate(point)
-                && network.has_inputs_for(tracked.history(point))
-        };
-        self.batch.clear();
-        self.batch.extend((0..self.forecasts.len()).filter(is_due));
-        if self.batch.is_empty() {
-            return;
-        }
-        self.extractor.prepare(tracked);
-        self.rows.clear();
-        for &point in &self.batch {
-            let start = self.rows.len();
-            let normalisation = self.extractor.extract(tracked, point, &mut self.rows);
-            let row = &self.rows[start..];
-            self.forecasts[point] = Some(KnotForecast {
-                normalisation,
-                linear: network.linear.apply(row),
-                angular: network.angular.apply(&row[3 * network.layout.linear_vectors()..]),
-                log_radii: [0.0; KNOTS.len()],
-                radius_units: network.linear.residuals,
-            });
-        }
-        network.standardiser.apply(&mut self.rows);
-        let outputs = &mut self.outputs[..self.batch.len() * network.mlp.outputs()];
-        network.mlp.run(&self.rows, outputs, &mut self.scratch);
-        for (&point, outputs) in self.batch.iter().zip(outputs.chunks_exact(network.mlp.outputs())) {
-            let Some(forecast) = &mut self.forecasts[point] else { continue };
-            let correct = |rate: &mut Vec3, correction: &[f32], unit: f32| {
-                *rate = (*rate + Vec3::from_slice(correction) * unit).clamp_length_max(MAX_RELATIVE_SPEED);
-            };
-            for (knot, outputs) in outputs.chunks_exact(ForecastNetwork::outputs_per_knot(network.layout)).enumerate() {
-                correct(&mut forecast.linear[knot], outputs, network.linear.residuals[knot]);
-                forecast.log_radii[knot] = outputs[3];
-                if network.layout.oriented {
-                    correct(&mut forecast.angular[knot], &outputs[4..], network.angular.residuals[knot]);
-                }
-            }
-        }
-    }
-
-    /// How unlike the training data the point's motion is, from 0 to 1. It is 1 if the point has no forecast, is 1.5
-    /// times as fast as `familiar`, or moves more steadily than people do. Steady motion counts because a network that
-    /// has only seen swings expects every motion to turn back.
-    pub fn novelty(&self, network: &ForecastNetwork, point: usize) -> f64 {
-        self.forecasts[point].as_ref().map_or(1.0, |KnotForecast { normalisation, .. }| {
-            let excess = (normalisation.speed / network.familiar[0])
-                .max(normalisation.turning_speed / network.familiar[1])
-                - 1.0;
-            let steadiness =
-                (STEADY_VARIATION[1] - normalisation.variation) / (STEADY_VARIATION[1] - STEADY_VARIATION[0]);
-            f64::from(steadiness.max(2.0 * excess)).clamp(0.0, 1.0)
-        })
-    }
-
-    /// The motion `ahead` seconds after the point's newest sample and its radius in metres, if it has a cached
-    /// forecast.
-    pub fn forecast(&mut self, point: usize, ahead: f64) -> Option<(RelativeMotion, f32)> {
-        let forecast = self.forecasts[point].as_ref()?;
-        if self.knot_weights.ahead != ahead {
-            self.knot_weights = KnotWeights::at(ahead);
-        }
-        Some((forecast.motion(&self.knot_weights), forecast.radius(ahead as f32)))
     }
 }

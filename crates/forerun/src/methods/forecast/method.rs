@@ -15,9 +15,9 @@ pub(super) const MAX_LAGRANGE_SAMPLES: usize = 8;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Method {
-    /// Regressions over short and long windows, mixed by how well each has forecast lately. The default with no profile.
+    /// Starts as [`Regressions`](Self::Regressions), and learns its user as they play. The default with no profile.
     Adaptive,
-    /// The profile's network, which serves every horizon. The default when the profile has one.
+    /// Starts as [`Network`](Self::Network), and learns its user as they play. The default when the profile has one.
     Learned,
     /// The newest sample: no prediction.
     Hold,
@@ -52,6 +52,10 @@ pub enum Method {
         /// The hertz added to the cutoff for each metre a second.
         beta: f32,
     },
+    /// Regressions over short and long windows, mixed by how well each has forecast lately.
+    Regressions,
+    /// The profile's network, which serves every horizon.
+    Network,
 }
 
 impl Method {
@@ -59,6 +63,8 @@ impl Method {
     pub const NAMES: &[&str] = &[
         "adaptive",
         "learned",
+        "regressions",
+        "network",
         "hold",
         "line[-N]",
         "parabola[-N]",
@@ -87,7 +93,15 @@ impl Method {
     /// Whether forecasts are stabilised and held to bones by default. Only forerun's own methods are: the others run as
     /// their authors describe them.
     pub(super) fn is_stabilised(self) -> bool {
+        self.adapts() || matches!(self, Self::Regressions | Self::Network)
+    }
+
+    pub(super) fn adapts(self) -> bool {
         matches!(self, Self::Adaptive | Self::Learned)
+    }
+
+    pub(super) fn needs_network(self) -> bool {
+        matches!(self, Self::Learned | Self::Network)
     }
 }
 
@@ -110,6 +124,8 @@ impl FromStr for Method {
         match words[..] {
             ["adaptive"] => Self::Adaptive,
             ["learned"] => Self::Learned,
+            ["regressions"] => Self::Regressions,
+            ["network"] => Self::Network,
             ["hold"] => Self::Hold,
             // The paper's best line and its chosen parabola.
             ["line", ..] => Self::Regression { order: 1, samples: samples(7)? },
@@ -133,6 +149,8 @@ impl fmt::Display for Method {
         match self {
             Self::Adaptive => f.write_str("adaptive"),
             Self::Learned => f.write_str("learned"),
+            Self::Regressions => f.write_str("regressions"),
+            Self::Network => f.write_str("network"),
             Self::Hold => f.write_str("hold"),
             Self::Regression { order: 1, samples } => write!(f, "line-{samples}"),
             Self::Regression { order: 2, samples } => write!(f, "parabola-{samples}"),

@@ -19,6 +19,7 @@
 //! # Ok::<(), forerun::forecast::ForecastError>(())
 //! ```
 
+mod adaptation;
 pub(crate) mod builder;
 mod error;
 pub(crate) mod features;
@@ -27,7 +28,9 @@ mod filter_bank;
 mod forecaster;
 mod history;
 mod input;
+mod knot_forecasts;
 pub(crate) mod learned;
+mod least_squares;
 mod method;
 pub(crate) mod model;
 mod one_euro;

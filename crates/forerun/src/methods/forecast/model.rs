@@ -53,7 +53,7 @@ impl ForecastModel {
     pub fn supports(&self, method: Method) -> bool {
         let has_cell = |cell| self.latency_models.iter().any(|model| model.network.cell() == cell);
         match method {
-            Method::Learned => self.network.is_some(),
+            Method::Learned | Method::Network => self.network.is_some(),
             Method::Gru | Method::Lstm => cell(method).is_some_and(has_cell),
             _ => true,
         }

@@ -29,8 +29,7 @@ const ANOTHER_PULSE: u16 = 4096;
 /// One channel's value in steps, little-endian. That of a pulse is the low 16 bits of its count, above those of the
 /// millisecond of the last. Those are zero if that was long ago.
 pub(crate) type Code = [u8; 4];
-pub(crate) type Codes = [Code; MAX_CHANNELS];
-pub(crate) const ZEROS: Codes = [[0; 4]; MAX_CHANNELS];
+pub(crate) const ZEROS: [Code; MAX_CHANNELS] = [[0; 4]; MAX_CHANNELS];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Sort {

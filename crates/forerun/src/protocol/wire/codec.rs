@@ -6,6 +6,7 @@ use super::channels::{ChannelCoder, Format, Surprise};
 use super::entropy::EntropyModel;
 use super::header::Terms;
 use super::tuning::Tuning;
+use crate::protocol::joints::packed::{self, JointCodec};
 use crate::seams::predict::batch::{CurveKind, Sample};
 use crate::seams::predict::sampled::SampleModel;
 use crate::seams::predict::{Parts, Predictor};
@@ -24,6 +25,7 @@ pub(crate) struct KindCodec {
     pub entropy: EntropyModel,
     pub extras: Vec<Extra>,
     pub channels: Vec<Format>,
+    pub joints: JointCodec,
     /// What the kind's own predictor needs of an update.
     pub own_parts: Parts,
     /// Its usual sample, if it is sent as samples.
@@ -33,6 +35,11 @@ pub(crate) struct KindCodec {
 }
 
 impl KindCodec {
+    /// How many codes are kept with an update: its channels, and then its joints.
+    pub fn width(&self) -> usize {
+        self.channels.len() + packed::width(self.joints.count())
+    }
+
     pub fn channel_coder(&self, kind: Kind, time_ms: i64, surprise: Surprise) -> ChannelCoder<'_> {
         ChannelCoder { formats: &self.channels, entropy: &self.entropy, kind, time_ms, surprise }
     }

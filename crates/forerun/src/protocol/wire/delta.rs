@@ -7,11 +7,15 @@ use super::channels::{Code, ZEROS};
 use super::codec::KindCodec;
 use super::coder::{Coder, Decision, Encoder};
 use super::update::{PacketContext, Reference, Update, code_age};
+use crate::protocol::joints::coding::Counter;
+use crate::protocol::joints::packed::{JointCodec, JointPacker, PackedHistory};
 use crate::seams::predict::Workspace;
 use crate::values::Kind;
 
 /// The decisions of a teleport.
 const LARGE_DELTA: usize = 512;
+/// A difference counts its decisions in 16 bits.
+const MOST_JOINT_DECISIONS: usize = 50_000;
 
 /// The decisions of some differences, one after another.
 #[derive(Debug, Default)]
@@ -34,8 +38,8 @@ impl Deltas {
     pub fn record(
         &mut self,
         kind_codec: &KindCodec,
-        (mut update, channels): (Update, &[Code]),
-        reference: Reference<'_>,
+        (mut update, channels, joints): (Update, &[Code], &[Code]),
+        (reference, joint_history): (Reference<'_>, &PackedHistory<'_>),
         workspace: &mut Workspace,
     ) -> Delta {
         let (start, before) = (self.0.len(), &reference.baseline.newest.identity);
@@ -49,7 +53,28 @@ impl Deltas {
         let mut codes = ZEROS;
         codes[..channels.len()].copy_from_slice(channels);
         _ = update.code_motion(self, kind_codec, &mut codes, reference, workspace);
+        if kind_codec.joints.count() > 0 {
+            self.record_joints(&kind_codec.joints, (joints, update.time_ms), joint_history, workspace);
+        }
         Delta { start: start as u32, before_age, count: (self.0.len() - start) as u16 }
+    }
+
+    /// A wild sample can cost more with its history than without, and only the latter is sure to fit in a packet.
+    fn record_joints(
+        &mut self,
+        codec: &JointCodec,
+        sample: (&[Code], i64),
+        history: &PackedHistory<'_>,
+        workspace: &mut Workspace,
+    ) {
+        let ((packer, scratch), start) = (workspace.shared_with_scratch::<JointPacker>(), self.0.len());
+        _ = packer.code(self, codec, sample, (history, true), scratch);
+        let mut counter = Counter::default();
+        self.0[start..].iter().for_each(|decision| _ = counter.bit(decision.probability, decision.value));
+        if counter.position() > 8 * codec.most_bytes || self.0.len() - start > MOST_JOINT_DECISIONS {
+            self.0.truncate(start);
+            _ = packer.code(self, codec, sample, (history, false), scratch);
+        }
     }
 
     /// Writes what [`Update::code_difference`] would, for an update of this kind and time.

@@ -98,7 +98,7 @@ pub fn sigmoid(x: f32) -> f32 {
 }
 
 /// A mixture whose axes are being coded, in the order x, y, z.
-pub(super) struct Posterior<'a> {
+pub(crate) struct Posterior<'a> {
     pub coder: &'a mut dyn Coder,
     pub mixture: Mixture,
     /// The axes so far, relative to their centres.

@@ -34,6 +34,8 @@ pub enum Part {
     ChannelList,
     /// One channel's value.
     Channel(ChannelId),
+    /// A rig's joints.
+    Joints,
     /// A controlled entity's exact state.
     Confirmation,
     /// A packet from the receiver.

@@ -27,6 +27,8 @@ pub(crate) struct Schema {
     channels: [Format; MAX_CHANNELS],
     /// Of those three.
     lengths: [usize; 3],
+    /// How many joints its rig has, if it has one.
+    pub joints: usize,
 }
 
 impl Default for Schema {
@@ -48,6 +50,7 @@ impl Schema {
             extras: std::array::from_fn(|index| extras.get(index).copied().unwrap_or(Extra::Stepped)),
             channels: std::array::from_fn(|index| channels.get(index).copied().unwrap_or_default()),
             lengths: [predictor.len().min(LONGEST_NAME), extras.len(), channels.len()],
+            joints: 0,
         }
     }
 
@@ -69,7 +72,8 @@ impl Schema {
             .extras()
             .iter()
             .map(|extra| extra.step().to_bits())
-            .chain(self.channels().iter().map(|format| format.id.0));
+            .chain(self.channels().iter().map(|format| format.id.0))
+            .chain((self.joints > 0).then_some(self.joints as u32));
         parts.fold(fnv(hash, self.predictor()), |hash, part| fnv(hash, &part.to_le_bytes()))
     }
 
@@ -97,6 +101,9 @@ impl Schema {
             *id = ChannelId(coder.bits(32, id.0.into()) as u32);
             *sort = *Sort::ALL.get(coder.bits(3, *sort as u64) as usize).ok_or(PacketError::Damaged)?;
             *exponent = if sort.is_gradual() { coder.bits(EXPONENT_BITS, (*exponent).into()) as u8 } else { 0 };
+        }
+        if coder.bits(1, (self.joints > 0).into()) == 1 {
+            self.joints = 1 + coder.bits(7, self.joints.saturating_sub(1) as u64) as usize;
         }
         coder.finish()
     }
@@ -144,14 +151,16 @@ pub enum Setting {
     Checksum,
     /// The profile, on a one-way link. Elsewhere the sender does without it.
     Profile,
+    /// A kind has a rig, and the receiver was built without the `rigs` feature.
+    Rig,
 }
 
 impl Setting {
-    pub(crate) const ALL: [Self; 4] = [Self::Predictor, Self::Extras, Self::Checksum, Self::Profile];
+    pub(crate) const ALL: [Self; 5] = [Self::Predictor, Self::Extras, Self::Checksum, Self::Profile, Self::Rig];
 
     /// Whether each kind has its own.
     pub(crate) fn is_of_a_kind(self) -> bool {
-        matches!(self, Self::Predictor | Self::Extras)
+        matches!(self, Self::Predictor | Self::Extras | Self::Rig)
     }
 }
 
@@ -175,6 +184,7 @@ impl fmt::Display for Mismatch {
             Setting::Extras => "the extra numbers",
             Setting::Checksum => "whether packets have a checksum",
             Setting::Profile => "the profile, which a one-way link cannot do without",
+            Setting::Rig => "the rig",
         })?;
         match (self.kind, &self.name) {
             (None, _) => Ok(()),

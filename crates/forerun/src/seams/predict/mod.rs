@@ -7,6 +7,7 @@ pub(crate) mod batch;
 mod classical;
 pub(crate) mod features;
 pub(crate) mod learned;
+pub(crate) mod lookahead;
 pub(crate) mod play_area;
 mod prediction;
 mod rate_filter;

@@ -27,11 +27,16 @@ impl Workspace {
 
     /// State that a predictor keeps from call to call for all its entities. It starts as the default.
     pub(crate) fn shared<T: SharedState + Default>(&mut self) -> &mut T {
+        self.shared_with_scratch().0
+    }
+
+    pub(crate) fn shared_with_scratch<T: SharedState + Default>(&mut self) -> (&mut T, &mut Scratch) {
         let index = self.shared.iter().position(|state| (&**state as &dyn Any).is::<T>()).unwrap_or_else(|| {
             self.shared.push(Box::new(T::default()));
             self.shared.len() - 1
         });
-        (&mut *self.shared[index] as &mut dyn Any).downcast_mut().expect("it was found by its type")
+        let state = (&mut *self.shared[index] as &mut dyn Any).downcast_mut().expect("it was found by its type");
+        (state, &mut self.scratch)
     }
 }
 

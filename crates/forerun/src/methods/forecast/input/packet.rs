@@ -1,181 +1,151 @@
-//! The packet of tracked input.
+//! The packet of tracked input. docs/wire-format.md is the specification.
 //!
-//! ```text
-//! header  7 bits   format, 0x51
-//!         1        whether there is an echo
-//!         8        points - 1
-//!         32       the client's clock
-//!         32       the echo, if any: the server's stamp plus the time for which the client held it
-//!         8        number of frames
-//! frames, newest first, each starting on a new byte
-//!         code 13  microseconds before the frame above, or before the client's clock
-//!         2        the form of every point (0 absent, 1 position, 2 pose), or 3 and then 2 bits for each point
-//!         5, 5     the order of the codes for positions, and for rotations
-//!         codes    x, y, z of each present point, then of its rotation if it has one
-//! trailer 16       the CRC-16 of all the above
-//! ```
-//!
-//! Codes are signed exponential Golomb. A point's change is measured from the frame above, or from zero in the newest
-//! frame. Its code holds that change minus the previous point's change. The difference is small, because a hand's
-//! joints are close together and move together.
+//! Its frames are samples of a rig. They go oldest first, and each is coded against those before it: in the packet, and
+//! before those, frames that an echo has said the server holds.
 
-use glam::{DQuat, DVec3};
-
-use super::bits::{BitReader, BitWriter};
+use super::{ECHO_BITS, micros_between};
 use crate::methods::forecast::InputError;
-use crate::methods::forecast::tracked_points::orientation;
-use crate::protocol::wire::checksum;
-use crate::protocol::wire::coder::zigzag;
-use crate::values::State;
-use crate::values::state::MAX_POSITION;
+use crate::protocol::joints::coding::JointCoder;
+use crate::protocol::joints::sample::JointSample;
+use crate::protocol::wire::coder::Coder;
+use crate::seams::predict::sampled::HISTORY;
+use crate::values::Time;
 
-const FORMAT: u64 = 0x51;
+const FORMAT: u64 = 0xa4;
 /// The most frames in a packet.
 pub(super) const MAX_FRAMES: usize = 16;
 /// Microseconds. A frame further than this from its packet's time is not sent.
 pub(super) const MAX_AGE: i64 = 1_000_000;
-const AGE_ORDER: u32 = 13;
-const MIXED: u64 = 3;
-/// A tenth of a millimetre.
-const STEPS_PER_METRE: f64 = 1e4;
-/// Rotations are modified Rodrigues parameters, within ±1. A step is at most 0.03°.
-const STEPS_PER_UNIT: f64 = 8192.0;
+/// Frames are numbered in this many bits, and each end keeps half as many as that counts.
+const NUMBER_BITS: u32 = 6;
+pub(super) const NUMBERS: usize = 1 << NUMBER_BITS;
+pub(super) const KEPT: usize = NUMBERS / 2;
+/// The most frames in a baseline.
+pub(super) const MAX_BASELINE: usize = 3;
 
-/// Adds the trailer.
-pub(super) fn seal(packet: &mut Vec<u8>) {
-    checksum::seal(&[], packet);
+/// Some frames in a row.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Run {
+    /// The low bits of the newest one's number.
+    pub newest: usize,
+    pub count: usize,
 }
 
-/// The packet without its trailer.
-pub(super) fn open(packet: &[u8]) -> Result<&[u8], InputError> {
-    checksum::open(&[], packet).map_err(|_| InputError::Malformed)
+impl Run {
+    /// As the last byte of an echo has a baseline.
+    pub fn from_byte(byte: u8) -> Self {
+        Self { newest: usize::from(byte) % NUMBERS, count: usize::from(byte) / NUMBERS }
+    }
+
+    pub fn to_byte(self) -> u8 {
+        (self.count * NUMBERS + self.newest % NUMBERS) as u8
+    }
+
+    /// Their places among the frames that an end keeps, oldest first.
+    pub fn places(self) -> impl Iterator<Item = usize> {
+        (0..self.count).rev().map(move |back| self.newest.wrapping_sub(back) % KEPT)
+    }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct InputHeader {
     pub points: usize,
+    /// The client's clock, and the last echo's plus the time for which the client has held it.
     pub sent: u32,
     pub echo: Option<u32>,
-    pub frames: usize,
+    pub frames: Run,
+    pub baseline: Run,
+    /// A hash of the baseline's times, since numbers come round again.
+    pub check: u16,
 }
 
 impl InputHeader {
-    pub fn write(self, packet: &mut Vec<u8>) {
-        let mut writer = BitWriter::new(packet);
-        writer.field(FORMAT << 1 | u64::from(self.echo.is_some()), 8);
-        writer.field(self.points as u64 - 1, 8);
-        for timestamp in [Some(self.sent), self.echo].into_iter().flatten() {
-            writer.field(timestamp.into(), 32);
+    /// A reader starts from the default.
+    pub fn code(&mut self, coder: &mut dyn Coder) -> Result<(), InputError> {
+        let format = coder.bits(8, FORMAT);
+        self.points = 1 + coder.bits(8, self.points.saturating_sub(1) as u64) as usize;
+        self.sent = coder.bits(32, self.sent.into()) as u32;
+        self.echo =
+            coder.flag(self.echo.is_some()).then(|| coder.bits(ECHO_BITS, self.echo.unwrap_or(0).into()) as u32);
+        self.frames.newest = coder.bits(NUMBER_BITS, self.frames.newest as u64) as usize;
+        self.frames.count = coder.bits(5, self.frames.count as u64) as usize;
+        self.baseline = Run::from_byte(coder.bits(8, self.baseline.to_byte().into()) as u8);
+        if self.baseline.count > 0 {
+            self.check = coder.bits(16, self.check.into()) as u16;
         }
-        writer.field(self.frames as u64, 8);
-    }
-
-    /// The header, and the bytes after it.
-    pub fn read(packet: &[u8]) -> Result<(Self, &[u8]), InputError> {
-        let mut reader = BitReader::new(packet);
-        let (format, has_echo) = (reader.field(7)?, reader.field(1)? == 1);
-        let (points, sent) = (reader.field(8)? as usize + 1, reader.field(32)? as u32);
-        let echo = if has_echo { Some(reader.field(32)? as u32) } else { None };
-        let frames = reader.field(8)? as usize;
-        if format != FORMAT || frames > MAX_FRAMES {
-            return Err(InputError::Malformed);
-        }
-        Ok((Self { points, sent, echo, frames }, reader.rest()))
+        if format == FORMAT && self.frames.count <= MAX_FRAMES { Ok(()) } else { Err(InputError::Malformed) }
     }
 }
 
-/// One quantised point.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct QuantisedPoint {
-    /// How many of `parts` are present: none, the position, or the position and the rotation.
-    form: usize,
-    parts: [[i64; 3]; 2],
+/// A frame that an end keeps.
+#[derive(Clone, Debug)]
+pub(super) struct KeptFrame {
+    pub stamp: u32,
+    pub sample: JointSample,
 }
 
-impl QuantisedPoint {
-    pub fn new(state: &State) -> Self {
-        let rotation = orientation(state).map(|q| q.xyz() / (q.w + 1.0_f64.copysign(q.w)));
-        let parts = [DVec3::from(state.position) * STEPS_PER_METRE, rotation.unwrap_or_default() * STEPS_PER_UNIT];
-        Self {
-            form: 1 + usize::from(rotation.is_some()),
-            parts: parts.map(|part| part.round().to_array().map(|steps| steps as i64)),
-        }
-    }
-
-    pub fn is_present(&self) -> bool {
-        self.form > 0
-    }
-
-    pub fn state(&self) -> Option<State> {
-        let [position, rotation] = self.parts.map(|part| DVec3::from(part.map(|steps| steps as f64)));
-        let state = self.is_present().then(|| State::at((position / STEPS_PER_METRE).into()))?;
-        let rotation = rotation / STEPS_PER_UNIT;
-        let q = DQuat::from_vec4((2.0 * rotation).extend(1.0 - rotation.length_squared()));
-        Some(if self.form == 2 { state.with_orientation(q.normalize().as_quat().into()) } else { state })
+impl KeptFrame {
+    pub fn all(points: usize) -> Vec<Self> {
+        vec![Self { stamp: 0, sample: JointSample { is_still: false, ..JointSample::empty(points) } }; KEPT]
     }
 }
 
-/// Calls `visit` for each coordinate in a frame, with its part (0 for position, 1 for rotation) and the residual to
-/// encode.
-fn residuals(points: &[QuantisedPoint], newer: Option<&[QuantisedPoint]>, mut visit: impl FnMut(usize, i64)) {
-    let mut previous = [[0; 3]; 2];
-    for (index, point) in points.iter().enumerate() {
-        for (part, previous) in previous.iter_mut().enumerate().take(point.form) {
-            for (axis, previous) in previous.iter_mut().enumerate() {
-                let change = point.parts[part][axis] - newer.map_or(0, |newer| newer[index].parts[part][axis]);
-                visit(part, change - std::mem::replace(previous, change));
+/// What a header's `check` should be.
+pub(super) fn check(baseline: Run, kept: &[KeptFrame]) -> u16 {
+    (baseline.places().fold(0, |hash: u32, place| (hash ^ kept[place].stamp).wrapping_mul(0x9e37_79b9)) >> 16) as u16
+}
+
+/// One packet's baseline and frames, oldest first, each dated from when the packet was sent.
+#[derive(Clone, Debug)]
+pub(super) struct Body {
+    samples: Vec<JointSample>,
+    coder: JointCoder,
+}
+
+impl Body {
+    pub fn new(points: usize) -> Self {
+        let sample = JointSample { is_still: false, ..JointSample::empty(points) };
+        Self { samples: vec![sample; MAX_BASELINE + MAX_FRAMES], coder: JointCoder::new(points) }
+    }
+
+    /// The frames that were last coded.
+    pub fn frames(&self, header: &InputHeader) -> &[JointSample] {
+        &self.samples[header.baseline.count..][..header.frames.count]
+    }
+
+    /// A writer takes the frames from those that it has `kept`, and a reader only the baseline.
+    pub fn code(
+        &mut self,
+        coder: &mut dyn Coder,
+        header: &InputHeader,
+        kept: &[KeptFrame],
+        is_writing: bool,
+    ) -> Result<(), InputError> {
+        let mut interval = 0;
+        for (index, place) in header.baseline.places().chain(header.frames.places()).enumerate() {
+            let (earlier, [sample, ..]) = self.samples.split_at_mut(index) else { break };
+            if is_writing || index < header.baseline.count {
+                sample.copy_from(&kept[place].sample);
+                sample.time = Time::from_micros(micros_between(header.sent, kept[place].stamp));
+            } else {
+                sample.joints.fill(Default::default());
             }
-        }
-    }
-}
-
-pub(super) fn write_frame(packet: &mut Vec<u8>, age: i64, points: &[QuantisedPoint], newer: Option<&[QuantisedPoint]>) {
-    let mut writer = BitWriter::new(packet);
-    writer.signed(age, AGE_ORDER);
-    if points.iter().all(|point| point.form == points[0].form) {
-        writer.field(points[0].form as u64, 2);
-    } else {
-        writer.field(MIXED, 2);
-        points.iter().for_each(|point| writer.field(point.form as u64, 2));
-    }
-    let (mut bits, mut counts) = ([0; 2], [0; 2]);
-    residuals(points, newer, |part, residual| {
-        bits[part] += (zigzag(residual) + 1).ilog2();
-        counts[part] += 1;
-    });
-    let orders = [0, 1].map(|part| ((bits[part] + counts[part] / 2) / u32::max(counts[part], 1)).min(31));
-    orders.iter().for_each(|&order| writer.field(order.into(), 5));
-    residuals(points, newer, |part, residual| writer.signed(residual, orders[part]));
-}
-
-/// Fills `points`, and gives the frame's age and the bytes after it.
-pub(super) fn read_frame<'a>(
-    bytes: &'a [u8],
-    points: &mut [QuantisedPoint],
-    newer: Option<&[QuantisedPoint]>,
-) -> Result<(i64, &'a [u8]), InputError> {
-    let mut reader = BitReader::new(bytes);
-    let (age, forms) = (reader.signed(AGE_ORDER)?, reader.field(2)?);
-    for point in points.iter_mut() {
-        let form = if forms == MIXED { reader.field(2)? } else { forms };
-        if form == MIXED {
-            return Err(InputError::Malformed);
-        }
-        *point = QuantisedPoint { form: form as usize, ..QuantisedPoint::default() };
-    }
-    let orders = [reader.field(5)? as u32, reader.field(5)? as u32];
-    let limits = [(MAX_POSITION * STEPS_PER_METRE) as i64, STEPS_PER_UNIT as i64];
-    let mut changes = [[0; 3]; 2];
-    for (index, point) in points.iter_mut().enumerate() {
-        for (part, changes) in changes.iter_mut().enumerate().take(point.form) {
-            for (axis, change) in changes.iter_mut().enumerate() {
-                *change += reader.signed(orders[part])?;
-                point.parts[part][axis] = *change + newer.map_or(0, |newer| newer[index].parts[part][axis]);
-                if point.parts[part][axis].abs() > limits[part] {
-                    return Err(InputError::Malformed);
-                }
+            if index < header.baseline.count {
+                continue;
             }
+            let before = earlier.last().filter(|_| index > header.baseline.count).map(|before| before.time.as_micros());
+            let expected = before.unwrap_or(0) + interval;
+            let micros = expected.saturating_add(coder.signed(sample.time.as_micros() - expected));
+            if micros.unsigned_abs() > MAX_AGE as u64 {
+                return Err(InputError::Malformed);
+            }
+            (sample.time, interval) = (Time::from_micros(micros), before.map_or(0, |before| micros - before));
+            let history: [&JointSample; HISTORY] =
+                std::array::from_fn(|back| earlier.iter().nth_back(back).unwrap_or(&kept[0].sample));
+            self.coder
+                .code(coder, sample, &history[..index.min(HISTORY)], &mut |_, _| {})
+                .map_err(|_| InputError::Malformed)?;
         }
+        Ok(())
     }
-    Ok((age, reader.rest()))
 }
