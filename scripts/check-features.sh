@@ -9,7 +9,7 @@ lint() {
 }
 
 lint -p forerun --no-default-features
-for feature in vehicles vehicle-networks avatars forecast forecast-recurrent; do
+for feature in vehicles vehicle-networks avatars forecast forecast-recurrent rigs; do
     lint -p forerun --no-default-features --features $feature
 done
 # As most games build it, which is without `fitting`.

@@ -46,6 +46,7 @@ clean=(valgrind --quiet --error-exitcode=1 --leak-check=full --show-leak-kinds=a
 "${clean[@]}" ./features recording.csv
 "${clean[@]}" ./channels
 "${clean[@]}" ./control
+"${clean[@]}" ./rigs
 "${clean[@]}" ./patches "$profile"
 "${clean[@]}" ./replays match.replay
 ./axes

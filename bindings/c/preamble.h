@@ -51,6 +51,9 @@ typedef struct forerun_input_sender forerun_input_sender;
 /** One client's tracked points on a server, forecast by that client's own round trip. */
 typedef struct forerun_input_receiver forerun_input_receiver;
 
+/** The joints of a kind of entity: a head and hands, or a whole body. What it is given to takes a copy. */
+typedef struct forerun_rig forerun_rig;
+
 /** Records states for `forerun fit`, in metres and Y up whatever the game's units and axes. */
 typedef struct forerun_recorder forerun_recorder;
 

@@ -6,6 +6,7 @@ mod frames;
 mod growth;
 mod memory;
 mod plain;
+mod room;
 mod scene;
 mod screen;
 mod server;
@@ -63,6 +64,8 @@ enum Part {
     Memory,
     /// A receiver's frame
     Frames,
+    /// A server's tick for 20 users with heads and hands, beside one with an entity for each joint
+    Room,
 }
 
 /// What every part measures with.
@@ -113,6 +116,13 @@ fn main() -> Result<()> {
     Config::builder().replication(replication.clone()).build()?;
     let (entities, viewers) = (arguments.entities as usize, arguments.viewers as usize);
     ensure!(viewers <= entities, "each viewer rides an entity, so there cannot be more of them");
+    let is_wanted = |part| arguments.parts.is_empty() || arguments.parts.contains(&part);
+    if is_wanted(Part::Room) {
+        room::run()?;
+    }
+    if arguments.parts == [Part::Room] {
+        return Ok(());
+    }
     let setup =
         Setup { motion: Motion::read(&arguments.test)?, entities, viewers, replication, profile: profile(&arguments)? };
     let parts = [
@@ -121,6 +131,5 @@ fn main() -> Result<()> {
         (Part::Memory, memory::run),
         (Part::Frames, frames::run),
     ];
-    let is_wanted = |part| arguments.parts.is_empty() || arguments.parts.contains(&part);
     parts.into_iter().filter(|&(part, _)| is_wanted(part)).try_for_each(|(_, run)| run(&setup))
 }

@@ -34,6 +34,7 @@ mod replicon;
 mod sample;
 mod scale;
 mod server;
+mod skeleton;
 mod space;
 mod tracking;
 
@@ -65,6 +66,7 @@ pub use self::sample::{Dynamics, FixedStep, Teleport};
 pub use self::server::{
     ControlledBy, Controlling, Focus, ForerunServer, LastInput, OwnedBy, Owns, ReplicateTransform, Seen, Viewer,
 };
+pub use self::skeleton::Skeleton;
 pub use self::tracking::{ForecastPoint, TrackedPoint};
 
 /// What most games use.

@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use bevy::prelude::*;
-use forerun::forecast::Forecaster;
-use forerun::{Channel, Config, MAX_CHANNELS, Replication};
+use forerun::forecast::{ForecastError, Forecaster, InputSender};
+use forerun::{Channel, Config, MAX_CHANNELS, Replication, Rig};
 
 use crate::clock::{self, Clock};
 use crate::space::Units;
 use crate::{
     ForerunClient, ForerunServer, InputReceived, PacketRefused, ProfileLacking, Pulsed, claims, client, scale, server,
-    tracking,
+    skeleton, tracking,
 };
 
 /// The default limit on the entities that one client may send. It is small, because the server stores whatever a client
@@ -29,6 +29,7 @@ pub struct ForerunPlugin {
     pub(crate) up: Config,
     pub(crate) units: Units,
     pub(crate) forecaster: Option<Forecaster>,
+    pub(crate) rig_sender: Option<InputSender>,
     pub(crate) has_scale: bool,
     pub(crate) confirmation_interval: Duration,
     tick: Duration,
@@ -65,6 +66,7 @@ impl ForerunPlugin {
             up: Config::builder().max_entities(MOST_OWNED).build().expect("the limit is within range"),
             units: Units::per_metre(1.0),
             forecaster: None,
+            rig_sender: None,
             has_scale: true,
             confirmation_interval: Duration::from_millis(100),
             tick: Duration::from_secs(1) / 30,
@@ -74,7 +76,7 @@ impl ForerunPlugin {
     /// Sends what clients own by this config. The default is classical prediction for up to 64 entities a client.
     ///
     /// Keep its `max_entities` small, give it no delay, and declare any extra numbers here too. Its channels are
-    /// the only ones that the server lets an owner set.
+    /// the only ones that the server lets an owner set. Joints go up as [tracked points](Self::with_tracked_rig).
     pub fn with_upstream(self, config: &Config) -> Self {
         Self { up: config.clone(), ..self }
     }
@@ -108,6 +110,17 @@ impl ForerunPlugin {
     /// Sends each client's [`TrackedPoint`](crate::TrackedPoint)s, for the server to forecast with a copy of this.
     pub fn with_forecaster(self, forecaster: Forecaster) -> Self {
         Self { forecaster: Some(forecaster), ..self }
+    }
+
+    /// Sends those points as this rig's joints, within these metres and radians, which takes far fewer bytes.
+    ///
+    /// With no [forecaster](Self::with_forecaster) yet, it also sets the default one.
+    ///
+    /// # Errors
+    /// If a tolerance is not from 0.0001 to 1.
+    pub fn with_tracked_rig(self, rig: &Rig, metres: f32, radians: f32) -> Result<Self, ForecastError> {
+        let forecaster = self.forecaster.map_or_else(|| Forecaster::builder(rig.joints().len()).build(), Ok)?;
+        Ok(Self { forecaster: Some(forecaster), rig_sender: Some(InputSender::for_rig(rig, metres, radians)?), ..self })
     }
 
     /// With the plugin's own channels in each config.
@@ -147,7 +160,7 @@ impl Plugin for ForerunPlugin {
             .add_message::<Pulsed>()
             .configure_sets(PreUpdate, (ReceivePackets, Receive, Draw).chain())
             .configure_sets(PostUpdate, (Send, SendPackets).chain())
-            .add_plugins((clock::plugin, server::plugin, client::plugin));
+            .add_plugins((clock::plugin, server::plugin, client::plugin, skeleton::plugin));
         if self.forecaster.is_some() {
             app.add_plugins(tracking::plugin);
         }

@@ -7,12 +7,15 @@ use forerun_trace::{ChannelError, RecordError, Recorder, RecorderBuilder};
 use crate::sample::{Observed, Sampler};
 use crate::server::{Claim, Sent};
 use crate::space::Units;
-use crate::{Channels, ForerunServer, ForerunSystems, ReplicateTransform, TrackedPoint, entity_id, scale};
+use crate::{
+    Channels, ForecastPoint, ForerunServer, ForerunSystems, ReplicateTransform, Skeleton, TrackedPoint, entity_id,
+    scale,
+};
 
 /// While this resource exists, the state of every entity with [`ReplicateTransform`] is written to a trace.
 ///
-/// It needs no connection. [`TrackedPoint`]s are written too, if the recorder was built with `points`. Removing it, or
-/// dropping the app, ends the file.
+/// It needs no connection. [`TrackedPoint`]s and [`Skeleton`]s are written too, if the recorder was built with `points`.
+/// Removing it, or dropping the app, ends the file.
 #[derive(Resource)]
 pub struct Recording {
     recorder: Recorder,
@@ -86,7 +89,10 @@ impl Recording {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_systems(PostUpdate, record.after(ForerunSystems::Send).run_if(resource_exists::<Recording>));
+    app.add_systems(
+        PostUpdate,
+        (record, record_skeletons).chain().after(ForerunSystems::Send).run_if(resource_exists::<Recording>),
+    );
 }
 
 fn record(
@@ -125,6 +131,25 @@ fn record(
         match recording.recorder.record_point(sampler.clock.now, "player", "", &name, &state) {
             Err(RecordError::NoPoints) => break,
             outcome => recording.check(entity, outcome),
+        }
+    }
+}
+
+fn record_skeletons(
+    mut recording: ResMut<Recording>,
+    server: Res<ForerunServer>,
+    skeletons: Populated<(Entity, &ReplicateTransform, &Skeleton)>,
+    points: Query<&ForecastPoint>,
+    (sampler, units): (Sampler, Res<Units>),
+) {
+    let time = server.sender.game_time(sampler.clock.now);
+    for (entity, marker, skeleton) in skeletons.iter().filter(|_| sampler.clock.speed > 0.0) {
+        for (joint, state) in skeleton.states(entity, (&sampler, *units), &points) {
+            let (id, name) = (entity_id(entity).0, joint.to_string());
+            match recording.recorder.record_point(time, id, marker.kind_name(), &name, &state) {
+                Err(RecordError::NoPoints) => return,
+                outcome => recording.check(entity, outcome),
+            }
         }
     }
 }

@@ -78,9 +78,14 @@ impl Sampler<'_, '_> {
         observed.transform.scale * observed.parent.map_or(Vec3::ONE, |parent| self.in_world(parent.parent()).0.scale)
     }
 
+    /// Whether it has a `Transform`.
+    pub fn has(&self, entity: Entity) -> bool {
+        self.transforms.contains(entity)
+    }
+
     /// In metres in the world, if it has a `Transform`.
     pub fn position(&self, entity: Entity) -> Option<[f64; 3]> {
-        self.transforms.contains(entity).then(|| self.units.in_metres(self.in_world(entity).0.translation).into())
+        self.has(entity).then(|| self.units.in_metres(self.in_world(entity).0.translation).into())
     }
 
     /// Also says whether a fixed step moved it or any ancestor.

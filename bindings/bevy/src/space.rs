@@ -60,6 +60,15 @@ impl Spot {
         }
     }
 
+    /// From a parent's space, whose scale does not count, to the world.
+    pub fn out_of(self, parent: &Transform) -> Self {
+        Self {
+            translation: self.translation.map(|translation| parent.translation + parent.rotation * translation),
+            rotation: self.rotation.map(|rotation| parent.rotation * rotation),
+            ..self
+        }
+    }
+
     pub fn relative_to(self, parent: &Transform) -> Self {
         let back = parent.rotation.inverse();
         // Along an axis that the parent has flattened, any value gives the same place, so long as it is finite.
@@ -130,7 +139,7 @@ impl Placer<'_, '_> {
         self.children.clear();
     }
 
-    fn look_up(&self, entity: Entity) -> Option<(Transform, Option<Entity>)> {
+    pub fn look_up(&self, entity: Entity) -> Option<(Transform, Option<Entity>)> {
         self.transforms.get(entity).ok().map(|(transform, parent)| (*transform, parent.map(ChildOf::parent)))
     }
 }

@@ -1,5 +1,7 @@
 //! Tracked heads and hands: sent by a client, and forecast by the server one round trip ahead.
 
+use std::time::Duration;
+
 use bevy::prelude::*;
 use forerun::PacketError;
 use forerun::forecast::{Forecast, InputError};
@@ -25,13 +27,20 @@ pub struct ForecastPoint {
     #[entities]
     viewer: Entity,
     point: usize,
+    delay: Option<Duration>,
     forecast: Option<Forecast>,
 }
 
 impl ForecastPoint {
     /// The point of this index, from this [`Viewer`](crate::Viewer).
     pub fn new(viewer: Entity, point: usize) -> Self {
-        Self { viewer, point, forecast: None }
+        Self { viewer, point, delay: None, forecast: None }
+    }
+
+    /// Puts it where the point really was, this long before the newest packet could be sent, for a
+    /// [`Skeleton`](crate::Skeleton) that other players see. Two of the client's frames and the jitter is enough.
+    pub fn delayed(self, delay: Duration) -> Self {
+        Self { delay: Some(delay), ..self }
     }
 
     /// This frame's forecast, with its velocities, radius and `lost` flag. There is none for a point never seen.
@@ -75,10 +84,13 @@ fn forecast(
 ) {
     // A forecaster does all of its points at once, so they are taken viewer by viewer.
     let mut points: Vec<_> = points.iter_mut().collect();
-    points.sort_unstable_by_key(|(point, _)| point.viewer);
-    for group in points.chunk_by_mut(|a, b| a.0.viewer == b.0.viewer) {
+    points.sort_unstable_by_key(|(point, _)| (point.viewer, point.delay));
+    for group in points.chunk_by_mut(|a, b| (a.0.viewer, a.0.delay) == (b.0.viewer, b.0.delay)) {
         let receiver = server.peers.get_mut(&group[0].0.viewer).and_then(|peer| peer.points.as_mut());
-        let forecasts = receiver.map_or(&[][..], |receiver| receiver.forecast(clock.now));
+        let forecasts = receiver.map_or(&[][..], |receiver| match group[0].0.delay {
+            Some(delay) => receiver.delayed(clock.now, delay),
+            None => receiver.forecast(clock.now),
+        });
         for (point, transform) in group {
             point.forecast = forecasts.get(point.point).copied().flatten();
             if let Some(forecast) = point.forecast {

@@ -51,6 +51,9 @@ typedef struct forerun_input_sender forerun_input_sender;
 /** One client's tracked points on a server, forecast by that client's own round trip. */
 typedef struct forerun_input_receiver forerun_input_receiver;
 
+/** The joints of a kind of entity: a head and hands, or a whole body. What it is given to takes a copy. */
+typedef struct forerun_rig forerun_rig;
+
 /** Records states for `forerun fit`, in metres and Y up whatever the game's units and axes. */
 typedef struct forerun_recorder forerun_recorder;
 
@@ -92,6 +95,18 @@ typedef struct forerun_player forerun_player;
 
 /// The most channels that a kind declares.
 #define FORERUN_MAX_CHANNELS 64
+
+/// The most joints in a rig.
+#define FORERUN_MAX_JOINTS 128
+
+/// In place of a parent's index.
+#define FORERUN_NO_PARENT -1
+
+/// A joint's flag: it is at the end of a bone from its parent, so only its rotation is sent.
+#define FORERUN_JOINT_BONE 1
+
+/// A joint's flag: viewers in a farther tier, or very short of bytes, do without it.
+#define FORERUN_JOINT_DETAIL 2
 
 /// A recorder's flag: it has a column for the names of tracked points.
 #define FORERUN_RECORD_POINTS 1
@@ -277,6 +292,17 @@ typedef struct forerun_forecast {
     uint32_t flags;
     uint32_t reserved[4];
 } forerun_forecast;
+
+/// Where to draw a joint, in its entity's own space.
+typedef struct forerun_joint_pose {
+    /// Its index in the rig.
+    uint32_t joint;
+    float position[3];
+    float orientation[4];
+    /// FORERUN_HAS_ORIENTATION, and FORERUN_STALE if its tracker has lost it.
+    uint32_t flags;
+    uint32_t reserved[3];
+} forerun_joint_pose;
 
 /// It did what was asked.
 #define FORERUN_OK 0
@@ -990,6 +1016,15 @@ forerun_status forerun_input_receiver_forecast(forerun_input_receiver *receiver,
                                                size_t capacity,
                                                size_t *count);
 
+/// Where each point really was, `delay` before a packet that arrives at `now` was sent: what to show to other players.
+/// A delay of two of the client's packets and the jitter leaves nothing to guess.
+forerun_status forerun_input_receiver_delayed(forerun_input_receiver *receiver,
+                                              double now,
+                                              double delay,
+                                              struct forerun_forecast *buffer,
+                                              size_t capacity,
+                                              size_t *count);
+
 /// What to send back with the result of the step at `now`. Rust's four bytes are this number, little-endian.
 forerun_status forerun_input_receiver_echo(forerun_input_receiver *receiver, double now, uint32_t *echo);
 
@@ -998,6 +1033,53 @@ forerun_status forerun_input_receiver_round_trip(forerun_input_receiver *receive
 
 /// Forgets every sample.
 forerun_status forerun_input_receiver_reset(forerun_input_receiver *receiver);
+
+/// Makes a rig with no joints yet.
+forerun_status forerun_rig_new(forerun_rig **rig);
+
+void forerun_rig_free(forerun_rig *rig);
+
+/// Replaces its joints by those of "controllers", "openxr-hands", "webxr-hands" or "humanoid". docs/rigs.md lists them.
+forerun_status forerun_rig_set_preset(forerun_rig *rig, const char *name);
+
+/// Adds a joint, with the next index. Its parent may be added later: the rig is checked as a whole when it is used.
+forerun_status forerun_rig_add_joint(forerun_rig *rig, const char *name, int32_t parent, uint32_t flags);
+
+/// Each joint's parent, or FORERUN_NO_PARENT.
+forerun_status forerun_rig_parents(forerun_rig *rig, int32_t *buffer, size_t capacity, size_t *count);
+
+/// The index of the joint of this name, or FORERUN_NONE.
+forerun_status forerun_rig_index(forerun_rig *rig, const char *name, uint32_t *index);
+
+/// Gives each entity of this kind a copy of these joints. Receivers learn of them from the sender.
+///
+/// The tolerances then bound where each joint ends up in the world. Budgets must be at least 216 bytes, plus 24 for each
+/// joint, or else the packet size.
+forerun_status forerun_replication_set_rig(forerun_replication *replication,
+                                           const forerun_rig *rig);
+
+/// Gives one frame of an entity's joints, in its own space. Only `id`, which is the joint's index, `position` and
+/// `orientation` are used. A joint that is left out is held on its parent, and after 100 ms is lost.
+forerun_status forerun_sender_set_joints(forerun_sender *sender,
+                                         double now,
+                                         uint64_t entity,
+                                         const struct forerun_state *joints,
+                                         size_t count);
+
+/// Those of an entity's joints that this frame has, in order of index. Room for FORERUN_MAX_JOINTS is always enough.
+forerun_status forerun_receiver_joints(forerun_receiver *receiver,
+                                       uint64_t entity,
+                                       struct forerun_joint_pose *buffer,
+                                       size_t capacity,
+                                       size_t *count);
+
+/// Makes an input sender for a rig's joints, which keeps each within `tolerance` and `radians` and sends only the
+/// rotations of bones. The server's forecaster needs only the number of joints.
+forerun_status forerun_input_sender_new_for_rig(forerun_config *config,
+                                                const forerun_rig *rig,
+                                                double tolerance,
+                                                double radians,
+                                                forerun_input_sender **sender);
 
 /// Records to a new file, compressed if `path` ends in ".gz". It refuses to replace a file.
 ///

@@ -4,13 +4,13 @@ use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
 use forerun::State;
-use forerun::forecast::{Forecast, ForecastError, Forecaster, ForecasterBuilder};
+use forerun::forecast::{Forecast, Forecaster, ForecasterBuilder};
 
 use crate::arguments::{Buffer, array, duration, text, time};
 use crate::config::forerun_config;
 use crate::handle::{Handle, call, create, free};
 use crate::space::Space;
-use crate::status::{Outcome, forerun_status};
+use crate::status::{Failure, Outcome, forerun_status};
 use crate::values::{FORERUN_HAS_ORIENTATION, FORERUN_STALE, flag, forerun_state, orientation_out};
 
 /// cbindgen:ignore
@@ -65,11 +65,14 @@ pub(crate) fn forecasts_out(forecasts: &[Option<Forecast>], space: &Space) -> im
 }
 
 /// Gives `observe` the samples that can be read, and reports one that cannot.
-pub(crate) fn observe_points(
+pub(crate) fn observe_points<E>(
     points: &[forerun_state],
     space: &Space,
-    observe: impl FnOnce(&mut dyn Iterator<Item = (usize, State)>) -> Result<(), ForecastError>,
-) -> Outcome {
+    observe: impl FnOnce(&mut dyn Iterator<Item = (usize, State)>) -> Result<(), E>,
+) -> Outcome
+where
+    Failure: From<E>,
+{
     let mut unread = None;
     let observed = observe(&mut points.iter().filter_map(|point| {
         let state = point.read(space).map_err(|failure| _ = unread.get_or_insert(failure)).ok()?;

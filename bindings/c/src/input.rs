@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 
 use forerun::forecast::{InputReceiver, InputSender};
 
-use crate::arguments::{Buffer, array, time, write_out};
+use crate::arguments::{Buffer, array, duration, time, write_out};
 use crate::config::forerun_config;
 use crate::forecaster::{forecasts_out, forerun_forecast, forerun_forecaster, observe_points};
 use crate::handle::{Handle, call, create, free};
@@ -24,6 +24,12 @@ pub struct InputSenderState {
     pending: Vec<u8>,
 }
 
+impl InputSenderState {
+    pub(crate) fn new(sender: InputSender, space: Space) -> Self {
+        Self { sender, space, pending: Vec::new() }
+    }
+}
+
 pub struct InputReceiverState {
     receiver: InputReceiver,
     space: Space,
@@ -37,13 +43,7 @@ pub extern "C" fn forerun_input_sender_new(
     sender: Option<&mut MaybeUninit<*mut forerun_input_sender>>,
 ) -> forerun_status {
     call(config, |config| {
-        create(sender, "sender", || {
-            Ok(InputSenderState {
-                sender: InputSender::new(points as usize)?,
-                space: config.space,
-                pending: Vec::new(),
-            })
-        })
+        create(sender, "sender", || Ok(InputSenderState::new(InputSender::new(points as usize)?, config.space)))
     })
 }
 
@@ -139,6 +139,24 @@ pub unsafe extern "C" fn forerun_input_receiver_forecast(
         // SAFETY: the caller's buffer has this capacity.
         let buffer = unsafe { Buffer::new(buffer, capacity, count) }?;
         buffer.fill(forecasts_out(receiver.forecast(time(now)?), space))
+    })
+}
+
+/// Where each point really was, `delay` before a packet that arrives at `now` was sent: what to show to other players.
+/// A delay of two of the client's packets and the jitter leaves nothing to guess.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn forerun_input_receiver_delayed(
+    receiver: Option<&mut forerun_input_receiver>,
+    now: f64,
+    delay: f64,
+    buffer: *mut forerun_forecast,
+    capacity: usize,
+    count: Option<&mut MaybeUninit<usize>>,
+) -> forerun_status {
+    call(receiver, |InputReceiverState { receiver, space }| {
+        // SAFETY: the caller's buffer has this capacity.
+        let buffer = unsafe { Buffer::new(buffer, capacity, count) }?;
+        buffer.fill(forecasts_out(receiver.delayed(time(now)?, duration(delay, "delay")?), space))
     })
 }
 

@@ -43,6 +43,9 @@ mod forecaster;
 
 mod input;
 
+#[cfg(feature = "rigs")]
+mod rigs;
+
 mod recorder;
 
 mod replay_writer;

@@ -137,6 +137,7 @@ statuses! {
     }
     SendError {
         SendError::BadState(..) | SendError::BadChannel { .. } | SendError::OutOfOrder(_) => FORERUN_ERROR_STATE,
+        SendError::BadJoint(..) | SendError::FarJoint(..) => FORERUN_ERROR_STATE,
         SendError::UnknownEntity(_) => FORERUN_ERROR_UNKNOWN_ENTITY,
         SendError::AlreadySpawned(_) => FORERUN_ERROR_ALREADY_SPAWNED,
         SendError::UnknownViewer(_) => FORERUN_ERROR_UNKNOWN_VIEWER,

@@ -15,6 +15,14 @@ namespace Forerun
             handle = new Handle(made, Native.forerun_input_sender_free);
         }
 
+        /// <summary>For a rig's joints, which it keeps within these tolerances.</summary>
+        public InputSender(Config config, Rig rig, double tolerance, double radians)
+        {
+            config.Handle.Check(Native.forerun_input_sender_new_for_rig(
+                config.Handle, rig.Handle, tolerance, radians, out IntPtr made));
+            handle = new Handle(made, Native.forerun_input_sender_free);
+        }
+
         /// <summary>Queues the points that the tracker saw. Each state's id is the point's index.</summary>
         public void Observe(double now, ReadOnlySpan<EntityState> points)
         {
@@ -81,21 +89,13 @@ namespace Forerun
         /// <summary>
         /// Where each point will be when this step's result reaches the client. It lasts until the next call.
         /// </summary>
-        public ReadOnlySpan<Forecast> Forecast(double now)
-        {
-            nuint count;
-            Status status;
-            do
-            {
-                fixed (Forecast* room = forecasts)
-                {
-                    status = Native.forerun_input_receiver_forecast(
-                        handle, now, room, (nuint)forecasts.Length, out count);
-                }
-            }
-            while (handle.Grew(status, ref forecasts, count));
-            return forecasts.AsSpan(0, (int)count);
-        }
+        public ReadOnlySpan<Forecast> Forecast(double now) => Read(now, null);
+
+        /// <summary>
+        /// Where each point really was, this many seconds before the newest packet could be sent: what to show to other
+        /// players. It lasts until the next call.
+        /// </summary>
+        public ReadOnlySpan<Forecast> Delayed(double now, double delay) => Read(now, delay);
 
         /// <summary>What to send back with this step's result.</summary>
         public uint GetEcho(double now)
@@ -109,5 +109,23 @@ namespace Forerun
 
         /// <inheritdoc/>
         public void Dispose() => handle.Dispose();
+
+        private ReadOnlySpan<Forecast> Read(double now, double? delay)
+        {
+            nuint count;
+            Status status;
+            do
+            {
+                fixed (Forecast* room = forecasts)
+                {
+                    var capacity = (nuint)forecasts.Length;
+                    status = delay is double seconds
+                        ? Native.forerun_input_receiver_delayed(handle, now, seconds, room, capacity, out count)
+                        : Native.forerun_input_receiver_forecast(handle, now, room, capacity, out count);
+                }
+            }
+            while (handle.Grew(status, ref forecasts, count));
+            return forecasts.AsSpan(0, (int)count);
+        }
     }
 }

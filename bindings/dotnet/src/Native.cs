@@ -376,6 +376,10 @@ namespace Forerun
             Handle receiver, double now, Forecast* buffer, nuint capacity, out nuint count);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_input_receiver_delayed(
+            Handle receiver, double now, double delay, Forecast* buffer, nuint capacity, out nuint count);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern Status forerun_input_receiver_echo(Handle receiver, double now, out uint echo);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
@@ -409,6 +413,39 @@ namespace Forerun
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern Status forerun_recorder_take(
             Handle recorder, byte* buffer, nuint capacity, out nuint size);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_rig_new(out IntPtr rig);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern void forerun_rig_free(IntPtr rig);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_rig_set_preset(Handle rig, byte[] name);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_rig_add_joint(Handle rig, byte[] name, int parent, uint flags);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_rig_parents(Handle rig, int* buffer, nuint capacity, out nuint count);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_rig_index(Handle rig, byte[] name, out uint index);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_replication_set_rig(Handle replication, Handle rig);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_sender_set_joints(
+            Handle sender, double now, ulong entity, EntityState* joints, nuint count);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_receiver_joints(
+            Handle receiver, ulong entity, JointPose* buffer, nuint capacity, out nuint count);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status forerun_input_sender_new_for_rig(
+            Handle config, Handle rig, double tolerance, double radians, out IntPtr sender);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern uint forerun_channel_named(byte[] name);

@@ -12,6 +12,7 @@ namespace Forerun
         private readonly Handle handle;
         private readonly QueryBridge bridge = new QueryBridge();
         private readonly ChannelValue[] channels = new ChannelValue[EntityChannel.MaxChannels];
+        private readonly JointPose[] joints = new JointPose[Rig.MaxJoints];
         private byte[] bytes = new byte[1200];
         private ReceiverEvent[] events = new ReceiverEvent[16];
         private EntityPose[] poses = new EntityPose[16];
@@ -108,6 +109,16 @@ namespace Forerun
                 var capacity = (nuint)channels.Length;
                 handle.Check(Native.forerun_receiver_channels(handle, entity, room, capacity, out nuint count));
                 return channels.AsSpan(0, (int)count);
+            }
+        }
+
+        /// <summary>Those of an entity's joints that this frame has, in order of index.</summary>
+        public ReadOnlySpan<JointPose> GetJoints(ulong entity)
+        {
+            fixed (JointPose* room = joints)
+            {
+                handle.Check(Native.forerun_receiver_joints(handle, entity, room, Rig.MaxJoints, out nuint count));
+                return joints.AsSpan(0, (int)count);
             }
         }
 

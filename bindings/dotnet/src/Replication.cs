@@ -64,6 +64,12 @@ namespace Forerun
         /// </summary>
         public IList<EntityChannel> Channels { get; } = new List<EntityChannel>();
 
+        /// <summary>
+        /// Gives each entity these joints. The tolerances then bound where each ends up in the world. Receivers learn
+        /// of them from the sender.
+        /// </summary>
+        public Rig? Rig { get; set; }
+
         /// <summary>Has the defaults of snapshot interpolation: poses 20 times a second, drawn 100 ms behind.</summary>
         public static Replication SnapshotInterpolation() => new Replication { startsFromSnapshots = true };
 
@@ -99,6 +105,7 @@ namespace Forerun
                     : Native.forerun_replication_add_stepped_extra(kind));
             }
             foreach (EntityChannel channel in Channels) channel.ApplyTo(kind);
+            if (Rig != null) kind.Check(Native.forerun_replication_set_rig(kind, Rig.Handle));
             return kind;
         }
     }

@@ -60,6 +60,16 @@ namespace Forerun
             }
         }
 
+        /// <summary>Gives one frame of an entity's joints, in its own space. A state's id is its index.</summary>
+        /// <remarks>One left out is held, and then lost. If one is refused it throws, after using the rest.</remarks>
+        public void SetJoints(double now, ulong entity, ReadOnlySpan<EntityState> joints)
+        {
+            fixed (EntityState* first = joints)
+            {
+                handle.Check(Native.forerun_sender_set_joints(handle, now, entity, first, (nuint)joints.Length));
+            }
+        }
+
         /// <summary>Fires one of an entity's pulses. It is the same as setting that channel to 1.</summary>
         public void Pulse(double now, ulong entity, ChannelId channel) =>
             handle.Check(Native.forerun_sender_pulse(handle, now, entity, channel.Bits));

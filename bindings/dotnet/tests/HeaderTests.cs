@@ -18,6 +18,7 @@ internal sealed class HeaderTests
         ["void"] = typeof(void),
         ["char"] = typeof(byte),
         ["uint8_t"] = typeof(byte),
+        ["int32_t"] = typeof(int),
         ["uint32_t"] = typeof(uint),
         ["uint64_t"] = typeof(ulong),
         ["size_t"] = typeof(nuint),
@@ -35,6 +36,7 @@ internal sealed class HeaderTests
         ["forerun_event"] = typeof(ReceiverEvent),
         ["forerun_token"] = typeof(Token),
         ["forerun_forecast"] = typeof(Forecast),
+        ["forerun_joint_pose"] = typeof(JointPose),
         ["forerun_bone"] = typeof(Bone),
         ["forerun_stats"] = typeof(ConnectionStats),
         ["forerun_entity_stats"] = typeof(EntityStats),
@@ -71,7 +73,7 @@ internal sealed class HeaderTests
     public void EveryStructIsLaidOutAsTheHeaderHasIt()
     {
         MatchCollection structs = Regex.Matches(header, @"typedef (forerun_\w+) \{([^}]*)\}");
-        Equal(12, structs.Count);
+        Equal(13, structs.Count);
         var sizes = new Dictionary<string, int> { ["uint8_t"] = 1, ["uint16_t"] = 2, ["uint64_t"] = 8, ["double"] = 8 };
         foreach (Match declared in structs)
         {

@@ -21,6 +21,8 @@ namespace Forerun
         /// <summary>On a client, what was last drawn. Its velocity suits animation and sound.</summary>
         public EntityPose Pose { get; private set; }
 
+        internal ReplicatedSkeleton Skeleton { get; private set; }
+
         /// <summary>In the order of their first use. A pulse has the count of all that have fired.</summary>
         internal List<(ChannelId Channel, double Value, bool IsPulse)> Given { get; } =
             new List<(ChannelId, double, bool)>();
@@ -79,6 +81,7 @@ namespace Forerun
         /// </summary>
         internal void StartReading()
         {
+            FindSkeleton();
             if (TryGetComponent(out body) && body.interpolation == RigidbodyInterpolation.None)
             {
                 body.interpolation = RigidbodyInterpolation.Interpolate;
@@ -87,6 +90,7 @@ namespace Forerun
 
         internal void StartDrawing()
         {
+            FindSkeleton();
             if (TryGetComponent(out body))
             {
                 body.isKinematic = true;
@@ -111,6 +115,12 @@ namespace Forerun
             // Until the server scales it, the game may.
             isScaled |= scale.x != 1 || scale.y != 1 || scale.z != 1;
             if (isScaled) ScaleChannels.Apply(scale, transform);
+        }
+
+        private void FindSkeleton()
+        {
+            if (TryGetComponent(out ReplicatedSkeleton skeleton)) skeleton.Prepare();
+            Skeleton = skeleton;
         }
 
         private void Give(ChannelId channel, double value, bool isPulse)

@@ -100,7 +100,9 @@ namespace Forerun
             // One that this client controls has channels, and no pose.
             foreach ((ulong id, ReplicatedTransform entity) in entities)
             {
-                if (entity != null) entity.Draw(receiver.GetChannels(id), settings.replicateScale);
+                if (entity == null) continue;
+                entity.Draw(receiver.GetChannels(id), settings.replicateScale);
+                if (entity.Skeleton != null) entity.Skeleton.Draw(receiver.GetJoints(id));
             }
             foreach (ref readonly EntityPose pose in receiver.GetPoses())
             {

@@ -100,6 +100,18 @@ namespace Forerun
             }
         }
 
+        private void SetJoints(double now, ulong id, ReplicatedSkeleton skeleton)
+        {
+            try
+            {
+                sender.SetJoints(now, id, skeleton.GetStates());
+            }
+            catch (ForerunException error) when (error.Status is Status.State or Status.Argument)
+            {
+                Debug.LogException(error, skeleton);
+            }
+        }
+
         private void LateUpdate()
         {
             double now = Time.unscaledTimeAsDouble;
@@ -113,6 +125,7 @@ namespace Forerun
                 if (reader.Entity == null) continue;
                 states[count++] = reader.Entity.GetState(id);
                 SetChannels(now, id, reader);
+                if (reader.Entity.Skeleton != null) SetJoints(now, id, reader.Entity.Skeleton);
             }
             try
             {

@@ -25,18 +25,29 @@ namespace Forerun
         [Tooltip("Gives every kind three more channels, which cost nothing while an object's scale is 1.")]
         public bool replicateScale = true;
 
+        [Tooltip("A kind whose objects have a ReplicatedSkeleton and a humanoid Animator. It takes the hand preset.")]
+        public string humanoidKind = "";
+
         private float Radians => angleTolerance * Mathf.Deg2Rad;
 
-        /// <summary>Override it to add kinds, shapes, tiers, channels or extra numbers.</summary>
-        public virtual ConfigOptions CreateOptions() => new ConfigOptions(Axes.Unity)
+        /// <summary>Override it to add kinds, shapes, tiers, rigs, channels or extra numbers.</summary>
+        public virtual ConfigOptions CreateOptions()
         {
-            Profile = profile != null ? profile.bytes : null,
-            // Leaves room for the transport's own headers in a datagram of 1,200 bytes.
-            PacketSize = 1100,
-            Replication = string.IsNullOrEmpty(preset)
-                ? new Replication { Tolerance = tolerance, AngleTolerance = Radians, Delay = delay }
-                : new Replication { Preset = preset },
-        };
+            var options = new ConfigOptions(Axes.Unity)
+            {
+                Profile = profile != null ? profile.bytes : null,
+                // Leaves room for the transport's own headers in a datagram of 1,200 bytes.
+                PacketSize = 1100,
+                Replication = string.IsNullOrEmpty(preset)
+                    ? new Replication { Tolerance = tolerance, AngleTolerance = Radians, Delay = delay }
+                    : new Replication { Preset = preset },
+            };
+            if (!string.IsNullOrEmpty(humanoidKind))
+            {
+                options.Kinds[humanoidKind] = new Replication { Preset = "hand", Rig = Rig.Preset("humanoid") };
+            }
+            return options;
+        }
 
         /// <summary>The options with the channels of the scale, which come after each kind's own.</summary>
         public Config CreateConfig() => replicateScale ? WithScale(CreateOptions()) : new Config(CreateOptions());

@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.IO;
+using System.Linq;
 using UnityEngine;
 
 namespace Forerun
@@ -14,6 +15,12 @@ namespace Forerun
 
         [Tooltip("Declares the channels that are recorded. Without it, only the scale is.")]
         public ReplicationSettings settings;
+
+        [Tooltip("Records the joints of each ReplicatedSkeleton too, as points that are named by their index.")]
+        public bool recordSkeletons;
+
+        private static readonly string[] JointNames =
+            Enumerable.Range(0, Rig.MaxJoints).Select(joint => FormattableString.Invariant($"{joint}")).ToArray();
 
         private readonly Dictionary<ulong, ChannelReader> entities = new Dictionary<ulong, ChannelReader>();
         private readonly ChannelValue[] changes = new ChannelValue[EntityChannel.MaxChannels];
@@ -41,7 +48,7 @@ namespace Forerun
             using var config = settings == null
                 ? ReplicationSettings.WithScale(new ConfigOptions(Axes.Unity))
                 : settings.CreateConfig();
-            recorder = Recorder.ToFile(config, FilePath, inputs);
+            recorder = Recorder.ToFile(config, FilePath, inputs, recordSkeletons);
             foreach (ChannelReader reader in entities.Values) reader.Restart();
         }
 
@@ -57,6 +64,7 @@ namespace Forerun
                 try
                 {
                     recorder.RecordWithChannels(Time.timeAsDouble, entity.kind, state, reader.TakeChanges(changes));
+                    if (recordSkeletons && entity.Skeleton != null) RecordJoints(id, entity);
                 }
                 catch (ForerunException error) when (error.Status is Status.State or Status.Argument)
                 {
@@ -64,6 +72,16 @@ namespace Forerun
                     reader.Restart();
                     Debug.LogException(error, entity);
                 }
+            }
+        }
+
+        private void RecordJoints(ulong id, ReplicatedTransform entity)
+        {
+            Span<EntityState> point = stackalloc EntityState[1];
+            foreach (EntityState joint in entity.Skeleton.GetStates())
+            {
+                (point[0], point[0].Id) = (joint, id);
+                recorder.RecordPoint(Time.timeAsDouble, entity.kind, JointNames[joint.Id], point);
             }
         }
 

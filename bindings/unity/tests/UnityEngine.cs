@@ -46,6 +46,7 @@ public sealed class Transform
     public Quaternion rotation = new(0, 0, 0, 1);
     public Vector3 localScale = new(1, 1, 1);
     public Transform parent;
+    public readonly GameObject gameObject = new();
 
     public Vector3 lossyScale => parent?.lossyScale is Vector3 by
         ? new(localScale.x * by.x, localScale.y * by.y, localScale.z * by.z)
@@ -56,6 +57,22 @@ public sealed class Transform
     public Matrix4x4 localToWorldMatrix => new(1);
 
     public Vector3 TransformPoint(Vector3 v) => new(v.x + position.x, v.y + position.y, v.z + position.z);
+}
+
+public sealed class GameObject
+{
+    public bool activeInHierarchy = true;
+}
+
+public enum HumanBodyBones { Hips, LastBone = 55 }
+
+public sealed class Animator
+{
+    public bool isHuman = true;
+
+    public Transform[] Bones { get; } = new Transform[(int)HumanBodyBones.LastBone];
+
+    public Transform GetBoneTransform(HumanBodyBones bone) => Bones[(int)bone];
 }
 
 public record struct Matrix4x4(float determinant);
@@ -86,7 +103,7 @@ public sealed class Rigidbody
 
 public class MonoBehaviour
 {
-    public Transform transform { get; } = new();
+    public Transform transform { get; init; } = new();
     public List<object> Siblings { get; } = [];
 
     public T GetComponent<T>() => Siblings.OfType<T>().FirstOrDefault();

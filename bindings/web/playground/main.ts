@@ -1,11 +1,12 @@
 // Joins the controls, the race and the panels, and runs them.
 
-import { init } from "forerun";
+import { initWithRigs } from "forerun/rigs";
 
 import { METHODS } from "./net/methods.js";
 import { find } from "./view/dom.js";
 import { listenToKeys } from "./view/keys.js";
 import { Panel } from "./view/panel.js";
+import { RemoteHand } from "./view/remote-hand.js";
 import { drawMap, drawScene } from "./view/scene.js";
 import { racer } from "./world/drivers.js";
 import { Race, STEPS_PER_SECOND } from "./world/race.js";
@@ -29,7 +30,7 @@ function labelSliders(): void {
 }
 
 async function loadProfile(): Promise<ArrayBuffer> {
-  const [response] = await Promise.all([fetch(new URL("cars.profile", import.meta.url)), init()]);
+  const [response] = await Promise.all([fetch(new URL("cars.profile", import.meta.url)), initWithRigs()]);
   if (!response.ok) throw new Error(`cars.profile did not load: ${response.status}`);
   return response.arrayBuffer();
 }
@@ -53,10 +54,13 @@ function run(profile: ArrayBuffer): void {
     panels = connect();
   });
 
+  const hand = new RemoteHand(race.now);
+
   function step(): void {
     race.step();
     const link = { latency: setting("latency"), jitter: setting("jitter"), loss: setting("loss") / 100 };
     for (const panel of panels) panel.step(link);
+    hand.step(race.now, link);
   }
 
   function draw(showsFigures: boolean): void {
@@ -64,7 +68,9 @@ function run(profile: ArrayBuffer): void {
     if (!camera) return;
     drawScene(find(HTMLCanvasElement, "#truth .scene"), { camera, cars: race.cars.entries(), player: PLAYER });
     for (const panel of panels) panel.draw(camera);
+    hand.draw();
     if (!showsFigures) return;
+    hand.showFigures();
     for (const panel of panels) panel.showFigures();
     drawMap(find(HTMLCanvasElement, "#map"), race.cars, PLAYER);
     find(HTMLElement, "#speed").textContent = `${(3.6 * camera.speed).toFixed(0)} km/h`;

@@ -1,6 +1,6 @@
-// Compiles the C binding to dist/forerun-replays.wasm, and without its replays to dist/forerun.wasm. It needs
-// `rustup target add wasm32-unknown-unknown`, or CARGO and RUSTC set to a toolchain with that target. FORERUN_PAPERS=1
-// adds the models of `forerun fit --papers`.
+// Compiles the C binding to dist/forerun-rigs.wasm, without its rigs to dist/forerun-replays.wasm, and without its
+// replays too to dist/forerun.wasm. It needs `rustup target add wasm32-unknown-unknown`, or CARGO and RUSTC set to a
+// toolchain with that target. FORERUN_PAPERS=1 adds the models of `forerun fit --papers`.
 
 import { execFile, spawnSync } from "node:child_process";
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
@@ -52,43 +52,51 @@ const flags = [
   `--remap-path-prefix=${process.env.CARGO_HOME ?? join(homedir(), ".cargo")}=cargo`,
 ];
 
-const cargo = spawnSync(
-  process.env.CARGO ?? "cargo",
-  [
-    ...["rustc", "--locked", "--release", "--package=forerun-c", "--crate-type=cdylib", `--target=${TARGET}`],
-    ...(process.env.FORERUN_PAPERS ? [] : ["--no-default-features"]),
-    ...settings.map((setting) => `--config=profile.release.${setting}`),
-    "--message-format=json-render-diagnostics",
-    "--",
-    ...LLVM.map((option) => `-Cllvm-args=${option}`),
-  ],
-  {
-    cwd: root,
-    env: { ...process.env, CARGO_ENCODED_RUSTFLAGS: flags.join("\x1f") },
-    stdio: ["ignore", "pipe", "inherit"],
-    encoding: "utf8",
-  },
-);
-if (cargo.status !== 0) {
-  console.error(`The build failed${cargo.error ? `: ${cargo.error.message}` : ""}.`);
-  console.error(`It needs Rust, and \`rustup target add ${TARGET}\`.`);
-  process.exit(1);
-}
-
-const messages = cargo.stdout.trim().split("\n");
-const files = messages.flatMap((line) => JSON.parse(line).filenames ?? []);
 const dist = resolve(import.meta.dirname, "../dist");
 mkdirSync(dist, { recursive: true });
-const built = files.findLast((file) => file.endsWith(".wasm"));
 const wasmOpt = resolve(import.meta.dirname, "../node_modules/binaryen/bin/wasm-opt");
-await Promise.all([finish("forerun.wasm", REPLAYS), finish("forerun-replays.wasm")]);
+const [plain, whole] = [compile([]), compile(["rigs"])];
+await Promise.all([
+  finish("forerun.wasm", plain, REPLAYS),
+  finish("forerun-replays.wasm", plain),
+  finish("forerun-rigs.wasm", whole),
+]);
 for (const licence of ["LICENSE-APACHE", "LICENSE-MIT"]) copyFileSync(join(root, licence), join(dist, licence));
 
-async function finish(name, unwanted) {
+/** Gives the bytes of the module with these of the binding's features. */
+function compile(features) {
+  const cargo = spawnSync(
+    process.env.CARGO ?? "cargo",
+    [
+      ...["rustc", "--locked", "--release", "--package=forerun-c", "--crate-type=cdylib", `--target=${TARGET}`],
+      ...["--no-default-features", `--features=${[...features, ...(process.env.FORERUN_PAPERS ? ["papers"] : [])]}`],
+      ...settings.map((setting) => `--config=profile.release.${setting}`),
+      "--message-format=json-render-diagnostics",
+      "--",
+      ...LLVM.map((option) => `-Cllvm-args=${option}`),
+    ],
+    {
+      cwd: root,
+      env: { ...process.env, CARGO_ENCODED_RUSTFLAGS: flags.join("\x1f") },
+      stdio: ["ignore", "pipe", "inherit"],
+      encoding: "utf8",
+    },
+  );
+  if (cargo.status !== 0) {
+    console.error(`The build failed${cargo.error ? `: ${cargo.error.message}` : ""}.`);
+    console.error(`It needs Rust, and \`rustup target add ${TARGET}\`.`);
+    process.exit(1);
+  }
+  const messages = cargo.stdout.trim().split("\n");
+  const files = messages.flatMap((line) => JSON.parse(line).filenames ?? []);
+  return readFileSync(files.findLast((file) => file.endsWith(".wasm")));
+}
+
+async function finish(name, built, unwanted) {
   const wasm = join(dist, name);
   const optimise = (...first) =>
     promisify(execFile)(process.execPath, [wasmOpt, ...first, ...WASM_OPT, wasm, "-o", wasm]);
-  writeFileSync(wasm, withBarePanics(readFileSync(built), unwanted));
+  writeFileSync(wasm, withBarePanics(built, unwanted));
   await optimise();
   writeFileSync(wasm, namedByLikeness(readFileSync(wasm)));
   await optimise("--reorder-functions-by-name");

@@ -1,6 +1,7 @@
 import * as c from "./abi.js";
 import { channelHash, type ChannelType, declaration, type Names } from "./channels.js";
 import { Handle } from "./handle.js";
+import { lendRig, type RigJoints } from "./joints.js";
 import { heap, input, readU32, result } from "./memory.js";
 import { type Bytes, bytes, duration, kindHash, noOthers, refuse, size, text, vector, whole } from "./values.js";
 import { wasm } from "./wasm.js";
@@ -55,6 +56,11 @@ export interface ReplicationOptions {
    * the sender. Over 8 need a packet size and budgets of at least 200 bytes, plus 12 for each.
    */
   channels?: Readonly<Record<string, ChannelType>>;
+  /**
+   * Gives each entity these joints, and needs `initWithRigs` on both ends. The tolerances then bound where each joint
+   * ends up in the world.
+   */
+  rig?: RigJoints;
   /** A name that `forerun replay --help` lists. The default is the profile's choice. */
   predictor?: string;
   /** A name that `forerun replay --help` lists. */
@@ -194,7 +200,7 @@ function setShape(kind: number, { centre = [0, 0, 0], ...solid }: Shape): number
 
 function withReplication(options: ReplicationOptions, use: (pointer: number) => void): void {
   const { preset, shape, tolerance, angleTolerance, delay, interval, priority, rewindBound, ...rest } = options;
-  const { positionOnly, alwaysVisible, extras = [], channels = {}, predictor, blender, ...others } = rest;
+  const { positionOnly, alwaysVisible, extras = [], channels = {}, rig, predictor, blender, ...others } = rest;
   noOthers(others);
   wasm.forerun_replication_new(result());
   const kind = new Replication(readU32(result()), wasm.forerun_replication_free);
@@ -212,6 +218,7 @@ function withReplication(options: ReplicationOptions, use: (pointer: number) => 
     });
     ifGiven(kind, predictor, (at, name) => wasm.forerun_replication_set_predictor(at, text(name, "predictor")));
     ifGiven(kind, blender, (at, name) => wasm.forerun_replication_set_blender(at, text(name, "blender")));
+    ifGiven(kind, rig, (at, joints) => lendRig(joints, (lent) => wasm.forerun_replication_set_rig(at, lent)));
     if (positionOnly) kind.check(wasm.forerun_replication_set_position_only(kind.pointer));
     if (alwaysVisible) kind.check(wasm.forerun_replication_set_always_visible(kind.pointer));
     for (const extra of extras) {

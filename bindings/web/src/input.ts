@@ -2,16 +2,33 @@ import * as c from "./abi.js";
 import { Config } from "./config.js";
 import { type Forecast, Forecaster, holdSamples, readForecasts, type Samples } from "./forecaster.js";
 import { Handle, makeFrom } from "./handle.js";
+import { lendRig, type RigJoints } from "./joints.js";
 import { input, readU32 } from "./memory.js";
-import { type Bytes, packetBytes, readMilliseconds, time, whole } from "./values.js";
+import { type Bytes, duration, noOthers, packetBytes, readMilliseconds, size, time, whole } from "./values.js";
 import { wasm } from "./wasm.js";
+
+/** Tracked points that are a rig's joints. Each is kept within the tolerances, and only bones' rotations are sent. */
+export interface RigInput {
+  rig: RigJoints;
+  tolerance: number;
+  /** In radians. */
+  angleTolerance: number;
+}
+
+function makeForRig(config: number, { rig, tolerance, angleTolerance, ...others }: RigInput, out: number): number {
+  noOthers(others);
+  const [length, angle] = [size(tolerance, "tolerance"), size(angleTolerance, "angleTolerance")];
+  return lendRig(rig, (lent) => wasm.forerun_input_sender_new_for_rig(config, lent, length, angle, out));
+}
 
 /** On a client: sends tracked points to a server's {@link InputReceiver}, over any unreliable channel. */
 export class InputSender extends Handle {
-  /** `points` is as many as the server's forecaster has. */
-  constructor(config: Config, points: number) {
+  /** `points` is as many as the server's forecaster has, or a rig of as many joints. */
+  constructor(config: Config, points: number | RigInput) {
     const make = (from: number, out: number): number =>
-      wasm.forerun_input_sender_new(from, whole(points, "number of points"), out);
+      typeof points === "object" && points !== null
+        ? makeForRig(from, points, out)
+        : wasm.forerun_input_sender_new(from, whole(points, "number of points"), out);
     super(makeFrom(config, Config, "Config", make), wasm.forerun_input_sender_free);
   }
 
@@ -57,6 +74,17 @@ export class InputReceiver extends Handle {
   forecast(now: number): (Forecast | undefined)[] {
     const count = this.fill(c.forecast.SIZE, (...buffer) =>
       wasm.forerun_input_receiver_forecast(this.pointer, time(now), ...buffer),
+    );
+    return readForecasts(count, this.#points);
+  }
+
+  /**
+   * Where each point really was, `delay` milliseconds before a packet that arrives at `now` was sent: what to show to
+   * other players. Two of the client's packets and the jitter leave nothing to guess.
+   */
+  delayed(now: number, delay: number): (Forecast | undefined)[] {
+    const count = this.fill(c.forecast.SIZE, (...buffer) =>
+      wasm.forerun_input_receiver_delayed(this.pointer, time(now), duration(delay, "delay"), ...buffer),
     );
     return readForecasts(count, this.#points);
   }

@@ -4,7 +4,8 @@ import { Config, type Delay, delaySeconds } from "./config.js";
 import { type Confirmed, readConfirmed } from "./control.js";
 import { type Correction, readCorrection } from "./corrections.js";
 import { readEvents, type ReceiverEvent } from "./events.js";
-import { Handle, makeFrom } from "./handle.js";
+import { type Fill, Handle, makeFrom } from "./handle.js";
+import { type JointPose, readJoint, withRigs } from "./joints.js";
 import { Level } from "./level.js";
 import { input, output, readBytes, readF64 } from "./memory.js";
 import { type Pose, PoseArrays, type Poses, readPose } from "./poses.js";
@@ -98,6 +99,14 @@ export class Receiver extends Handle {
     return readChannels(this, this.#names, (...buffer) =>
       wasm.forerun_receiver_channels(this.pointer, id(entity), ...buffer),
     );
+  }
+
+  /** Where to draw an entity's joints in this frame, by index. One that is not sent to this viewer has none. */
+  joints(entity: Id): (JointPose | undefined)[] {
+    const call: Fill = (...buffer) => withRigs().forerun_receiver_joints(this.pointer, id(entity), ...buffer);
+    const joints: (JointPose | undefined)[] = [];
+    for (const [index, pose] of this.list(c.joint_pose.SIZE, call, readJoint)) joints[index] = pose;
+    return [...joints];
   }
 
   /**

@@ -2,7 +2,9 @@ import * as c from "./abi.js";
 import { type Channel, channelHash, channelValue, holdNumbers } from "./channels.js";
 import { Config } from "./config.js";
 import { ForerunError } from "./error.js";
+import { holdSamples, type Samples } from "./forecaster.js";
 import { Handle, makeFrom } from "./handle.js";
+import { withRigs } from "./joints.js";
 import { input, output, readU32 } from "./memory.js";
 import { type Pose, readPose } from "./poses.js";
 import { holdState, holdStates, type State, type States } from "./states.js";
@@ -77,6 +79,15 @@ export class Sender extends Handle {
   setChannels(now: number, entity: Id, values: ArrayLike<number | boolean>): void {
     const held = holdNumbers(values);
     this.check(wasm.forerun_sender_set_channels(this.pointer, time(now), id(entity), held, values.length));
+  }
+
+  /**
+   * Gives one frame of an entity's joints, in its own space. One that is left out is held on its parent, and after
+   * 100 ms is lost. If one's values are refused, the rest still count, and it throws.
+   */
+  setJoints(now: number, entity: Id, joints: Samples): void {
+    const held = holdSamples(joints);
+    this.check(withRigs().forerun_sender_set_joints(this.pointer, time(now), id(entity), ...held));
   }
 
   /** Fires one of an entity's pulses. It is the same as setting that channel to 1. */

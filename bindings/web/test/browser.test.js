@@ -123,6 +123,25 @@ test("the keys drive, and the settings tell", () =>
     assert.ok((await numberIn(page, "#speed")) > 20);
   }));
 
+test("a remote hand follows the pointer, for a small part of what floats cost", (t) =>
+  withPlayground(DESKTOP, async (page) => {
+    await play(page, 7);
+    const [bytes, error] = await Promise.all(
+      ["bytes", "error"].map((name) => numberIn(page, `#hand [data-figure=${name}]`)),
+    );
+    t.diagnostic(JSON.stringify({ bytes, error }));
+    assert.ok(bytes > 20 && bytes < 700 && error > 0 && error < 4);
+    const middle = () =>
+      page.locator("#remote-hand").evaluate((canvas) => {
+        const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+        const inked = [...data.keys()].filter((at) => at % 4 === 3 && data[at] > 0);
+        return inked.reduce((sum, at) => sum + ((at >> 2) % canvas.width), 0) / inked.length / canvas.width;
+      });
+    await page.locator("#own-hand").hover({ position: { x: 150, y: 100 } });
+    await play(page, 1);
+    assert.ok((await middle()) < 0.3);
+  }));
+
 test("on a phone that asks for less motion, it starts paused and a touch starts it", () =>
   withPlayground(PHONE, async (page) => {
     await play(page, 1);

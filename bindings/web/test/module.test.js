@@ -34,12 +34,19 @@ test("replays say that they need the larger module", async () => {
   await assert.rejects(initWithReplays(), refusal);
 });
 
+test("so do rigs", async () => {
+  const { initWithRigs } = await import("forerun/rigs");
+  const refusal = { code: "not-initialised", message: /initWithRigs/ };
+  assert.throws(() => new Config({ rig: "controllers" }), refusal);
+  await assert.rejects(initWithRigs(), refusal);
+});
+
 test("the package reaches every call of the C binding", () => {
   const scripts = readdirSync(DIST).filter((name) => name.endsWith(".js"));
   const used = new Set(scripts.flatMap((name) => readFileSync(new URL(name, DIST), "utf8").match(/forerun_\w+/g)));
   // The package has its own version and `drain`, names every kind, and can spell out snapshot interpolation.
   const needless = /_version$|_recorder_flush$|_set_kind$|_new_snapshot_interpolation$/;
-  const all = WebAssembly.Module.exports(new WebAssembly.Module(readFileSync(new URL("forerun-replays.wasm", DIST))));
+  const all = WebAssembly.Module.exports(new WebAssembly.Module(readFileSync(new URL("forerun-rigs.wasm", DIST))));
   const calls = all.map(({ name }) => name).filter((name) => name.startsWith("forerun_") && !needless.test(name));
   assert.ok(calls.length > 50);
   assert.deepEqual(

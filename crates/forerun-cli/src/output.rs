@@ -7,6 +7,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::Context;
+use forerun_lab::decode::DecodeError;
 
 use crate::files::is_stdout;
 
@@ -37,5 +38,8 @@ pub fn wrote_rows(rows: u64, path: &Path) {
 
 /// Whether the error is only that the reader of our output has gone, as `head` does.
 pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>()).any(|e| e.kind() == io::ErrorKind::BrokenPipe)
+    error.chain().any(|cause| {
+        let wrapped = if let Some(DecodeError::Io(error)) = cause.downcast_ref() { Some(error) } else { None };
+        wrapped.or(cause.downcast_ref()).is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    })
 }

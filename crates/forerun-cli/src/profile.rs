@@ -31,9 +31,10 @@ pub fn config(
 ) -> anyhow::Result<Config> {
     let builder = declared.configure(Config::builder(), replication).max_entities(65_536);
     let Some(profile) = profile else { return Ok(builder.build()?) };
-    if declared.has_rigs() && profile.contents().joints.is_none() {
+    let has_rigs = declared.rigs().next().is_some();
+    if has_rigs && profile.contents().joints.is_none() {
         output::warn("the profile has learned nothing about sending tracked points, so built-in formulas do that");
-    } else if trace.has_points() && !declared.has_rigs() {
+    } else if trace.has_points() && !has_rigs {
         output::warn(
             "each tracked point is sent as an entity, which what the profile learned of points does not serve",
         );

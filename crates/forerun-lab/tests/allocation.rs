@@ -9,6 +9,7 @@ use forerun::{Delay, EntityId, Extra, Interest, Kind, Receiver, Sender, Time, Vi
 use forerun_lab::{Channel, Link};
 use glam::DVec3;
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
+use support::gestures::waving;
 use support::paths::*;
 use support::*;
 
@@ -20,6 +21,7 @@ const ENTITIES: u64 = 70;
 
 fn main() {
     each_variant(|variant| {
+        warm_rigs_allocate_nothing_at_either_end(variant);
         a_warm_frame_allocates_nothing_at_either_end(variant);
         a_silent_viewer_costs_bounded_memory(variant);
         a_backlog_of_a_quarter_of_an_hour_costs_bounded_memory(variant);
@@ -113,6 +115,37 @@ fn a_warm_frame_allocates_nothing_at_either_end(variant: Variant) {
         play(300 * round + 30..300 * (round + 1), link(60 + 10 * u64::from(round), 10, 0.2), budget);
     }
     assert_eq!(play(3300..5700, POOR, 800), [Count(0), Count(0)], "allocations on the sender, and on the receivers");
+}
+
+fn warm_rigs_allocate_nothing_at_either_end(variant: Variant) {
+    let hands = forerun::Rig::preset("webxr-hands").unwrap();
+    let (config, gesture) = (variant.config_with(|kind| kind.tolerance(0.005).rig(hands.clone())), waving(&hands));
+    let (mut sender, mut receiver, viewer) = (Sender::new(&config), Receiver::new(&config), ViewerId(0));
+    let [mut down, mut up] = [0, 1].map(|way| Channel::new(POOR, way));
+    sender.add_viewer(viewer);
+    sender.spawn(Time::ZERO, A, Kind::UNNAMED, &weave(1)(0.0)).unwrap();
+    let mut count = Count(0);
+    for frame in 0..1800 {
+        let now = Time::from_secs(f64::from(frame) * FRAME);
+        let (state, joints) = (weave(1)(now.as_secs()), gesture(now.as_secs()));
+        let link = if (300..330).contains(&frame) { DEAD } else { POOR };
+        (down.link, count.0) = (link, if frame == 1200 { 0 } else { count.0 });
+        count.of(|| sender.update(now, A, &state)).unwrap();
+        count.of(|| sender.set_joints(now, A, joints)).unwrap();
+        count.of(|| (frame % 2 == 0).then(|| sender.tick(now)));
+        while let Some(packet) = count.of(|| sender.packet(viewer).unwrap()) {
+            down.send(now, packet);
+        }
+        while let Some(packet) = down.receive(now) {
+            count.of(|| receiver.receive(now, &packet)).unwrap();
+        }
+        count.of(|| receiver.advance(now).len());
+        count.of(|| receiver.packet(now)).into_iter().for_each(|ack| _ = up.send(now, ack));
+        while let Some(ack) = up.receive(now) {
+            count.of(|| sender.receive(now, viewer, &ack)).unwrap();
+        }
+    }
+    assert_eq!((count, receiver.joints(A).len()), (Count(0), 51));
 }
 
 /// Bytes in use on the heap.

@@ -10,12 +10,13 @@ use std::sync::Arc;
 use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
-use forerun::forecast::InputSender;
+use forerun::forecast::{Forecaster, InputSender};
 use forerun::obstacles::Obstacles;
 use forerun::{ConfigError, ConnectionStats, EntityStats, PacketError, Profile, Receiver, Sender, Token, ViewerId};
 
 pub use self::controlled::{Confirmed, Controlled, Smoothed};
 pub use self::owned::Owned;
+pub(crate) use self::replicas::draw as draw_replicas;
 pub use self::replicas::{Corrected, DrawnPose, OutOfView, Replica, Teleported};
 use self::roster::Roster;
 use crate::clock::Clock;
@@ -53,10 +54,13 @@ impl ForerunClient {
     pub(crate) fn new(settings: &ForerunPlugin) -> Self {
         let mut sender = Sender::new(&settings.up);
         sender.add_viewer(SERVER);
+        let for_points = |forecaster: &Forecaster| {
+            settings.rig_sender.clone().or_else(|| InputSender::new(forecaster.points()).ok())
+        };
         Self {
             receiver: Receiver::new(&settings.down),
             sender,
-            points: settings.forecaster.as_ref().and_then(|forecaster| InputSender::new(forecaster.points()).ok()),
+            points: settings.forecaster.as_ref().and_then(for_points),
             roster: default(),
             inputs: default(),
             settings: settings.clone(),

@@ -110,7 +110,7 @@ pub(super) fn read_channels(
     }
 }
 
-pub(super) fn draw(
+pub(crate) fn draw(
     client: Res<ForerunClient>,
     units: Res<Units>,
     mut transforms: ParamSet<(Query<(&Replica, &mut Transform), Without<ChildOf>>, Placer)>,

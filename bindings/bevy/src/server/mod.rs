@@ -12,12 +12,13 @@ use forerun::{ConnectionStats, EntityStats, Receiver, Sender, Token, TokenError}
 
 pub use self::control::{ControlledBy, Controlling, LastInput};
 pub use self::entities::ReplicateTransform;
+pub(crate) use self::entities::Sent;
+#[cfg(feature = "record")]
+pub(crate) use self::ownership::Claim;
 pub use self::ownership::{OwnedBy, Owns};
 use self::scales::ScaleHistory;
 pub(crate) use self::viewers::Peer;
 pub use self::viewers::{Focus, Viewer};
-#[cfg(feature = "record")]
-pub(crate) use self::{entities::Sent, ownership::Claim};
 use crate::ids::entity_of;
 use crate::{ForerunPlugin, ForerunSystems, entity_id, viewer_id};
 

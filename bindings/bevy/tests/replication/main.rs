@@ -12,6 +12,7 @@ mod patches;
 mod replays;
 mod rig;
 mod scale;
+mod skeletons;
 mod tools;
 mod transports;
 #[cfg(feature = "replicon")]
@@ -36,6 +37,7 @@ macro_rules! over {
             channels::an_owner_sets_channels_and_fires_pulses_until_it_is_overruled,
             scale::scale_comes_with_the_replica_and_follows_the_server,
             scale::an_owners_scale_goes_up_once_it_changes,
+            skeletons::a_tracked_arm_reaches_the_others_skeletons_and_can_be_lost,
             control::a_controller_predicts_exactly_and_a_shove_is_smoothed,
             control::a_controller_gets_channels_and_scale_and_then_hands_back_with_no_jump,
             patches::an_old_client_plays_on_and_is_handed_the_profile,

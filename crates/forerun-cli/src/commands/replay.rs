@@ -198,14 +198,16 @@ fn summary(score: &Score, delay: Duration) -> String {
     }
     let truth =
         if delay.is_zero() { "the present".to_owned() } else { format!("the truth of {} ms ago", delay.as_millis()) };
+    let shots = score.past_bound_share.map_or_else(String::new, |share| {
+        format!("\nShots past the bound     {:.2}% would fall back on the true pose", 100.0 * share)
+    });
     format!(
         "{cost}Error on screen          mean {:.3} m, 99th percentile {:.3} m, worst {:.3} m, against {truth}\n\
          Angle error              mean {:.1}°, 99th percentile {:.1}°\n\
          Kink between frames      99th percentile {:.3} m\n\
          Frames drawn             {:.1}%\n\
          Frames astray            {:.2}% are over 10 cm off the true path; 99th percentile {:.3} m\n\
-         Frames sunk              {:.2}% are over 10 cm below it; deepest {:.3} m\n\
-         Shots past the bound     {:.2}% would fall back on the true pose",
+         Frames sunk              {:.2}% are over 10 cm below it; deepest {:.3} m{shots}",
         score.error_mean,
         score.error_p99,
         score.error_max,
@@ -217,6 +219,5 @@ fn summary(score: &Score, delay: Duration) -> String {
         score.astray_p99,
         100.0 * score.sunk_share,
         score.sunk_max,
-        100.0 * score.past_bound_share.unwrap_or(0.0)
     )
 }

@@ -176,3 +176,14 @@ fn what_cannot_be_decoded_is_named() {
     let noise = json(&folder, "decode noise.csv");
     assert_eq!([&noise["down"]["unread"], &noise["up"]["unread"]].map(count), [2, 2]);
 }
+
+#[test]
+fn a_closed_pipe_ends_the_timeline_quietly() {
+    let folder = Folder::new();
+    folder.succeed("simulate cars --duration 20s --out cars.csv");
+    folder.succeed("replay cars.csv --packets packets.csv");
+    let mut child = folder.start("decode packets.csv");
+    drop(child.stdout.take());
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+}

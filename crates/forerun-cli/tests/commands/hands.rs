@@ -16,6 +16,18 @@ fn simulated_hands_can_be_fitted_predicted_replayed_and_compared() {
     folder.succeed("replay test.csv --profile hands.profile --tolerance 5mm --shown shown.csv");
     assert!(lines("shown.csv") > 2 * 50 * 45);
 
+    let replay = |flags: &str| {
+        let args = format!("replay train.csv --tolerance 5mm --delay 150ms --json {flags}");
+        let (_, stdout, stderr) = folder.run(args.trim());
+        let score: serde_json::Value = serde_json::from_str(&stdout).unwrap();
+        assert!(score["error_mean"].as_f64().unwrap() < 0.005, "{flags}: {score}");
+        (score["bytes_per_entity_s"].as_f64().unwrap(), stderr)
+    };
+    let [fitted, rig, entities] =
+        ["--profile hands.profile", "", "--profile hands.profile --predictor sampled"].map(replay);
+    assert!(fitted.0 < rig.0 && rig.0 < 0.6 * entities.0, "{fitted:?} {rig:?} {entities:?}");
+    assert!(fitted.1.is_empty() && entities.1.contains("each tracked point is sent as an entity"));
+
     let study: serde_json::Value =
         serde_json::from_str(&folder.succeed("reproduce xr test.csv --profile hands.profile --json")).unwrap();
     let rows = study["tables"][0]["rows"].as_array().unwrap();

@@ -51,16 +51,24 @@ impl Method {
 
 pub(super) struct Catalogue<'a> {
     options: &'a Options,
-    /// `None` if there is no profile, or if it has a model for no kind of entity.
+    /// `None` if there is no profile, or if it has a model for no kind of entity and none for rigs.
     profile: Option<&'a Profile>,
     target_m: f64,
     unit: Unit,
+    /// Whether the default setting sends tracked points as rigs.
+    has_rigs: bool,
 }
 
 impl<'a> Catalogue<'a> {
-    pub fn new(options: &'a Options, profile: Option<&'a Profile>, target_m: f64, has_points: bool) -> Self {
-        let profile = profile.filter(|profile| profile.kinds().next().is_some());
-        Self { options, profile, target_m, unit: Unit::for_points(has_points) }
+    pub fn new(
+        options: &'a Options,
+        profile: Option<&'a Profile>,
+        target_m: f64,
+        has_points: bool,
+        has_rigs: bool,
+    ) -> Self {
+        let profile = profile.filter(|profile| profile.kinds().next().is_some() || profile.contents().joints.is_some());
+        Self { options, profile, target_m, unit: Unit::for_points(has_points), has_rigs }
     }
 
     /// Every predictor that can run, with its name in a table. The first is what a game gets by default.
@@ -70,6 +78,7 @@ impl<'a> Catalogue<'a> {
         kept.sort_unstable();
         kept.dedup();
         let default_name = match kept[..] {
+            _ if self.has_rigs => "as a rig",
             [] => SAMPLED,
             [only] => only,
             _ => "best for each kind",
@@ -78,7 +87,9 @@ impl<'a> Catalogue<'a> {
         let mut predictors = vec![(format!("forerun, {default_name}"), ForerunSetting::new(has_profile, None))];
         predictors.extend(has_profile.then(|| ("forerun, no profile".to_owned(), ForerunSetting::new(false, None))));
         let named = Replication::predictor_names().filter(|&name| name != default_name);
-        predictors.extend(named.map(|name| (format!("forerun, {name}"), ForerunSetting::new(has_profile, Some(name)))));
+        let way = if self.has_rigs { " for each point" } else { "" };
+        predictors
+            .extend(named.map(|name| (format!("forerun, {name}{way}"), ForerunSetting::new(has_profile, Some(name)))));
         predictors.retain(|(_, ours)| ours.config(self.profile).is_ok());
         predictors
     }
@@ -119,9 +130,10 @@ impl<'a> Catalogue<'a> {
         methods
     }
 
-    /// The recommended setting under each blender that can draw the present.
+    /// The recommended setting under each blender that can draw the present. No blender acts on a rig's joints.
     pub fn blenders(&self, recommended: ForerunSetting) -> Vec<(&'static str, Setting)> {
-        let names = Replication::blender_names().filter(|&name| name != "snapshot");
+        let is_rig = self.has_rigs && recommended.predictor.is_none();
+        let names = Replication::blender_names().filter(|&name| name != "snapshot" && !is_rig);
         let blended = names.map(|name| (name, ForerunSetting { blender: Some(name), ..recommended }));
         blended
             .filter(|(_, ours)| ours.config(self.profile).is_ok())

@@ -158,7 +158,7 @@ pub fn compare(traces: &[Trace], options: &Options, progress: Progress<'_>) -> R
 
     let profile = learned.profile.as_ref();
     let target_m = options.error.unwrap_or(if input.has_points { GOALS_M.1 } else { GOALS_M.0 });
-    let catalogue = Catalogue::new(options, profile, target_m, input.has_points);
+    let catalogue = Catalogue::new(options, profile, target_m, input.has_points, declared.rigs().next().is_some());
     let (stages, sweep_evaluator) = (StageRunner(progress), Evaluator::new(&swept, options.link, profile, declared));
     let score_evaluator = (swept != scored).then(|| Evaluator::new(&scored, options.link, profile, declared));
     let tuner = Tuner {

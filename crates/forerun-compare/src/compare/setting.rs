@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use forerun::predict::Predictor;
-use forerun::{Channel, Config, ConfigError, Delay, Profile, Replication};
+use forerun::{Channel, Config, ConfigError, Delay, Profile, Replication, Rig};
 use forerun_lab::values::{Declarations, Place, Value};
 use forerun_trace::Trace;
 use serde::Serialize;
@@ -76,12 +76,19 @@ impl ForerunSetting {
         replication = self.predictor.into_iter().fold(replication, Replication::predictor_named);
         replication = self.blender.into_iter().fold(replication, Replication::blender_named);
         replication = self.interval_ms.map(Duration::from_millis).into_iter().fold(replication, Replication::interval);
-        let builder = declared.configure(Config::builder(), replication).max_entities(65_536);
+        let builder = self.applied(declared).configure(Config::builder(), replication).max_entities(65_536);
         profile.filter(|_| self.profile).into_iter().fold(builder, |builder, profile| builder.profile(profile)).build()
     }
 
-    /// Rust that builds the same config, with these extra numbers and channels.
+    /// A predictor, a blender or an interval would do nothing to a rig's joints, so each point is then an entity.
+    fn applied(&self, declared: &Declarations) -> Declarations {
+        let is_default = self.predictor.is_none() && self.blender.is_none() && self.interval_ms.is_none();
+        if is_default { declared.clone() } else { declared.without_rigs() }
+    }
+
+    /// Rust that builds the same config, with these extra numbers, channels and rigs.
     pub fn code(&self, declared: &Declarations) -> String {
+        let declared = &self.applied(declared);
         let millis = |ms: u64| format!("std::time::Duration::from_millis({ms})");
         let calls = [
             Some(format!("tolerance({:?})", self.tolerance_m)),
@@ -98,8 +105,15 @@ impl ForerunSetting {
                 declared.of_kind(kind).iter().map(|it| format!("\n        .{}", declaration(it))).collect();
             format!("\n    .kind_named({kind:?}, replication.clone(){calls})")
         };
-        let kinds: String =
-            declared.kinds().map(of_kind).chain((!declared.is_empty()).then(|| "\n    ".into())).collect();
+        let with_rig = |(kind, rig): (&str, &Rig)| {
+            let joints = format!("(0..{}).map(|joint| forerun::Joint::free(&joint.to_string()))", rig.joints().len());
+            format!(
+                "\n    // Declare any bones with Joint::bone, or take a Rig::preset.\
+                 \n    .kind_named({kind:?}, replication.clone()\n        .rig(forerun::Rig::new({joints})?))"
+            )
+        };
+        let mut kinds: String = declared.kinds().map(of_kind).chain(declared.rigs().map(with_rig)).collect();
+        kinds.extend((!kinds.is_empty()).then_some("\n    "));
         format!(
             "{load}let replication = forerun::Replication::default(){calls};\n\
              let config = forerun::Config::builder(){with}{kinds}.replication(replication).build()?;"

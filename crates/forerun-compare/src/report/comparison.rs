@@ -152,7 +152,9 @@ fn smoothness(html: &mut Html, comparison: &Comparison) {
          correction or a stall looks like. Lower is smoother. A blender is what hides corrections.",
     );
     Plot::kinks(comparison).write(html);
-    html.table(&comparison.blender_table());
+    if !comparison.blenders.is_empty() {
+        html.table(&comparison.blender_table());
+    }
 }
 
 fn update_map(html: &mut Html, comparison: &Comparison) {

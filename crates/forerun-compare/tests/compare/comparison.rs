@@ -185,6 +185,9 @@ fn tracked_points_get_forecasters_compared_at_the_round_trip() {
     assert!(at_100_ms("forerun, adaptive") < at_100_ms("no prediction"));
     assert!(comparison.to_string().contains("Forecasting tracked points 100 ms ahead"));
     assert!(comparison.code.contains("Forecaster::builder(3).build()"));
+    assert_eq!(comparison.recommended.method, "forerun, as a rig");
+    assert!(comparison.code.contains(".rig(forerun::Rig::new((0..3)") && comparison.blenders.is_empty());
+    assert!(comparison.to_string().contains("forerun, sampled for each point"));
 }
 
 #[test]

@@ -134,9 +134,9 @@ impl Declarations {
         Self { values: self.values.clone(), rigs: BTreeMap::new() }
     }
 
-    /// Whether any kind's points are sent as a rig.
-    pub fn has_rigs(&self) -> bool {
-        !self.rigs.is_empty()
+    /// Each kind whose points are sent as a rig, with that rig.
+    pub fn rigs(&self) -> impl Iterator<Item = (&str, &Rig)> {
+        self.rigs.iter().map(|(kind, rig)| (kind.as_str(), rig))
     }
 
     /// Sets the tolerance of every value called `name`, or of one kind's if it is `KIND:NAME`.

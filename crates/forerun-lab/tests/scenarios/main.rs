@@ -23,6 +23,7 @@ mod ownership;
 mod parents;
 mod patches;
 mod rewind;
+mod rigs;
 mod samples;
 mod secrets;
 mod statistics;

@@ -1,11 +1,11 @@
 //! One viewer: its receiver, its link, its own clock, and a log of what it drew.
 
-use forerun::{Config, EntityId, Event, Kind, PacketError, Pose, Receiver, Silence, Time, ViewerId};
+use forerun::{Config, EntityId, Event, JointPose, Kind, PacketError, Pose, Receiver, Silence, Time, ViewerId};
 use forerun_lab::{Channel, Link};
 use glam::{DVec3, Quat};
 
 use super::paths::{Path, position};
-use super::{Metronome, worst};
+use super::{A, Metronome, worst};
 
 pub struct Client {
     pub id: ViewerId,
@@ -53,6 +53,8 @@ pub struct Frame {
     pub drawn: f64,
     pub silence: Silence,
     pub poses: Vec<(EntityId, Pose)>,
+    /// Those of [`A`].
+    pub joints: Vec<Option<JointPose>>,
 }
 
 /// One entity in one frame.
@@ -147,6 +149,7 @@ impl Client {
                 drawn: self.receiver.drawn_time(Kind::UNNAMED).map_or(f64::NAN, |time| time.secs_since(origin)),
                 silence: self.receiver.silence(),
                 poses: self.receiver.poses().collect(),
+                joints: self.receiver.joints(A).to_vec(),
             });
         }
     }

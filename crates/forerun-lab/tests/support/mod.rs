@@ -4,6 +4,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod client;
+pub mod gestures;
 pub mod paths;
 mod rig;
 mod variant;

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use forerun::{Config, EntityId, EntityStats, Kind, Sender, State, Time, ViewerId};
 use forerun_lab::Link;
 
+use super::gestures::Gesture;
 use super::paths::Path;
 use super::{Client, Metronome};
 
@@ -14,6 +15,7 @@ pub struct Rig {
     pub sender: Sender,
     pub clients: Vec<Client>,
     pub paths: BTreeMap<EntityId, Path>,
+    pub gestures: BTreeMap<EntityId, Gesture>,
     pub steps: Metronome,
     pub steps_per_tick: u64,
     /// What the sender's clock showed at the start.
@@ -36,6 +38,7 @@ impl Rig {
             sender: Sender::new(config),
             clients: Vec::new(),
             paths: BTreeMap::new(),
+            gestures: BTreeMap::new(),
             steps: Metronome::new(0.0, 60.0),
             steps_per_tick: 2,
             origin: Time::ZERO,
@@ -106,6 +109,7 @@ impl Rig {
 
     pub fn despawn(&mut self, entity: EntityId) {
         self.paths.remove(&entity);
+        self.gestures.remove(&entity);
         self.sender.despawn(self.clock(), entity).unwrap();
     }
 
@@ -194,6 +198,9 @@ impl Rig {
         let time = self.sender.game_time(clock).secs_since(self.origin);
         for (&entity, path) in &self.paths {
             self.sender.update(clock, entity, &path(time)).unwrap();
+        }
+        for (&entity, gesture) in &self.gestures {
+            self.sender.set_joints(clock, entity, gesture(time)).unwrap();
         }
         if is_tick {
             match self.threads {

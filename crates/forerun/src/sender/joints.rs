@@ -251,6 +251,10 @@ impl Sender {
     /// position and any orientation in the entity's own space. Give every frame that the tracker makes.
     ///
     /// A joint that is left out is held where it was on its parent, and after 100 ms is [lost](crate::JointPose::lost).
+    ///
+    /// # Errors
+    /// If the entity has no rig, or the frame is older than the last. Otherwise the first joint that has an unknown index
+    /// or a bad value: such joints are left out, and the rest take effect.
     pub fn set_joints(
         &mut self,
         now: Time,
@@ -263,16 +267,17 @@ impl Sender {
         }
         own.posed = None;
         own.states.fill(None);
-        for (joint, state) in joints {
-            let (state, place) =
-                (state.borrow(), own.states.get_mut(joint).ok_or(SendError::UnknownJoint(entity, joint))?);
+        let mut give = |joint: usize, state: &State| {
+            let place = own.states.get_mut(joint).ok_or(SendError::UnknownJoint(entity, joint))?;
             state.validate().map_err(|cause| SendError::BadJoint(entity, joint, cause))?;
             if DVec3::from(state.position).length() > FARTHEST_JOINT {
                 return Err(SendError::FarJoint(entity, joint));
             }
             *place = Some(state.into());
-        }
-        self.take_frame(entity, now, time)
+            Ok(())
+        };
+        let outcome = joints.into_iter().map(|(joint, state)| give(joint, state.borrow())).fold(Ok(()), Result::and);
+        self.take_frame(entity, now, time).and(outcome)
     }
 
     fn take_frame(&mut self, entity: EntityId, now: Time, time: Time) -> Result<(), SendError> {

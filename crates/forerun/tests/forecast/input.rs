@@ -1,5 +1,5 @@
-use forerun::forecast::{Forecast, InputError, InputReceiver, InputSender};
-use forerun::{State, Time};
+use forerun::forecast::{Forecast, ForecastError, InputError, InputReceiver, InputSender};
+use forerun::{Joint, Rig, State, Time};
 use glam::{DVec3, Quat};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -141,4 +141,54 @@ fn damaged_packets_are_refused_and_change_nothing() {
     let mut other = InputReceiver::new(forecaster(7, "hold"));
     assert_eq!(other.receive(Time::ZERO, &packets[0]), Err(InputError::PointCount { sent: 6, expected: 7 }));
     assert!(receiver.forecast(Time::ZERO).iter().all(Option::is_none));
+}
+
+/// A chain of 3 cm bones that curls as its first joint swings.
+fn chain(seconds: f64) -> impl Iterator<Item = (usize, State)> {
+    let bend = Quat::from_rotation_x(0.1 * (3.0 * seconds).sin() as f32);
+    let next =
+        move |&(position, axes): &(DVec3, Quat)| Some((position + axes.as_dquat() * DVec3::Z * 0.03, axes * bend));
+    let joints = std::iter::successors(Some((swinging(0, seconds).position.into(), bend)), next);
+    joints.take(20).map(|(position, axes)| State::at(position.into()).with_orientation(axes.into())).enumerate()
+}
+
+/// Plays the chain over a link of 30 ms each way, on which the server is replaced after two seconds. Gives the mean
+/// bytes of a packet, and the worst error of what is shown to others but for just after each start.
+fn relay(mut sender: InputSender, has_echoes: bool, loss: f64) -> (usize, f64) {
+    let (mut receiver, mut random) = (InputReceiver::new(forecaster(20, "line")), ChaCha8Rng::seed_from_u64(1));
+    let (mut packets, mut echoes, mut worst) = (vec![Vec::new(); 400], Vec::new(), 0.0_f64);
+    for frame in 0..400_usize {
+        let now = Time::from_millis(10 * frame as i64);
+        if frame == 200 {
+            receiver = InputReceiver::new(forecaster(20, "line"));
+        }
+        sender.observe(now, chain(now.as_secs())).unwrap();
+        sender.write_packet(now, &mut packets[frame]);
+        echoes.push(receiver.echo(now));
+        let Some(sent) = frame.checked_sub(3) else { continue };
+        if has_echoes && !random.random_bool(loss) {
+            sender.receive_echo(now, echoes[sent]);
+        }
+        if !random.random_bool(loss) {
+            receiver.receive(now, &packets[sent]).unwrap();
+        }
+        let shown = receiver.delayed(now, ms(40));
+        for (joint, truth) in chain(now.as_secs() - 0.07).filter(|_| frame % 200 > 30) {
+            worst = worst.max(distance(shown[joint].unwrap().position, truth.position));
+        }
+    }
+    (packets.iter().map(Vec::len).sum::<usize>() / packets.len(), worst)
+}
+
+#[test]
+fn echoes_and_a_rig_make_packets_smaller_and_neither_loss_nor_a_new_server_breaks_them() {
+    let joint = |index: usize| index.checked_sub(1).map_or(Joint::free("0"), |up| Joint::bone(&index.to_string(), up));
+    let rig = Rig::new((0..20).map(joint)).unwrap();
+    let (exact, rough) = (InputSender::new(20).unwrap(), InputSender::for_rig(&rig, 0.002, 0.02).unwrap());
+    let runs = [relay(exact.clone(), false, 0.0), relay(exact, true, 0.0), relay(rough.clone(), true, 0.0)];
+    let [alone, echoed, rigged] = runs;
+    assert!(3 * echoed.0 < 2 * alone.0 && 2 * rigged.0 < echoed.0, "{runs:?}");
+    assert!(alone.1 < 2e-4 && echoed.1 < 2e-4 && rigged.1 < 0.003, "{runs:?}");
+    assert!(relay(rough, true, 0.15).1 < 0.005);
+    assert_eq!(InputSender::for_rig(&rig, 0.0, 0.02).err(), Some(ForecastError::Tolerance(0.0)));
 }

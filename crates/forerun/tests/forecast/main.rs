@@ -1,5 +1,6 @@
 //! The forecaster and its input packets, in virtual time.
 
+mod adaptation;
 mod bad_input;
 mod input;
 mod methods;

@@ -120,7 +120,8 @@ pub fn deceive_sender(script: &[u8], most_steps: usize, taken: &mut Taken) {
                 }
                 6 if dice.one_in(2) => {
                     // The checker reads only what uses the profile, if there is one.
-                    let wishes = if setup.config.profile().is_some() { &[0, 1, 2, 4][..] } else { &[0, 1, 2, 3, 4, 7] };
+                    let wishes =
+                        if setup.config.profile().is_some() { &[0, 1, 2, 4, 5][..] } else { &[0, 1, 2, 3, 4, 5, 7] };
                     let (wish, kind) = (wishes[dice.below(wishes.len() as u64) as usize], setup.kind.to_bits());
                     _ = sender.receive(
                         now,

@@ -18,6 +18,7 @@ pub struct Schema {
     pub extras: Vec<Option<f32>>,
     /// Each one's hash, sort and exponent.
     pub channels: Vec<[u64; 3]>,
+    pub joints: u64,
 }
 
 /// The check that follows some fields, each after its width.
@@ -49,6 +50,8 @@ impl Schema {
         for &[hash, sort, exponent] in &self.channels {
             fields.extend([(32, hash), (3, sort)].into_iter().chain((sort < 2).then_some((6, exponent))));
         }
+        fields.push((1, (self.joints > 0).into()));
+        fields.extend(self.joints.checked_sub(1).map(|more| (7, more)));
         fields
     }
 
@@ -61,7 +64,9 @@ impl Schema {
             let (hash, sort) = (reader.bits(32), reader.bits(3));
             [hash, sort, if sort < 2 { reader.bits(6) } else { 0 }]
         });
-        let schema = Self { number, listed, predictor, extras, channels: channels.collect() };
+        let channels = channels.collect();
+        let joints = if reader.flag() { 1 + reader.bits(7) } else { 0 };
+        let schema = Self { number, listed, predictor, extras, channels, joints };
         assert_eq!(reader.bits(16), check(kind ^ number as u32, &schema.fields()));
         schema
     }
@@ -195,13 +200,13 @@ impl Confirmation {
     }
 }
 
-/// A request, with its checksum. `kind` goes with the first two wishes.
+/// A request, with its checksum. `kind` goes with the wishes that name a kind's setting.
 pub fn request(is_open: bool, wish: u64, kind: u32, session: u32) -> Vec<u8> {
     let mut writer = Writer::after(&[]);
     writer.flag(true);
     writer.bit(512, true);
-    let fields: Vec<_> =
-        [(1, is_open.into()), (3, wish)].into_iter().chain((wish < 2).then_some((32, kind.into()))).collect();
+    let kind = [0, 1, 4].contains(&wish).then_some((32, kind.into()));
+    let fields: Vec<_> = [(1, is_open.into()), (3, wish)].into_iter().chain(kind).collect();
     write_checked(&mut writer, 0, &fields);
     writer.seal(&session.to_be_bytes())
 }

@@ -33,5 +33,5 @@ fn echo_micros_between(earlier: u32, later: u32) -> i64 {
 }
 
 fn echo_units(micros: i64) -> u32 {
-    micros.div_euclid(ECHO_UNIT_US) as u32
+    (micros + ECHO_UNIT_US / 2).div_euclid(ECHO_UNIT_US) as u32
 }
