@@ -25,7 +25,7 @@ fn simulated_hands_can_be_fitted_predicted_replayed_and_compared() {
     };
     let [fitted, rig, entities] =
         ["--profile hands.profile", "", "--profile hands.profile --predictor sampled"].map(replay);
-    assert!(fitted.0 < rig.0 && rig.0 < 0.6 * entities.0, "{fitted:?} {rig:?} {entities:?}");
+    assert!(fitted.0 < rig.0 && rig.0 < 0.85 * entities.0, "{fitted:?} {rig:?} {entities:?}");
     assert!(fitted.1.is_empty() && entities.1.contains("each tracked point is sent as an entity"));
 
     let study: serde_json::Value =

@@ -71,7 +71,7 @@ fn bytes_since(client: &Client, from: f64) -> f64 {
 }
 
 #[test]
-fn every_joint_of_any_depth_stays_near_the_tolerance_with_orientations_or_without() {
+fn every_joint_of_any_depth_stays_within_the_tolerance_with_orientations_or_without() {
     let presets = forerun::Rig::preset_names().map(|name| forerun::Rig::preset(name).unwrap());
     for (joints, is_oriented) in presets.chain([tail()]).flat_map(|joints| [(joints.clone(), true), (joints, false)]) {
         println!("{} joints, oriented: {is_oriented}", joints.joints().len());
@@ -80,8 +80,8 @@ fn every_joint_of_any_depth_stays_near_the_tolerance_with_orientations_or_withou
         let mut rig = start(builder(&joints), CLEAN, &gesture);
         rig.run(4.0);
         let errors = errors(rig.client(), &gesture, 1.0);
-        assert_at_most("mean error", mean(errors.iter().copied()), 0.6 * METRES);
-        assert_at_most("worst error", worst(errors), 2.0 * METRES);
+        assert_at_most("mean error", mean(errors.iter().copied()), 0.3 * METRES);
+        assert_at_most("worst error", worst(errors), METRES);
         assert!(rig.client().packets.iter().all(|packet| packet.1.len() <= 1200));
         let last = rig.client().log.last().unwrap();
         for (joint, truth) in gesture(last.drawn) {
@@ -141,6 +141,16 @@ fn in_the_present_joints_are_far_nearer_than_the_newest_that_could_have_come() {
     };
     let held = mean((100..150).flat_map(|tenths| moved(0.1 * f64::from(tenths))));
     assert_at_most("error", mean(errors(rig.client(), &gesture, 10.0)), 0.4 * held);
+}
+
+#[test]
+fn the_hand_presets_automatic_delay_is_enough_to_draw_between_samples() {
+    let (gesture, kind) = (waving(&hands()), Replication::preset("hand").unwrap().rig(hands()));
+    let mut rig = start(Config::builder().replication(kind), POOR, &gesture);
+    rig.run(10.0);
+    let last = rig.client().log.last().unwrap();
+    assert_at_most("delay", last.now - last.drawn, 0.2);
+    assert_at_most("error", mean(errors(rig.client(), &gesture, 3.0)), 0.6 * METRES);
 }
 
 #[test]

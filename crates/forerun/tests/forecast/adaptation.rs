@@ -52,13 +52,15 @@ fn a_user_who_changes_their_ways_gets_no_wild_pose_and_is_learned_anew() {
 }
 
 #[test]
-fn neither_rest_nor_a_glitching_tracker_spoils_what_it_has_learned() {
+fn it_holds_still_at_rest_and_is_ahead_again_just_after_a_tracker_glitches() {
     let mut adaptive = forecaster(1, "adaptive");
-    let learned = mean(&errors(&mut adaptive, 0..25, |t| beating(2.0, t))[2000..]);
+    errors(&mut adaptive, 0..25, |t| beating(2.0, t));
     let resting = errors(&mut adaptive, 25..85, |_| beating(2.0, 25.0));
     assert!(resting[100..].iter().all(|&error| error < 0.003));
     let mut random = ChaCha8Rng::seed_from_u64(2);
     let glitching = errors(&mut adaptive, 85..87, |_| random.random::<[f64; 3]>().map(|axis| 0.05 * axis));
     assert!(glitching[10..].iter().all(|&error| error < 0.5));
-    assert!(mean(&errors(&mut adaptive, 87..107, |t| beating(2.0, t))[1500..]) < 1.5 * learned);
+    let [after, fixed] =
+        [&mut adaptive, &mut forecaster(1, "regressions")].map(|it| errors(it, 87..97, |t| beating(2.0, t)));
+    assert!(mean(&after[..500]) < mean(&fixed[..500]) && mean(&after[500..]) < 0.3 * mean(&fixed[500..]));
 }

@@ -187,7 +187,7 @@ fn echoes_and_a_rig_make_packets_smaller_and_neither_loss_nor_a_new_server_break
     let (exact, rough) = (InputSender::new(20).unwrap(), InputSender::for_rig(&rig, 0.002, 0.02).unwrap());
     let runs = [relay(exact.clone(), false, 0.0), relay(exact, true, 0.0), relay(rough.clone(), true, 0.0)];
     let [alone, echoed, rigged] = runs;
-    assert!(3 * echoed.0 < 2 * alone.0 && 2 * rigged.0 < echoed.0, "{runs:?}");
+    assert!(6 * echoed.0 < 5 * alone.0 && 3 * rigged.0 < echoed.0, "{runs:?}");
     assert!(alone.1 < 2e-4 && echoed.1 < 2e-4 && rigged.1 < 0.003, "{runs:?}");
     assert!(relay(rough, true, 0.15).1 < 0.005);
     assert_eq!(InputSender::for_rig(&rig, 0.0, 0.02).err(), Some(ForecastError::Tolerance(0.0)));

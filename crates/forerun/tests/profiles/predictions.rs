@@ -201,6 +201,11 @@ fn the_avatar_models_of_format_1_predict_as_they_did() {
 #[test]
 fn the_forecasters_of_format_1_predict_as_they_did() {
     let profile = Profile::from_bytes(HANDS).unwrap();
-    let made = [Method::Learned, Method::Gru, Method::Lstm].map(|method| forecasts(&profile, method));
-    assert_same(&made.concat(), include_str!("../fixtures/hands-v1.predictions"), FORECAST_SLACK);
+    let made = [Method::Network, Method::Gru, Method::Lstm].map(|method| forecasts(&profile, method));
+    // That release's `learned` was the network alone.
+    assert_same(
+        &made.concat().replace("network", "learned"),
+        include_str!("../fixtures/hands-v1.predictions"),
+        FORECAST_SLACK,
+    );
 }

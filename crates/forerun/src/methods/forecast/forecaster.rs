@@ -71,8 +71,8 @@ pub struct Forecaster {
     model: Arc<ForecastModel>,
     tracked: TrackedPoints,
     bank: FilterBank,
-    /// Only for the methods that have a network or adapt.
-    knots: Option<KnotForecasts>,
+    /// Only for the methods that have a network or adapt: for the points that the network serves, and for the rest.
+    knots: [Option<KnotForecasts>; 2],
     /// Only for [`Method::OneEuro`].
     one_euro: Vec<OneEuro>,
     scratch: Scratch,
@@ -97,10 +97,13 @@ impl Forecaster {
         check_count(points)?;
         let bank = FilterBank::new(method, points);
         let network = model.network.as_ref().filter(|_| method.needs_network());
-        let knots =
-            (network.is_some() || method.adapts()).then(|| KnotForecasts::new(network, method.adapts(), points));
+        let has_others = method.adapts() && network.is_none_or(|network| network.layout.oriented);
+        let knots = [
+            network.map(|network| KnotForecasts::new(Some(network), method.adapts(), points)),
+            has_others.then(|| KnotForecasts::new(None, true, points)),
+        ];
         let samples = match method {
-            _ if knots.is_some() => FeatureLayout::SAMPLES,
+            _ if knots.iter().any(Option::is_some) => FeatureLayout::SAMPLES,
             Method::Gru | Method::Lstm => Sequences::SAMPLES,
             _ => bank.samples_needed(),
         };
@@ -109,7 +112,7 @@ impl Forecaster {
             tracked: TrackedPoints::new(
                 points,
                 samples,
-                knots.as_ref().is_some_and(KnotForecasts::is_oriented),
+                knots.iter().flatten().any(KnotForecasts::is_oriented),
                 bones,
             )?,
             bank,
@@ -165,7 +168,7 @@ impl Forecaster {
         if self.needs_bank(history) {
             self.bank.observe(point, history);
         }
-        self.knots.iter_mut().for_each(|knots| knots.invalidate(point));
+        self.knots.iter_mut().flatten().for_each(|knots| knots.invalidate(point));
         if let Method::OneEuro { cutoff, beta } = self.method {
             self.one_euro[point].observe(history, f64::from(cutoff), f64::from(beta));
         }
@@ -182,10 +185,16 @@ impl Forecaster {
         self.model.network.as_ref().filter(|_| self.method.needs_network())
     }
 
+    /// The network, if the point has all that it reads.
+    fn network_for(&self, point: usize) -> Option<&ForecastNetwork> {
+        self.network().filter(|network| network.has_inputs_for(self.tracked.history(point)))
+    }
+
     /// The shares of a point's position and orientation that do not come from the filter bank.
     fn shares(&self, point: usize) -> [f64; 2] {
-        let Some(knots) = &self.knots else { return [0.0; 2] };
-        let [linear, angular] = knots.shares(self.network(), point);
+        let network = self.network_for(point);
+        let Some(knots) = &self.knots[usize::from(network.is_none())] else { return [0.0; 2] };
+        let [linear, angular] = knots.shares(network, point);
         [linear, if knots.is_oriented() { angular } else { 0.0 }]
     }
 
@@ -224,8 +233,12 @@ impl Forecaster {
         self.bank.pool(&self.tracked);
         let Self { knots, bank, tracked, model, method, .. } = self;
         let network = model.network.as_ref().filter(|_| method.needs_network());
-        if let Some(knots) = knots {
-            knots.refresh(network, tracked, &mut |point, ahead| bank.forecast(tracked, point, ahead).0.change);
+        let has_inputs = |point| network.is_some_and(|network| network.has_inputs_for(tracked.history(point)));
+        for (knots, own) in
+            knots.iter_mut().zip([network, None]).filter_map(|(knots, own)| Some((knots.as_mut()?, own)))
+        {
+            let serves = |point| has_inputs(point) == own.is_some();
+            knots.refresh(own, tracked, &serves, &mut |point, ahead| bank.forecast(tracked, point, ahead).0.change);
         }
         if network.is_some() {
             // With a network, the filter bank is updated only for points whose forecast it contributes to.
@@ -286,13 +299,14 @@ impl Forecaster {
             // Its velocity is not known yet, so the radius allows for a hand that moves briskly, at a metre a second.
             return (RelativeMotion::default(), ahead as f32);
         }
-        let (shares, has_network) = (self.shares(point), self.network().is_some());
+        let (shares, has_network) = (self.shares(point), self.network_for(point).is_some());
         let (mut motion, mut radius) = (RelativeMotion::default(), 0.0);
         if self.needs_bank(history) || shares[0] < 1.0 {
             (motion, radius) = self.bank.forecast(&self.tracked, point, ahead);
             radius *= RADIUS_PER_ERROR;
         }
-        if let Some((learned, learned_radius)) = self.knots.as_mut().and_then(|knots| knots.forecast(point, ahead)) {
+        let knots = self.knots[usize::from(!has_network)].as_mut();
+        if let Some((learned, learned_radius)) = knots.and_then(|knots| knots.forecast(point, ahead)) {
             motion = motion.shared(shares.map(|share| 1.0 - share)) + learned.shared(shares);
             radius += if has_network { (learned_radius - radius) * shares[0] as f32 } else { 0.0 };
         } else if let Some(filter) = self.one_euro.get(point) {

@@ -72,12 +72,13 @@ impl KnotForecasts {
         self.forecasts[point] = None;
     }
 
-    /// Makes the forecast of every point that has none and has the samples for one. With no network, `unadapted` gives
-    /// the change that the filter bank expects of a point in so many seconds.
+    /// Makes the forecast of every point that it `serves`, that has none and has the samples for one. With no network,
+    /// `unadapted` gives the change that the filter bank expects of a point in so many seconds.
     pub fn refresh(
         &mut self,
         network: Option<&ForecastNetwork>,
         tracked: &TrackedPoints,
+        serves: &dyn Fn(usize) -> bool,
         unadapted: &mut dyn FnMut(usize, f64) -> Twist,
     ) {
         if !self.has_step {
@@ -88,11 +89,8 @@ impl KnotForecasts {
             let [least, most] = FeatureLayout::STEPS;
             (self.extractor.layout.step, self.has_step) = ((history.interval() as f32).clamp(least, most), true);
         }
-        let is_due = |&point: &usize| {
-            self.forecasts[point].is_none()
-                && tracked.can_extrapolate(point)
-                && network.is_none_or(|network| network.has_inputs_for(tracked.history(point)))
-        };
+        let is_due =
+            |&point: &usize| self.forecasts[point].is_none() && tracked.can_extrapolate(point) && serves(point);
         self.batch.clear();
         self.batch.extend((0..self.forecasts.len()).filter(is_due));
         if self.batch.is_empty() {

@@ -47,7 +47,8 @@ struct Pass<'a> {
     timing: Timing,
     /// Whether a joint has stayed as it was: if it is lost, and by how long it has done so.
     unmoved: [Tally; 4],
-    /// The bits in the last values that had no history, for each channel.
+    /// For values that have no history: whether each axis is as its neighbour's, and the bits in the last that were not.
+    alike: [[Tally; 3]; 2],
     widths: [u32; 2],
 }
 
@@ -68,7 +69,8 @@ impl JointCoder {
         code_layouts(coder, &mut sample.joints, history.first().map(|newest| &newest.joints[..]))?;
         let (tree, joints) = (sample.tree().ok_or(PacketError::Damaged)?, sample.joints.len());
         let timing = Timing::new(sample, history);
-        let mut pass = Pass { coder, timing, unmoved: [[0, 6], [1, 1], [1, 2], [0, 3]].map(Tally), widths: [4; 2] };
+        let unmoved = [[0, 6], [1, 1], [1, 2], [0, 3]].map(Tally);
+        let mut pass = Pass { coder, timing, unmoved, alike: [[Tally([2, 0]); 3]; 2], widths: [4; 2] };
         self.traces.clear();
         self.traces.resize(joints, Default::default());
         let (mut first, mut last_at_depth) = (None, [None; 256]);
@@ -152,7 +154,9 @@ impl Pass<'_> {
             let change = self.coder.signed(i64::from(wanted) - i64::from(last));
             self.widths[channel] = change.saturating_add(last.into()).clamp(0, 64) as u32;
             for axis in 0..3 {
-                let difference = unzigzag(self.coder.bits(self.widths[channel], folded[axis]));
+                let is_alike = self.alike[channel][axis].code(self.coder, folded[axis] == 0);
+                let difference =
+                    if is_alike { 0 } else { unzigzag(self.coder.bits(self.widths[channel], folded[axis])) };
                 code.values[channel][axis] = base[axis].wrapping_add(difference);
             }
         }

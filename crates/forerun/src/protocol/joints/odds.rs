@@ -130,8 +130,9 @@ impl Kinship {
         let (energy, mut followed, mut trust, mut misses) =
             (trace.dot(trace) + 5.0 * noise, Vec3::ZERO, DOUBT, [1.9; 2]);
         for other in relatives.into_iter().filter(|other| other.count > 0) {
-            // Where neither has moved by more than rounding, they are taken to be half alike.
-            let (shared, its) = (trace.dot(other) + 2.5 * noise, other.dot(other) + 5.0 * noise);
+            // Where neither has moved by more than rounding, they are taken to be half alike, or wholly if nothing is known.
+            let likeness = if trace.count == 1 { 5.0 } else { 2.5 };
+            let (shared, its) = (trace.dot(other) + likeness * noise, other.dot(other) + 5.0 * noise);
             let explained = (shared * shared / (its * energy)).min(1.0);
             followed += other.surprise * ((shared / its).clamp(-1.5, 1.5) * explained * explained);
             trust += explained * explained;

@@ -156,7 +156,8 @@ impl Quantiser {
     ) {
         let Fineness { steps: [metres, radians], has_details, .. } = fineness;
         let deepest = self.tree.order().map(|joint| self.tree.depth(joint)).max().unwrap_or(0);
-        let (free_level, bone_level) = (level(metres), level(metres / deepest.max(LEAST_BONE_STEPS) as f32));
+        // No direction makes up for lengths that are all rounded the same way.
+        let swing = metres / (deepest as f32 / LENGTH_PARTS).max(1.0);
         self.members.iter_mut().for_each(|member| member.reach = 0.0);
         codes.fill(JointCode::default());
         for joint in self.tree.order().rev() {
@@ -171,7 +172,7 @@ impl Quantiser {
                 Some((parent, above)) if member.measured_from == Some((parent, above.orientation.is_some())) => {
                     match above.orientation {
                         Some(_) => Attachment::Rigid,
-                        None if length * LENGTH_PARTS < 50_000.0 * metres => Attachment::Swinging,
+                        None if length * LENGTH_PARTS < 50_000.0 * swing => Attachment::Swinging,
                         None => Attachment::Free,
                     }
                 }
@@ -183,15 +184,17 @@ impl Quantiser {
             let wanted = level(radians.min(metres / member.reach)).clamp(ROTATION_LEVELS[0], ROTATION_LEVELS[1]) as i8;
             let is_near = before.is_oriented && member.reach > 0.0 && before.levels[ROTATION].abs_diff(wanted) <= 1;
             let rotation_level = if is_near { before.levels[ROTATION] } else { wanted };
+            let offset_step = match attachment {
+                Attachment::Rigid => metres / deepest.max(LEAST_BONE_STEPS) as f32,
+                Attachment::Swinging => swing,
+                _ => metres,
+            };
             codes[joint].layout = Layout {
                 attachment,
                 is_oriented: state.orientation.is_some(),
                 is_lost: state.is_lost,
                 parent: parent.map(|parent| parent as u8),
-                levels: [
-                    if attachment == Attachment::Rigid { bone_level } else { free_level } as i8,
-                    if state.orientation.is_some() { rotation_level } else { 0 },
-                ],
+                levels: [level(offset_step) as i8, if state.orientation.is_some() { rotation_level } else { 0 }],
             };
         }
     }
