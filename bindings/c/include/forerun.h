@@ -998,7 +998,7 @@ forerun_status forerun_input_sender_packet(forerun_input_sender *sender,
 /// Takes the echo that came with a result of the server's, as that result is drawn.
 forerun_status forerun_input_sender_receive_echo(forerun_input_sender *sender, double now, uint32_t echo);
 
-/// Makes a receiver that forecasts as `forecaster` does. It takes a copy, so one forecaster can start every client's.
+/// Makes a receiver with a new forecaster of the same settings as this one, which can so start every client's.
 forerun_status forerun_input_receiver_new(forerun_forecaster *forecaster, forerun_input_receiver **receiver);
 
 void forerun_input_receiver_free(forerun_input_receiver *receiver);

@@ -19,7 +19,7 @@ pub type forerun_forecaster = Handle<ForecasterState>;
 pub struct ForecasterState {
     pub(crate) forecaster: Forecaster,
     pub(crate) space: Space,
-    builder: ForecasterBuilder,
+    pub(crate) builder: ForecasterBuilder,
 }
 
 /// Where a tracked point is expected to be.
@@ -123,7 +123,8 @@ pub unsafe extern "C" fn forerun_forecaster_set_bones(
         // SAFETY: the caller's array has this length.
         let bones = unsafe { array(bones, count, "bones") }?;
         let pairs: Vec<_> = bones.iter().map(|bone| [bone.from as usize, bone.to as usize]).collect();
-        end.forecaster = end.builder.clone().bones(&pairs).build()?;
+        let builder = end.builder.clone().bones(&pairs);
+        (end.forecaster, end.builder) = (builder.clone().build()?, builder);
         Ok(())
     })
 }

@@ -96,7 +96,7 @@ pub extern "C" fn forerun_input_sender_receive_echo(
     call(sender, |end| time(now).map(|now| end.sender.receive_echo(now, echo.to_le_bytes())))
 }
 
-/// Makes a receiver that forecasts as `forecaster` does. It takes a copy, so one forecaster can start every client's.
+/// Makes a receiver with a new forecaster of the same settings as this one, which can so start every client's.
 #[unsafe(no_mangle)]
 pub extern "C" fn forerun_input_receiver_new(
     forecaster: Option<&mut forerun_forecaster>,
@@ -104,7 +104,7 @@ pub extern "C" fn forerun_input_receiver_new(
 ) -> forerun_status {
     call(forecaster, |from| {
         create(receiver, "receiver", || {
-            Ok(InputReceiverState { receiver: InputReceiver::new(from.forecaster.clone()), space: from.space })
+            Ok(InputReceiverState { receiver: InputReceiver::new(from.builder.clone().build()?), space: from.space })
         })
     })
 }

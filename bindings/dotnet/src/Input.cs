@@ -62,7 +62,7 @@ namespace Forerun
         private readonly Handle handle;
         private Forecast[] forecasts = Array.Empty<Forecast>();
 
-        /// <summary>A receiver with a copy of this forecaster.</summary>
+        /// <summary>A receiver with a new forecaster of the same settings as this one.</summary>
         public InputReceiver(Forecaster forecaster)
         {
             forecaster.Handle.Check(Native.forerun_input_receiver_new(forecaster.Handle, out IntPtr made));

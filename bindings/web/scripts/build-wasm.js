@@ -44,7 +44,6 @@ const flags = [
   // Otherwise every small vector operation is copied to wherever it is used.
   "-Cllvm-args=-inlinehint-threshold=40",
   "-Cllvm-args=-inline-threshold=15",
-  "-Clink-arg=--compress-relocations",
   // A game's collision query is added to the table.
   "-Clink-arg=--export-table",
   "-Clink-arg=--growable-table",
@@ -74,6 +73,7 @@ function compile(features) {
       "--message-format=json-render-diagnostics",
       "--",
       ...LLVM.map((option) => `-Cllvm-args=${option}`),
+      "-Clink-arg=--emit-relocs",
     ],
     {
       cwd: root,

@@ -2,40 +2,52 @@
 
 import binaryen from "binaryen";
 
+import { unreached, withoutRelocations } from "./reach.js";
+import { bodiesOf, segmentsOf } from "./reader.js";
+
 /** A panic ends in a trap, and there is nowhere to print its message. So these need do no more than trap. */
 const PANICS = /^_ZN4core(9panicking|.*_fail(ed|_rt)?17h)|^_ZN5alloc.*(handle_alloc_error|capacity_overflow)/;
 /** Trait objects keep these alive, but only a panic calls one. So an error's text must not use `{:?}`. */
 const DEBUG = /core\.\.fmt\.\.Debug/;
+/** Printing any float links this, but only a precision calls it. So an error's text must not use `{:.3}` either. */
+const PRECISION = /float_to_decimal_common_exact/;
 /** The compiler merges identical functions, so another crate's `Debug` of up to this size may be a `Display` too. */
-const FORWARDER_BYTES = 64;
-const [CODE_SECTION, DATA_SECTION] = [10, 11];
+const FORWARDER_BYTES = 96;
 /** The data follows a stack of this size. */
 const DATA_START = 1 << 20;
 
 /** Takes the compiler's output, and leaves out the exports whose names match `unwanted`, if that is given. */
-export function withBarePanics(bytes, unwanted) {
-  const module = binaryen.readBinary(withoutLocations(bytes));
-  module.setFeatures(binaryen.Features.SIMD128 | binaryen.Features.BulkMemory | binaryen.Features.BulkMemoryOpt);
-  for (const [index, body] of bodiesOf(bytes).entries()) {
-    const found = module.getFunctionByIndex(index);
-    const name = binaryen.Function.getName(found);
+export function withBarePanics(original, unwanted) {
+  const bytes = withoutLocations(original);
+  const named = binaryen.readBinary(withoutRelocations(bytes));
+  const cut = bodiesOf(bytes).map((body, index) => {
+    const name = binaryen.Function.getName(named.getFunctionByIndex(index));
     const isDebug = DEBUG.test(name) && (name.includes("forerun") || body.length > FORWARDER_BYTES);
-    if (PANICS.test(name) || isDebug) binaryen.Function.setBody(found, module.unreachable());
+    return PANICS.test(name) || PRECISION.test(name) || isDebug;
+  });
+  const exports = WebAssembly.Module.exports(new WebAssembly.Module(bytes)).map(({ name }) => name);
+  const wanted = exports.filter((name) => !unwanted?.test(name));
+  // Binaryen removes no data, and no function that is in the table.
+  for (const { view, index } of unreached(bytes, wanted, (index) => cut[index])) {
+    if (index === undefined) view.fill(0);
+    else cut[index] = true;
   }
-  for (const { name } of WebAssembly.Module.exports(new WebAssembly.Module(bytes))) {
-    if (unwanted?.test(name)) module.removeExport(name);
+
+  const module = binaryen.readBinary(withoutRelocations(bytes));
+  module.setFeatures(binaryen.Features.SIMD128 | binaryen.Features.BulkMemory | binaryen.Features.BulkMemoryOpt);
+  for (const [index, isCut] of cut.entries()) {
+    if (isCut) binaryen.Function.setBody(module.getFunctionByIndex(index), module.unreachable());
   }
+  for (const name of exports) if (!wanted.includes(name)) module.removeExport(name);
   return module.emitBinary();
 }
 
 /** Zeroes where each panic is in the source: a pointer to a file's name, that name's length, a line and a column. */
 function withoutLocations(original) {
   const bytes = Buffer.from(original);
-  const segments = new Reader(new Reader(bytes, 8).section(DATA_SECTION));
-  // The count, then the first segment's mode and `i32.const`, its address, and `end`. It holds the constants.
-  const [, , , address] = [segments.number(), segments.number(), segments.number(), segments.number()];
-  if (address !== DATA_START || segments.number() !== 0x0b) throw new Error("the module's data has moved");
-  const [data, dead] = [segments.block(), []];
+  // The first segment holds the constants.
+  const [[{ address, data }], dead] = [segmentsOf(bytes), []];
+  if (address !== DATA_START) throw new Error("the module's data has moved");
   for (let at = 0; at + 16 <= data.length; at += 4) {
     const start = data.readUInt32LE(at) - DATA_START;
     const end = start + data.readUInt32LE(at + 4);
@@ -80,33 +92,5 @@ function chain(bodies) {
   return order;
 }
 
-/** The module imports nothing, so each body is at its function's index. */
-function bodiesOf(bytes) {
-  const code = new Reader(new Reader(bytes, 8).section(CODE_SECTION));
-  return Array.from({ length: code.number() }, () => code.block());
-}
-
 const leb = (number) => (number < 128 ? [number] : [(number & 127) | 128, ...leb(number >>> 7)]);
 const block = (bytes) => [...leb(bytes.length), ...bytes];
-
-class Reader {
-  constructor(bytes, at = 0) {
-    [this.bytes, this.at] = [bytes, at];
-  }
-
-  number() {
-    const byte = this.bytes.readUInt8(this.at++);
-    return byte < 128 ? byte : (byte & 127) + 128 * this.number();
-  }
-
-  /** A view of the bytes that follow a length. */
-  block() {
-    const length = this.number();
-    return this.bytes.subarray(this.at, (this.at += length));
-  }
-
-  section(id) {
-    while (this.number() !== id) this.block();
-    return this.block();
-  }
-}

@@ -55,7 +55,7 @@ export class InputSender extends Handle {
 export class InputReceiver extends Handle {
   readonly #points: number;
 
-  /** It takes a copy of `forecaster`, so one can start every client's. */
+  /** It takes only the settings of `forecaster`, so one can start every client's. */
   constructor(forecaster: Forecaster) {
     super(
       makeFrom(forecaster, Forecaster, "Forecaster", wasm.forerun_input_receiver_new),

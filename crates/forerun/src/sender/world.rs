@@ -91,7 +91,7 @@ impl World {
             links: 0,
             riders: 0,
             longest_trip: 0.0,
-            latency_s: config.limits().one_way_latency.unwrap_or_default().as_secs_f32(),
+            latency_s: config.limits().one_way_latency.map_or(0.0, |latency| latency.as_secs_f64() as f32),
             living: Map::default(),
             ended: Vec::new(),
             free: Vec::new(),

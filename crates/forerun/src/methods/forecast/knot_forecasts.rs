@@ -74,6 +74,7 @@ impl KnotForecasts {
 
     /// Makes the forecast of every point that it `serves`, that has none and has the samples for one. With no network,
     /// `unadapted` gives the change that the filter bank expects of a point in so many seconds.
+    #[inline(never)]
     pub fn refresh(
         &mut self,
         network: Option<&ForecastNetwork>,
