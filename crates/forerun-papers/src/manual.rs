@@ -20,6 +20,7 @@ pages! {
     local_player: "docs/local-player.md",
     patches: "docs/patches.md",
     profile_format: "docs/profile-format.md",
+    rigs: "docs/rigs.md",
     traces: "docs/traces.md",
     tuning: "docs/tuning.md",
     vehicles: "docs/vehicles.md",
