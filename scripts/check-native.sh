@@ -32,7 +32,7 @@ c++ -std=c++11 "${warnings[@]}" -x c++ "$work/1.c" -L "$BUILT" -lforerun -o "$wo
 for source in "$work/1.c" "$c"/tests/*.c "$c/examples/replay.c"; do
     cc -std=c99 -g -pthread "${warnings[@]}" "$source" -L "$BUILT" -lforerun -lm -o "$work/$(basename "$source" .c)"
 done
-cc -std=c99 -fsyntax-only "${warnings[@]}" "$c/bench/batch.c"
+cc -std=c99 -fsyntax-only "${warnings[@]}" "$c/bench/batch.c" crates/forerun-compare/tests/fixtures/setting.c
 # The library exports what the header declares, and nothing else.
 diff <(nm -D --defined-only --format=just-symbols "$BUILT/libforerun.so" | sort) \
     <(grep -v '^ *\(//\|/\?\*\)' "$c/include/forerun.h" | grep -o 'forerun_[a-z_]*(' | tr -d '(' | sort)

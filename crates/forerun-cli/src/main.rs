@@ -37,8 +37,7 @@ struct Cli {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    // Without the handler, Ctrl-C still leaves the old outputs intact. It only leaves a temporary file behind.
-    let _ = ctrlc::set_handler(|| OutputFile::discard_all_and_exit(INTERRUPTED));
+    discard_outputs_on_signals();
     match cli.command.run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
@@ -46,5 +45,17 @@ fn main() -> ExitCode {
             output::note(format_args!("error: {error:#}"));
             ExitCode::FAILURE
         }
+    }
+}
+
+/// Without a handler, a signal still leaves the old outputs intact. It only leaves a temporary file behind.
+fn discard_outputs_on_signals() {
+    let _ = ctrlc::set_handler(|| OutputFile::discard_all_and_exit(INTERRUPTED));
+    // `ctrlc` can take SIGTERM only together with SIGHUP, which would end a long fit under `nohup`.
+    #[cfg(unix)]
+    if let Ok(mut signals) = signal_hook::iterator::Signals::new([signal_hook::consts::SIGTERM]) {
+        std::thread::spawn(move || {
+            signals.forever().next().map(|signal| OutputFile::discard_all_and_exit(128 + signal))
+        });
     }
 }

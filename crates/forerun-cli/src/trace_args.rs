@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use forerun_trace::{
-    AngleUnit, Axes, ColumnMap, DateOrder, DecimalMark, Frame, Log, QuaternionOrder, ReadOptions, Summary, TimeUnit,
-    Trace, Wide,
+    AngleUnit, Axes, Check, ColumnMap, DateOrder, DecimalMark, Frame, Log, QuaternionOrder, ReadOptions, Summary,
+    TimeUnit, Trace, Wide,
 };
 
 use crate::{output, progress, replay_file, units};
@@ -110,22 +110,27 @@ impl TraceArgs {
 
     /// Reads one log, and prints its warnings.
     pub fn read(&self, path: &Path) -> anyhow::Result<Trace> {
-        self.read_warning_once(path, &mut HashSet::new())
+        self.read_warning_once(path, &mut Warnings::default())
     }
 
     /// Reads several logs of the same form. A warning that they share is printed once.
     pub fn read_all(&self, paths: &[PathBuf]) -> anyhow::Result<Vec<Trace>> {
-        let mut warned = HashSet::new();
-        paths.iter().map(|path| self.read_warning_once(path, &mut warned)).collect()
+        Ok(self.read_all_with_warnings(paths)?.0)
     }
 
-    fn read_warning_once(&self, path: &Path, warned: &mut HashSet<String>) -> anyhow::Result<Trace> {
-        let (trace, mut summary) = {
+    /// The same, with the warnings that were printed.
+    pub fn read_all_with_warnings(&self, paths: &[PathBuf]) -> anyhow::Result<(Vec<Trace>, Vec<String>)> {
+        let mut warnings = Warnings::default();
+        let traces = paths.iter().map(|path| self.read_warning_once(path, &mut warnings)).collect::<Result<_, _>>()?;
+        Ok((traces, warnings.printed))
+    }
+
+    fn read_warning_once(&self, path: &Path, warnings: &mut Warnings) -> anyhow::Result<Trace> {
+        let (trace, summary) = {
             let _spinner = progress::spinner(format!("reading {}", path.display()));
             self.open(path)?.read()?
         };
-        summary.warnings.retain(|warning| warned.insert(warning.clone()));
-        print_warnings(&summary);
+        warnings.print(&summary);
         Ok(trace)
     }
 
@@ -157,9 +162,25 @@ impl TraceArgs {
     }
 }
 
-/// Tells the user what was guessed or left out.
-pub fn print_warnings(summary: &Summary) {
-    summary.warnings.iter().for_each(|warning| output::warn(format_args!("{}: {warning}", summary.log)));
+/// Tells the user what was guessed, what was left out and what looks wrong, each only once.
+#[derive(Default)]
+pub struct Warnings {
+    texts: HashSet<String>,
+    checks: HashSet<Check>,
+    printed: Vec<String>,
+}
+
+impl Warnings {
+    pub fn print(&mut self, summary: &Summary) {
+        let guesses = summary.warnings.iter().filter(|&warning| self.texts.insert(warning.clone()));
+        let findings = summary.findings.iter().filter(|finding| self.checks.insert(finding.check));
+        let name = Path::new(&summary.log).file_name().unwrap_or_default().display();
+        for warning in guesses.chain(findings.map(|finding| &finding.message)) {
+            output::warn(format_args!("{}: {warning}", summary.log));
+            // A report is shared, so it names the file but not its folder.
+            self.printed.push(format!("{name}: {warning}"));
+        }
+    }
 }
 
 /// Parses a name to its value. clap lists the names in the help and completions, and suggests one after a typo.

@@ -11,6 +11,8 @@ use crate::rigs::User;
 const GONE_AFTER_S: f64 = 1.0;
 /// The same, before its usual step is known.
 const FIRST_STEP_S: f64 = 3.0;
+/// The same at most, since a track's first step may be a silence of hours.
+const LONGEST_WAIT_S: f64 = 60.0;
 
 /// Each track is the entity whose id is the track's index, except that a rig's points all belong to the first's.
 pub(crate) struct Feed<'a> {
@@ -96,7 +98,7 @@ impl<'a> Feed<'a> {
     fn play_row(&mut self, sender: &mut Sender, id: usize, index: usize) -> Result<(), SendError> {
         let (track, entity) = (&self.trace.tracks[id], EntityId(id as u64));
         let (user, rows) = self.users.get_mut(&id).map_or((None, &track.rows), |(user, rows)| (Some(user), rows));
-        let row @ Row { time, state } = &rows[index];
+        let Row { time, state } = &rows[index];
         let before = index.checked_sub(1).map(|before| &rows[before]);
         let step = before.map(|before| time.secs_since(before.time));
         let is_gap = step.zip(self.steps[id]).is_some_and(|(step, usual)| step > (6.0 * usual).max(0.25));
@@ -106,7 +108,7 @@ impl<'a> Feed<'a> {
             for (channel, _) in &self.channels[id] {
                 sender.set_channel(*time, entity, channel.id, channel.value_at(*time))?;
             }
-        } else if is_gap || before.is_some_and(|before| row.is_teleport_from(before)) {
+        } else if is_gap || Row::is_teleport_in(&rows[..=index], index) {
             sender.teleport(*time, entity, state)?;
         } else {
             sender.update(*time, entity, state)?;
@@ -124,7 +126,7 @@ impl<'a> Feed<'a> {
             let usual = self.steps[id].get_or_insert(step);
             *usual += 0.1 * (step.min(4.0 * *usual + 0.25) - *usual);
         }
-        let patience = self.steps[id].map_or(FIRST_STEP_S, |usual| GONE_AFTER_S.max(6.0 * usual));
+        let patience = self.steps[id].map_or(FIRST_STEP_S, |usual| (6.0 * usual).clamp(GONE_AFTER_S, LONGEST_WAIT_S));
         self.deadlines[id] = Some(Time::from_secs(time.as_secs() + patience));
         Ok(())
     }

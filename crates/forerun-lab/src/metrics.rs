@@ -12,6 +12,7 @@ use glam::{DVec3, Quat, Vec3};
 use serde::Serialize;
 
 use crate::off_path::{NOTICED_M, off_path};
+use crate::replay::SILENCE_MARGIN;
 use crate::{FRAME_RATE, Outcome};
 
 const WARM_UP: Duration = Duration::from_millis(250);
@@ -55,6 +56,21 @@ fn orientation(state: &State) -> Quat {
 
 fn scored_stretches(track: &Track) -> impl Iterator<Item = &[Row]> {
     track.stretches().filter(|rows| rows.len() > 2)
+}
+
+/// From the first row to the last, with each long silence cut to about what a replay runs of it.
+fn seconds_of_play(trace: &Trace) -> f64 {
+    let stretches = trace.tracks.iter().flat_map(Track::stretches);
+    let mut spans: Vec<(Time, Time)> = stretches.map(|rows| (rows[0].time, rows[rows.len() - 1].time)).collect();
+    spans.sort_unstable();
+    let Some(&(mut reached, _)) = spans.first() else { return 0.0 };
+    let mut seconds = 0.0;
+    for (start, end) in spans {
+        let silence = start.secs_since(reached).clamp(0.0, 3.0 * SILENCE_MARGIN.as_secs_f64());
+        seconds += silence + end.secs_since(start.max(reached)).max(0.0);
+        reached = reached.max(end);
+    }
+    seconds
 }
 
 /// Visits each scored row of `guesses`, whose tracks are in the truth's order. A row is for `shift_s` after its time.
@@ -226,7 +242,7 @@ impl Scorer {
 
     /// Adds what was drawn, scored against the truth of `delay` ago.
     pub fn add_shown(&mut self, truth: &Trace, shown: &Trace, delay: Duration) {
-        self.wall_s += truth.span().map_or(0.0, |(start, end)| end.secs_since(start));
+        self.wall_s += seconds_of_play(truth);
         for rows in truth.tracks.iter().flat_map(scored_stretches) {
             let seconds = rows[rows.len() - 1].time.secs_since(rows[0].time);
             self.entity_s += seconds;

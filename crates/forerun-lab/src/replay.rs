@@ -27,6 +27,9 @@ const CLOCK_OFFSET_US: i64 = 123_456_789_012;
 const CLOCK_DRIFT: f64 = 20e-6;
 /// A viewer that shoots does so in one frame of so many.
 const FRAMES_A_SHOT: usize = 7;
+/// A silence with nothing alive is run only for this long at each end, for the last despawn to be drawn and for the
+/// connection to wake.
+pub(crate) const SILENCE_MARGIN: Duration = Duration::from_secs(3);
 
 /// The settings of one run.
 #[derive(Clone, Debug)]
@@ -157,6 +160,7 @@ impl<'a> Replay<'a> {
         let mut frames = 0.0;
         // The sender sends as soon as it has a new row and its rate allows, and looks again each tick when it has none.
         let (mut earliest_send, mut idle_tick) = (start, start);
+        let mut last_alive = start;
         loop {
             let next_frame = Time::from_secs((first_frame + frames) / self.frame_rate);
             let next_send = run.feed.next_time().map_or(idle_tick, |row| row.min(idle_tick)).max(earliest_send);
@@ -165,6 +169,17 @@ impl<'a> Replay<'a> {
             let delay = run.receiver.delay(run.kind);
             if now > end + delay {
                 break;
+            }
+            if run.feed.living().next().is_some() {
+                last_alive = now;
+            } else if let Some(resume) = run.feed.next_time().map(|row| row - SILENCE_MARGIN)
+                && now > last_alive + SILENCE_MARGIN
+                && resume > now + SILENCE_MARGIN
+            {
+                run.skip(now, resume);
+                (earliest_send, idle_tick) = (resume, resume);
+                frames = (resume.as_secs() * self.frame_rate).ceil() - first_frame;
+                continue;
             }
             if now == next_send {
                 if run.send(now)? {
@@ -196,6 +211,7 @@ struct Run<'a> {
     receiver: Receiver,
     down: Channel,
     up: Channel,
+    /// When the clocks began to drift apart.
     start: Time,
     kind: Kind,
     /// For each track, how many updates had been sent by the last packet.
@@ -250,6 +266,12 @@ impl<'a> Run<'a> {
     fn receiver_clock(&self, now: Time) -> Time {
         let drift = (now.secs_since(self.start) * CLOCK_DRIFT * 1e6) as i64;
         Time::from_micros(now.as_micros() + CLOCK_OFFSET_US + drift)
+    }
+
+    /// Stops both ends and the link until `resume`. Their clocks go on, but do not drift.
+    fn skip(&mut self, now: Time, resume: Time) {
+        self.start += Duration::from_secs_f64(resume.secs_since(now));
+        while self.down.receive(resume).or_else(|| self.up.receive(resume)).is_some() {}
     }
 
     /// Runs one tick of the sender, and says whether it sent a packet.

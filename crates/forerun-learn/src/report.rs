@@ -84,7 +84,9 @@ impl KindReport {
     }
 
     pub(crate) fn note_replay(&mut self, predictor: &str, bytes_per_entity_s: f64, error: f64) {
-        for candidate in self.candidates.iter_mut().filter(|candidate| candidate.predictor == predictor) {
+        // Nothing may have been drawn, if the play was too short for the link.
+        let is_scored = bytes_per_entity_s.is_finite() && error.is_finite();
+        for candidate in self.candidates.iter_mut().filter(|candidate| is_scored && candidate.predictor == predictor) {
             (candidate.bytes_per_entity_s, candidate.shown_error) = (Some(bytes_per_entity_s), Some(error));
         }
     }

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use crate::inspect::{self, MotionStats};
 use crate::write::RowFormat;
 use crate::{Log, OutputError, OutputFile, ReadError, Summary};
 
@@ -25,13 +26,15 @@ impl Log<'_> {
         let sorted = self.sort()?;
         let format = RowFormat::new(&sorted.columns, sorted.tracks());
         let mut text = format.header();
-        let summary = sorted.drain(|_, track, row, cells| {
+        let mut motion = MotionStats::default();
+        let summary = sorted.drain(|index, track, row, cells| {
+            motion.add(index, track, row);
             format.push_row(&mut text, track.into(), row, cells);
             file.write_all(&text).map_err(|source| OutputError::new(file.path(), source))?;
             text.clear();
             Ok::<_, ConvertError>(())
         })?;
         file.commit()?;
-        Ok(summary)
+        Ok(Summary { findings: inspect::find(&mut motion), ..summary })
     }
 }

@@ -29,6 +29,7 @@ mod names;
 mod output;
 mod record;
 mod stream;
+mod teleports;
 mod write;
 
 pub use capture::{Capture, End};

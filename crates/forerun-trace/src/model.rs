@@ -153,24 +153,21 @@ impl Track {
             0 => 0.0,
             count => (steps[(count - 1) / 2] + steps[count / 2]) / 2.0,
         };
-        let gap = Self::gap_threshold(median);
-        self.rows.chunk_by(move |before, row| row.time.secs_since(before.time) <= gap && !row.is_teleport_from(before))
+        self.stretches_within(Self::gap_threshold(median))
+    }
+
+    /// The runs of rows between teleports and steps of over `gap_s` seconds.
+    #[doc(hidden)]
+    pub fn stretches_within(&self, gap_s: f64) -> impl Iterator<Item = &[Row]> {
+        let (rows, mut start) = (&self.rows, 0);
+        let is_end = move |&at: &usize| {
+            at == rows.len() || rows[at].time.secs_since(rows[at - 1].time) > gap_s || Row::is_teleport_in(rows, at)
+        };
+        (1..=rows.len()).filter(is_end).map(move |end| &rows[std::mem::replace(&mut start, end)..end])
     }
 }
 
 impl Row {
-    /// Whether the entity has moved further since `before` than one metre plus 100 m/s times the time between them, and
-    /// as far from where the two rows' velocities lead, if they have any.
-    #[doc(hidden)]
-    pub fn is_teleport_from(&self, before: &Row) -> bool {
-        let (step, seconds) = (self.step_from(before), self.time.secs_since(before.time));
-        let velocity = |row: &Row, axis: usize| row.state.velocity.map_or(0.0, |velocity| f64::from(velocity[axis]));
-        let unexplained =
-            [0, 1, 2].map(|axis| step[axis] - (velocity(self, axis) + velocity(before, axis)) * seconds / 2.0);
-        let length = |vector: [f64; 3]| vector.iter().map(|along| along * along).sum::<f64>().sqrt();
-        length(step).min(length(unexplained)) > 1.0 + 100.0 * seconds
-    }
-
     /// The displacement since `before`.
     pub(crate) fn step_from(&self, before: &Row) -> [f64; 3] {
         std::array::from_fn(|axis| self.state.position[axis] - before.state.position[axis])

@@ -36,6 +36,9 @@ pub struct Args {
     /// Print every figure as JSON
     #[arg(long)]
     json: bool,
+    /// Print every method and peer, in place of the few that matter most
+    #[arg(long, conflicts_with = "json")]
+    all: bool,
     /// The netcode that you would otherwise use; `snapshots` is well-made snapshot netcode, tuned to your traces
     #[arg(long, value_name = "PEER", default_value = "snapshots", ignore_case = true)]
     #[arg(value_parser = PossibleValuesParser::new(Peer::ALL.map(Peer::id)).try_map(|name| name.parse::<Peer>()))]
@@ -71,7 +74,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let printer = files::check(args.traces.iter().chain(&args.profile), &args.report)?;
     let report = args.report.map(OutputFile::create).transpose()?;
     let given = args.profile.as_deref().map(profile::load).transpose()?;
-    let traces = args.reading.read_all(&args.traces)?;
+    let (traces, warnings) = args.reading.read_all_with_warnings(&args.traces)?;
     let declared = args.values.declare(&traces)?;
     // Called only for its warnings, which say if the profile was made for another game.
     profile::config(given.as_ref(), Replication::default(), &declared, &traces[0])?;
@@ -91,7 +94,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         values: Some(declared),
         ..Options::default()
     };
-    let comparison = compare_with_progress("", &traces, &options)?;
+    let mut comparison = compare_with_progress("", &traces, &options)?;
+    comparison.warnings.splice(..0, warnings);
     if let Some(file) = report {
         let source = match &options.names[..] {
             [first, _, ..] => format!("{first} and {} more", options.names.len() - 1),
@@ -99,6 +103,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         };
         let report = Report::new(format!("forerun on {source}"));
         write_report(file, &report.comparison(&source, "The motion is from your traces.", &comparison))?;
+    }
+    if args.all || args.papers && !args.json {
+        return printer.print(format!("{comparison:#}").trim_end());
     }
     printer.print_as(args.json, &comparison)
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use forerun_trace::OutputFile;
 
-use crate::trace_args::{self, TraceArgs};
+use crate::trace_args::{TraceArgs, Warnings};
 use crate::{files, output, progress, replay_file};
 
 const EXAMPLES: &str = "\
@@ -36,7 +36,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         let _spinner = progress::spinner(format!("converting {}", args.log.display()));
         args.trace.open(&args.log)?.convert(OutputFile::create(&args.out)?)?
     };
-    trace_args::print_warnings(&summary);
+    Warnings::default().print(&summary);
     output::wrote_rows(summary.rows, &args.out);
     Ok(())
 }

@@ -88,7 +88,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             ..Options::default()
         };
         let comparison = compare_with_progress(&format!("{name}: "), &[trace], &options)?;
-        let table = comparison.forecast_table().unwrap_or_else(|| comparison.best_table(&comparison.present));
+        let table = comparison.forecast_table().unwrap_or_else(|| comparison.brief_table(&comparison.present));
         printer.print(format_args!(
             "{name}. {about}\n{}\n{}\n\n{table}",
             comparison.headline(),

@@ -119,13 +119,68 @@ fn a_closed_pipe_ends_the_command_quietly() {
 
 #[cfg(unix)]
 #[test]
-fn ctrl_c_leaves_no_file() {
-    let folder = with_log("");
-    let mut child = folder.start("convert - --out trace.csv");
-    // More than a pipe holds, so once this returns the command has started its output, and waits for more.
-    let mut input = child.stdin.take().unwrap();
-    input.write_all(long_trace().repeat(4).as_bytes()).unwrap();
-    assert_eq!(folder.file_count(), 2);
-    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
-    assert_eq!((child.wait().unwrap().code(), folder.file_count()), (Some(130), 1));
+fn an_interrupt_or_a_termination_leaves_no_file() {
+    for (signal, code) in [("INT", 130), ("TERM", 143)] {
+        let folder = with_log("");
+        let mut child = folder.start("convert - --out trace.csv");
+        // More than a pipe holds, so once this returns the command has started its output, and waits for more.
+        let mut input = child.stdin.take().unwrap();
+        input.write_all(long_trace().repeat(4).as_bytes()).unwrap();
+        assert_eq!(folder.file_count(), 2);
+        let kill = format!("kill -{signal} {}", child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert_eq!((child.wait().unwrap().code(), folder.file_count()), (Some(code), 1));
+    }
+}
+
+fn log_of(header: &str, rows: impl Iterator<Item = String>) -> Folder {
+    with_log(&format!("time,entity,{header}\n{}", rows.map(|row| row + "\n").collect::<String>()))
+}
+
+fn replayed(folder: &Folder) -> serde_json::Value {
+    serde_json::from_str(&folder.succeed("replay game.log --json")).unwrap()
+}
+
+#[test]
+fn every_command_warns_of_what_inspect_would() {
+    let folder = log_of("x,y,z,vx,vy,vz", (0..60).map(|n| format!("{},car,{},0,0,0,0,40", f64::from(n) / 20.0, 2 * n)));
+    for command in [
+        "convert game.log --out out.csv",
+        "predict game.log --horizon 100ms --out out.csv",
+        "replay game.log",
+        "fit game.log game.log --effort 0.01 --out out.profile",
+        "compare game.log --no-fit --report report.html",
+    ] {
+        let (succeeded, _, stderr) = folder.run(command);
+        assert!(succeeded && stderr.matches("game.log: velocities follow").count() == 1, "{command}: {stderr}");
+    }
+    assert!(folder.read("report.html").contains("Warning: game.log: velocities follow"));
+}
+
+#[test]
+fn an_aircraft_with_no_velocities_is_scored_and_cheap() {
+    let row = |time: f64| format!("{time},jet,{},0,{}", 3000.0 * (time / 10.0).cos(), 3000.0 * (time / 10.0).sin());
+    let score = replayed(&log_of("x,y,z", (0..1200).map(|n| row(f64::from(n) / 60.0))));
+    let [error, bytes] = ["error_mean", "bytes_per_entity_s"].map(|key| score[key].as_f64().unwrap());
+    assert!(error < 1.0 && bytes < 120.0, "{score}");
+}
+
+#[test]
+fn a_long_silence_costs_no_more_than_a_short_one() {
+    let [short, long] = [12.0, 57_600.0].map(|gap| {
+        let times = (0..600).map(|n| f64::from(n % 300) / 30.0 + f64::from(n / 300) * gap);
+        replayed(&log_of("x,y,z", times.map(|time| format!("{time},a,{},0,0", 6.0 * time.sin()))))
+    });
+    for key in ["bytes_per_entity_s", "total_bytes_per_entity_s", "packets_per_s", "error_mean", "coverage"] {
+        let ratio = long[key].as_f64().unwrap() / short[key].as_f64().unwrap();
+        assert!((0.7..1.3).contains(&ratio), "{key}: {short} {long}");
+    }
+}
+
+#[test]
+fn fit_prints_no_nan_for_a_crowd_that_is_too_brief_to_replay() {
+    let row =
+        |n: i32| format!("{},{},{},0,0", f64::from(n / 1000) / 30.0, n % 1000, f64::from(n / 1000 + n % 1000).sin());
+    let said = log_of("x,y,z", (0..40_000).map(row)).succeed("fit game.log --effort 0.01 --out out.profile");
+    assert!(!said.contains("NaN"), "{said}");
 }

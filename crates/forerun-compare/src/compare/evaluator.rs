@@ -11,6 +11,7 @@ use forerun_lab::{Link, Replay, Score, Scorer};
 use forerun_trace::Trace;
 use rayon::prelude::*;
 
+use super::units::Unit;
 use super::{CompareError, Progress, Setting, Trial};
 
 /// Runs and scores settings on a fixed set of traces, and remembers each result.
@@ -120,7 +121,11 @@ impl<'a> Evaluator<'a> {
         Ok(Trial {
             method: method.to_owned(),
             is_peer,
-            label: setting.describe(is_peer, has_orientation),
+            label: setting.describe(
+                is_peer,
+                has_orientation,
+                Unit::for_points(self.traces.iter().any(Trace::has_points)),
+            ),
             setting: *setting,
             delay_s: setting.delay().as_secs_f64(),
             at_present,

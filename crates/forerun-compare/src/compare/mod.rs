@@ -11,6 +11,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub(crate) mod code;
 mod evaluator;
 mod horizons;
 mod learning;
@@ -223,7 +224,7 @@ pub fn compare(traces: &[Trace], options: &Options, progress: Progress<'_>) -> R
     progress("finding the worst moments", 0.0);
     comparison.scenes = scenes::build(&comparison, tuner.scoring, traces, &options.names)?;
     comparison.losses = comparison.find_losses();
-    comparison.warnings.extend(comparison.find_warnings(options.error));
+    comparison.warnings.extend(comparison.find_warnings(options.error, target_m));
     Ok(comparison)
 }
 

@@ -17,7 +17,7 @@ use crate::peers::{Peer, Scheme};
 /// Each 1% of frames that are astray counts as 1% more bytes, and each 1% that are sunk as so many percent.
 const SUNK_WEIGHT: f64 = 10.0;
 
-/// What [`compare`](super::compare) found. It prints as a short summary.
+/// What [`compare`](super::compare) found. It prints as a short summary, or with `{:#}` as one of every method.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Comparison {
@@ -210,6 +210,14 @@ impl Comparison {
         self.leading_matches().chain(others)
     }
 
+    /// Whether a method is one of the few that are shown until the reader asks for all.
+    pub(crate) fn is_leading(&self, method: &str) -> bool {
+        let ours = [&self.recommended, &self.present.best[0]];
+        ours.into_iter().chain(self.leading_matches().map(|pair| &pair.peer)).any(|trial| trial.method == method)
+            || method == "forerun, no profile"
+            || method.starts_with("forerun, linear")
+    }
+
     pub(crate) fn unit(&self) -> Unit {
         Unit::for_points(self.input.has_points)
     }
@@ -247,7 +255,7 @@ impl From<Link> for LinkFigures {
 }
 
 impl Against {
-    pub(super) fn pick<T>(self, at_present: T, at_own_delay: T) -> T {
+    pub(crate) fn pick<T>(self, at_present: T, at_own_delay: T) -> T {
         if self == Self::Present { at_present } else { at_own_delay }
     }
 

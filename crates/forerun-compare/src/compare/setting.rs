@@ -3,18 +3,14 @@
 use std::time::Duration;
 
 use forerun::predict::Predictor;
-use forerun::{Channel, Config, ConfigError, Delay, Profile, Replication, Rig};
-use forerun_lab::values::{Declarations, Place, Value};
+use forerun::{Config, ConfigError, Delay, Profile, Replication};
+use forerun_lab::values::Declarations;
 use forerun_trace::Trace;
 use serde::Serialize;
 
-use super::units::{length, two_digits};
+use super::code::{Code, load_profile};
+use super::units::{Unit, two_digits};
 use crate::peers::{DeltaSnapshots, Dis, Model};
-
-const LOAD_PROFILE: &str = "\
-// Write game.profile with: forerun fit TRACE... --out game.profile
-let profile = forerun::Profile::from_bytes(&std::fs::read(\"game.profile\")?)?;
-";
 
 /// A method with all its settings.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -76,56 +72,19 @@ impl ForerunSetting {
         replication = self.predictor.into_iter().fold(replication, Replication::predictor_named);
         replication = self.blender.into_iter().fold(replication, Replication::blender_named);
         replication = self.interval_ms.map(Duration::from_millis).into_iter().fold(replication, Replication::interval);
-        let builder = self.applied(declared).configure(Config::builder(), replication).max_entities(65_536);
+        let declared = if self.sends_rigs() { declared } else { &declared.without_rigs() };
+        let builder = declared.configure(Config::builder(), replication).max_entities(65_536);
         profile.filter(|_| self.profile).into_iter().fold(builder, |builder, profile| builder.profile(profile)).build()
     }
 
     /// A predictor, a blender or an interval would do nothing to a rig's joints, so each point is then an entity.
-    fn applied(&self, declared: &Declarations) -> Declarations {
-        let is_default = self.predictor.is_none() && self.blender.is_none() && self.interval_ms.is_none();
-        if is_default { declared.clone() } else { declared.without_rigs() }
+    pub(super) fn sends_rigs(&self) -> bool {
+        self.predictor.is_none() && self.blender.is_none() && self.interval_ms.is_none()
     }
 
     /// Rust that builds the same config, with these extra numbers, channels and rigs.
     pub fn code(&self, declared: &Declarations) -> String {
-        let declared = &self.applied(declared);
-        let millis = |ms: u64| format!("std::time::Duration::from_millis({ms})");
-        let calls = [
-            Some(format!("tolerance({:?})", self.tolerance_m)),
-            Some(format!("angle_tolerance({}_f32.to_radians())", self.angle_tolerance_deg)),
-            self.predictor.map(|name| format!("predictor_named({name:?})")),
-            self.blender.map(|name| format!("blender_named({name:?})")),
-            self.interval_ms.map(|ms| format!("interval({})", millis(ms))),
-            (self.delay_ms > 0).then(|| format!("delay(forerun::Delay::Fixed({}))", millis(self.delay_ms))),
-        ];
-        let calls: String = calls.into_iter().flatten().map(|call| format!("\n    .{call}")).collect();
-        let (load, with) = if self.profile { (LOAD_PROFILE, ".profile(&profile)") } else { ("", "") };
-        let of_kind = |kind: &str| {
-            let calls: String =
-                declared.of_kind(kind).iter().map(|it| format!("\n        .{}", declaration(it))).collect();
-            format!("\n    .kind_named({kind:?}, replication.clone(){calls})")
-        };
-        let with_rig = |(kind, rig): (&str, &Rig)| {
-            let joints = format!("(0..{}).map(|joint| forerun::Joint::free(&joint.to_string()))", rig.joints().len());
-            format!(
-                "\n    // Declare any bones with Joint::bone, or take a Rig::preset.\
-                 \n    .kind_named({kind:?}, replication.clone()\n        .rig(forerun::Rig::new({joints})?))"
-            )
-        };
-        let mut kinds: String = declared.kinds().map(of_kind).chain(declared.rigs().map(with_rig)).collect();
-        kinds.extend((!kinds.is_empty()).then_some("\n    "));
-        format!(
-            "{load}let replication = forerun::Replication::default(){calls};\n\
-             let config = forerun::Config::builder(){with}{kinds}.replication(replication).build()?;"
-        )
-    }
-}
-
-fn declaration(value: &Value) -> String {
-    match (value.place, value.sort) {
-        (Place::Extra(_), Channel::Smooth(tolerance)) => format!("extra(forerun::Extra::Smooth({tolerance:?}))"),
-        (Place::Extra(_), _) => "extra(forerun::Extra::Stepped)".to_owned(),
-        (Place::Channel(_), sort) => format!("channel({:?}, forerun::Channel::{sort:?})", value.name),
+        Code::new(self, declared).rust()
     }
 }
 
@@ -142,7 +101,7 @@ pub(super) fn code(
     format!(
         "{}{}\n// On a server that simulates with a player's points:\n\
          let forecaster = forerun::forecast::Forecaster::builder({points}){}.build()?;",
-        if is_fitted && !ours.profile { LOAD_PROFILE } else { "" },
+        if is_fitted && !ours.profile { load_profile() } else { String::new() },
         ours.code(declared),
         if is_fitted { ".profile(&profile)" } else { "" },
     )
@@ -194,10 +153,10 @@ impl Setting {
     }
 
     /// A short label of the values that a sweep varies. With `names_predictor`, the label also names the predictor.
-    pub(super) fn describe(&self, names_predictor: bool, has_orientation: bool) -> String {
+    pub(super) fn describe(&self, names_predictor: bool, has_orientation: bool, unit: Unit) -> String {
         let tolerances = |metres: f64, degrees: f64| match has_orientation {
-            true => format!("{}, {degrees}°", length(metres)),
-            false => length(metres),
+            true => format!("{}, {degrees}°", unit.length(metres)),
+            false => unit.length(metres),
         };
         match self {
             Self::Forerun(ours) => {
@@ -217,7 +176,7 @@ impl Setting {
                 let is_swept = has_orientation && snapshots.scheme.rotation_bits().len() > 1;
                 let bits = snapshots.rotation_bits.filter(|_| is_swept);
                 let bits = bits.map_or_else(String::new, |bits| format!(", {bits} bits"));
-                format!("{} Hz, {} cells{bits}", snapshots.rate_hz, length(snapshots.cell_m))
+                format!("{} Hz, {} cells{bits}", snapshots.rate_hz, unit.length(snapshots.cell_m))
             }
             Self::Peer(Model::Snapshots(snapshots)) => format!("{} Hz", snapshots.rate_hz),
             Self::Peer(Model::DeltaSnapshots(DeltaSnapshots { rate_hz, cell_m, angle_step_deg, .. })) => {

@@ -4,7 +4,7 @@ use forerun_lab::Score;
 
 use super::horizons::round_trip;
 use super::search::TIE_RATIO;
-use super::units::{figure, length, millis};
+use super::units::{figure, millis};
 use super::{Against, Comparison, Forecast, HorizonCurve, Match, Trial, View};
 
 /// With fewer rows a second than this, a trace gives the sender older states than a running game would.
@@ -93,11 +93,32 @@ impl Comparison {
                 self.likely().basis
             ));
         }
+        losses.extend(self.losses_in_charted_kinks());
         losses.extend(self.losses_in(&self.delayed, &self.delayed.best[0]));
         losses.extend(self.matches.iter().filter_map(|pair| self.losses_in_match(pair)));
         losses.extend(self.value_losses());
         losses.extend(self.forecasting_loss());
         losses
+    }
+
+    /// Each peer whose line is under the recommended setting's in the chart of kinks, where it is furthest under.
+    fn losses_in_charted_kinks(&self) -> Option<String> {
+        let (unit, [_, ours, others @ ..]) = (self.unit(), &self.scenes.kinks[..]) else { return None };
+        let peers = self.scenes.featured[1..].iter().zip(others).filter(|(trial, _)| trial.is_peer);
+        let smoother = peers.filter_map(|(trial, theirs)| {
+            let pairs = ours.iter().zip(theirs).map(|(&[percent, ours], &[_, theirs])| (percent, ours, theirs));
+            let losses = pairs.filter(|&(_, ours, theirs)| ours > TIE_RATIO * theirs + self.present.goal_m / 100.0);
+            let (percent, ours, theirs) = losses.max_by(|a, b| (a.1 - a.2).total_cmp(&(b.1 - b.2)))?;
+            Some(format!(
+                "the {} ({} against {} in {percent}% of frames)",
+                trial.method,
+                unit.text(theirs),
+                unit.text(ours)
+            ))
+        });
+        let smoother = smoother.collect::<Vec<_>>().join(", ");
+        (!smoother.is_empty())
+            .then(|| format!("These have smaller kinks than forerun has drawing the present: {smoother}."))
     }
 
     fn losses_in(&self, view: &View, ours: &Trial) -> Vec<String> {
@@ -107,7 +128,11 @@ impl Comparison {
         for theirs in view.best.iter().filter(|trial| trial.is_peer && view.is_reached_by(trial)) {
             let cheaper = self.advantages(theirs.score(against), ours.score(against), &METRICS[..1]);
             if !cheaper.is_empty() {
-                losses.push(format!("{place} within {}, the {} has {cheaper}.", length(view.goal_m), theirs.method));
+                losses.push(format!(
+                    "{place} within {}, the {} has {cheaper}.",
+                    unit.length(view.goal_m),
+                    theirs.method
+                ));
             }
         }
         let least = |is_peer: bool| {
@@ -157,10 +182,10 @@ impl Comparison {
         words.collect::<Vec<_>>().join(", ")
     }
 
-    pub(super) fn find_warnings(&self, asked_error: Option<f64>) -> Vec<String> {
+    pub(super) fn find_warnings(&self, asked_error: Option<f64>, target_m: f64) -> Vec<String> {
         let mut warnings = Vec::new();
         if let Some(asked) = asked_error.filter(|&asked| asked < self.present.goal_m) {
-            let (asked, goal) = (length(asked), length(self.present.goal_m));
+            let (asked, goal) = (self.unit().length(asked), self.unit().length(self.present.goal_m));
             warnings.push(format!("no setting draws the present within {asked} on this link, so the goal is {goal}"));
         }
         if self.input.rows_per_s < SPARSE_ROWS_PER_S {
@@ -174,8 +199,12 @@ impl Comparison {
         if our_sweep
             .is_some_and(|sweep| sweep.trials.iter().all(|trial| trial.at_present.error_mean <= self.present.goal_m))
         {
-            let advice = "every setting meets the goal, so the scored play is too still or too regular to choose a \
-                          tolerance by; score livelier play";
+            let advice = if self.present.goal_m > target_m {
+                "no tolerance makes much difference to the error, which must come from the link or from a fault in the log"
+            } else {
+                "every setting meets the goal, so the scored play is too still or too regular to choose a tolerance \
+                 by; score livelier play"
+            };
             warnings.push(advice.to_owned());
         }
         let (sunk, delayed) = (self.recommended.at_present.sunk_share, &self.delayed);

@@ -6,7 +6,7 @@ use forerun_lab::Score;
 
 use super::methods::DIS_WITH_OUR_CODEC;
 use super::summary::{FREE_ACKNOWLEDGEMENTS_NOTE, NO_LOSSES, WIRE_BYTES_NOTE};
-use super::units::{figure, length, millis};
+use super::units::{figure, millis};
 use super::{Comparison, Match, Trial, View};
 use crate::{Cell, Table};
 
@@ -18,11 +18,22 @@ const LOOKS: [&str; 2] = ["astray (%)", "sunk (%)"];
 impl Comparison {
     /// Each method at its best setting for the view's goal.
     pub fn best_table(&self, view: &View) -> Table {
-        let goal = length(view.goal_m);
+        self.table_of_best(view, true)
+    }
+
+    /// The same for the few methods that matter most.
+    #[doc(hidden)]
+    pub fn brief_table(&self, view: &View) -> Table {
+        self.table_of_best(view, false)
+    }
+
+    fn table_of_best(&self, view: &View, has_all: bool) -> Table {
+        let best: Vec<&Trial> = view.best.iter().filter(|trial| has_all || self.is_leading(&trial.method)).collect();
+        let goal = self.unit().length(view.goal_m);
         let truth = view.against.pick("are now".to_owned(), format!("were {} ago", millis(view.delay_s)));
         let title = format!("Cheapest setting for a mean error of {goal}, against where things {truth}");
         let mut table = self.score_table(title, &["method"]);
-        for trial in &view.best {
+        for trial in &best {
             let name = format!("{}{}", trial.method, if view.is_reached_by(trial) { "" } else { " *" });
             table.rows.push(self.score_row(vec![name.into()], trial.score(view.against), trial.label.clone()));
         }
@@ -30,8 +41,10 @@ impl Comparison {
             WIRE_BYTES_NOTE.into(),
             FREE_ACKNOWLEDGEMENTS_NOTE.into(),
             "A kink is a jump in the step between frames (p99). A setting gives its tolerances or grid steps.".into(),
-            "A frame is astray if over 10 cm off the true path within half a second, and sunk if that far below it."
-                .into(),
+            format!(
+                "A frame is astray if over {} off the true path within half a second, and sunk if that far below it.",
+                self.unit().length(0.1)
+            ),
         ];
         table.notes.extend(view.angle_goal_deg.map(|degrees| {
             let degrees = figure(degrees);
@@ -44,11 +57,11 @@ impl Comparison {
                 .notes
                 .push("Settings were chosen on a part of the play, so errors land to either side of the goal.".into());
         }
-        if view.best.iter().any(|trial| !view.is_reached_by(trial)) {
+        if best.iter().any(|trial| !view.is_reached_by(trial)) {
             let buffers = view.against.pick(", with any interpolation buffer off", "");
             table.notes.push(format!("* No setting gets there, so this is about its most accurate{buffers}."));
         }
-        if view.best.iter().any(|trial| trial.method == DIS_WITH_OUR_CODEC) {
+        if best.iter().any(|trial| trial.method == DIS_WITH_OUR_CODEC) {
             table.notes.push("DIS with our codec is the best of the linear, accelerating and turning rows.".into());
         }
         self.without_unused_angles(table)
@@ -56,19 +69,29 @@ impl Comparison {
 
     /// Each peer above forerun at the same delay, starting with the user's.
     pub fn match_table(&self) -> Table {
+        let mut table = self.table_of_matches(self.ordered_matches());
+        table.notes.extend([
+            "geckos has no codec, so no bytes.".into(),
+            "Lightyear itself sends in every tick, unless the game sets an interval as its examples do.".into(),
+        ]);
+        table
+    }
+
+    pub(crate) fn brief_match_table(&self) -> Table {
+        self.table_of_matches(self.leading_matches())
+    }
+
+    fn table_of_matches<'a>(&self, matches: impl Iterator<Item = &'a Match>) -> Table {
         let title = "Each peer, and forerun at the same delay, set to match its mean errors";
         let mut table = self.score_table(title.into(), &["method", "delay (ms)"]);
-        for Match { peer, forerun, basis, .. } in self.ordered_matches() {
+        for Match { peer, forerun, basis, .. } in matches {
             let delay = || Cell::Count((peer.delay_s * 1e3).round() as u64);
             let setting = format!("{}, {basis}", peer.label);
             table.rows.push(self.score_row(vec![peer.method.as_str().into(), delay()], &peer.at_own_delay, setting));
             let name = format!("↳ {}", forerun.method);
             table.rows.push(self.score_row(vec![name.into(), delay()], &forerun.at_own_delay, forerun.label.clone()));
         }
-        table.notes = vec![
-            "Errors are against where things were that long ago. geckos has no codec, so no bytes.".into(),
-            "Lightyear itself sends in every tick, unless the game sets an interval as its examples do.".into(),
-        ];
+        table.notes = vec!["Errors are against where things were that long ago.".into()];
         self.without_unused_angles(table)
     }
 
@@ -136,8 +159,9 @@ fn looks_cells(score: &Score) -> [Cell; 2] {
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.method_notes().iter().try_for_each(|note| writeln!(f, "{note}"))?;
-        let tables =
-            [Some(self.best_table(&self.present)), Some(self.match_table()), self.value_table(), self.forecast_table()];
+        let matches = if f.alternate() { self.match_table() } else { self.brief_match_table() };
+        let best = self.table_of_best(&self.present, f.alternate());
+        let tables = [Some(best), Some(matches), self.value_table(), self.forecast_table()];
         tables.iter().flatten().try_for_each(|table| write!(f, "\n{table}"))?;
         writeln!(f, "\nWhere forerun loses")?;
         self.losses.iter().try_for_each(|loss| writeln!(f, "  {loss}"))?;

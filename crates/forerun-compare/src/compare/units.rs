@@ -4,7 +4,7 @@ use forerun_lab::Score;
 
 use crate::Cell;
 
-/// The unit that a comparison's errors are shown in.
+/// The unit that a comparison's lengths are shown in.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Unit {
     pub name: &'static str,
@@ -23,6 +23,11 @@ impl Unit {
 
     pub fn text(self, metres: f64) -> String {
         format!("{} {}", self.cell(metres), self.name)
+    }
+
+    /// A setting or a goal, to two digits.
+    pub fn length(self, metres: f64) -> String {
+        format!("{} {}", two_digits(metres * self.per_metre), self.name)
     }
 
     /// The mean position error, with its 99th percentile.
@@ -47,16 +52,6 @@ pub(crate) fn figure(value: f64) -> String {
 
 pub(crate) fn two_digits(value: f64) -> f64 {
     format!("{value:.1e}").parse().unwrap_or(value)
-}
-
-/// A setting's length, in the unit that suits it.
-pub(crate) fn length(metres: f64) -> String {
-    let (per_metre, unit) = match metres {
-        ..0.01 => (1e3, "mm"),
-        ..1.0 => (1e2, "cm"),
-        _ => (1.0, "m"),
-    };
-    format!("{} {unit}", two_digits(metres * per_metre))
 }
 
 /// Seconds as milliseconds, to a tenth.

@@ -3,14 +3,13 @@
 use serde::Serialize;
 
 use super::html::Html;
-use crate::compare::units::{angle_text, length, millis};
+use crate::compare::scenes::FEATURED_FIRST;
+use crate::compare::units::{angle_text, millis};
 use crate::compare::{Against, Comparison, Trial, View};
 use crate::{Chart, Series};
 
 /// Longer lines are thinned to this many points, which is more than a screen can show.
 const MAX_POINTS: usize = 1000;
-/// The shares of frames, in percent, at which the size of kinks is plotted.
-const KINK_PERCENTS: [f64; 9] = [50.0, 20.0, 10.0, 5.0, 2.0, 1.0, 0.5, 0.2, 0.1];
 
 #[derive(Serialize)]
 pub(super) struct Plot {
@@ -31,6 +30,8 @@ struct Axis {
 struct Line {
     name: String,
     style: Style,
+    /// Whether it is drawn before the reader asks for it.
+    is_shown: bool,
     points: Vec<[f64; 2]>,
     /// A label for each point, or none at all.
     labels: Vec<String>,
@@ -44,6 +45,8 @@ enum Style {
     Peer,
     /// A goal or the truth.
     Reference,
+    /// A ring round one point.
+    Mark,
 }
 
 impl Style {
@@ -61,7 +64,7 @@ impl From<&Chart> for Plot {
         let line = |Series { name, points }: &Series| {
             let stride = points.len().div_ceil(MAX_POINTS).max(1);
             let points = points.iter().step_by(stride).copied().collect();
-            Line { name: name.clone(), style: Style::Plain, points, labels: Vec::new() }
+            Line { name: name.clone(), style: Style::Plain, is_shown: true, points, labels: Vec::new() }
         };
         Self {
             title: chart.title.clone(),
@@ -90,6 +93,7 @@ impl Plot {
             lines.extend((!frontier.is_empty()).then(|| Line {
                 name: sweep.method.clone(),
                 style: Style::of(sweep.is_peer, sweep.method == comparison.recommended.method),
+                is_shown: comparison.is_leading(&sweep.method),
                 points: frontier.iter().map(point).collect(),
                 labels: frontier.iter().map(label).collect(),
             }));
@@ -97,10 +101,19 @@ impl Plot {
         let bytes = || lines.iter().flat_map(|line| &line.points).map(|point| point[0]);
         let ends = [bytes().fold(f64::NAN, f64::min), bytes().fold(f64::NAN, f64::max)];
         lines.push(Line {
-            name: format!("goal: {}", length(view.goal_m)),
+            name: format!("goal: {}", unit.length(view.goal_m)),
             style: Style::Reference,
+            is_shown: true,
             points: ends.map(|bytes| [bytes, view.goal_m * unit.per_metre]).into(),
             labels: Vec::new(),
+        });
+        let chosen = against.pick(&comparison.recommended, &view.best[0]);
+        lines.push(Line {
+            name: against.pick("recommended setting", "forerun's cheapest setting for the goal").to_owned(),
+            style: Style::Mark,
+            is_shown: true,
+            points: vec![point(&chosen)],
+            labels: vec![label(&chosen)],
         });
         let title = match against {
             Against::Present => "Error against the present: lag counts as error".to_owned(),
@@ -119,6 +132,7 @@ impl Plot {
         let lines = comparison.horizons.iter().map(|curve| Line {
             name: curve.method.clone(),
             style: Style::of(curve.is_peer, curve.method == *lead),
+            is_shown: comparison.input.has_points || comparison.is_leading(&curve.method),
             points: curve.forecasts.iter().map(|at| [at.horizon_s * 1e3, at.error_mean * unit.per_metre]).collect(),
             labels: curve.forecasts.iter().map(|at| at.label.clone()).collect(),
         });
@@ -132,16 +146,15 @@ impl Plot {
 
     pub fn kinks(comparison: &Comparison) -> Self {
         let (unit, scenes) = (comparison.unit(), &comparison.scenes);
-        let featured = scenes.featured.iter().map(|trial| (trial.method.clone(), Style::of(trial.is_peer, true)));
+        let featured = scenes.featured.iter().map(|trial| {
+            (trial.method.clone(), Style::of(trial.is_peer, trial.method == comparison.recommended.method))
+        });
         let names = std::iter::once(("the recording itself".to_owned(), Style::Reference)).chain(featured);
-        let lines = names.zip(&scenes.kinks).map(|((name, style), ascending)| {
-            let point = |percent: f64| {
-                let kink = ascending.get((ascending.len() as f64 * (1.0 - percent / 100.0)) as usize)?;
-                Some([percent, f64::from(*kink) * unit.per_metre])
-            };
+        let lines = names.zip(&scenes.kinks).enumerate().map(|(index, ((name, style), kinks))| {
+            let points = kinks.iter().map(|&[percent, metres]| [percent, metres * unit.per_metre]);
             // Anything smaller is rounding, and would stretch the axis for nothing.
-            let points = KINK_PERCENTS.into_iter().rev().filter_map(point).filter(|point| point[1] >= 0.01).collect();
-            Line { name, style, points, labels: Vec::new() }
+            let points = points.filter(|point| point[1] >= 0.01).collect();
+            Line { name, style, is_shown: index <= FEATURED_FIRST, points, labels: Vec::new() }
         });
         Self {
             title: "How often a kink is at least this big".into(),

@@ -4,9 +4,10 @@ use serde::Serialize;
 
 use super::charts::Plot;
 use super::html::Html;
-use crate::compare::scenes::Clip;
+use crate::compare::code::Code;
+use crate::compare::scenes::{Clip, FEATURED_FIRST};
 use crate::compare::summary::{FREE_ACKNOWLEDGEMENTS_NOTE, NO_LOSSES, WIRE_BYTES_NOTE};
-use crate::compare::units::{angle_text, figure, length, millis};
+use crate::compare::units::{angle_text, figure, millis};
 use crate::compare::{Comparison, Match, Setting, Trial};
 use crate::{Cell, Table};
 
@@ -94,21 +95,44 @@ fn cards(html: &mut Html, comparison: &Comparison) {
 }
 
 fn settings(html: &mut Html, comparison: &Comparison) {
+    let (ours, delayed, unit) = (&comparison.recommended, &comparison.likely().forerun, comparison.unit());
     let lead = format!(
-        "This is the cheapest setting that keeps the mean error near {}. Build the same config on both ends.",
-        length(comparison.present.goal_m)
+        "“{}” at {} is the cheapest way to draw the present with a mean error near {}. Build the same config on both \
+         ends. Where the code names no predictor, that one is the default.",
+        ours.method,
+        ours.label,
+        unit.length(comparison.present.goal_m)
     );
     html.text("p", &lead);
-    html.text("pre", &comparison.code);
-    let delayed = &comparison.likely().forerun;
-    if let Setting::Forerun(own) = delayed.setting
-        && own.delay_ms > 0
-    {
+    code(html, comparison, ours, Some(&comparison.code));
+    if delayed.delay_s > 0.0 {
+        let (delay, score) = (millis(delayed.delay_s), &delayed.at_own_delay);
+        let (bytes, error) = (figure(score.total_bytes_per_entity_s), unit.text(score.error_mean));
         html.within("details", "", |html| {
-            html.text("summary", &format!("To draw {} behind instead, on a truer path", millis(delayed.delay_s)));
-            html.text("pre", &own.code(&comparison.declared));
+            html.text("summary", &format!("To draw {delay} behind instead, for {bytes} B/s and {error} off the path"));
+            code(html, comparison, delayed, None);
         });
     }
+}
+
+/// A setting in each language. `rust` replaces the code in Rust.
+fn code(html: &mut Html, comparison: &Comparison, trial: &Trial, rust: Option<&str>) {
+    let Setting::Forerun(setting) = &trial.setting else { return };
+    let mut languages = Code::new(setting, &comparison.declared).in_each_language();
+    rust.into_iter().for_each(|rust| rust.clone_into(&mut languages[0].1));
+    html.within("div", "code", |html| {
+        html.text("pre", &languages[0].1);
+        html.data(&languages);
+    });
+}
+
+/// The first table, and the second behind a fold.
+fn brief_and_whole(html: &mut Html, brief: &Table, whole: &Table) {
+    html.table(brief);
+    html.within("details", "", |html| {
+        html.text("summary", "All methods");
+        html.table(whole);
+    });
 }
 
 fn losses(html: &mut Html, comparison: &Comparison) {
@@ -123,9 +147,9 @@ fn error_against_bytes(html: &mut Html, comparison: &Comparison) {
     );
     for view in [&comparison.present, &comparison.delayed] {
         Plot::error_against_bytes(comparison, view).write(html);
-        html.table(&comparison.best_table(view));
+        brief_and_whole(html, &comparison.brief_table(view), &comparison.best_table(view));
     }
-    html.table(&comparison.match_table());
+    brief_and_whole(html, &comparison.brief_match_table(), &comparison.match_table());
     comparison.value_table().iter().for_each(|table| html.table(table));
 }
 
@@ -165,15 +189,20 @@ fn update_map(html: &mut Html, comparison: &Comparison) {
          is busy or hard to predict.",
     );
     html.within("figure", "map", |html| {
-        html.text("figcaption", &format!("Updates in each {} cell, seen {}", length(map.cell_m), map.view));
+        html.text(
+            "figcaption",
+            &format!("Updates in each {} cell, seen {}", comparison.unit().length(map.cell_m), map.view),
+        );
         html.data(map);
     });
 }
 
 #[derive(Serialize)]
 struct Player<'a> {
-    /// The name of each screen, and a line about it.
-    screens: Vec<[String; 2]>,
+    /// The name of the truth and of each method, and a line about it.
+    methods: Vec<[String; 2]>,
+    /// How many of them are on screen at once.
+    screens: usize,
     clips: &'a [Clip],
     unit: &'static str,
     per_metre: f64,
@@ -198,9 +227,10 @@ fn player(html: &mut Html, comparison: &Comparison) {
         [trial.method.clone(), format!("{cost}{} behind", millis(trial.delay_s))]
     };
     let truth = ["Truth".to_owned(), "where things are now".to_owned()];
-    let errors = scenes.featured.iter().map(|trial| trial.at_present.error_mean);
+    let errors = scenes.featured.iter().take(FEATURED_FIRST).map(|trial| trial.at_present.error_mean);
     let player = Player {
-        screens: std::iter::once(truth).chain(scenes.featured.iter().map(screen)).collect(),
+        screens: 1 + FEATURED_FIRST,
+        methods: std::iter::once(truth).chain(scenes.featured.iter().map(screen)).collect(),
         clips: &scenes.clips,
         unit: unit.name,
         per_metre: unit.per_metre,

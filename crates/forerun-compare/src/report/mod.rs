@@ -20,6 +20,7 @@ const SCRIPT: &str = concat!(
     include_str!("../../web/vendor/uPlot.iife.min.js"),
     include_str!("../../web/page/common.js"),
     include_str!("../../web/page/chart.js"),
+    include_str!("../../web/page/code.js"),
     include_str!("../../web/page/map.js"),
     include_str!("../../web/page/player.js"),
     include_str!("../../web/page/main.js"),

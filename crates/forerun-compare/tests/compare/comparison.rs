@@ -134,9 +134,31 @@ fn acknowledgements_are_counted_where_they_are_real_and_said_to_be_free_elsewher
     let (snapshots, mirror) = (against("snapshots").peer.at_own_delay, against("mirror").peer.at_own_delay);
     assert!(snapshots.total_bytes_per_entity_s > snapshots.wire_bytes_per_entity_s);
     assert_eq!(mirror.total_bytes_per_entity_s, mirror.wire_bytes_per_entity_s);
-    for output in [ON_CARS.to_string(), html(&ON_CARS)] {
+    for output in [format!("{:#}", *ON_CARS), html(&ON_CARS)] {
         assert!(output.contains("acknowledgements count as free") && output.contains("10 Hz, at its examples' rate"));
     }
+}
+
+#[test]
+fn a_few_methods_are_printed_unless_all_are_asked_for() {
+    let has_row = |text: String, method| text.lines().any(|line| line.trim_start().starts_with(method));
+    assert!(["forerun, linear", "snapshot netcode", "Mirror model"].iter().all(|it| has_row(ON_CARS.to_string(), *it)));
+    for method in ["forerun, turning", "Fiedler model"] {
+        assert!(!has_row(ON_CARS.to_string(), method) && has_row(format!("{:#}", *ON_CARS), method), "{method}");
+    }
+    assert!(!format!("{:#}", *ON_CARS).contains(" mm"));
+}
+
+#[test]
+fn a_peer_with_smaller_kinks_in_the_chart_is_listed_as_a_loss() {
+    let loss = ON_CARS.losses.iter().find(|loss| loss.contains("smaller kinks than forerun")).unwrap();
+    assert!(loss.contains("the Mirror model (") && loss.contains("% of frames)"), "{loss}");
+}
+
+#[test]
+fn the_code_that_the_report_gives_compiles_and_asks_for_the_profile() {
+    let build = || -> Result<forerun::Config, Box<dyn std::error::Error>> { include!("../fixtures/setting.rs") };
+    assert!(build().unwrap_err().is::<std::io::Error>());
 }
 
 #[test]
@@ -187,7 +209,8 @@ fn tracked_points_get_forecasters_compared_at_the_round_trip() {
     assert!(comparison.code.contains("Forecaster::builder(3).build()"));
     assert_eq!(comparison.recommended.method, "forerun, as a rig");
     assert!(comparison.code.contains(".rig(forerun::Rig::new((0..3)") && comparison.blenders.is_empty());
-    assert!(comparison.to_string().contains("forerun, sampled for each point"));
+    assert!(format!("{comparison:#}").contains("forerun, sampled for each point"));
+    assert!(!format!("{comparison:#}").contains(" cm") && !html(&comparison).contains("0 cm"));
 }
 
 #[test]
@@ -216,6 +239,14 @@ fn things_that_never_move_are_compared_without_a_fault() {
     assert!(comparison.recommended.at_present.error_mean < 0.05);
     assert!(!comparison.to_string().contains("NaN"));
     assert!(comparison.warnings.iter().any(|warning| warning.contains("too still")));
+}
+
+#[test]
+fn play_that_no_setting_can_follow_is_not_called_still() {
+    let mut trace = weaving(["car".into()], 6, 25.0);
+    trace.tracks[0].rows.iter_mut().for_each(|row| row.state.velocity = Some([0.0, 0.0, -50.0]));
+    let warnings = run(&trace, &classical()).unwrap().warnings;
+    assert!(!warnings.iter().any(|warning| warning.contains("too still")), "{warnings:?}");
 }
 
 #[test]

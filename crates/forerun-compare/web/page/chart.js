@@ -1,47 +1,57 @@
-/* global uPlot, dataOf, add, colour, figure, onThemeChange */
-/* exported drawChart */
+/* global uPlot, dataOf, add, colour, inkOf, figure, onThemeChange */
+/* exported drawChart, isMethod */
 
 /**
  * @typedef {{label: string, is_log: boolean}} Axis
- * @typedef {"lead" | "plain" | "peer" | "reference"} LineStyle
- * @typedef {{name: string, style: LineStyle, points: [number, number][], labels: string[]}} Line
+ * @typedef {"lead" | "plain" | "peer" | "reference" | "mark"} LineStyle
+ * @typedef {{name: string, style: LineStyle, is_shown: boolean, points: [number, number][], labels: string[]}} Line
  * @typedef {{x: Axis, y: Axis, lines: Line[]}} Plot
  */
 
-const PALETTE_SIZE = 9;
+/** Dots in one place are drawn this many pixels apart. */
+const APART = 6;
 /** A line with more points than this has no dots. */
 const MOST_DOTS = 40;
-const HINT = "Point at a dot for its figures. Click a name to hide its line.";
+const HINT = "Point at a dot for its figures. Click a name to hide or show its line. Dots that coincide are drawn a little apart.";
+
+/** @param {Line} line */
+function isMethod({ style }) {
+  return style !== "reference" && style !== "mark";
+}
 
 /**
- * The name of a line's colour. A method keeps its colour in all the charts that share `seen`.
+ * Where each point of a line is drawn, in CSS pixels. One that would hide a point of an earlier line is raised.
+ * @param {import("uplot")} plot
+ * @param {Line[]} lines
  * @param {Line} line
- * @param {Map<LineStyle, string[]>} seen
  */
-function colourName({ name, style }, seen) {
-  if (style === "lead" || style === "reference") return style === "lead" ? "accent" : "muted";
-  const names = seen.get(style) ?? [];
-  seen.set(style, names.includes(name) ? names : [...names, name]);
-  // Peers start elsewhere in the palette, since the first of them runs on top of one of forerun's lines.
-  const first = style === "peer" ? PALETTE_SIZE - 1 : 0;
-  return `line${(first + (seen.get(style) ?? []).indexOf(name)) % PALETTE_SIZE}`;
+function placesOf(plot, lines, line) {
+  const exact = (/** @type {Line} */ { points }) => points.map(([x, y]) => [plot.valToPos(x, "x"), plot.valToPos(y, "y")]);
+  const hasDots = (/** @type {Line} */ other) => other.is_shown && isMethod(other) && other.points.length <= MOST_DOTS;
+  const earlier = hasDots(line) ? lines.slice(0, lines.indexOf(line)).filter(hasDots).map(exact) : [];
+  return exact(line).map(([x, y]) => {
+    const hidden = earlier.filter((places) => places.some((place) => Math.hypot(place[0] - x, place[1] - y) < 2));
+    return [x, y - APART * hidden.length];
+  });
 }
 
 /**
  * uPlot's own paths need one shared, rising x. These lines each have their own, in any order.
+ * @param {Line[]} lines
  * @param {Line} line
  * @returns {import("uplot").Series.PathBuilder}
  */
-function pathsOf({ points, style }) {
+function pathsOf(lines, line) {
   return (plot) => {
-    const [stroke, fill] = [new Path2D(), new Path2D()];
-    const radius = (style === "lead" ? 4 : 2.8) * devicePixelRatio;
-    for (const point of points) {
-      const [x, y] = [plot.valToPos(point[0], "x", true), plot.valToPos(point[1], "y", true)];
-      stroke.lineTo(x, y);
-      if (points.length > MOST_DOTS || style === "reference") continue;
-      fill.moveTo(x + radius, y);
-      fill.arc(x, y, radius, 0, 2 * Math.PI);
+    const [stroke, fill, { style }] = [new Path2D(), new Path2D(), line];
+    const radius = (style === "mark" ? 10 : style === "lead" ? 4 : 2.8) * devicePixelRatio;
+    for (const place of placesOf(plot, lines, line)) {
+      const [x, y] = [plot.bbox.left + place[0] * devicePixelRatio, plot.bbox.top + place[1] * devicePixelRatio];
+      if (style !== "mark") stroke.lineTo(x, y);
+      if (line.points.length > MOST_DOTS || style === "reference") continue;
+      const dots = style === "mark" ? stroke : fill;
+      dots.moveTo(x + radius, y);
+      dots.arc(x, y, radius, 0, 2 * Math.PI);
     }
     return { stroke, fill };
   };
@@ -97,30 +107,26 @@ function axisOf({ label, is_log }, scale) {
 }
 
 /**
- * Says which dot is nearest to the pointer.
+ * The dot that is nearest to the pointer, if any is near: where it is, and its figures.
  * @param {import("uplot")} plot
  * @param {Plot} data
  * @param {PointerEvent} event
  */
-function describeNearest(plot, { x, y, lines }, { offsetX, offsetY }) {
-  let [nearest, text] = [40, HINT];
-  lines.forEach((line, index) => {
-    if (!plot.series[index + 1].show) return;
-    line.points.forEach(([across, up], n) => {
-      const distance = Math.hypot(plot.valToPos(across, "x") - offsetX, plot.valToPos(up, "y") - offsetY);
-      if (distance >= nearest) return;
-      const setting = line.labels[n] ? ` at ${line.labels[n]}` : "";
-      [nearest, text] = [distance, `${line.name}${setting}: ${y.label} ${figure(up)}, ${x.label} ${figure(across)}`];
-    });
-  });
-  return text;
+function nearestDot(plot, { x, y, lines }, { offsetX, offsetY }) {
+  const dots = lines.filter((line) => line.is_shown).flatMap((line) =>
+    placesOf(plot, lines, line).map(([left, top], n) => ({ line, n, left, top, distance: Math.hypot(left - offsetX, top - offsetY) })),
+  );
+  const [dot] = dots.filter(({ distance }) => distance < 40).sort((a, b) => a.distance - b.distance);
+  if (!dot) return undefined;
+  const [[across, up], label] = [dot.line.points[dot.n], dot.line.labels[dot.n]];
+  return { ...dot, text: `${dot.line.name}${label ? ` at ${label}` : ""}: ${y.label} ${figure(up)}, ${x.label} ${figure(across)}` };
 }
 
 /**
  * @param {HTMLElement} host
- * @param {Map<LineStyle, string[]>} seen
+ * @param {string[]} methods Those that have a colour so far.
  */
-function drawChart(host, seen) {
+function drawChart(host, methods) {
   const data = /** @type {Plot} */ (dataOf(host));
   const fits = (/** @type {number} */ value, /** @type {Axis} */ axis) => Number.isFinite(value) && (!axis.is_log || value > 0);
   for (const line of data.lines) {
@@ -133,16 +139,17 @@ function drawChart(host, seen) {
     return;
   }
 
-  const colours = data.lines.map((line) => colourName(line, seen));
-  const dashes = { lead: [], plain: [], peer: [7, 4], reference: [2, 3] };
+  const colours = data.lines.map((line) => (isMethod(line) ? inkOf(line.name, methods) : line.style === "mark" ? "text" : "muted"));
+  const dashes = { lead: [], plain: [], peer: [7, 4], reference: [2, 3], mark: [] };
   const series = data.lines.map((line, index) => ({
     label: line.name,
+    show: line.is_shown,
     facets: [{ scale: "x", auto: true }, { scale: "y", auto: true }],
     stroke: () => colour(colours[index]),
     fill: () => colour(colours[index]),
     width: line.style === "lead" ? 3 : 1.5,
     dash: dashes[line.style].map((length) => length * devicePixelRatio),
-    paths: pathsOf(line),
+    paths: pathsOf(data.lines, line),
   }));
   const size = () => ({ width: host.clientWidth, height: Math.max(280, Math.min(400, 0.6 * host.clientWidth)) });
   const columns = data.lines.map(({ points }) => [0, 1].map((axis) => points.map((point) => point[axis])));
@@ -161,19 +168,30 @@ function drawChart(host, seen) {
   );
 
   const legend = add(host, "div", { className: "legend" });
-  data.lines.forEach((line, index) => {
-    const button = add(legend, "button", { ariaPressed: "true" });
+  const buttons = data.lines.map((line, index) => {
+    const button = add(legend, "button", { ariaPressed: String(line.is_shown) });
     add(button, "span", { className: `key ${line.style}` }).style.borderColor = `var(--${colours[index]})`;
     button.append(line.name);
+    button.hidden = !line.is_shown;
     button.onclick = () => {
-      const show = button.ariaPressed !== "true";
-      button.ariaPressed = String(show);
-      plot.setSeries(index + 1, { show });
+      line.is_shown = !line.is_shown;
+      button.ariaPressed = String(line.is_shown);
+      plot.setSeries(index + 1, { show: line.is_shown });
     };
+    return button;
   });
+  const folded = buttons.filter((button) => button.hidden);
+  const more = add(legend, "button", { className: "more", textContent: `${folded.length} more…`, hidden: folded.length === 0 });
+  more.onclick = () => {
+    for (const button of [more, ...folded]) button.hidden = button === more;
+    folded[0].focus();
+  };
   const readout = add(host, "p", { className: "note readout", textContent: HINT });
+  const ring = add(plot.over, "span", { className: "ring", hidden: true });
   plot.over.onpointermove = plot.over.onpointerdown = (event) => {
-    readout.textContent = describeNearest(plot, data, event);
+    const dot = nearestDot(plot, data, event);
+    [readout.textContent, ring.hidden] = [dot?.text ?? HINT, !dot];
+    if (dot) ring.style.translate = `${dot.left}px ${dot.top}px`;
   };
   new ResizeObserver(() => host.clientWidth > 0 && host.clientWidth !== plot.width && plot.setSize(size())).observe(host);
   onThemeChange(() => plot.redraw());

@@ -1,4 +1,4 @@
-/* exported dataOf, add, colour, figure, sized, onThemeChange */
+/* exported dataOf, add, addChoice, colour, inkOf, figure, sized, onThemeChange */
 
 /**
  * The JSON that the report embeds in an element.
@@ -27,6 +27,29 @@ function add(parent, tag, properties) {
  */
 function colour(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+}
+
+const INKS = ["accent", ...Array.from({ length: 9 }, (_, n) => `line${n}`)];
+
+/**
+ * The name of a method's colour. It is the same wherever `named` is shared.
+ * @param {string} method
+ * @param {string[]} named The methods that have a colour so far.
+ */
+function inkOf(method, named) {
+  if (!named.includes(method)) named.push(method);
+  return INKS[named.indexOf(method) % INKS.length];
+}
+
+/**
+ * @param {Element} parent
+ * @param {string} name
+ * @param {[text: string, value: number][]} options
+ */
+function addChoice(parent, name, options) {
+  const select = add(add(parent, "label", { textContent: name }), "select", { ariaLabel: name });
+  select.append(...options.map(([text, value]) => new Option(text, String(value))));
+  return select;
 }
 
 /** @param {() => void} redraw */

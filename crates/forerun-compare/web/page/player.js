@@ -1,11 +1,11 @@
-/* global dataOf, add, colour, figure, sized, onThemeChange */
+/* global dataOf, add, addChoice, colour, inkOf, figure, sized, onThemeChange */
 /* exported drawPlayer */
 
 /**
- * @typedef {{name: string, paths: (number | null)[][]}} PackedEntity
+ * @typedef {{name: string, paths: string[]}} PackedEntity
  * @typedef {{start_s: number, frames: number, poster: number, step_m: number, has_heading: boolean,
  *   entities: PackedEntity[]}} Clip
- * @typedef {{screens: [string, string][], clips: Clip[], unit: string, per_metre: number, follows: boolean,
+ * @typedef {{methods: [string, string][], screens: number, clips: Clip[], unit: string, per_metre: number, follows: boolean,
  *   width_m: number}} Player
  * @typedef {{x: number, y: number, depth: number, heading: number}} Pose Metres right, down and in, and radians.
  * @typedef {(Pose | undefined)[]} Path A pose for each frame in which it is drawn.
@@ -15,18 +15,28 @@
 const FRAME_RATE = 60;
 const TRAIL_FRAMES = 45;
 const EVERYTHING = -1;
+const DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 
 /**
- * @param {(number | null)[]} packed
+ * Undoes `pack` in clip.rs.
+ * @param {string} packed
  * @param {number} step_m
  * @returns {Path}
  */
 function unpack(packed, step_m) {
-  const [path, sums] = [/** @type {Path} */ ([]), [0, 0, 0, 0]];
-  for (let at = 0; at < packed.length; at += packed[at] === null ? 1 : sums.length) {
-    if (packed[at] !== null) sums.forEach((_, n) => (sums[n] += packed[at + n] ?? 0));
-    const [x, y, depth] = sums.map((steps) => steps * step_m);
-    path.push(packed[at] === null ? undefined : { x, y, depth, heading: (sums[3] * Math.PI) / 180 });
+  const [path, sums, steps] = [/** @type {Path} */ ([]), [0, 0, 0, 0], [0, 0, 0, 0]];
+  let [part, zigzag, weight] = [0, 0, 1];
+  for (const letter of packed) {
+    if (letter === ".") {
+      path.push(undefined);
+      continue;
+    }
+    const digit = DIGITS.indexOf(letter);
+    [zigzag, weight] = [zigzag + (digit % 32) * weight, 32 * weight];
+    if (digit >= 32) continue;
+    sums[part] += steps[part] += zigzag % 2 ? -(zigzag + 1) / 2 : zigzag / 2;
+    [part, zigzag, weight] = [(part + 1) % sums.length, 0, 1];
+    if (part === 0) path.push({ x: sums[0] * step_m, y: sums[1] * step_m, depth: sums[2] * step_m, heading: (sums[3] * Math.PI) / 180 });
   }
   return path;
 }
@@ -50,9 +60,9 @@ function cameraOver(paths) {
  * @param {HTMLCanvasElement} canvas
  * @param {Camera} camera
  * @param {[truth: Path, shown: Path][]} entities
- * @param {{frame: number, ink: string, hasHeading: boolean, watched: number}} look
+ * @param {{frame: number, ink: string, hasHeading: boolean, watched: number, length: (metres: number) => string}} look
  */
-function drawScreen(canvas, camera, entities, { frame, ink, hasHeading, watched }) {
+function drawScreen(canvas, camera, entities, { frame, ink, hasHeading, watched, length }) {
   const { pen, width, height } = sized(canvas);
   if (width === 0) return;
   const scale = width / camera.width;
@@ -105,7 +115,7 @@ function drawScreen(canvas, camera, entities, { frame, ink, hasHeading, watched 
   });
   pen.fillStyle = muted;
   pen.font = "11px system-ui, sans-serif";
-  pen.fillText(`grid: ${grid < 1 ? `${figure(grid * 100)} cm` : `${figure(grid)} m`}`, 6, height - 6);
+  pen.fillText(`grid: ${length(grid)}`, 6, height - 6);
 }
 
 /**
@@ -133,18 +143,10 @@ function widthToFollow([truth, ...replicas]) {
 }
 
 /**
- * @param {Element} parent
- * @param {string} name
- * @param {[text: string, value: number][]} options
+ * @param {HTMLElement} host
+ * @param {string[]} named The methods that have a colour so far.
  */
-function addChoice(parent, name, options) {
-  const select = add(add(parent, "label", { textContent: name }), "select", { ariaLabel: name });
-  select.append(...options.map(([text, value]) => new Option(text, String(value))));
-  return select;
-}
-
-/** @param {HTMLElement} host */
-function drawPlayer(host) {
+function drawPlayer(host, named) {
   const data = /** @type {Player} */ (dataOf(host));
   const choices = add(host, "div", { className: "controls" });
   const clipChoice = addChoice(choices, "Clip", data.clips.map((_, n) => [n ? `Worst moment ${n}` : "Typical play", n]));
@@ -152,12 +154,13 @@ function drawPlayer(host) {
   const zoom = addChoice(choices, "Zoom", [["1×", 1], ["2×", 2], ["4×", 4], ["½×", 0.5], ["¼×", 0.25]]);
   const speed = addChoice(choices, "Speed", [["1×", 1], ["¼×", 0.25], ["⅒×", 0.1]]);
   const grid = add(host, "div", { className: "screens" });
-  const screens = data.screens.map(([name, about], index) => {
+  const screens = data.methods.slice(0, data.screens).map((_, index) => {
     const screen = add(grid, "div");
-    add(screen, "strong", { textContent: name });
-    add(screen, "span", { className: "note", textContent: about });
-    const canvas = add(screen, "canvas", { role: "img", ariaLabel: `${name}: ${about}` });
-    return { canvas, error: add(screen, "span", { className: "error" }), ink: ["muted", "accent"][index] ?? "rival" };
+    const method = add(screen, "select", { ariaLabel: `Screen ${index + 1}` });
+    method.append(...data.methods.map(([name]) => new Option(name)));
+    method.selectedIndex = index;
+    const about = add(screen, "span", { className: "note" });
+    return { method, about, canvas: add(screen, "canvas", { role: "img" }), error: add(screen, "span", { className: "error" }) };
   });
   const transport = add(host, "div", { className: "controls" });
   const play = add(transport, "button", { className: "play", textContent: "Play" });
@@ -165,24 +168,33 @@ function drawPlayer(host) {
   const clock = add(transport, "output");
 
   let clip = data.clips[0];
-  /** For each entity, its path on each screen. */
+  /** For each entity, its path by each method. */
   let paths = /** @type {Path[][]} */ ([]);
   let widths = /** @type {number[]} */ ([]);
   let whole = cameraOver([]);
   let request = 0;
 
+  const length = (/** @type {number} */ metres) => `${figure(metres * data.per_metre)} ${data.unit}`;
+  const frameMethods = () => {
+    const onScreen = (/** @type {Path[]} */ own) => [own[0], ...screens.map(({ method }) => own[method.selectedIndex])];
+    widths = paths.map((own) => Math.max(data.width_m, widthToFollow(onScreen(own))));
+    draw();
+  };
   const draw = () => {
     const [frame, watched] = [scrubber.valueAsNumber, Number(watch.value)];
     const truth = paths[watched]?.[0] ?? [];
     const centre = truth.findLast((pose, n) => pose && n <= frame) ?? truth.find(Boolean);
     const view = centre ? { ...centre, width: widths[watched] } : whole;
     const camera = { ...view, width: view.width / Number(zoom.value) };
-    screens.forEach(({ canvas, error, ink }, index) => {
+    for (const { method, about, canvas, error } of screens) {
+      const index = method.selectedIndex;
       const entities = paths.map((own) => /** @type {[Path, Path]} */ ([own[0], own[index]]));
-      drawScreen(canvas, camera, entities, { frame, ink: colour(ink), hasHeading: clip.has_heading, watched });
-      const off = errorAt(centre ? [entities[watched]] : entities, frame) * data.per_metre;
-      if (index > 0) error.textContent = Number.isNaN(off) ? "not drawn" : `off by ${off.toFixed(1)} ${data.unit}`;
-    });
+      const ink = colour(index === 0 ? "muted" : inkOf(method.value, named));
+      drawScreen(canvas, camera, entities, { frame, ink, hasHeading: clip.has_heading, watched, length });
+      const off = errorAt(centre ? [entities[watched]] : entities, frame);
+      error.textContent = index === 0 ? "" : Number.isNaN(off) ? "not drawn" : `off by ${(off * data.per_metre).toFixed(1)} ${data.unit}`;
+      [about.textContent, canvas.ariaLabel] = [data.methods[index][1], data.methods[index].join(": ")];
+    }
     clock.value = `${(clip.start_s + frame / FRAME_RATE).toFixed(2)} s`;
   };
   const pause = () => {
@@ -203,13 +215,12 @@ function drawPlayer(host) {
     pause();
     clip = data.clips[index];
     paths = clip.entities.map((entity) => entity.paths.map((packed) => unpack(packed, clip.step_m)));
-    widths = paths.map((own) => Math.max(data.width_m, widthToFollow(own)));
     whole = cameraOver(paths.map((own) => own[0]));
     watch.replaceChildren(new Option("everything", String(EVERYTHING)), ...clip.entities.map(({ name }, n) => new Option(name, String(n))));
     watch.selectedIndex = paths.length > 0 && (data.follows || index > 0) ? 1 : 0;
     [clipChoice.selectedIndex, scrubber.max] = [index, String(clip.frames - 1)];
     scrubber.valueAsNumber = clip.poster;
-    draw();
+    frameMethods();
   };
 
   host.querySelector("thead tr")?.prepend(document.createElement("th"));
@@ -220,6 +231,7 @@ function drawPlayer(host) {
     };
   });
   clipChoice.onchange = () => load(clipChoice.selectedIndex);
+  for (const { method } of screens) method.onchange = frameMethods;
   watch.onchange = zoom.onchange = draw;
   play.onclick = () => (request ? pause() : resume());
   scrubber.oninput = () => {

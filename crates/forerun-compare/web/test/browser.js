@@ -30,7 +30,7 @@ async function withReport(name, device, use) {
   const [url, faults] = [pathToFileURL(path).href, []];
   page.on("console", (message) => ["error", "warning"].includes(message.type()) && faults.push(message.text()));
   page.on("pageerror", (error) => faults.push(error.message));
-  page.on("request", (request) => request.url() !== url && faults.push(request.url()));
+  page.on("request", (request) => request.url().split("#")[0] !== url && faults.push(request.url()));
   await page.goto(url);
   await use(page);
   assert.deepEqual(faults, []);
@@ -75,6 +75,15 @@ async function workThePlayer(part) {
   await part.page().waitForFunction((input) => input.value !== "30", await scrubber.elementHandle());
   await part.getByRole("button", { name: "Pause" }).click();
 
+  const third = part.getByLabel("Screen 3");
+  const [rival, beside] = [await third.inputValue(), part.locator(".screens canvas").nth(2)];
+  await third.selectOption({ index: 1 });
+  assert.equal(await part.locator(".error").nth(2).textContent(), await part.locator(".error").nth(1).textContent());
+  await third.selectOption("Mirror model");
+  assert.match(await beside.getAttribute("aria-label"), /^Mirror model: .* behind/);
+  assert.ok((await colouredPixels(beside)) > 20);
+  await third.selectOption(rival);
+
   // The player works the error out from the packed paths, so it checks them against the table.
   const worst = part.locator(".player tbody tr").first();
   await worst.getByRole("button").click();
@@ -99,6 +108,43 @@ test("the demo's report draws every part, and its player follows the scrubber", 
       assert.notEqual(await pictureOf(chart.locator("canvas")), before);
     });
   }
+});
+
+test("the report keeps its game in the address, its colours across games, and its setting in each language", async () => {
+  await withReport("report.html", { ...DESKTOP, permissions: ["clipboard-read", "clipboard-write"] }, async (page) => {
+    const part = page.locator("article:visible");
+    const chart = part.locator(".chart").first();
+    const inkOf = (name) => chart.locator(".legend button", { hasText: name }).locator(".key").first().getAttribute("style");
+    const inks = () => Promise.all(["snapshot netcode", "Mirror model", "forerun, no profile"].map(inkOf));
+    const inCars = await inks();
+    assert.equal(new Set(inCars).size, 3);
+    await page.getByRole("button", { name: "Town", exact: true }).click();
+    await page.reload();
+    assert.equal(await part.getAttribute("data-name"), "Town");
+    assert.deepEqual(await inks(), inCars);
+
+    const names = chart.locator(".legend button:visible");
+    const few = await names.count();
+    assert.ok(few <= 9 && (await names.allTextContents()).includes("recommended setting"));
+    await chart.locator(".more").click();
+    const before = await pictureOf(chart.locator("canvas"));
+    await chart.getByRole("button", { name: "DIS model, our codec" }).click();
+    assert.ok((await names.count()) > few + 3 && (await pictureOf(chart.locator("canvas"))) !== before);
+    const { width, height } = await chart.locator(".u-over").boundingBox();
+    for (let y = 10; y < height && (await chart.locator(".ring").isHidden()); y += 40) {
+      await chart.locator(".u-over").hover({ position: { x: width / 2, y } });
+    }
+    assert.ok(await chart.locator(".ring").isVisible());
+    assert.match(await chart.locator(".readout").textContent(), /mean error \(cm\)/);
+
+    const code = part.locator(".code").first();
+    await code.getByLabel("Language").selectOption("C#");
+    await code.getByRole("button", { name: "Copy" }).click();
+    await code.getByText("Copied.").waitFor();
+    assert.match(await page.evaluate(() => navigator.clipboard.readText()), /^using Forerun;[^]*Tolerance = [^]*}$/);
+    await page.goBack();
+    await page.locator("article[data-name=Cars]").waitFor();
+  });
 });
 
 test("names from a log stay text", async () => {

@@ -7,7 +7,7 @@ use forerun::fitting::avatars::{Avatar, PredictionStep, heading_of, turn_between
 use forerun::fitting::{Tracker, Windows};
 use forerun::predict::Memory;
 use forerun_lab::truth_at;
-use forerun_trace::{Row, Trace, Track};
+use forerun_trace::{Trace, Track};
 use glam::{DVec3, Vec2, Vec3Swizzles};
 
 /// Seconds. An entity counts as present for this long after its last row, and no move spans a longer gap between rows.
@@ -158,10 +158,8 @@ impl StepClock {
 
 /// The move from the track's first row in each frame, unless it ends in a gap or passes a teleport.
 fn moves(index: u32, track: &Track, clock: &StepClock, windows: &Windows) -> Vec<(i64, Move)> {
-    let is_unbroken =
-        |before: &Row, row: &Row| row.time.secs_since(before.time) <= MAX_GAP_S && !row.is_teleport_from(before);
     let (mut moves, mut last_frame, mut tracker) = (Vec::new(), None, Tracker::default());
-    for rows in track.rows.chunk_by(is_unbroken) {
+    for rows in track.stretches_within(MAX_GAP_S) {
         let mut memory = Memory::default();
         tracker.reset();
         for (now, row) in rows.iter().enumerate() {

@@ -20,7 +20,7 @@ pub struct Finding {
 }
 
 /// A check of a log's motion.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Check {
@@ -42,9 +42,17 @@ pub enum Check {
     Gaps,
     /// An entity jumps.
     Teleports,
+    /// An entity goes back and forth from row to row, as when several things were read as one.
+    Merged,
 }
 
-pub(super) fn find(motion: &MotionStats, has_points: bool) -> Vec<Finding> {
+pub(crate) fn find(motion: &mut MotionStats) -> Vec<Finding> {
+    motion.finish();
+    // Every other check would only describe the leaps from one thing to the next.
+    if let Some(message) = merged(motion) {
+        return vec![Finding { check: Check::Merged, message }];
+    }
+    let has_points = motion.has_points;
     // Hands and heads can move in any direction, whichever way they face, so the checks of direction skip them.
     let whole_bodies = !has_points;
     let spin_hint = "if they are in degrees, divide them, as in --columns angular_velocity=NAME/57.2958";
@@ -65,6 +73,16 @@ pub(super) fn find(motion: &MotionStats, has_points: bool) -> Vec<Finding> {
     .into_iter()
     .filter_map(|(check, message)| Some(Finding { check, message: message? }))
     .collect()
+}
+
+fn merged(motion: &MotionStats) -> Option<String> {
+    let percent = 100 * motion.returns / motion.speeds.count.max(1);
+    (motion.returns >= MIN_STEPS && percent >= 50).then(|| {
+        format!(
+            "{percent}% of moves go back to where an earlier row was, so several things were probably read as one; \
+             pass --columns entity=.. or point=.. with the column that tells them apart"
+        )
+    })
 }
 
 fn unit(motion: &MotionStats, has_points: bool) -> Option<String> {

@@ -10,8 +10,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 
+pub(crate) use self::findings::find;
 pub use self::findings::{Check, Finding};
-use self::motion::MotionStats;
+pub(crate) use self::motion::MotionStats;
 use self::values::ValueStats;
 pub use self::values::ValueSummary;
 use crate::{Log, ReadError, Summary, Track};
@@ -41,7 +42,7 @@ pub struct Inspection {
     pub speed_m_per_s: Option<[f64; 2]>,
     /// Steps of over 0.25 s and over three times their entity's usual one.
     pub gaps: u64,
-    /// Steps that move further than one metre plus 100 m/s times the step's duration.
+    /// Steps of over one metre plus 100 m/s that are unlike the motion around them.
     pub teleports: u64,
     /// Its extra numbers, and then its channels.
     pub values: Vec<ValueSummary>,
@@ -50,7 +51,7 @@ pub struct Inspection {
 }
 
 /// A gap or a teleport.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Anomaly {
     entity: String,
     time_s: f64,
@@ -65,14 +66,16 @@ impl Log<'_> {
         let (entities, kinds, points) = count_entities(sorted.tracks());
         let (mut motion, mut span) = (MotionStats::default(), None);
         let mut values = ValueStats::new(&sorted.columns);
-        let summary = sorted.drain(|index, track, row, cells| {
+        let mut summary = sorted.drain(|index, track, row, cells| {
             values.add(index, track, row, cells);
             span.get_or_insert((row.time, row.time)).1 = row.time;
             motion.add(index, track, row);
             Ok::<_, ReadError>(())
         })?;
         let (first, last) = span.unwrap_or_default();
+        summary.findings = find(&mut motion);
         Ok(Inspection {
+            findings: summary.findings.clone(),
             summary,
             entities,
             kinds,
@@ -88,7 +91,6 @@ impl Log<'_> {
             gaps: motion.gaps.count,
             teleports: motion.teleports.count,
             values: values.finish(),
-            findings: findings::find(&motion, !points.is_empty()),
             points,
         })
     }

@@ -15,7 +15,7 @@ fn printable(name: &str) -> String {
 
 impl fmt::Display for Inspection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Summary { log, understood, rows, warnings } = &self.summary;
+        let Summary { log, understood, rows, warnings, .. } = &self.summary;
         let names = |names: &[String]| list(names.iter().map(|name| printable(name)));
         let column = |ColumnUse { role, column }: &ColumnUse| {
             printable(&if role == column { role.clone() } else { format!("{role}={column}") })
@@ -59,7 +59,11 @@ impl fmt::Display for Inspection {
             writeln!(f, "\nAssumed or left out")?;
             warnings.iter().try_for_each(|warning| wrapped(f, "  -", warning))?;
         }
-        writeln!(f, "\n{}", if self.findings.is_empty() { "Nothing looks wrong." } else { "Worth a look" })?;
+        if !self.findings.is_empty() {
+            writeln!(f, "\nWorth a look")?;
+        } else if warnings.is_empty() {
+            writeln!(f, "\nNothing looks wrong.")?;
+        }
         self.findings.iter().try_for_each(|finding| wrapped(f, "  -", &finding.message))
     }
 }

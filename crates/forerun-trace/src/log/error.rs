@@ -49,12 +49,14 @@ impl fmt::Display for ReadError {
 pub(crate) struct Problem {
     pub kind: ReadErrorKind,
     pub line: Option<u64>,
+    /// The index of the field at fault.
+    pub field: Option<usize>,
     pub message: String,
 }
 
 impl Problem {
     fn new(kind: ReadErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, line: None, message: message.into() }
+        Self { kind, line: None, field: None, message: message.into() }
     }
 
     pub fn io(message: impl Into<String>) -> Self {
@@ -75,6 +77,10 @@ impl Problem {
 
     pub fn at(self, line: u64) -> Self {
         Self { line: self.line.or(Some(line)), ..self }
+    }
+
+    pub fn in_field(self, index: usize) -> Self {
+        Self { field: Some(index), ..self }
     }
 
     pub fn in_file(self, file: &str) -> ReadError {

@@ -26,7 +26,8 @@ use self::sort::Sorter;
 use self::text::Table;
 use self::tracks::Duplicates;
 use crate::channels::ChannelCells;
-use crate::{Columns, Row, Trace, Track};
+use crate::inspect::{self, MotionStats};
+use crate::{Columns, Finding, Row, Trace, Track};
 
 /// Reads a trace, or any log that needs no options. [`Log`] takes options, and also gives the warnings.
 ///
@@ -67,6 +68,9 @@ pub struct Summary {
     pub rows: u64,
     /// Every guess that was made and everything that was left out. Show these to the user.
     pub warnings: Vec<String>,
+    /// What looks wrong in its motion. Show these too.
+    #[serde(skip)]
+    pub findings: Vec<Finding>,
 }
 
 /// What a log's text was taken to mean.
@@ -141,7 +145,9 @@ impl<'a> Log<'a> {
         let (origin, mut duplicates) = (self.decoder.origin(scan.first_time()), Duplicates::default());
         let tracks = gatherer.finish(&scan.tracks.all, &channels, origin, &mut duplicates);
         let summary = self.summarise(&scan, &duplicates)?;
-        Ok((Trace::new(scan.filled_columns(self.decoder.columns()), tracks), summary))
+        let trace = Trace::new(scan.filled_columns(self.decoder.columns()), tracks);
+        let findings = inspect::find(&mut MotionStats::of(&trace));
+        Ok((trace, Summary { findings, ..summary }))
     }
 
     /// Reads the whole log in bounded memory, to be handed out in time order.
@@ -168,7 +174,8 @@ impl<'a> Log<'a> {
                 .map_err(|problem| problem.in_file(&self.name))?,
         );
         let understood = Understanding { format: self.table.describe(), ..self.decoder.understanding.clone() };
-        Ok(Summary { log: self.name.clone(), understood, rows: scan.rows - duplicates.dropped(), warnings })
+        let rows = scan.rows - duplicates.dropped();
+        Ok(Summary { log: self.name.clone(), understood, rows, warnings, findings: Vec::new() })
     }
 }
 

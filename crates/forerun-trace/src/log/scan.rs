@@ -32,6 +32,8 @@ pub(crate) struct Scan {
     /// Why the first row that was left out could not be read.
     first_problem: Option<Problem>,
     first_bad: String,
+    /// How many of the first rows cannot be read, and out of how many, if it is too many to advise skipping them.
+    often_bad: Option<(usize, usize)>,
     cut_line: Option<u64>,
     long_jump: Option<(u64, f64)>,
 }
@@ -63,6 +65,8 @@ impl Scan {
         mut sink: impl FnMut(usize, Row, &ChannelCells) -> Result<(), Problem>,
     ) -> Result<Self, Problem> {
         let mut scan = Self { median_time: decoder.median_time(table.sample()), ..Self::default() };
+        let (bad, tried) = decoder.count_bad_rows(table.sample());
+        scan.often_bad = Some((bad, tried)).filter(|_| bad >= 3 && 10 * bad > tried);
         scan.channels = vec![false; decoder.columns().channels.len()];
         let (mut record, mut decoded) = (Record::default(), Decoded::default());
         let (mut last_row_line, mut last_width) = (0, 0);
@@ -104,7 +108,10 @@ impl Scan {
         }
         match scan.first_problem.take() {
             _ if scan.rows > 0 => Ok(scan),
-            Some(problem) => Err(Problem { message: format!("no row could be read: {}", problem.message), ..problem }),
+            Some(problem) => {
+                let remedy = decoder.remedy(&problem).map_or(String::new(), |remedy| format!("; {remedy}"));
+                Err(Problem { message: format!("no row could be read: {}{remedy}", problem.message), ..problem })
+            }
             None => Err(Problem::invalid("it has no row with a position")),
         }
     }
@@ -146,18 +153,28 @@ impl Scan {
         } else if !record.has_line_end && problem.kind == ReadErrorKind::Invalid && decoder.may_be_cut(record) {
             self.cut_line = Some(record.line);
         } else if !skip_bad_rows {
-            return Err(Problem {
-                message: format!("{} (--skip-bad-rows leaves out such rows)", problem.message),
-                ..problem
-            });
+            let skipping = match self.often_bad {
+                None => " (--skip-bad-rows leaves out such rows)".to_owned(),
+                Some((bad, tried)) if bad == tried => String::new(),
+                Some((bad, tried)) => format!(" (--skip-bad-rows would leave out {bad} of the first {tried} rows)"),
+            };
+            return Err(Problem { message: self.with_remedy(&problem, decoder) + &skipping, ..problem });
         } else {
             if self.bad.count == 0 {
-                self.first_bad.clone_from(&problem.message);
+                self.first_bad = self.with_remedy(&problem, decoder);
             }
             self.bad.add(record.line);
         }
         self.first_problem.get_or_insert(problem);
         Ok(())
+    }
+
+    /// A fault in many rows is the column's, so the message then says how to do without that column.
+    fn with_remedy(&self, problem: &Problem, decoder: &Decoder) -> String {
+        match self.often_bad.and_then(|_| decoder.remedy(problem)) {
+            Some(remedy) => format!("{}; {remedy}", problem.message),
+            None => problem.message.clone(),
+        }
     }
 
     pub(super) fn first_time(&self) -> Time {

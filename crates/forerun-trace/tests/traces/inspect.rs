@@ -1,6 +1,6 @@
 //! Each check reports its own fault, and none reports anything for a correct log.
 
-use forerun_trace::{Check, Inspection, Log, ReadOptions};
+use forerun_trace::{Check, Finding, Inspection, Log, ReadOptions};
 
 /// One row of a car that drives round a circle at 20 m/s, turning left at 0.5 rad/s.
 #[derive(Clone, Copy)]
@@ -97,4 +97,46 @@ fn names_from_the_log_cannot_drive_the_terminal() {
         "time,entity,kind,point,x,z,\x1b[2J\n0,\x1b[31m,\x1b[32m,\x07,0,0,1\n0.1,\x1b[31m,\x1b[32m,\x07,900,0,1\n";
     let text = Log::from_reader("log", log.as_bytes(), &ReadOptions::default()).unwrap().inspect().unwrap().to_string();
     assert!(text.contains("teleport") && !text.contains(['\x1b', '\x07']), "{text:?}");
+}
+
+fn inspect_text(log: &str) -> Inspection {
+    Log::from_reader("log", log.as_bytes(), &ReadOptions::default()).unwrap().inspect().unwrap()
+}
+
+#[test]
+fn reading_finds_what_inspecting_does() {
+    let row = |n: i32| format!("{},car,{},0,0,0,0,50\n", f64::from(n) / 20.0, 2.5 * f64::from(n));
+    let log = "time,entity,x,y,z,vx,vy,vz\n".to_owned() + &(0..100).map(row).collect::<String>();
+    let summary = crate::read_with(&log, &ReadOptions::default()).unwrap().1;
+    let messages = |findings: &[Finding]| findings.iter().map(|finding| finding.message.clone()).collect::<Vec<_>>();
+    assert!(summary.findings.iter().any(|finding| finding.check == Check::Velocity));
+    assert_eq!(messages(&summary.findings), messages(&inspect_text(&log).findings));
+}
+
+#[test]
+fn a_doubt_is_not_followed_by_an_all_clear() {
+    let text = inspect_text("t,PosX,PosY,PosZ\n0,1.25,2,3\n0.1,1.5,2,3\n").to_string();
+    assert!(text.contains("--axes") && !text.contains("Nothing looks wrong"), "{text}");
+}
+
+#[test]
+fn things_that_take_turns_in_one_track_are_noticed() {
+    for things in [2, 3, 8] {
+        let row = |n: i32| format!("{},{},0,{}\n", f64::from(n) / 100.0, f64::from(n) / 97.0, 3 * (n % things));
+        let findings = inspect_text(&("time,x,y,z\n".to_owned() + &(0..400).map(row).collect::<String>())).findings;
+        assert_eq!(findings.iter().map(|finding| finding.check).collect::<Vec<_>>(), [Check::Merged]);
+    }
+}
+
+#[test]
+fn a_jump_is_judged_against_the_motion_around_it() {
+    // At 900 m/s on a jittery clock, with jumps in the middle and in the last row.
+    let row = |n: i32| {
+        let (time, jumps) =
+            (f64::from(n) / 30.0 + f64::from(n % 3) * 0.002, f64::from(u8::from(n >= 50) + u8::from(n == 99)));
+        format!("{time},jet,{},{},0\n", 30 * n, 400.0 * jumps)
+    };
+    let log = "time,entity,x,y,z\n".to_owned() + &(0..100).map(row).collect::<String>();
+    assert_eq!(inspect_text(&log).teleports, 2);
+    assert_eq!(crate::read(&log).tracks[0].stretches().map(<[_]>::len).collect::<Vec<_>>(), [50, 49, 1]);
 }

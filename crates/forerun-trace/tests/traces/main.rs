@@ -1,5 +1,6 @@
 //! Reading, writing, recording and inspecting, through the public API.
 
+mod advice;
 mod channels;
 mod format;
 mod inspect;

@@ -248,5 +248,5 @@ fn axes_may_be_numbered() {
 fn an_unused_column_that_may_matter_is_warned_of() {
     let (_, summary) = read_with("time,who,x,z,vx,pitch\n0.5,a,1,2,3,4", &ReadOptions::default()).unwrap();
     assert_warns(&summary, "one entity");
-    assert_warns(&summary, "\"vx\", \"pitch\" gave only part");
+    assert_warns(&summary, "\"vx\", \"pitch\" went unread");
 }

@@ -11,8 +11,8 @@ use super::{Plane, name_of};
 /// A clip's limits: frames, entities, and bytes of JSON.
 struct Limits(i64, usize, usize);
 
-const TYPICAL: Limits = Limits(480, 50, 700_000);
-const WORST_MOMENT: Limits = Limits(180, 25, 110_000);
+const TYPICAL: Limits = Limits(360, 50, 800_000);
+const WORST_MOMENT: Limits = Limits(180, 25, 90_000);
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Clip {
@@ -31,10 +31,10 @@ pub(crate) struct Clip {
 #[derive(Clone, Debug, Serialize)]
 struct Entity {
     name: String,
-    /// One path for the truth and one for each method. A frame in which the entity is not drawn is one `null`. Any
-    /// other frame is four numbers: the changes in right, down, depth and heading since the last drawn frame. The
-    /// heading is in degrees clockwise from right.
-    paths: Vec<Vec<Option<i64>>>,
+    /// One path for the truth and one for each method. A frame in which the entity is not drawn is a full stop. Any
+    /// other frame is four numbers: the changes in the steps of right, down, depth and heading. The heading is in
+    /// degrees clockwise from right.
+    paths: Vec<String>,
 }
 
 impl Clip {
@@ -46,7 +46,7 @@ impl Clip {
         let middle = if count == 0 { Time::ZERO } else { *times.select_nth_unstable(count / 2).1 };
         let travelled = |track: &Track| {
             let rows = in_frames(track, frame_of(middle) - TYPICAL.0 / 2, TYPICAL.0);
-            let steps = rows.windows(2).filter(|pair| !pair[1].is_teleport_from(&pair[0]));
+            let steps = (1..rows.len()).filter(|&at| !Row::is_teleport_in(rows, at)).map(|at| &rows[at - 1..=at]);
             let distance: f64 =
                 steps.map(|pair| DVec3::from(pair[1].state.position).distance(pair[0].state.position.into())).sum();
             if in_frames(track, frame_of(middle), 1).is_empty() { -1.0 } else { distance }
@@ -118,14 +118,24 @@ fn pose_in_steps(row: &Row, origin: DVec3, plane: Plane, step_m: f64) -> [i64; 4
     let forward = row.state.orientation.map_or(Vec3::X, |parts| Quat::from_array(parts) * Vec3::NEG_Z);
     let heading = plane.project(forward.as_dvec3().into());
     // Clamped, so that the page's script can add these up exactly in floating point.
-    [at.x, at.y, at.z, heading.y.atan2(heading.x).to_degrees()].map(|value| value.clamp(-1e15, 1e15).round() as i64)
+    [at.x, at.y, at.z, heading.y.atan2(heading.x).to_degrees()].map(|value| value.clamp(-1e14, 1e14).round() as i64)
 }
 
-fn pack(poses: impl Iterator<Item = (i64, [i64; 4])>) -> Vec<Option<i64>> {
-    let (mut packed, mut next_frame, mut last) = (Vec::new(), 0, [0; 4]);
+/// Each number is a zigzag varint: five bits a digit from the lowest, with 32 added to all digits but the last.
+fn pack(poses: impl Iterator<Item = (i64, [i64; 4])>) -> String {
+    const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
+    let (mut packed, mut next_frame, mut last, mut steps) = (String::new(), 0, [0; 4], [0; 4]);
     for (frame, pose) in poses {
-        packed.extend((next_frame..frame).map(|_| None));
-        packed.extend(pose.iter().zip(last).map(|(new, old)| Some(new - old)));
+        packed.extend((next_frame..frame).map(|_| '.'));
+        for ((new, old), step) in pose.into_iter().zip(last).zip(&mut steps) {
+            let change = new - old - std::mem::replace(step, new - old);
+            let mut rest = 2 * change.unsigned_abs() - u64::from(change < 0);
+            while rest >= 32 {
+                packed.push(DIGITS[32 + rest as usize % 32].into());
+                rest /= 32;
+            }
+            packed.push(DIGITS[rest as usize].into());
+        }
         (next_frame, last) = (frame + 1, pose);
     }
     packed

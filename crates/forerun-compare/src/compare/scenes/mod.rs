@@ -4,7 +4,7 @@ mod clip;
 mod map;
 mod plane;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
 use forerun::{State, Time};
@@ -16,6 +16,7 @@ pub(crate) use self::clip::Clip;
 pub(crate) use self::map::UpdateMap;
 use self::plane::Plane;
 use super::evaluator::{Evaluator, RunOutput};
+use super::units::millis;
 use super::{CompareError, Comparison, Trial, sample};
 use crate::peers::Peer;
 
@@ -25,19 +26,22 @@ const PEAK_SPACING_S: f64 = 2.0;
 /// A packet that was lost up to this long before an error may have caused it.
 const LOSS_WINDOW: Duration = Duration::from_millis(300);
 const MAX_NAME_CHARS: usize = 60;
+const KINK_PERCENTS: [f64; 9] = [0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0];
+/// So many of the featured methods are shown until the reader chooses others.
+pub(crate) const FEATURED_FIRST: usize = 3;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Scenes {
-    /// The recommended setting, then the peers that are shown beside it. Each clip, and `kinks`, holds the truth first
+    /// The recommended setting, then the methods that can be shown beside it. Each clip, and `kinks`, holds the truth first
     /// and then these, in this order.
     pub featured: Vec<Trial>,
     pub moments: Vec<WorstMoment>,
     /// A clip of typical play, then one for each of the worst moments.
     pub clips: Vec<Clip>,
     pub map: UpdateMap,
-    /// For the truth and each featured method: every frame's kink in metres, sorted. A kink is the change in an
-    /// entity's step from one frame to the next.
-    pub kinks: Vec<Vec<f32>>,
+    /// For the truth and each featured method: percentages of frames, each with the kink in metres that so many reach.
+    /// A kink is the change in an entity's step from one frame to the next.
+    pub kinks: Vec<Vec<[f64; 2]>>,
 }
 
 /// One of the recommended setting's largest errors.
@@ -90,14 +94,19 @@ pub(super) fn build(
 }
 
 /// The methods to show side by side: the recommended setting, the user's peer at its defaults, and DIS at its best. If
-/// the user's peer is DIS, the third is Mirror at its defaults.
+/// the user's peer is DIS, the third is Mirror at its defaults. Then forerun with a delay, and every other peer.
 fn featured(comparison: &Comparison) -> Vec<Trial> {
     let likely = comparison.likely();
     let rival = match likely.id == Peer::Dis.id() {
         true => comparison.matches.first().map(|pair| &pair.peer),
         false => comparison.present.best.iter().find(|trial| trial.method == Peer::Dis.label()),
     };
-    [Some(&comparison.recommended), Some(&likely.peer), rival].into_iter().flatten().cloned().collect()
+    let method = format!("forerun, {} behind", millis(likely.forerun.delay_s));
+    let delayed = (likely.forerun.delay_s > 0.0).then(|| Trial { method, ..likely.forerun.clone() });
+    let first = [Some(&comparison.recommended), Some(&likely.peer), rival, delayed.as_ref()].into_iter().flatten();
+    let mut named = HashSet::new();
+    let all = first.chain(comparison.matches.iter().map(|pair| &pair.peer));
+    all.filter(|trial| named.insert(&trial.method)).cloned().collect()
 }
 
 fn worst_moments(pieces: &[Trace], run: &[RunOutput]) -> Vec<WorstMoment> {
@@ -152,11 +161,12 @@ fn at_frame_rate(trace: &Trace) -> Trace {
     Trace::new(trace.columns.clone(), trace.tracks.iter().map(resampled).collect())
 }
 
-fn kinks(truth: &Trace, shown: &Trace) -> Vec<f32> {
+fn kinks(truth: &Trace, shown: &Trace) -> Vec<[f64; 2]> {
     let mut kinks = Vec::new();
     misses(truth, shown, 0.0, |miss| kinks.extend(miss.kink.map(|kink| kink as f32)));
     kinks.sort_by(f32::total_cmp);
-    kinks
+    let reached = |percent: f64| kinks.get((kinks.len() as f64 * (1.0 - percent / 100.0)) as usize);
+    KINK_PERCENTS.into_iter().filter_map(|percent| Some([percent, f64::from(*reached(percent)?)])).collect()
 }
 
 fn name_of(track: &Track) -> String {

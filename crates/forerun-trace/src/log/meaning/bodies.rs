@@ -269,7 +269,7 @@ fn numbers(columns: &AxisColumns, record: &Record, marks: DecimalMarks) -> Resul
 impl Column {
     pub fn not_a_number(&self, record: &Record, error: NumberError) -> Problem {
         let (name, text) = (self.quoted(), quote(self.text(record)));
-        match error {
+        let problem = match error {
             NumberError::Ambiguous => Problem::ambiguous(format!(
                 "the comma of {text} in column {name} could mark decimals or thousands; pass --decimal comma or --decimal point"
             )),
@@ -279,6 +279,7 @@ impl Column {
                 Problem::invalid(format!("column {name} has no finite number in {cell}"))
             }
             _ => Problem::invalid(format!("column {name} holds {text}, which is not a finite number")),
-        }
+        };
+        problem.in_field(self.index)
     }
 }

@@ -228,7 +228,9 @@ impl Clock {
                 _ => (number(column)? * *nanos as f64 / 1e3).round() as i128,
             },
             Self::Frames { column, rate } => (number(column)? / *rate * 1e6).round() as i128,
-            Self::Calendar { column, date: None, calendar } => calendar.micros(column.text(record))?.into(),
+            Self::Calendar { column, date: None, calendar } => {
+                calendar.micros(column.text(record)).map_err(|problem| problem.in_field(column.index))?.into()
+            }
             Self::Calendar { column, date: Some(date), calendar } => {
                 calendar.micros(&format!("{} {}", date.text(record), column.text(record)))?.into()
             }

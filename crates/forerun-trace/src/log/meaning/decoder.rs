@@ -9,8 +9,8 @@ use super::bodies::{Body, Conversion};
 use super::clock::{self, Clock, LogSample};
 use super::roles::{Column, Part, Role, Roles};
 use super::values::Values;
-use super::{choose, units};
-use crate::log::error::{Problem, list, quote};
+use super::{choose, units, unused};
+use crate::log::error::Problem;
 use crate::log::options::{Frame, ReadOptions, Wide};
 use crate::log::text::number::{self, DecimalMarks};
 use crate::log::text::{Record, Table};
@@ -57,13 +57,7 @@ impl Decoder {
         let time = clock::find_column(&roles, table, options)?;
         let names = choose::names(&roles, &mut warnings)?;
         let values = Values::find(&roles, options)?;
-        let (prefixes, left_out) = roles.resolve_prefixes();
-        if !left_out.is_empty() {
-            let others = list(left_out.iter().map(|prefix| quote(prefix)));
-            warnings.push(format!(
-                "only the plain position was read, not those of {others}; --columns NAME.position=.. reads several"
-            ));
-        }
+        let prefixes = roles.resolve_prefixes();
         let wide = choose::wide(&prefixes, &names, options, &mut warnings)?;
         let mut bodies =
             prefixes.iter().map(|prefix| Body::find(&roles, prefix, axes)).collect::<Result<Vec<_>, _>>()?;
@@ -113,21 +107,27 @@ impl Decoder {
         let mut decoder =
             Self { clock, names, values, bodies, wide, conversion, widths: None, warnings, understanding };
         let unused = decoder.record_column_uses(table);
-        decoder.warn_of_unused(&roles, &unused);
+        let is_one_entity = decoder.names[0].is_none() && wide.is_none();
+        decoder.warnings.extend(unused::warnings(&roles, &unused, &decoder.bodies, is_one_entity));
         Ok(decoder)
     }
 
-    /// Lists the columns that are used and those that are not, and returns the indices of the latter.
-    fn record_column_uses(&mut self, table: &Table) -> Vec<usize> {
+    /// Each column that is read, with its role.
+    fn uses(&self) -> Vec<(Role, &Column)> {
         let mut uses: Vec<(Role, &Column)> = self.clock.columns().map(|column| (Role::Time, column)).collect();
         let named = [Role::Entity, Role::Kind, Role::Point].into_iter().zip(&self.names);
         uses.extend(named.filter_map(|(role, column)| Some((role, column.as_ref()?))));
         uses.extend(self.bodies.iter().flat_map(|body| body.uses(self.conversion.axes)));
         uses.extend(self.values.columns.iter().map(|(role, column)| (role.clone(), column)));
+        uses
+    }
 
+    /// Lists the columns that are used and those that are not, and returns the indices of the latter.
+    fn record_column_uses(&mut self, table: &Table) -> Vec<usize> {
+        let uses = self.uses();
         let width = |last: Option<usize>| last.map_or(0, |cell| cell + 1);
         let needed = width(uses.iter().map(|(_, column)| column.field.cell).max());
-        self.widths = table.is_delimited().then(|| (needed, width(table.fields.last().map(|field| field.cell))));
+        let widths = table.is_delimited().then(|| (needed, width(table.fields.last().map(|field| field.cell))));
         let used: HashSet<usize> = uses.iter().map(|(_, column)| column.index).collect();
         let holds_anything = |cell| table.sample().iter().any(|record| !record.cell(cell).is_empty());
         let unused = table
@@ -136,33 +136,13 @@ impl Decoder {
             .enumerate()
             .filter(|(index, field)| !used.contains(index) && holds_anything(field.cell));
         let unused: Vec<usize> = unused.map(|(index, _)| index).collect();
-        self.understanding.unused = unused.iter().map(|&index| table.fields[index].name.clone()).collect();
         self.understanding.columns = uses
             .iter()
             .map(|(role, column)| ColumnUse { role: role.to_string(), column: column.field.name.clone() })
             .collect();
+        self.understanding.unused = unused.iter().map(|&index| table.fields[index].name.clone()).collect();
+        self.widths = widths;
         unused
-    }
-
-    /// Warns where an unused column may hold something that the trace now lacks.
-    fn warn_of_unused(&mut self, roles: &Roles, unused: &[usize]) {
-        if self.names[0].is_none() && self.wide.is_none() && roles.given(&Role::Entity).is_none() && !unused.is_empty()
-        {
-            self.warnings.push(
-                "all rows were taken for one entity; if a column tells several apart, pass --columns entity=..".into(),
-            );
-        }
-        let is_missed = |index: &&usize| match &roles.headings[**index].role {
-            Some(role @ Role::Motion { prefix, part, .. }) => {
-                roles.given(role).is_none() && self.bodies.iter().any(|body| body.name == *prefix && body.lacks(*part))
-            }
-            _ => false,
-        };
-        let missed = list(unused.iter().filter(is_missed).map(|&index| roles.column(index).quoted()));
-        if !missed.is_empty() {
-            self.warnings
-                .push(format!("{missed} gave only part of a vector or a rotation, and went unread; see --columns"));
-        }
     }
 
     /// The columns of a trace that can hold any of this log's states.
@@ -254,6 +234,33 @@ impl Decoder {
         let has_time = self.clock.columns().any(|column| column.text(record).starts_with(|c: char| c.is_ascii_digit()));
         let is_short = record.len() < self.needed_cells();
         record.split_error.is_none() && !has_position && (is_short || !has_time)
+    }
+
+    /// How many records of `sample` are rows that cannot be read, and how many are rows at all.
+    pub fn count_bad_rows(&mut self, sample: &[Record]) -> (usize, usize) {
+        let (clock, mut decoded) = (self.clock.clone(), Decoded::default());
+        let rows: Vec<&Record> = sample.iter().filter(|record| !self.is_other_text(record)).collect();
+        let bad = rows.iter().filter(|record| self.decode(record, &mut decoded).is_err()).count();
+        self.clock = clock;
+        (bad, rows.len())
+    }
+
+    /// The flag that reads the log without the column that `problem` is in.
+    pub fn remedy(&self, problem: &Problem) -> Option<String> {
+        let (role, _) = self.uses().into_iter().find(|(_, column)| Some(column.index) == problem.field)?;
+        let group = |prefix: &str, name: &str| format!("{prefix}{}{name}", if prefix.is_empty() { "" } else { "." });
+        let key = match &role {
+            Role::Time => {
+                return Some(
+                    "name another with --columns time=.., or count rows with --columns time=none --rate HZ".into(),
+                );
+            }
+            Role::Motion { prefix, part: Part::Rotation | Part::YawPitchRoll, .. } => group(prefix, "orientation"),
+            Role::Motion { prefix, part: Part::Velocity, .. } => group(prefix, "velocity"),
+            Role::Motion { prefix, part: Part::AngularVelocity, .. } => group(prefix, "angular_velocity"),
+            _ => role.to_string(),
+        };
+        Some(format!("--columns {key}=none reads the rows without it"))
     }
 
     /// The median time of the first rows. A time that is far from it is rejected as a stray.

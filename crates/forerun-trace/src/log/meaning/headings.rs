@@ -173,7 +173,7 @@ impl Heading {
         if unit.is_empty() && words.len() > 1 {
             unit = words.pop_if(|last| units::is_unit(last) && last != "foot").unwrap_or_default();
         }
-        motion(&words).or_else(|| time(&words)).map_or_else(Self::default, |heading| Self {
+        motion(&words, &unit).or_else(|| time(&words)).map_or_else(Self::default, |heading| Self {
             unit: if heading.unit.is_empty() { unit } else { heading.unit },
             ..heading
         })
@@ -204,7 +204,7 @@ pub(super) fn extra_or_channel(heading: &str) -> Option<Heading> {
 pub(super) fn words_and_unit(name: &str) -> (Vec<String>, String) {
     let bracketed = name.split_once(['(', '[']).and_then(|(before, rest)| Some((before, rest.split_once([')', ']'])?)));
     let (text, unit) = match bracketed.filter(|(_, (inner, _))| units::is_unit(inner.trim())) {
-        Some((before, (inner, after))) => (format!("{before} {after}"), inner.trim().to_lowercase()),
+        Some((before, (inner, after))) => (format!("{before} {after}"), units::in_short(inner.trim())),
         None => (name.to_owned(), String::new()),
     };
     let mut words = Vec::new();
@@ -278,7 +278,7 @@ fn axis_number(word: &str) -> Option<(usize, Option<Part>, &str)> {
     Some((axis, if stem.is_empty() { None } else { Some(part_of(stem)?) }, ""))
 }
 
-fn motion(words: &[String]) -> Option<Heading> {
+fn motion(words: &[String], unit: &str) -> Option<Heading> {
     let lettered = words.iter().enumerate().rev().find_map(|(at, word)| Some((at, axis_word(word)?)));
     let numbered =
         words.last().and_then(|last| Some((words.len() - 1, axis_number(last)?))).filter(|_| lettered.is_none());
@@ -296,6 +296,9 @@ fn motion(words: &[String]) -> Option<Heading> {
         (Some(Part::YawPitchRoll), Some(Part::AngularVelocity | Part::Velocity)) => return None,
         (None, None) if numbered.is_some() => return None,
         (Some(Part::Velocity), Some(Part::AngularVelocity)) => Some(Part::AngularVelocity),
+        (None, None) if unit.ends_with("/s²") => return None,
+        (None, None) if unit.ends_with("/s") && units::angle(unit).is_some() => Some(Part::AngularVelocity),
+        (None, None) if unit.ends_with("/s") => Some(Part::Velocity),
         _ => own_part.or(worded),
     };
     let prefix = others()

@@ -9,6 +9,7 @@ mod decoder;
 mod headings;
 mod roles;
 mod units;
+mod unused;
 mod values;
 
 pub use axes::Axes;

@@ -321,14 +321,13 @@ impl<'t> Roles<'t> {
         roles.filter(|role| role.is_value() && seen.insert(*role)).cloned().collect()
     }
 
-    /// Returns the prefixes of the positions to read, and of those that are left out. If only one position is read, its
-    /// prefix is the empty string.
-    pub fn resolve_prefixes(&mut self) -> (Vec<String>, Vec<String>) {
+    /// Returns the prefixes of the positions to read. If there is only one, its prefix is the empty string.
+    pub fn resolve_prefixes(&mut self) -> Vec<String> {
         let positions =
             || self.given.iter().filter_map(|(role, column)| Some((role.position_prefix()?, column.as_ref()?)));
         let given = unique(positions().map(|(prefix, _)| prefix));
         if given.iter().any(|prefix| !prefix.is_empty()) {
-            return (given, Vec::new());
+            return given;
         }
         // `position=HeadPosX` picks the head's other columns too.
         let picked = positions().find_map(|(_, column)| self.headings[column.index].role.as_ref()?.position_prefix());
@@ -341,28 +340,33 @@ impl<'t> Roles<'t> {
             prefixes.retain(|prefix| (0..3).filter(|&axis| has(prefix, axis)).count() >= 2);
             prefixes
         };
-        let (all, mut named) = (prefixes(false), prefixes(true));
+        let (all, named) = (prefixes(false), prefixes(true));
         let sole = if !given.is_empty() {
-            named.clear();
             picked.unwrap_or_default()
         } else if all.iter().any(String::is_empty) || all.is_empty() {
             String::new()
         } else {
-            let chosen = if named.is_empty() { all } else { std::mem::take(&mut named) };
-            match <[String; 1]>::try_from(chosen) {
+            match <[String; 1]>::try_from(if named.is_empty() { all } else { named }) {
                 Ok([sole]) => sole,
-                Err(several) => return (several, Vec::new()),
+                Err(several) => return several,
             }
         };
+        // As in `p_body_x` and `q_body_x`, a rotation's name may be a part of its position's.
+        let is_within_sole = |prefix: &&str| prefix.split('_').all(|word| sole.split('_').any(|other| other == word));
+        let rotations = self.headings.iter().filter_map(|heading| match &heading.role {
+            Some(Role::Motion { prefix, part: Part::Rotation, .. }) => Some(prefix.as_str()),
+            _ => None,
+        });
+        let rotation = rotations.filter(is_within_sole).max_by_key(|prefix| prefix.len()).unwrap_or(&sole).to_owned();
         for part in Part::ALL {
+            let prefix = if part == Part::Rotation { &rotation } else { &sole };
             for axis in 0..4 {
-                if let Some(fields) = self.found.remove(&Role::motion(&sole, part, axis)) {
+                if let Some(fields) = self.found.remove(&Role::motion(prefix, part, axis)) {
                     self.found.insert(Role::motion("", part, axis), fields);
                 }
             }
         }
-        named.retain(|prefix| !prefix.is_empty());
-        (vec![String::new()], named)
+        vec![String::new()]
     }
 }
 

@@ -46,7 +46,12 @@ pub(super) fn time(unit: &str) -> Option<TimeUnit> {
     })
 }
 
+/// A unit in lower case, with `m s^-1` as `m/s` and `m s^-2` as `m/s²`.
+pub(super) fn in_short(unit: &str) -> String {
+    unit.to_lowercase().replace(" s^-1", "/s").replace(" s^-2", "/s²").replace("/s^2", "/s²")
+}
+
 pub(in crate::log) fn is_unit(text: &str) -> bool {
-    let text = text.to_lowercase();
+    let text = in_short(text).replace("/s²", "/s");
     speed(&text).is_some() || angle(&text).is_some() || time(&text).is_some()
 }

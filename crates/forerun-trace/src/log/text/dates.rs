@@ -108,6 +108,12 @@ impl Timestamp {
         if cell.len() > 64 || !cell.is_ascii() {
             return None;
         }
+        // A duration, as Python and pandas write one.
+        if let Some((days, clock)) = cell.split_once(" day") {
+            let days = days.parse::<u16>().ok()?;
+            let clock = Self::parse(clock.trim_start_matches(['s', ','])).filter(|clock| clock.dates.is_none())?;
+            return Some(Self { dates: None, micros: i64::from(days) * DAY + clock.micros, period: i64::MAX });
+        }
         let (mut numbers, mut month, mut afternoon) = (Vec::new(), None, None);
         let (mut rest, mut preceded_by) = (cell, ' ');
         while let Some(first) = rest.chars().next() {
