@@ -1,32 +1,28 @@
-// Records the playground's own car under scripted drivers. In bindings/web, after `npm run build`, these remake
-// playground/cars.profile:
+// Records the playground's worlds under scripted players. In bindings/web, after `npm run build`, these remake their
+// profiles:
 //
 //     npm run playground:record
 //     forerun fit build/cars.csv --effort 0.5 --out playground/cars.profile
+//     forerun fit build/runners.csv --effort 0.5 --out playground/runners.profile
 
 import { appendFileSync, writeFileSync } from "node:fs";
 
 import { Config, init, Recorder } from "forerun";
 
-import { INPUTS } from "./world/car.js";
-import { joyrider, racer } from "./world/drivers.js";
-import { KIND, Race, STEPS_PER_SECOND } from "./world/race.js";
-import { seeded } from "./world/random.js";
+import { RACE } from "./world/race.js";
+import { momentsOf, STEPS_PER_SECOND } from "./world/world.js";
+import { YARD } from "./world/yard.js";
 
-const [CARS, SECONDS] = [10, 300];
-const [path = "build/cars.csv", firstSeed = "1000"] = process.argv.slice(2);
+const SECONDS = 300;
 
 await init();
-const recorder = new Recorder(new Config(), { inputs: INPUTS });
-const race = new Race(
-  Array.from({ length: CARS }, (_, index) => (index % 5 < 2 ? racer : joyrider)(seeded(Number(firstSeed) + index))),
-);
-writeFileSync(path, "");
-for (let second = 0; second < SECONDS; second++) {
-  for (let step = 0; step < STEPS_PER_SECOND; step++) {
-    race.step();
-    race.cars.forEach((car, entity) => recorder.record(race.now, entity, KIND, car.state));
+for (const { kind, inputs, ...world } of [RACE, YARD]) {
+  const [path, recorder] = [`build/${kind}s.csv`, new Recorder(new Config(), { inputs })];
+  writeFileSync(path, "");
+  for (const { steps, now, states } of momentsOf(world.rehearse())) {
+    states.forEach((state, entity) => recorder.record(now, entity, kind, state));
+    if (steps % STEPS_PER_SECOND === 0) appendFileSync(path, recorder.drain());
+    if (steps === SECONDS * STEPS_PER_SECOND) break;
   }
-  appendFileSync(path, recorder.drain());
+  console.log(`Wrote ${path}: ${SECONDS} s.`);
 }
-console.log(`Wrote ${path}: ${CARS} cars for ${SECONDS} s.`);

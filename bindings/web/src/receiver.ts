@@ -61,7 +61,10 @@ export class Receiver extends Handle {
     this.#names = config.names;
   }
 
-  /** Takes a packet from the sender. One that is repeated or late is ignored, and a damaged one throws. */
+  /**
+   * Takes a packet from the sender. One that is repeated or late is ignored. One that is damaged, or too late to be read,
+   * throws the code `"packet"` and changes nothing.
+   */
   receive(now: number, packet: Bytes): void {
     const bytes = packetBytes(packet);
     this.check(wasm.forerun_receiver_receive(this.pointer, time(now), input.hold(bytes), bytes.length));

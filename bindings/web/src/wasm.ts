@@ -18,6 +18,8 @@ interface Host {
   process?: { getBuiltinModule?: (name: "node:fs/promises") => { readFile(path: URL): Promise<BufferSource> } };
 }
 
+const VITE_SETTING = 'optimizeDeps: { exclude: ["forerun"] }';
+
 /** @internal */
 export let wasm = new Proxy({} as Exports, {
   get() {
@@ -35,7 +37,9 @@ let loading: Promise<void> | undefined;
 export function init(source?: WasmSource): Promise<void> {
   return (loading ??= load(source).catch((cause: unknown) => {
     loading = undefined;
-    throw new ForerunError("not-initialised", `forerun.wasm did not load: ${String(cause)}`, { cause });
+    // Vite 7's development server moves this file away from the module.
+    const advice = import.meta.url?.includes("/.vite/") ? `. In Vite's config, set ${VITE_SETTING}` : "";
+    throw new ForerunError("not-initialised", `forerun.wasm did not load: ${String(cause)}${advice}`, { cause });
   }));
 }
 

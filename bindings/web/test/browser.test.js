@@ -56,14 +56,7 @@ async function figures(page, name) {
 async function checkLooks(page, picture) {
   if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, picture), fullPage: true });
   assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), "the page scrolls sideways");
-  for (const id of ["truth", ...METHODS]) {
-    const inked = await page.locator(`#${id} .scene`).evaluate((canvas) => {
-      const ink = getComputedStyle(canvas.previousElementSibling).color.match(/\d+/g).map(Number);
-      const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-      return data.filter((_, at) => at % 4 === 0 && ink.every((level, channel) => data[at + channel] === level)).length;
-    });
-    assert.ok(inked > 60, `${id} has ${inked} pixels of the player's car`);
-  }
+  await checkPictures(page);
   await page.getByLabel("Pause").check();
   await page.clock.resume();
   await page.evaluate(axe.source);
@@ -72,6 +65,17 @@ async function checkLooks(page, picture) {
     violations.map(({ help, nodes }) => `${help}: ${nodes[0].html}`),
     [],
   );
+}
+
+async function checkPictures(page) {
+  for (const id of ["truth", ...METHODS]) {
+    const inked = await page.locator(`#${id} .scene`).evaluate((canvas) => {
+      const ink = getComputedStyle(canvas.previousElementSibling).color.match(/\d+/g).map(Number);
+      const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+      return data.filter((_, at) => at % 4 === 0 && ink.every((level, channel) => data[at + channel] === level)).length;
+    });
+    assert.ok(inked > 60, `${id} has ${inked} pixels of the player's car`);
+  }
 }
 
 test("the playground's profile fits its car, and the page is accessible", (t) =>
@@ -123,6 +127,92 @@ test("the keys drive, and the settings tell", () =>
     assert.ok((await numberIn(page, "#speed")) > 20);
   }));
 
+async function set(page, settings) {
+  for (const [label, value] of Object.entries(settings)) await page.getByLabel(label).fill(String(value));
+}
+
+for (const scene of ["Cars", "Runners"]) {
+  test(`${scene} run for a minute at the sliders' extremes, and through a sudden fall in latency`, () =>
+    withPlayground(PHONE, async (page) => {
+      await page.getByLabel("Scene").selectOption(scene);
+      await page.getByLabel("Pause").uncheck();
+      for (const [Latency, Jitter, Loss, Tolerance, delay] of [
+        [250, 80, 0, 2, "None"],
+        [50, 10, 5, 2, "None"],
+        [250, 80, 50, 2, "Automatic"],
+        [0, 80, 50, 50, "200 ms"],
+        [250, 0, 0, 50, "100 ms"],
+        [0, 0, 0, 2, "None"],
+      ]) {
+        await set(page, { Latency, Jitter, Loss, Tolerance });
+        await page.getByLabel("Delay").selectOption(delay);
+        await play(page, 10);
+      }
+      assert.ok((await numberIn(page, "#clock")) > 60);
+      await play(page, 4);
+      assert.ok((await figures(page, "error")).forerun < 5);
+    }));
+}
+
+test("a setting that is changed while paused shows at once, and Reset undoes it", () =>
+  withPlayground(DESKTOP, async (page) => {
+    await play(page, 5);
+    await page.getByLabel("Pause").check();
+    const read = async () =>
+      Promise.all(["bytes", "pathError"].map(async (name) => (await figures(page, name)).forerun));
+    const [bytes, error] = await read();
+    await set(page, { Tolerance: 40 });
+    const [looseBytes, looseError] = await read();
+    assert.ok(looseBytes < 0.8 * bytes && looseError > error, `${[bytes, error, looseBytes, looseError]}`);
+    await checkPictures(page);
+    await page.getByLabel("Delay").selectOption("200 ms");
+    assert.equal((await figures(page, "delay")).forerun, 200);
+
+    await page.getByRole("button", { name: "Reset" }).click();
+    assert.deepEqual([await numberIn(page, "#tolerance-value"), await numberIn(page, "#clock")], [10, 3]);
+  }));
+
+test("a runner jumps, and a control stays held while either of its two keys is", (t) =>
+  withPlayground(DESKTOP, async (page) => {
+    await page.getByLabel("Scene").selectOption("Runners");
+    await play(page, 10);
+    const [bytes, error] = await Promise.all(["bytes", "error"].map((name) => figures(page, name)));
+    t.diagnostic(JSON.stringify({ bytes, error }));
+    assert.ok(bytes.forerun < bytes.snapshots && error.forerun < error.snapshots / 2);
+    if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, "runners.png") });
+
+    await page.getByRole("button", { name: "Reset" }).click();
+    await page.locator("h1").click();
+    await page.keyboard.press("KeyS");
+    await play(page, 1.5);
+    assert.equal(await numberIn(page, "#speed"), 0);
+    for (const key of ["KeyW", "ArrowUp"]) await page.keyboard.down(key);
+    await page.keyboard.up("KeyW");
+    await play(page, 0.25);
+    assert.ok((await numberIn(page, "#speed")) > 5);
+  }));
+
+test("after a real failure it says what to do, and that works", async () => {
+  const page = await browser.newPage();
+  await page.goto(address);
+  await page.locator("#forerun dl").waitFor();
+  await page.evaluate(() => {
+    const { fill } = CanvasRenderingContext2D.prototype;
+    CanvasRenderingContext2D.prototype.fill = () => {
+      CanvasRenderingContext2D.prototype.fill = fill;
+      throw new Error("a broken canvas");
+    };
+  });
+  await page
+    .getByRole("alert")
+    .getByText(/Press Reset.*a broken canvas/)
+    .waitFor();
+  await page.getByRole("button", { name: "Reset" }).click();
+  await page.waitForFunction(() => parseFloat(document.querySelector("#clock").textContent) > 3.2);
+  assert.equal(await page.getByRole("alert").textContent(), "");
+  await page.close();
+});
+
 test("a remote hand follows the pointer, for a small part of what floats cost", (t) =>
   withPlayground(DESKTOP, async (page) => {
     await play(page, 7);
@@ -146,17 +236,26 @@ test("on a phone that asks for less motion, it starts paused and a touch starts 
   withPlayground(PHONE, async (page) => {
     await play(page, 1);
     assert.equal(await numberIn(page, "#clock"), 3);
+    const [slider, picture] = await Promise.all(
+      ["#latency", "#forerun .scene"].map((id) => page.locator(id).boundingBox()),
+    );
+    assert.ok(slider.y > 0 && picture.y + picture.height < (await page.locator(".pedals").boundingBox()).y);
     await page.getByRole("button", { name: "Go" }).tap();
     await play(page, 1);
     assert.ok((await numberIn(page, "#clock")) > 3.5);
     await checkLooks(page, "phone.png");
   }));
 
-test("the playground says so when the module is missing", async () => {
+test("the playground says that it is loading, and what to do when the module is missing", async () => {
   const page = await browser.newPage();
-  await page.route("**/*.wasm", (route) => route.fulfill({ status: 404 }));
+  const asked = new Promise((resolve) => page.route("**/*.wasm", resolve));
   await page.goto(address);
-  await page.getByRole("alert").getByText("status 404").waitFor();
+  assert.ok(await page.getByText("Loading forerun").isVisible());
+  await (await asked).fulfill({ status: 404 });
+  await page
+    .getByRole("alert")
+    .getByText(/reload the page.*status 404/)
+    .waitFor();
   await page.close();
 });
 

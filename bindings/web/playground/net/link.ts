@@ -1,5 +1,7 @@
 // One direction of a simulated network link.
 
+import { ForerunError } from "forerun";
+
 import type { Random } from "../world/random.js";
 
 export interface LinkSettings {
@@ -31,9 +33,17 @@ export class Link {
     this.#inFlight.splice(this.#inFlight.findLastIndex((sent) => sent.arrival <= arrival) + 1, 0, { arrival, packet });
   }
 
-  /** Takes what has arrived by `now`, in order. Luck changes with each step, so that every method meets the same. */
-  step(now: number): Delivery[] {
+  /** Hands over what has arrived by `now`, in order. Luck changes with each step, so every method meets the same. */
+  step(now: number, receive: (arrival: number, packet: Uint8Array) => void): void {
     this.#luck = { trip: 2 * this.#random() - 1, loss: this.#random() };
-    return this.#inFlight.splice(0, this.#inFlight.findLastIndex((sent) => sent.arrival <= now) + 1);
+    const arrived = this.#inFlight.splice(0, this.#inFlight.findLastIndex((sent) => sent.arrival <= now) + 1);
+    for (const { arrival, packet } of arrived) {
+      try {
+        receive(arrival, packet);
+      } catch (error) {
+        // A packet that many others overtook may be refused, and is then as good as lost.
+        if (!(error instanceof ForerunError && error.code === "packet")) throw error;
+      }
+    }
   }
 }

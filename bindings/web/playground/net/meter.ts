@@ -1,19 +1,21 @@
 // Measures a lane against the truth, over the last few seconds.
 
-import { type Race, STEPS_PER_SECOND } from "../world/race.js";
 import { distance, type Point } from "../world/track.js";
+import { PLAYER, type Sprite, STEPS_PER_SECOND } from "../world/world.js";
 import type { Lane } from "./lane.js";
 
 export const WINDOW_STEPS = 10 * STEPS_PER_SECOND;
+/** A new connection is dearer and less exact for about this long, which is left out. */
+export const WARM_UP_STEPS = 2 * STEPS_PER_SECOND;
 
 interface Figures {
-  /** In both directions, for each car, in each second. */
+  /** In both directions, for each entity, in each second. */
   wireBytes: number;
-  /** The sender's payload, for each car, in each second. */
+  /** The sender's payload, for each entity, in each second. */
   bytes: number;
-  /** For the watched car, in each second. */
+  /** For the player, in each second. */
   updates: number;
-  /** Metres from where the watched car is. */
+  /** Metres from where the player is. */
   error: number;
   /** Radians from the way that it faces. */
   angle: number;
@@ -37,25 +39,19 @@ interface Sample extends Figures {
 export class Meter {
   /** One for each step, oldest first. */
   readonly samples: Sample[] = [];
-  readonly #entity: number;
   readonly #past: Point[] = [];
 
-  constructor(entity: number) {
-    this.#entity = entity;
-  }
-
-  step(race: Race, lane: Lane): void {
-    const [car, drawn] = [race.cars[this.#entity], lane.sprites.get(this.#entity)];
-    if (!car) return;
-    const truth = { x: car.x, z: car.z };
+  step(truths: Sprite[], lane: Lane): void {
+    const [truth, drawn] = [truths[PLAYER], lane.sprites.get(PLAYER)];
+    if (!truth) return;
     keep(this.#past, truth);
-    if (!drawn) return;
+    if (!drawn || this.#past.length < WARM_UP_STEPS) return;
     keep(this.samples, {
-      wireBytes: lane.wireBytes / race.cars.length,
-      bytes: lane.bytes / race.cars.length,
-      updates: lane.updates(this.#entity),
+      wireBytes: lane.wireBytes / truths.length,
+      bytes: lane.bytes / truths.length,
+      updates: lane.updates(PLAYER),
       error: distance(drawn, truth),
-      angle: Math.acos(Math.cos(drawn.yaw - car.yaw)),
+      angle: Math.acos(Math.cos(drawn.yaw - truth.yaw)),
       pathError: distance(drawn, this.#earlier(lane.delay) ?? truth),
       delay: lane.delay,
       drawn,
@@ -63,7 +59,7 @@ export class Meter {
     });
   }
 
-  /** There is none until the car has been drawn for half a second. */
+  /** There is none until the player has been measured for half a second. */
   read(): Reading | undefined {
     const { samples } = this;
     const [first, last, seconds] = [samples[0], samples.at(-1), (samples.length - 1) / STEPS_PER_SECOND];

@@ -1,16 +1,22 @@
 // The three ways of replicating that the page compares. index.html describes each: keep the two in step.
 
-import type { ConfigOptions } from "forerun";
+import type { ConfigOptions, Delay } from "forerun";
 
 import type { LinkSettings } from "./link.js";
+
+/** What the page's controls say. */
+export interface Settings extends LinkSettings {
+  /** Metres. */
+  tolerance: number;
+  delay: Delay;
+}
 
 export interface Method {
   /** The id of its panel. */
   id: string;
   ticksPerSecond: number;
   options(profile: ArrayBuffer, tolerance: number): ConfigOptions;
-  /** Milliseconds to draw behind the present. */
-  delay(link: LinkSettings): number;
+  delay(settings: Settings): Delay;
 }
 
 const SNAPSHOT_INTERVAL = 50;
@@ -40,12 +46,12 @@ export const METHODS: readonly Method[] = [
     id: "reckoning",
     ticksPerSecond: 30,
     options: (profile, tolerance) => ({ ...tolerances(tolerance), profile, predictor: "accelerating" }),
-    delay: () => 0,
+    delay: ({ delay }) => delay,
   },
   {
     id: "forerun",
     ticksPerSecond: 30,
     options: (profile, tolerance) => ({ ...tolerances(tolerance), profile }),
-    delay: () => 0,
+    delay: ({ delay }) => delay,
   },
 ];

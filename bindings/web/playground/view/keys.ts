@@ -17,35 +17,40 @@ const ACTIONS: Record<string, string | undefined> = {
 
 /** Whether the focused control has its own use for a key. */
 function isTaken({ target, code }: KeyboardEvent): boolean {
-  if (code === "Space") return target instanceof HTMLElement && target.matches("button, summary, [type=checkbox]");
-  return code.startsWith("Arrow") && target instanceof HTMLElement && target.matches("[type=range]");
+  if (code === "Space")
+    return target instanceof HTMLElement && target.matches("button, summary, select, [type=checkbox]");
+  return code.startsWith("Arrow") && target instanceof HTMLElement && target.matches("[type=range], select");
 }
 
 /** Starts listening. Calls `onPress` at each press, and returns a function that says what is held. */
 export function listenToKeys(onPress: () => void): () => Controls {
-  const held = new Set<string>();
-  const press = (action: string): void => {
-    held.add(action);
+  /** The action of each key and each finger that is down. */
+  const held = new Map<string | number, string>();
+  const press = (source: string | number, action: string): void => {
+    held.set(source, action);
     onPress();
   };
   addEventListener("keydown", (event) => {
     const action = ACTIONS[event.code];
     if (!action || isTaken(event) || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
-    press(action);
+    press(event.code, action);
   });
-  addEventListener("keyup", (event) => held.delete(ACTIONS[event.code] ?? ""));
+  addEventListener("keyup", (event) => held.delete(event.code));
   addEventListener("blur", () => held.clear());
   // After a click on a control, the arrows and the space bar should drive again.
-  addEventListener("pointerup", () => setTimeout(() => document.querySelector<HTMLElement>("form :focus")?.blur()));
+  const release = (selector: string): void => document.querySelector<HTMLElement>(selector)?.blur();
+  addEventListener("pointerup", () => setTimeout(() => release("form :focus:not(select)")));
+  addEventListener("change", () => release("select:focus:hover"));
 
   for (const button of document.querySelectorAll<HTMLElement>("[data-action]")) {
     const action = button.dataset.action ?? "";
-    button.addEventListener("pointerdown", () => press(action));
-    for (const end of ["pointerup", "pointerleave", "pointercancel"]) {
-      button.addEventListener(end, () => held.delete(action));
+    button.addEventListener("pointerdown", (event) => press(event.pointerId, action));
+    for (const end of ["pointerup", "pointerleave", "pointercancel"] as const) {
+      button.addEventListener(end, (event) => held.delete(event.pointerId));
     }
   }
-  const axis = (more: string, less: string): number => Number(held.has(more)) - Number(held.has(less));
-  return () => ({ steer: axis("right", "left"), throttle: axis("go", "brake"), handbrake: held.has("handbrake") });
+  const isHeld = (action: string): boolean => [...held.values()].includes(action);
+  const axis = (more: string, less: string): number => Number(isHeld(more)) - Number(isHeld(less));
+  return () => ({ steer: axis("right", "left"), throttle: axis("go", "brake"), handbrake: isHeld("handbrake") });
 }

@@ -1,13 +1,11 @@
 // One method's part of the page: its picture, its figures and its chart.
 
-import { Lane } from "../net/lane.js";
-import type { LinkSettings } from "../net/link.js";
+import type { Lane } from "../net/lane.js";
 import { Meter, type Reading, WINDOW_STEPS } from "../net/meter.js";
-import type { Method } from "../net/methods.js";
-import type { Race } from "../world/race.js";
-import type { Point } from "../world/track.js";
+import type { Settings } from "../net/methods.js";
+import { type Moment, PLAYER, type Sprite } from "../world/world.js";
 import { colourOf, find, freshContext } from "./dom.js";
-import { drawScene } from "./scene.js";
+import type { Painter } from "./scene.js";
 
 /** The chart's scale is logarithmic, from 1 cm to 10 m. */
 const CHART_DECADES = [-2, 1] as const;
@@ -30,35 +28,26 @@ const FORMATS: Record<keyof Reading, (value: number) => string> = {
 };
 
 export class Panel {
-  readonly #race: Race;
-  readonly #player: number;
   readonly #lane: Lane;
-  readonly #meter: Meter;
+  readonly #meter = new Meter();
   readonly #section: HTMLElement;
 
-  constructor(method: Method, race: Race, player: number, profile: ArrayBuffer, tolerance: number) {
-    [this.#race, this.#player, this.#meter] = [race, player, new Meter(player)];
-    this.#lane = new Lane(race, method, profile, tolerance);
-    this.#section = find(HTMLElement, `#${method.id}`);
+  constructor(id: string, lane: Lane) {
+    [this.#lane, this.#section] = [lane, find(HTMLElement, `#${id}`)];
     const figures = find(HTMLTemplateElement, "#figures").content.cloneNode(true);
     find(HTMLElement, ".figures", this.#section).replaceChildren(figures);
   }
 
-  step(link: LinkSettings): void {
-    this.#lane.step(this.#race, link);
-    this.#meter.step(this.#race, this.#lane);
+  step(moment: Moment, truths: Sprite[], settings: Settings): void {
+    this.#lane.step(moment, settings);
+    this.#meter.step(truths, this.#lane);
   }
 
-  draw(camera: Point): void {
-    const { samples } = this.#meter;
+  draw(painter: Painter, truths: Sprite[]): void {
+    const [{ samples }, truth] = [this.#meter, truths[PLAYER]];
     const sent = samples.filter((sample, index) => sample.updates > (samples[index - 1] ?? sample).updates);
-    drawScene(find(HTMLCanvasElement, ".scene", this.#section), {
-      camera,
-      cars: this.#lane.sprites,
-      player: this.#player,
-      truth: this.#race.cars[this.#player],
-      marks: sent.map((sample) => sample.drawn),
-    });
+    const scene = truth && { truth, sprites: this.#lane.sprites, marks: sent.map((sample) => sample.drawn) };
+    if (scene) painter.scene(find(HTMLCanvasElement, ".scene", this.#section), scene);
   }
 
   showFigures(): void {

@@ -4,8 +4,8 @@ import { Config, type JointPose, Receiver, Sender, type Vector } from "forerun";
 
 import { Link, type LinkSettings } from "../net/link.js";
 import { HAND, Hand, type Tracked } from "../world/hand.js";
-import { STEPS_PER_SECOND } from "../world/race.js";
 import { seeded } from "../world/random.js";
+import { STEPS_PER_SECOND } from "../world/world.js";
 import { colourOf, find, freshContext } from "./dom.js";
 
 const [VIEWER, ENTITY] = [1, 1];
@@ -27,31 +27,36 @@ export class RemoteHand {
   #drawn: (JointPose | undefined)[] = [];
   #steps = 0;
 
-  constructor(now: number) {
+  constructor() {
     const config = new Config({ preset: "hand", rig: HAND });
     [this.#sender, this.#receiver] = [new Sender(config), new Receiver(config)];
     config.dispose();
     this.#sender.addViewer(VIEWER);
-    this.#sender.spawn(now, ENTITY, "", { position: [0, 0, 0] });
+    this.#sender.spawn(0, ENTITY, "", { position: [0, 0, 0] });
 
     const canvas = find(HTMLCanvasElement, "#own-hand");
     const follow = ({ offsetX, offsetY, buttons }: PointerEvent): void => {
       const [x, y] = [offsetX - canvas.clientWidth / 2, canvas.clientHeight / 2 - offsetY];
       this.#hand.goal = [(VIEW * x) / canvas.clientHeight, (VIEW * y) / canvas.clientHeight, Number(buttons > 0)];
     };
-    for (const type of ["pointermove", "pointerdown", "pointerup"] as const) canvas.addEventListener(type, follow);
-    canvas.addEventListener("pointerleave", () => (this.#hand.goal = undefined));
+    canvas.onpointermove = canvas.onpointerdown = canvas.onpointerup = follow;
+    canvas.onpointerleave = () => (this.#hand.goal = undefined);
+  }
+
+  dispose(): void {
+    this.#sender.dispose();
+    this.#receiver.dispose();
   }
 
   step(now: number, link: LinkSettings): void {
     const joints = this.#hand.step(now);
-    for (const { arrival, packet } of this.#up.step(now)) this.#sender.receive(arrival, VIEWER, packet);
+    this.#up.step(now, (arrival, packet) => this.#sender.receive(arrival, VIEWER, packet));
     this.#sender.setJoints(now, ENTITY, joints);
     if (this.#steps++ % STEPS_IN_A_TICK === 0) this.#sender.tick(now);
     const packets = this.#sender.packets(VIEWER);
     for (const packet of packets) this.#down.send(now, packet, link);
 
-    for (const { arrival, packet } of this.#down.step(now)) this.#receiver.receive(arrival, packet);
+    this.#down.step(now, (arrival, packet) => this.#receiver.receive(arrival, packet));
     this.#receiver.advance(now);
     this.#drawn = this.#receiver.joints(ENTITY);
     const ack = this.#receiver.packet(now);
