@@ -8,6 +8,7 @@ cd "$(dirname "$0")/.."
 . scripts/tools.sh
 need valgrind valgrind
 need actionlint actionlint
+need mono mono
 
 if [ -z "${BUILT:-}" ]; then
     # The features of `cargo test --workspace`, so that what it built is used again.
@@ -58,12 +59,15 @@ clean=(valgrind --quiet --error-exitcode=1 --leak-check=full --show-leak-kinds=a
 echo "== C# and Unity"
 cd "$repository"
 build_dotnet "$work/dotnet"
+mkdir "$work/mono"
 (cd "$work" && dotnet "$dotnet_tests" test "$profile" stream.txt "$c/include/forerun.h")
+(cd "$work/mono" && mono "$mono_tests" test "$profile" ../stream.txt "$c/include/forerun.h")
 
 mkdir -p "$work/runtimes/linux-x64/native"
 cp "$BUILT/libforerun.so" "$work/runtimes/linux-x64/native"
 tar -C "$work" -xf "$(scripts/pack-unity.sh "$work" "$work/runtimes")"
-for file in Plugins/linux-x64/libforerun.so Net/Sender.cs Runtime/ReplicatedTransform.cs; do
+for file in Plugins/linux-x64/libforerun.so Net/Sender.cs Runtime/ReplicatedTransform.cs \
+    {Mirror/Mirror,Netcode/Netcode}Transform.cs; do
     grep -q '^guid: [0-9a-f]\{32\}$' "$work/package/$file.meta"
 done
 # Scenes that users have saved refer to the component by this id.

@@ -21,6 +21,11 @@ case $target in
 esac
 if [ -z "${LIBRARIES:-}" ]; then
     cargo build --release --locked -p forerun-c ${2:+--target "$2"}
+    if [[ $target == *-windows-msvc ]]; then
+        # Players may lack the Visual C++ runtime, so the DLL holds its own. The static library uses the game's.
+        cargo rustc --release --locked -p forerun-c ${2:+--target "$2"} --lib --crate-type cdylib \
+            -- -C target-feature=+crt-static
+    fi
     LIBRARIES=${CARGO_TARGET_DIR:-target}/${2:+$2/}release
 fi
 
@@ -39,6 +44,9 @@ if [ -n "$shared" ]; then
     cp "$LIBRARIES/$(basename "$shared")" "$root/$shared"
 fi
 if [[ $target == *-windows-msvc ]]; then
+    if grep -qai 'vcruntime[0-9_]*\.dll' "$root/$shared"; then
+        echo "pack-c: forerun.dll needs the Visual C++ runtime" >&2 && exit 1
+    fi
     cp "$LIBRARIES/forerun.dll.lib" "$root/lib"
 fi
 

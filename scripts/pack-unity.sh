@@ -16,7 +16,7 @@ version=$(sed -n 's/.*"version": "\(.*\)".*/\1/p' bindings/unity/package.json)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 mkdir -p "$work/package/Net"
-cp -R LICENSE-APACHE LICENSE-MIT bindings/unity/{package.json,Runtime} "$work/package"
+cp -R LICENSE-APACHE LICENSE-MIT bindings/unity/{package.json,Runtime,Mirror,Netcode} "$work/package"
 cp docs/unity.md "$work/package/README.md"
 cp docs/unity-transports.md "$work/package"
 cp bindings/dotnet/src/*.cs bindings/unity/Forerun.Net.asmdef "$work/package/Net"

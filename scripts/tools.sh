@@ -9,6 +9,7 @@
 
 arm=aarch64-unknown-linux-gnu
 wasm=wasm32-unknown-unknown
+windows=x86_64-pc-windows-msvc
 target_dir=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 # shellcheck disable=SC2034
 profile=$PWD/crates/forerun/tests/fixtures/cars-v1.profile
@@ -75,12 +76,13 @@ need_chromium() {
     export CHROMIUM
 }
 
-# Exports CARGO, RUSTC and a target folder for the oldest supported Rust, with $arm and $wasm. Call it in a subshell
-# if the usual Rust is wanted afterwards.
+# Exports CARGO, RUSTC and a target folder for the oldest supported Rust, with $arm, $wasm and $windows. Call it in a
+# subshell if the usual Rust is wanted afterwards.
 use_cross_rust() {
     local prefix=${CROSS_PREFIX:-/opt/cross}
-    if [ ! -d "$prefix/lib/rustlib/$arm" ] || [ ! -d "$prefix/lib/rustlib/$wasm" ]; then
-        install_conda "$prefix" rust=1.94 "rust-std-$arm" "rust-std-$wasm"
+    if ! ls -d "$prefix"/lib/rustlib/{"$arm","$wasm","$windows"} >/dev/null 2>&1; then
+        # The package for Windows asks to be on Windows, which only linking needs.
+        CONDA_OVERRIDE_WIN=10 install_conda "$prefix" rust=1.94 "rust-std-$arm" "rust-std-$wasm" "rust-std-$windows"
     fi
     export CARGO="$prefix/bin/cargo" RUSTC="$prefix/bin/rustc" CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=cc
     export CARGO_TARGET_DIR="${CROSS_TARGET_DIR:-$PWD/target/cross}"
@@ -112,10 +114,12 @@ compile_csharp() {
 # Builds the wrapper, the Unity components and their tests into a folder, with the code of the manual's pages.
 build_dotnet() {
     mkdir -p "$1/manual"
-    extract csharp "$1/manual" cs docs/unity.md docs/unity-transports.md
+    extract csharp "$1/manual" cs docs/unity.md
     compile_csharp bindings/dotnet/tests --artifacts-path "$1" -p:Manual="$1/manual"
     # shellcheck disable=SC2034
-    dotnet_tests=$1/bin/Forerun.Tests/release/Forerun.Tests.dll
+    dotnet_tests=$1/bin/Forerun.Tests/release_net8.0/Forerun.Tests.dll
+    # shellcheck disable=SC2034
+    mono_tests=$1/bin/Forerun.Tests/release_netstandard2.1/Forerun.Tests.dll
 }
 
 # extract LANGUAGE FOLDER EXTENSION PAGE...: writes the pages' code to FOLDER/1.EXTENSION and so on.

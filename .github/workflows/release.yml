@@ -20,18 +20,33 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # An old Ubuntu, since the library needs the glibc that it was linked against.
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu, runtime: linux-x64, library: libforerun.so }
-          - { os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu, runtime: linux-arm64, library: libforerun.so }
+          # In an old Ubuntu's container, since the library needs the glibc that it was linked against.
+          - os: ubuntu-24.04
+            container: ubuntu:22.04
+            target: x86_64-unknown-linux-gnu
+            runtime: linux-x64
+            library: libforerun.so
+          - os: ubuntu-24.04-arm
+            container: ubuntu:22.04
+            target: aarch64-unknown-linux-gnu
+            runtime: linux-arm64
+            library: libforerun.so
           - { os: windows-latest, target: x86_64-pc-windows-msvc, runtime: win-x64, library: forerun.dll }
           - { os: macos-latest, target: aarch64-apple-darwin, runtime: osx-arm64, library: libforerun.dylib }
           - { os: macos-15-intel, target: x86_64-apple-darwin, runtime: osx-x64, library: libforerun.dylib }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     env:
       TARGET: ${{ matrix.target }}
       RUNTIME: ${{ matrix.runtime }}
       LIBRARY: ${{ matrix.library }}
     steps:
+      - name: Install what a runner has and a container lacks
+        if: matrix.container
+        run: |
+          apt-get update && apt-get install -y --no-install-recommends build-essential ca-certificates cmake curl git
+          curl -sSf https://sh.rustup.rs | sh -s -- -y --default-toolchain none
+          echo "$HOME/.cargo/bin" >>"$GITHUB_PATH"
       - uses: actions/checkout@v5
       - run: rustup toolchain install stable --profile minimal && rustup default stable
       - name: Make the archive

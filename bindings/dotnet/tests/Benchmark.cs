@@ -42,7 +42,8 @@ internal static unsafe class Benchmark
                     int side = (frame + turn) % 2;
                     long start = Stopwatch.GetTimestamp();
                     (side == 0 ? call.Rust : call.Wrapped)();
-                    if (round >= 0) call.Seconds[round, side] += Stopwatch.GetElapsedTime(start).TotalSeconds;
+                    double seconds = (double)(Stopwatch.GetTimestamp() - start) / Stopwatch.Frequency;
+                    if (round >= 0) call.Seconds[round, side] += seconds;
                 }
                 if (call.Name != "update") continue;
                 baseline_carry(rust, now);

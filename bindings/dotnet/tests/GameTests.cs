@@ -3,6 +3,7 @@ using System.Collections.Generic;
 using System.IO;
 using System.Numerics;
 using System.Text;
+using System.Runtime.InteropServices;
 using static Forerun.Tests.Checks;
 
 namespace Forerun.Tests;
@@ -97,7 +98,7 @@ internal sealed class GameTests : IDisposable
         for (int frame = 0; frame < 10; frame++)
         {
             Run(1);
-            corrections.AddRange(receiver.GetCorrections());
+            corrections.AddRange(receiver.GetCorrections().ToArray());
         }
         Correction first = corrections[0];
         Equal((Soldier, Kind.Named("soldier"), CorrectionCause.Unforeseen), (first.Entity, first.Kind, first.Cause));
@@ -163,11 +164,11 @@ internal sealed class GameTests : IDisposable
         {
             now += 1.0 / 30;
             soldier.Position.X = 100 * now;
-            sender.Update(now, new ReadOnlySpan<EntityState>(in soldier));
+            sender.Update(now, MemoryMarshal.CreateReadOnlySpan(ref soldier, 1));
             sender.Tick(now);
             while (sender.TryGetPacket(Viewer, out var packet)) Equal(Status.Ok, receiver.Receive(now, packet));
             if (receiver.TryGetPacket(now, out var ack)) Equal(Status.Ok, sender.Receive(now, Viewer, ack));
-            events.AddRange(receiver.Advance(now));
+            foreach (ReceiverEvent happened in receiver.Advance(now)) events.Add(happened);
         }
     }
 }

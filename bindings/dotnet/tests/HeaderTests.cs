@@ -63,7 +63,7 @@ internal sealed class HeaderTests
             Equal(call.Groups[2].Length > 0 ? typeof(IntPtr) : Types[call.Groups[1].Value], import.ReturnType);
             MatchCollection parameters = Regex.Matches(call.Groups[4].Value, @"(\w+) (\**)\w+");
             Equal(parameters.Count, import.GetParameters().Length);
-            foreach ((Match declared, ParameterInfo parameter) in parameters.Zip(import.GetParameters()))
+            foreach (var (declared, parameter) in parameters.Zip(import.GetParameters(), ValueTuple.Create))
             {
                 That(Suits(parameter.ParameterType, declared.Groups[1].Value, declared.Groups[2].Length), $"{import}");
             }

@@ -21,7 +21,7 @@ internal sealed class StreamTests
             switch (words[0])
             {
                 case "packet":
-                    Equal(Status.Ok, receiver.Receive(seconds, Convert.FromHexString(words[2])));
+                    Equal(Status.Ok, receiver.Receive(seconds, FromHex(words[2])));
                     break;
                 case "delay":
                     receiver.SetDelay(seconds);
@@ -37,7 +37,7 @@ internal sealed class StreamTests
                     count++;
                     break;
                 default:
-                    string ack = receiver.TryGetPacket(seconds, out var bytes) ? Convert.ToHexString(bytes) : "-";
+                    string ack = receiver.TryGetPacket(seconds, out var bytes) ? ToHex(bytes) : "-";
                     Equal(("ack", words[2].ToUpperInvariant()), (words[0], ack));
                     break;
             }
@@ -51,12 +51,19 @@ internal sealed class StreamTests
         var (p, q, v, w) = (pose.Position, pose.Orientation, pose.Velocity, pose.AngularVelocity);
         ulong[] bits =
         [
-            .. new[] { p.X, p.Y, p.Z }.Select(BitConverter.DoubleToUInt64Bits),
-            .. new[] { q.X, q.Y, q.Z, q.W, v.X, v.Y, v.Z, w.X, w.Y, w.Z }.Select(BitConverter.SingleToUInt32Bits),
+            .. new[] { p.X, p.Y, p.Z }.Select(part => (ulong)BitConverter.DoubleToInt64Bits(part)),
+            .. new[] { q.X, q.Y, q.Z, q.W, v.X, v.Y, v.Z, w.X, w.Y, w.Z }
+                .Select(part => (uint)BitConverter.SingleToInt32Bits(part)),
         ];
         for (int i = 0; i < bits.Length; i++)
         {
             if (pose.HasOrientation || i is < 3 or > 6) Equal(Convert.ToUInt64(words[4 + i], 16), bits[i]);
         }
     }
+
+    // .NET Standard has neither.
+    private static string ToHex(ArraySegment<byte> bytes) => BitConverter.ToString(bytes.ToArray()).Replace("-", "");
+
+    private static byte[] FromHex(string hex) =>
+        Enumerable.Range(0, hex.Length / 2).Select(at => Convert.ToByte(hex.Substring(2 * at, 2), 16)).ToArray();
 }

@@ -243,7 +243,7 @@ internal sealed class WrapperTests : IDisposable
     {
         for (int i = 0; i < cars.Length; i++)
         {
-            (double sine, double cosine) = Math.SinCos(now + i);
+            (double sine, double cosine) = (Math.Sin(now + i), Math.Cos(now + i));
             cars[i] = new EntityState((ulong)i, new Position(10 * i + 3 * cosine, 0, 3 * sine))
             {
                 Orientation = Quaternion.CreateFromAxisAngle(Vector3.UnitY, (float)-(now + i)),

@@ -16,10 +16,16 @@ namespace Forerun
         public ChannelReader(ReplicatedTransform entity, bool hasScale, bool hasOthers = true)
         {
             (Entity, this.hasScale, this.hasOthers) = (entity, hasScale, hasOthers);
+            Teleports = entity.Teleports;
             Restart();
         }
 
         public ReplicatedTransform Entity { get; }
+
+        /// <summary>Its count of teleports and its parent, as a sender was last told them.</summary>
+        public int Teleports { get; set; }
+
+        public ulong? Parent { get; set; }
 
         /// <summary>Makes every value count as changed, and drops the pulses so far.</summary>
         public void Restart()

@@ -13,7 +13,7 @@ namespace Forerun
         [Tooltip("Things that move alike share a kind. Use the same name in recording and in play.")]
         public string kind = "";
 
-        private Rigidbody body;
+        private Body body;
         private EntityState state;
         private bool isScaled;
         private readonly List<ChannelValue> drawn = new List<ChannelValue>();
@@ -22,6 +22,21 @@ namespace Forerun
         public EntityPose Pose { get; private set; }
 
         internal ReplicatedSkeleton Skeleton { get; private set; }
+
+        internal Body Body => body ??= new Body(this);
+
+        /// <summary>The id under which it was last added to a server or a client.</summary>
+        internal ulong Id { get; set; }
+
+        internal int Teleports { get; set; }
+
+        internal Action Teleported { get; set; }
+
+        /// <summary>On a client, whether it moves here and is sent to the server.</summary>
+        internal bool IsOwned { get; set; }
+
+        /// <summary>On a server, whether it is drawn from its owner's packets and sent on to the others.</summary>
+        internal bool IsRelayed { get; set; }
 
         /// <summary>In the order of their first use. A pulse has the count of all that have fired.</summary>
         internal List<(ChannelId Channel, double Value, bool IsPulse)> Given { get; } =
@@ -63,44 +78,46 @@ namespace Forerun
         /// <summary>Its motion in this frame, under this id.</summary>
         public EntityState GetState(ulong id)
         {
-            bool isSimulated = body != null && !body.isKinematic;
             state.Id = id;
-            state.Position = transform.position.ToPosition();
-            state.Orientation = transform.rotation.ToNumerics();
-#if UNITY_6000_0_OR_NEWER
-            state.Velocity = isSimulated ? body.linearVelocity.ToNumerics() : null;
-#else
-            state.Velocity = isSimulated ? body.velocity.ToNumerics() : null;
-#endif
-            state.AngularVelocity = isSimulated ? body.angularVelocity.ToNumerics() : null;
+            Body.Read(ref state);
             return state;
         }
 
-        /// <summary>
-        /// A body moves in steps of its own, which would look like jitter to whatever reads it each frame.
-        /// </summary>
-        internal void StartReading()
+        /// <summary>Moves it at once. Those who watch it see a cut, and no travel.</summary>
+        /// <remarks>Call it on the server, or on a client that has authority over it.</remarks>
+        public void Teleport(Vector3 position, Quaternion rotation)
         {
-            FindSkeleton();
-            if (TryGetComponent(out body) && body.interpolation == RigidbodyInterpolation.None)
-            {
-                body.interpolation = RigidbodyInterpolation.Interpolate;
-            }
+            transform.SetPositionAndRotation(position, rotation);
+            Body.Sync();
+            Teleports++;
+            Teleported?.Invoke();
         }
+
+        internal void StartReading() => FindSkeleton();
 
         internal void StartDrawing()
         {
             FindSkeleton();
-            if (TryGetComponent(out body))
-            {
-                body.isKinematic = true;
-                body.interpolation = RigidbodyInterpolation.None;
-            }
+            Body.Hold();
         }
+
+        internal void StopDrawing()
+        {
+            Body.Release(Pose);
+            if (Skeleton != null) Skeleton.Draw(default);
+        }
+
+        /// <summary>The nearest replicated transform above it, if any.</summary>
+        internal ReplicatedTransform FindParent() =>
+            transform.parent != null ? transform.parent.GetComponentInParent<ReplicatedTransform>() : null;
 
         internal void Draw(in EntityPose pose)
         {
             Pose = pose;
+            if (IsRelayed)
+            {
+                SetExtras(stackalloc float[] { pose.GetExtra(0), pose.GetExtra(1), pose.GetExtra(2), pose.GetExtra(3) });
+            }
             Quaternion rotation = pose.HasOrientation ? pose.Orientation.ToUnity() : transform.rotation;
             transform.SetPositionAndRotation(pose.Position.ToUnity(), rotation);
         }
@@ -108,6 +125,7 @@ namespace Forerun
         internal void Draw(ReadOnlySpan<ChannelValue> channels, bool hasScale)
         {
             if (channels.IsEmpty) return;
+            if (IsRelayed) Relay(channels);
             drawn.Clear();
             foreach (ChannelValue channel in channels) drawn.Add(channel);
             if (!hasScale) return;
@@ -115,6 +133,25 @@ namespace Forerun
             // Until the server scales it, the game may.
             isScaled |= scale.x != 1 || scale.y != 1 || scale.z != 1;
             if (isScaled) ScaleChannels.Apply(scale, transform);
+        }
+
+        /// <summary>Only changes are passed on, which leaves the server the channels that the owner never sets.</summary>
+        private void Relay(ReadOnlySpan<ChannelValue> channels)
+        {
+            foreach (ChannelValue given in channels)
+            {
+                if (given.Value == GetChannel(given.Channel) || ScaleChannels.Has(given.Channel)) continue;
+                int index = IndexOf(given.Channel);
+                // Pulses are passed on as they fire.
+                if (index == Given.Count || !Given[index].IsPulse) SetChannel(given.Channel, given.Value);
+            }
+        }
+
+        private int IndexOf(ChannelId channel)
+        {
+            int index = 0;
+            while (index < Given.Count && Given[index].Channel != channel) index++;
+            return index;
         }
 
         private void FindSkeleton()
@@ -125,8 +162,7 @@ namespace Forerun
 
         private void Give(ChannelId channel, double value, bool isPulse)
         {
-            int index = 0;
-            while (index < Given.Count && Given[index].Channel != channel) index++;
+            int index = IndexOf(channel);
             if (index == Given.Count) Given.Add((channel, 0, isPulse));
             Given[index] = (channel, isPulse ? Given[index].Value + value : value, isPulse);
         }

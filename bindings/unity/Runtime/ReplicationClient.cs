@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using UnityEngine;
+using Numerics = System.Numerics;
 
 namespace Forerun
 {
@@ -21,6 +22,7 @@ namespace Forerun
 
         private readonly Dictionary<ulong, ReplicatedTransform> entities = new Dictionary<ulong, ReplicatedTransform>();
         private readonly HashSet<string> mismatches = new HashSet<string>();
+        private readonly List<(EntityPose Pose, int Depth)> children = new List<(EntityPose, int)>();
         private Receiver receiver;
         private double lastFlush = double.NegativeInfinity;
 
@@ -46,15 +48,20 @@ namespace Forerun
         }
 
         /// <summary>
-        /// Starts to move a transform as the server's entity of this id moves. Its body becomes kinematic.
+        /// Starts to move a transform as the server's entity of this id moves. Its body is kinematic until it is removed,
+        /// except while this client owns or controls it.
         /// </summary>
         public void Add(ulong id, ReplicatedTransform entity)
         {
+            entity.Id = id;
             entity.StartDrawing();
             entities[id] = entity;
         }
 
-        public void Remove(ulong id) => entities.Remove(id);
+        public void Remove(ulong id)
+        {
+            if (entities.Remove(id, out ReplicatedTransform entity) && entity != null) entity.StopDrawing();
+        }
 
         /// <summary>Takes bytes that came from the <see cref="ReplicationServer"/>.</summary>
         /// <remarks>If the two cannot agree, it logs the kind and the setting once.</remarks>
@@ -92,11 +99,63 @@ namespace Forerun
             if (receiver != null && receiver.TryGetPacket(now, out ArraySegment<byte> ack)) PacketReady?.Invoke(ack);
         }
 
+        private void Handle(ReceiverEvent happened)
+        {
+            if (entities.TryGetValue(happened.Entity, out ReplicatedTransform entity) && entity != null)
+            {
+                if (happened.Type is ReceiverEventType.Granted or ReceiverEventType.Controlled) entity.StopDrawing();
+                if (happened.Type is ReceiverEventType.Revoked or ReceiverEventType.Released) entity.StartDrawing();
+                if (entity.IsRelayed && happened.Type == ReceiverEventType.Teleported) entity.Teleports++;
+                if (entity.IsRelayed && happened.Type == ReceiverEventType.Pulsed) entity.Pulse(happened.Channel);
+            }
+            EventOccurred?.Invoke(happened);
+        }
+
+        /// <summary>Parents are drawn first, since moving one moves its children.</summary>
+        private void DrawPoses()
+        {
+            children.Clear();
+            int deepest = 0;
+            foreach (ref readonly EntityPose pose in receiver.GetPoses())
+            {
+                if (!entities.TryGetValue(pose.Entity, out ReplicatedTransform entity) || entity == null) continue;
+                int depth = 0;
+                for (var above = entity.FindParent(); above != null; above = above.FindParent()) depth++;
+                if (depth == 0) entity.Draw(pose);
+                else children.Add((pose, depth));
+                deepest = Math.Max(deepest, depth);
+            }
+            for (int depth = 1; depth <= deepest; depth++)
+            {
+                foreach ((EntityPose pose, int own) in children)
+                {
+                    if (own == depth) DrawChild(entities[pose.Entity], pose);
+                }
+            }
+        }
+
+        /// <summary>A parent that this client moves itself is ahead of the server's, and takes its child along.</summary>
+        private void DrawChild(ReplicatedTransform child, in EntityPose pose)
+        {
+            child.Draw(pose);
+            ReplicatedTransform parent = child.FindParent();
+            if (!parent.IsOwned || !receiver.TryGetPose(parent.Id, out EntityPose behind)) return;
+            var turn = Numerics.Quaternion.Identity;
+            if (behind.HasOrientation)
+            {
+                turn = parent.transform.rotation.ToNumerics() * Numerics.Quaternion.Conjugate(behind.Orientation);
+            }
+            Numerics.Vector3 arm = pose.Position.ToUnity().ToNumerics() - behind.Position.ToUnity().ToNumerics();
+            child.transform.SetPositionAndRotation(
+                (parent.transform.position.ToNumerics() + Numerics.Vector3.Transform(arm, turn)).ToUnity(),
+                pose.HasOrientation ? (turn * pose.Orientation).ToUnity() : child.transform.rotation);
+        }
+
         private void Update()
         {
             double now = Time.unscaledTimeAsDouble;
             if (receiver == null) return;
-            foreach (ReceiverEvent happened in receiver.Advance(now)) EventOccurred?.Invoke(happened);
+            foreach (ReceiverEvent happened in receiver.Advance(now)) Handle(happened);
             // One that this client controls has channels, and no pose.
             foreach ((ulong id, ReplicatedTransform entity) in entities)
             {
@@ -104,13 +163,7 @@ namespace Forerun
                 entity.Draw(receiver.GetChannels(id), settings.replicateScale);
                 if (entity.Skeleton != null) entity.Skeleton.Draw(receiver.GetJoints(id));
             }
-            foreach (ref readonly EntityPose pose in receiver.GetPoses())
-            {
-                if (entities.TryGetValue(pose.Entity, out ReplicatedTransform entity) && entity != null)
-                {
-                    entity.Draw(pose);
-                }
-            }
+            DrawPoses();
             if (now > lastFlush + InputWait) Acknowledge(now);
         }
 

@@ -14,6 +14,7 @@ namespace Forerun
         public float tickRate = 30;
 
         private const int MostMismatches = 100;
+        private const float MostSpeed = 64;
 
         private readonly Dictionary<ulong, ChannelReader> entities = new Dictionary<ulong, ChannelReader>();
         private readonly ChannelValue[] changes = new ChannelValue[EntityChannel.MaxChannels];
@@ -30,7 +31,7 @@ namespace Forerun
         /// <summary>Set this to share each tick among threads, as in <c>Sender.TickParallel</c>.</summary>
         public Action<Action> Threads { get; set; }
 
-        /// <summary>For interest, budgets, parents, teleports, rewinding and statistics.</summary>
+        /// <summary>For interest, budgets, rewinding and statistics.</summary>
         /// <remarks>Its clock is <c>Time.unscaledTimeAsDouble</c>.</remarks>
         public Sender Sender
         {
@@ -48,6 +49,7 @@ namespace Forerun
         /// <summary>Starts to replicate a transform, under an id that clients also know it by.</summary>
         public void Add(ulong id, ReplicatedTransform entity)
         {
+            entity.Id = id;
             entity.StartReading();
             Sender.Spawn(Time.unscaledTimeAsDouble, Kind.Named(entity.kind), entity.GetState(id));
             entities.Add(id, new ChannelReader(entity, settings.replicateScale));
@@ -100,6 +102,24 @@ namespace Forerun
             }
         }
 
+        private void FollowParentAndTeleports(double now, in EntityState state, ChannelReader reader)
+        {
+            ReplicatedTransform above = reader.Entity.FindParent();
+            bool isSent = above != null && entities.TryGetValue(above.Id, out var known) && known.Entity == above;
+            ulong? parent = isSent ? above.Id : null;
+            try
+            {
+                if (parent != reader.Parent) sender.SetParent(state.Id, reader.Parent = parent);
+                if (reader.Teleports == reader.Entity.Teleports) return;
+                reader.Teleports = reader.Entity.Teleports;
+                sender.Teleport(now, state);
+            }
+            catch (ForerunException error) when (error.Status is Status.State or Status.Argument)
+            {
+                Debug.LogException(error, reader.Entity);
+            }
+        }
+
         private void SetJoints(double now, ulong id, ReplicatedSkeleton skeleton)
         {
             try
@@ -116,14 +136,15 @@ namespace Forerun
         {
             double now = Time.unscaledTimeAsDouble;
             if (sender == null) return;
-            if (Time.timeScale != speed) sender.SetSpeed(now, speed = Time.timeScale);
+            if (Time.timeScale != speed) sender.SetSpeed(now, Math.Min(speed = Time.timeScale, MostSpeed));
 
             if (states.Length < entities.Count) states = new EntityState[2 * entities.Count];
             int count = 0;
             foreach ((ulong id, ChannelReader reader) in entities)
             {
                 if (reader.Entity == null) continue;
-                states[count++] = reader.Entity.GetState(id);
+                states[count] = reader.Entity.GetState(id);
+                FollowParentAndTeleports(now, states[count++], reader);
                 SetChannels(now, id, reader);
                 if (reader.Entity.Skeleton != null) SetJoints(now, id, reader.Entity.Skeleton);
             }

@@ -16,6 +16,8 @@ namespace Forerun
 
         public static ChannelId[] Ids { get; } = Array.ConvertAll(Channels, channel => ChannelId.Named(channel.Name));
 
+        public static bool Has(ChannelId channel) => channel == Ids[0] || channel == Ids[1] || channel == Ids[2];
+
         public static void AddTo(Replication kind) => Array.ForEach(Channels, kind.Channels.Add);
 
         public static void RemoveFrom(Replication kind) =>

@@ -64,6 +64,56 @@ internal sealed class ComponentTests
         That(last > 0 && acknowledgements > last);
     }
 
+    public void AnyTimeScaleIsTaken()
+    {
+        foreach (float scale in new[] { 100, 0, 1 })
+        {
+            Time.timeScale = scale;
+            for (int frame = 0; frame < 90; frame++) Frame();
+        }
+        Near(car.transform.position.z, replica.transform.position.z, 0.3);
+    }
+
+    public void ABodyThatMovesInStepsIsReadSmoothlyAndLeftAsItWas()
+    {
+        Time.fixedDeltaTime = 0.02f;
+        for (Time.timeAsDouble = 1; Time.timeAsDouble < 1.2; Time.timeAsDouble += 0.007)
+        {
+            Time.fixedTimeAsDouble = 0.02 * Math.Floor(Time.timeAsDouble / 0.02);
+            car.transform.position.z = (float)(10 * Time.fixedTimeAsDouble);
+            Near(10 * (Time.timeAsDouble - 0.02), car.GetState(7).Position.Z, 1e-3);
+        }
+        Time.fixedDeltaTime = 0;
+        Equal(RigidbodyInterpolation.None, car.GetComponent<Rigidbody>().interpolation);
+    }
+
+    public void AControlledBodyIsPhysicsOwnUntilItIsReleased()
+    {
+        foreach (ulong? controller in new ulong?[] { 1, null })
+        {
+            server.Sender.SetController(7, controller);
+            for (int frame = 0; frame < 30; frame++) Frame();
+            Equal(controller == null, replica.GetComponent<Rigidbody>().isKinematic);
+        }
+        client.Remove(7);
+        Near(10, replica.GetComponent<Rigidbody>().velocity.z, 1);
+    }
+
+    public void BodiesIn2DAndCharacterControllersAreReadAndHeld()
+    {
+        ReplicatedTransform ball = new(), walker = new();
+        var flat = new Rigidbody2D { velocity = new Vector2(1, 2), angularVelocity = 180 };
+        flat.interpolation = RigidbodyInterpolation2D.Interpolate;
+        ball.Siblings.Add(flat);
+        walker.Siblings.Add(new CharacterController(walker.transform) { velocity = new Vector3(3, 0, 0) });
+        Equal((2f, 3f), (ball.GetState(8).Velocity.Value.Y, walker.GetState(9).Velocity.Value.X));
+        Near(Math.PI, ball.GetState(8).AngularVelocity.Value.Z, 1e-5);
+        client.Add(8, ball);
+        That(flat is { bodyType: RigidbodyType2D.Kinematic, interpolation: RigidbodyInterpolation2D.None, velocity.y: 0 });
+        client.Remove(8);
+        That(flat is { bodyType: RigidbodyType2D.Dynamic, interpolation: RigidbodyInterpolation2D.Interpolate });
+    }
+
     public void OneBadTransformDoesNotStopTheRest()
     {
         var flung = new ReplicatedTransform();
@@ -71,7 +121,7 @@ internal sealed class ComponentTests
         flung.transform.position.x = float.NaN;
         for (int frame = 0; frame < 60; frame++) Frame();
         Near(car.transform.position.z, replica.transform.position.z, 0.1);
-        That(Debug.Logged[0].Message.Contains("entity 8"));
+        That(Debug.Logged[^1].Message.Contains("entity 8"));
     }
 
     public void TheScenesLevelHoldsUpWhatIsNoLongerHeardOf()

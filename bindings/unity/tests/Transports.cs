@@ -1,6 +1,9 @@
-// Declares the little of Mirror and Netcode for GameObjects that the manual's code uses, so that it is compiled.
+// Stands in for the little of Mirror and Netcode for GameObjects that the drop-ins use, and behaves as their source does.
 #pragma warning disable CA1711, CA1715, CA1822, CS9113
 using System;
+using System.Collections.Generic;
+using System.Linq;
+using Forerun.Tests;
 using UnityEngine;
 
 namespace Mirror
@@ -9,52 +12,81 @@ namespace Mirror
 
     public static class Channels
     {
-        public const int Unreliable = 1;
+        public const int Reliable = 0, Unreliable = 1;
     }
 
-    public class NetworkConnectionToClient
+    public class NetworkConnectionToClient(ulong machine)
     {
-        public int connectionId;
+        /// Negative, as KCP's may be.
+        public int connectionId => -(int)machine;
 
-        public void Send<T>(T message, int channelId) where T : struct, NetworkMessage { }
+        public void Send<T>(T message, int channelId) where T : struct, NetworkMessage =>
+            NetworkClient.Post(Machine.Current.Network[machine], message, channelId,
+                (handler, copy) => ((Action<T>)handler)(copy));
     }
 
-    public sealed class LocalConnectionToClient : NetworkConnectionToClient;
+    public sealed class LocalConnectionToClient() : NetworkConnectionToClient(0);
 
     public static class NetworkServer
     {
-        public static readonly System.Collections.Generic.Dictionary<int, NetworkConnectionToClient> connections = [];
+        public static Dictionary<int, NetworkConnectionToClient> connections => Machine.Current.Network.Keys
+            .Select(id => id == 0 ? new LocalConnectionToClient() : new NetworkConnectionToClient(id))
+            .ToDictionary(connection => connection.connectionId);
 
-        public static void RegisterHandler<T>(Action<NetworkConnectionToClient, T> handler)
-            where T : struct, NetworkMessage { }
+        public static void ReplaceHandler<T>(Action<NetworkConnectionToClient, T> handler)
+            where T : struct, NetworkMessage => Machine.Current.Handlers[typeof(T)] = handler;
     }
 
     public static class NetworkClient
     {
-        public static void RegisterHandler<T>(Action<T> handler) where T : struct, NetworkMessage { }
+        public static bool isConnected => Machine.Current.Network.ContainsKey(Machine.Current.Id);
 
-        public static void Send<T>(T message, int channelId) where T : struct, NetworkMessage { }
+        public static object connection => Machine.Current.Handlers;
+
+        public static void ReplaceHandler<T>(Action<T> handler) where T : struct, NetworkMessage =>
+            Machine.Current.Handlers[typeof(T)] = handler;
+
+        public static void Send<T>(T message, int channelId) where T : struct, NetworkMessage
+        {
+            Checks.That(isConnected);
+            var from = new NetworkConnectionToClient(Machine.Current.Id);
+            Post(Machine.Current.Network[0], message, channelId,
+                (handler, copy) => ((Action<NetworkConnectionToClient, T>)handler)(from, copy));
+        }
+
+        internal static void Post<T>(Machine to, T message, int channelId, Action<Delegate, T> handle)
+        {
+            var packet = (Forerun.MirrorPacket)(object)message;
+            packet.bytes = packet.bytes.ToArray();
+            to.Post(channelId == Channels.Reliable, () =>
+            {
+                Checks.That(to.Handlers.ContainsKey(typeof(T)), "a message with no handler disconnects its sender");
+                handle(to.Handlers[typeof(T)], (T)(object)packet);
+            });
+        }
     }
 
     public class NetworkManager : MonoBehaviour
     {
-        public static NetworkManager singleton { get; set; }
-
-        public virtual void Start() { }
-
-        public virtual void OnStartServer() { }
-
-        public virtual void OnStartClient() { }
-
-        public virtual void OnServerReady(NetworkConnectionToClient conn) { }
-
-        public virtual void OnServerDisconnect(NetworkConnectionToClient conn) { }
+        public static NetworkManager singleton => Machine.Current.OnManager<NetworkManager>();
     }
 
-    public class NetworkBehaviour : MonoBehaviour
+    public sealed class NetworkIdentity(Spawned spawned)
     {
-        public uint netId;
-        public bool isServer;
+        public Dictionary<int, NetworkConnectionToClient> observers => NetworkServer.connections
+            .Where(pair => (ulong)-pair.Key != spawned.HiddenFrom).ToDictionary(pair => pair.Key, pair => pair.Value);
+    }
+
+    public class NetworkBehaviour : Spawned
+    {
+        public uint netId => Number;
+        public byte ComponentIndex => 1;
+        public bool isServer => Machine.Current.Id == 0;
+        public bool isOwned => OwnedBy == Machine.Current.Id;
+        public NetworkIdentity netIdentity => new(this);
+
+        public NetworkConnectionToClient connectionToClient =>
+            OwnedBy is ulong owner && NetworkServer.connections.TryGetValue(-(int)owner, out var found) ? found : null;
 
         public virtual void OnStartServer() { }
 
@@ -63,6 +95,19 @@ namespace Mirror
         public virtual void OnStartClient() { }
 
         public virtual void OnStopClient() { }
+
+        /// The server is a host, so it is a client too.
+        public override void Spawn()
+        {
+            if (isServer) OnStartServer();
+            OnStartClient();
+        }
+
+        public override void Despawn()
+        {
+            OnStopClient();
+            if (isServer) OnStopServer();
+        }
     }
 }
 
@@ -73,54 +118,82 @@ namespace Unity.Collections
 
 namespace Unity.Netcode
 {
-    public enum NetworkDelivery { Unreliable }
+    public enum NetworkDelivery { Unreliable, ReliableSequenced }
 
-    public struct FastBufferWriter(int size, Collections.Allocator allocator) : IDisposable
+    public readonly struct FastBufferWriter(int size, Collections.Allocator allocator) : IDisposable
     {
-        public void WriteBytesSafe(byte[] value, int size, int offset) { }
+        public byte[] Bytes { get; } = new byte[size];
+
+        public void WriteBytesSafe(byte[] value, int size, int offset) => Array.Copy(value, offset, Bytes, 0, size);
 
         public void Dispose() { }
     }
 
-    public struct FastBufferReader
+    /// A named message's reader has already read the name's hash.
+    public readonly struct FastBufferReader(byte[] bytes)
     {
-        public int Length { get; }
-        public int Position { get; }
+        public int Length => Position + bytes.Length;
+        public int Position => sizeof(ulong);
 
-        public void ReadBytesSafe(ref byte[] value, int size) { }
+        public void ReadBytesSafe(ref byte[] value, int size) => Array.Copy(bytes, value, size);
     }
 
     public sealed class CustomMessagingManager
     {
         public delegate void HandleNamedMessageDelegate(ulong senderClientId, FastBufferReader messagePayload);
 
-        public void RegisterNamedMessageHandler(string name, HandleNamedMessageDelegate callback) { }
+        public Dictionary<object, Delegate> Handlers { get; } = Machine.Current.Handlers;
+
+        public void RegisterNamedMessageHandler(string name, HandleNamedMessageDelegate callback) =>
+            Handlers[name] = callback;
 
         public void SendNamedMessage(
-            string messageName, ulong clientId, FastBufferWriter messageStream, NetworkDelivery networkDelivery) { }
+            string messageName, ulong clientId, FastBufferWriter messageStream, NetworkDelivery networkDelivery)
+        {
+            var (from, to) = (Machine.Current.Id, Machine.Current.Network[clientId]);
+            to.Post(networkDelivery != NetworkDelivery.Unreliable, () =>
+            {
+                var handler = (HandleNamedMessageDelegate)to.Handlers.GetValueOrDefault(messageName);
+                handler?.Invoke(from, new FastBufferReader(messageStream.Bytes));
+            });
+        }
     }
 
     public sealed class NetworkManager : MonoBehaviour
     {
         public const ulong ServerClientId = 0;
 
-        public event Action OnServerStarted { add { } remove { } }
-        public event Action OnClientStarted { add { } remove { } }
-        public event Action<ulong> OnClientConnectedCallback { add { } remove { } }
-        public event Action<ulong> OnClientDisconnectCallback { add { } remove { } }
+        private CustomMessagingManager messaging;
 
-        public bool IsServer { get; }
-        public CustomMessagingManager CustomMessagingManager { get; }
+        public bool IsServer => Machine.Current.Id == ServerClientId;
+        public IReadOnlyDictionary<ulong, Machine> ConnectedClients => Machine.Current.Network;
+
+        /// Null while it is stopped, and new for each start.
+        public CustomMessagingManager CustomMessagingManager => !ConnectedClients.ContainsKey(Machine.Current.Id) ? null
+            : messaging = messaging?.Handlers == Machine.Current.Handlers ? messaging : new();
     }
 
-    public class NetworkBehaviour : MonoBehaviour
+    public sealed class NetworkObject(Spawned spawned)
     {
-        public bool IsServer { get; }
-        public ulong NetworkObjectId { get; }
-        public NetworkManager NetworkManager { get; }
+        public bool IsNetworkVisibleTo(ulong clientId) => clientId != spawned.HiddenFrom;
+    }
+
+    public class NetworkBehaviour : Spawned
+    {
+        public bool IsServer => NetworkManager.IsServer;
+        public bool IsOwner => OwnerClientId == Machine.Current.Id;
+        public ulong OwnerClientId => OwnedBy is ulong owner && Machine.Current.Network.ContainsKey(owner) ? owner : 0;
+        public ulong NetworkObjectId => Number;
+        public ushort NetworkBehaviourId => 1;
+        public NetworkObject NetworkObject => new(this);
+        public NetworkManager NetworkManager => Machine.Current.OnManager<NetworkManager>();
 
         public virtual void OnNetworkSpawn() { }
 
         public virtual void OnNetworkDespawn() { }
+
+        public override void Spawn() => OnNetworkSpawn();
+
+        public override void Despawn() => OnNetworkDespawn();
     }
 }
