@@ -51,7 +51,8 @@ export const METHODS: readonly Method[] = [
   {
     id: "forerun",
     ticksPerSecond: 30,
-    options: (profile, tolerance) => ({ ...tolerances(tolerance), profile }),
+    // Curves suit the present at a fast tick better than the default, samples: see docs/tuning.md.
+    options: (profile, tolerance) => ({ ...tolerances(tolerance), profile, predictor: "learned" }),
     delay: ({ delay }) => delay,
   },
 ];

@@ -48,6 +48,7 @@ pub struct JointCurve {
 
 /// What a network is asked about a curve.
 #[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "fitting"), allow(dead_code))]
 pub struct CurveQuestion {
     /// Before they are standardised.
     pub inputs: [f32; CURVE_INPUTS],

@@ -207,6 +207,7 @@ impl<'a> Question<'a> {
     }
 
     /// How far a writer's values are from the centre.
+    #[cfg(feature = "fitting")]
     pub fn misses(&self) -> Vec3 {
         (DVec3::from(self.code.values[self.channel].map(|steps| steps as f64)) - self.centre).as_vec3()
     }
