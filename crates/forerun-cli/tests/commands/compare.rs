@@ -19,10 +19,11 @@ fn replay_gives_the_figures_that_compare_reports() {
     let comparison = json("compare cars.csv --no-fit --link wifi --against fiedler --json --report report.html");
     let (recommended, setting) = (&comparison["recommended"], &comparison["recommended"]["setting"]);
     let replayed = json(&format!(
-        "replay cars.csv --link wifi --json --tolerance {}m --angle-tolerance {}deg --predictor {}",
+        "replay cars.csv --link wifi --json --tolerance {}m --angle-tolerance {}deg --tick {}Hz --predictor {}",
         setting["tolerance_m"],
         setting["angle_tolerance_deg"],
-        setting["predictor"].as_str().unwrap_or("adaptive"),
+        setting["tick_hz"],
+        setting["predictor"].as_str().unwrap_or("sampled"),
     ));
     for figure in ["total_bytes_per_entity_s", "bytes_per_entity_s", "error_mean", "angle_p99_deg"] {
         let ratio = recommended["at_present"][figure].as_f64().unwrap() / replayed[figure].as_f64().unwrap();

@@ -84,6 +84,11 @@ impl<'a> Code<'a> {
         [("Rust", self.rust()), ("C and C++", self.c()), ("C#", self.csharp()), ("JavaScript", self.javascript())]
     }
 
+    /// The tick is no part of a config, but matters as much.
+    fn tick(&self) -> String {
+        format!("Tick the sender {} times a second.", self.setting.tick_hz)
+    }
+
     /// The calls that set the usual replication, which `spell` makes from a setting's name and its value. `per_second`
     /// is the unit of time.
     fn settings(&self, pi: &str, per_second: f64, spell: impl Fn(&str, String) -> String) -> Vec<String> {
@@ -101,7 +106,7 @@ impl<'a> Code<'a> {
     }
 
     pub fn rust(&self) -> String {
-        let ours = &self.setting;
+        let (ours, tick) = (&self.setting, self.tick());
         let millis = |ms: u64| format!("std::time::Duration::from_millis({ms})");
         let calls = [
             Some(format!("tolerance({:?})", ours.tolerance_m)),
@@ -130,12 +135,14 @@ impl<'a> Code<'a> {
         kinds.extend((!kinds.is_empty()).then_some("\n    "));
         let (load, with) = if ours.profile { (load_profile(), ".profile(&profile)") } else { Default::default() };
         format!(
-            "{load}let replication = forerun::Replication::default(){calls};\n\
+            "{load}// {tick}\n\
+             let replication = forerun::Replication::default(){calls};\n\
              let config = forerun::Config::builder(){with}{kinds}.replication(replication).build()?;"
         )
     }
 
     fn c(&self) -> String {
+        let tick = self.tick();
         let usual = self.settings("3.14159265", 1.0, |name, value| format!("set_{name}(replication, {value})"));
         let of_kind = |kind: &Kind| {
             let extras = kind.extras.iter().map(|extra| match extra {
@@ -189,6 +196,7 @@ static forerun_replication *usual_replication(void) {{
 {}    return replication;
 }}
 
+/* {tick} */
 {about}forerun_status new_config({parameters}forerun_config **config) {{
     /* {AXES} */
     forerun_status status = forerun_config_new(FORERUN_AXES_Y_UP, 1, config);
@@ -205,6 +213,7 @@ static forerun_replication *usual_replication(void) {{
     }
 
     fn csharp(&self) -> String {
+        let tick = self.tick();
         let capitalised = |word: &str| word[..1].to_uppercase() + &word[1..];
         let usual = self.settings("System.Math.PI", 1.0, |name, value| {
             format!("{} = {value}", name.split('_').map(capitalised).collect::<String>())
@@ -242,6 +251,7 @@ public static class ForerunSettings
     {{
 {}    }};
 
+    // {tick}
 {about}    public static Config NewConfig({parameter})
     {{
         // {AXES}
@@ -255,6 +265,7 @@ public static class ForerunSettings
     }
 
     fn javascript(&self) -> String {
+        let tick = self.tick();
         let usual = self.settings("Math.PI", 1e3, |name, value| format!("{}: {value}", name.replace("_t", "T")));
         let of_kind = |kind: &Kind| {
             let extras = kind.extras.iter().map(|extra| match extra {
@@ -290,6 +301,7 @@ public static class ForerunSettings
         format!(
             "import {imports};
 
+// {tick}
 {about}export async function newConfig({profile}) {{
   await {init}();
   return new Config({{

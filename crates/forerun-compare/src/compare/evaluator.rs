@@ -53,8 +53,8 @@ impl<'a> Evaluator<'a> {
     pub fn play(&self, setting: &Setting, trace: &Trace) -> Result<RunOutput, CompareError> {
         Ok(match setting {
             Setting::Forerun(ours) => {
-                let outcome =
-                    Replay::new(trace, &ours.config_with(self.profile, self.declared)?).link(self.link).run()?;
+                let config = ours.config_with(self.profile, self.declared)?;
+                let outcome = Replay::new(trace, &config).link(self.link).tick_rate(ours.tick_hz).run()?;
                 let lost = outcome.packets.iter().filter(|packet| packet.is_down && packet.arrived.is_none());
                 RunOutput {
                     lost_packets: lost.map(|packet| packet.sent).collect(),

@@ -21,6 +21,10 @@ const LOW_RATES_HZ: [f64; 3] = [6.0, 4.0, 3.0];
 /// The snapshot netcode's grids: a cell as a multiple of the target error, and an angle step in degrees. The search
 /// then tunes the two apart.
 const GRIDS: [(f64, f64); 5] = [(0.1, 0.2), (0.6, 1.5), (1.5, 4.0), (4.0, 10.0), (10.0, 30.0)];
+/// forerun's ticks to try besides 30 Hz, since headers can cost more than updates. The last needs a delay.
+const SLOW_TICKS_HZ: [f64; 2] = [10.0, 5.0];
+/// Those of the tolerances that are tried at a slow tick, where the finest gain nothing and the roughest miss the goal.
+const TOLERANCES_WHEN_SLOW: std::ops::Range<usize> = 2..7;
 const INTERVALS_MS: [u64; 6] = [33, 50, 67, 100, 200, 300];
 /// These predictors are swept over tolerances only. Any other is from a paper, and is also swept over fixed send
 /// intervals, because that is how it was published.
@@ -100,23 +104,29 @@ impl<'a> Catalogue<'a> {
             self.predictors().iter().map(|(name, ours)| self.forerun_method(name, *ours)).collect();
         let with_our_codec = |reckoning: Reckoning| {
             let name = Replication::predictor_names().find(|&name| name == reckoning.predictor().name());
-            self.tolerance_settings(ForerunSetting::new(self.profile.is_some(), name))
+            self.tolerance_lists(ForerunSetting::new(self.profile.is_some(), name))
         };
         let with_dis_codec = |reckoning| {
             let dis = |(tolerance_m, angle_tolerance_deg)| Dis { reckoning, tolerance_m, angle_tolerance_deg };
             self.tolerances().map(|tolerances| Setting::Peer(Model::Dis(dis(tolerances)))).collect()
         };
-        methods.push(peer_method(DIS_WITH_OUR_CODEC, Reckoning::ALL.map(with_our_codec).into()));
+        methods.push(peer_method(DIS_WITH_OUR_CODEC, Reckoning::ALL.map(with_our_codec).concat()));
         methods.push(peer_method(Peer::Dis.label(), Reckoning::ALL.map(with_dis_codec).into()));
         // With no buffer at all, each snapshot is shown the moment that it arrives.
         methods.extend(self.snapshot_peers(Duration::ZERO));
         methods
     }
 
-    /// The recommended method and those that interpolate, all drawn `delay` behind.
-    pub fn delayed(&self, name: &str, recommended: ForerunSetting, delay: Duration) -> Vec<Method> {
-        let mut methods = vec![self.forerun_method(name, recommended.delayed(delay))];
-        if recommended.profile {
+    /// What a game gets by default, drawn `delay` behind.
+    pub fn default_method(&self, delay: Duration) -> Method {
+        let (name, ours) = &self.predictors()[0];
+        self.forerun_method(name, ours.delayed(delay))
+    }
+
+    /// The default method and those that interpolate, all drawn `delay` behind.
+    pub fn delayed(&self, delay: Duration) -> Vec<Method> {
+        let mut methods = vec![self.default_method(delay)];
+        if self.profile.is_some() {
             methods.push(self.forerun_method("forerun, no profile", ForerunSetting::new(false, None).delayed(delay)));
         }
         let snapshots =
@@ -142,7 +152,7 @@ impl<'a> Catalogue<'a> {
     }
 
     pub fn forerun_method(&self, name: &str, ours: ForerunSetting) -> Method {
-        let mut setting_lists = vec![self.tolerance_settings(ours)];
+        let mut setting_lists = self.tolerance_lists(ours);
         if ours.predictor.is_some_and(|name| !TOLERANCE_ONLY.contains(&name)) {
             setting_lists.push(self.interval_settings(ours));
         }
@@ -194,14 +204,22 @@ impl<'a> Catalogue<'a> {
         (metres, self.options.angle_tolerance.map_or(scaled, |radians| (radians.to_degrees() * 1e3).round() / 1e3))
     }
 
-    fn tolerance_settings(&self, ours: ForerunSetting) -> Vec<Setting> {
-        let at = |(tolerance_m, angle_tolerance_deg)| ForerunSetting {
-            tolerance_m,
-            angle_tolerance_deg,
-            interval_ms: None,
-            ..ours
+    /// A list of tolerances for each tick rate.
+    fn tolerance_lists(&self, ours: ForerunSetting) -> Vec<Vec<Setting>> {
+        let at_tick = |tick_hz: f64| -> Vec<Setting> {
+            let at = |(tolerance_m, angle_tolerance_deg)| {
+                Setting::Forerun(ForerunSetting {
+                    tolerance_m,
+                    angle_tolerance_deg,
+                    interval_ms: None,
+                    tick_hz,
+                    ..ours
+                })
+            };
+            self.tolerances().map(at).collect()
         };
-        self.tolerances().map(at).map(Setting::Forerun).collect()
+        let slow = SLOW_TICKS_HZ.into_iter().take(if ours.delay_ms > 0 { 2 } else { 1 });
+        std::iter::once(at_tick(30.0)).chain(slow.map(|hertz| at_tick(hertz)[TOLERANCES_WHEN_SLOW].to_vec())).collect()
     }
 
     fn interval_settings(&self, ours: ForerunSetting) -> Vec<Setting> {

@@ -177,7 +177,7 @@ pub fn compare(traces: &[Trace], options: &Options, progress: Progress<'_>) -> R
         unreachable!("only forerun's own methods are recommended")
     };
     let delay = options.shared_delay();
-    let delayed = tuner.view(&catalogue.delayed(&recommended.method, chosen, delay), Against::OwnDelay, delay)?;
+    let delayed = tuner.view(&catalogue.delayed(delay), Against::OwnDelay, delay)?;
     let matches = stages.each("matching each peer", &Peer::ALL, |&peer| {
         let defaults = peer.at_defaults(&options.link);
         let theirs = match peer {
@@ -193,7 +193,10 @@ pub fn compare(traces: &[Trace], options: &Options, progress: Progress<'_>) -> R
             }
             _ => Setting::Peer(defaults),
         };
-        let ours = catalogue.forerun_method(&recommended.method, chosen.delayed(defaults.delay()));
+        let ours = match defaults.delay() {
+            Duration::ZERO => catalogue.forerun_method(&recommended.method, chosen),
+            delay => catalogue.default_method(delay),
+        };
         tuner.matched(peer, &theirs, &ours, if peer == Peer::Dis { present.goal_m } else { delayed.goal_m })
     })?;
     let blenders = stages.each("trying each blender", &catalogue.blenders(chosen), |(name, setting)| {

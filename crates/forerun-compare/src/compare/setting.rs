@@ -40,12 +40,22 @@ pub struct ForerunSetting {
     pub interval_ms: Option<u64>,
     /// How far behind the sender's present it draws.
     pub delay_ms: u64,
+    /// How often the game calls the sender's `tick`.
+    pub tick_hz: f64,
 }
 
 impl ForerunSetting {
     pub(super) fn new(profile: bool, predictor: Option<&'static str>) -> Self {
-        let (tolerance_m, angle_tolerance_deg) = (0.1, 10.0);
-        Self { profile, predictor, blender: None, tolerance_m, angle_tolerance_deg, interval_ms: None, delay_ms: 0 }
+        Self {
+            profile,
+            predictor,
+            blender: None,
+            tolerance_m: 0.1,
+            angle_tolerance_deg: 10.0,
+            interval_ms: None,
+            delay_ms: 0,
+            tick_hz: 30.0,
+        }
     }
 
     pub(super) fn delayed(self, delay: Duration) -> Self {
@@ -162,7 +172,7 @@ impl Setting {
             Self::Forerun(ours) => {
                 let predictor =
                     ours.predictor.filter(|_| names_predictor).map_or_else(String::new, |name| format!("{name}, "));
-                let period = ours.interval_ms.map_or_else(String::new, |ms| format!("every {ms} ms, "));
+                let period = ours.interval_ms.map_or(format!("{} Hz, ", ours.tick_hz), |ms| format!("every {ms} ms, "));
                 format!("{predictor}{period}{}", tolerances(ours.tolerance_m, ours.angle_tolerance_deg))
             }
             Self::Peer(Model::Dis(dis)) => {

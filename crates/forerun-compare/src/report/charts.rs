@@ -87,12 +87,13 @@ impl Plot {
             let angles = comparison.input.has_orientation.then(|| format!(", angle {}", angle_text(score)));
             format!("{} (p99 error {}{})", trial.label, unit.text(score.error_p99), angles.unwrap_or_default())
         };
+        let chosen = against.pick(&comparison.recommended, &view.best[0]);
         let mut lines: Vec<Line> = Vec::new();
         for sweep in &view.sweeps {
             let frontier = sweep.frontier(against);
             lines.extend((!frontier.is_empty()).then(|| Line {
                 name: sweep.method.clone(),
-                style: Style::of(sweep.is_peer, sweep.method == comparison.recommended.method),
+                style: Style::of(sweep.is_peer, sweep.method == chosen.method),
                 is_shown: comparison.is_leading(&sweep.method),
                 points: frontier.iter().map(point).collect(),
                 labels: frontier.iter().map(label).collect(),
@@ -107,7 +108,6 @@ impl Plot {
             points: ends.map(|bytes| [bytes, view.goal_m * unit.per_metre]).into(),
             labels: Vec::new(),
         });
-        let chosen = against.pick(&comparison.recommended, &view.best[0]);
         lines.push(Line {
             name: against.pick("recommended setting", "forerun's cheapest setting for the goal").to_owned(),
             style: Style::Mark,

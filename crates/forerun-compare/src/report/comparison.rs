@@ -69,10 +69,7 @@ fn cards(html: &mut Html, comparison: &Comparison) {
             ];
             figures
                 .extend(comparison.input.has_orientation.then(|| ("Angle at its delay", angle_text(then), f64::NAN)));
-            figures.extend([
-                ("Delay", millis(trial.delay_s), f64::NAN),
-                (if trial.is_peer { "Setting" } else { "Tolerance" }, trial.label.clone(), f64::NAN),
-            ]);
+            figures.extend([("Delay", millis(trial.delay_s), f64::NAN), ("Setting", trial.label.clone(), f64::NAN)]);
             html.within("div", class, |html| {
                 html.text("h3", name);
                 html.classed("p", "note", role);

@@ -48,7 +48,8 @@ fn html(comparison: &Comparison) -> String {
 #[test]
 fn the_recommended_setting_replays_to_the_reported_figures() {
     let Setting::Forerun(own) = ON_CARS.recommended.setting else { panic!("a peer was recommended") };
-    let replayed = Score::of(&CARS, &Replay::new(&CARS, &own.config(None).unwrap()).run().unwrap());
+    let config = own.config(None).unwrap();
+    let replayed = Score::of(&CARS, &Replay::new(&CARS, &config).tick_rate(own.tick_hz).run().unwrap());
     assert_eq!(ON_CARS.recommended.at_present, replayed);
     assert!(replayed.error_mean <= ON_CARS.present.goal_m);
     assert!(ON_CARS.code.contains(&format!(".tolerance({:?})", own.tolerance_m)), "{}", ON_CARS.code);
@@ -159,6 +160,12 @@ fn a_peer_with_smaller_kinks_in_the_chart_is_listed_as_a_loss() {
 fn the_code_that_the_report_gives_compiles_and_asks_for_the_profile() {
     let build = || -> Result<forerun::Config, Box<dyn std::error::Error>> { include!("../fixtures/setting.rs") };
     assert!(build().unwrap_err().is::<std::io::Error>());
+}
+
+#[test]
+fn forerun_may_tick_slowly_as_its_peers_may() {
+    let Setting::Forerun(own) = against("snapshots").forerun.setting else { panic!("a peer was matched") };
+    assert!(own.tick_hz < 30.0 && own.code(&Default::default()).contains(&format!("{} times a second", own.tick_hz)));
 }
 
 #[test]
