@@ -34,7 +34,7 @@ pub struct Args {
     seed: u64,
 }
 
-/// A simulated game, with work small enough for the whole demo to take under a minute.
+/// A simulated game, with work small enough for the whole demo to take about a minute.
 struct Game {
     name: &'static str,
     about: &'static str,

@@ -53,6 +53,8 @@ const MIN_GOAL_OVER_FLOOR: f64 = 2.0;
 const SCORED_PER_SWEPT: f64 = 8.0;
 /// No method has to match a mean angle error below this, in degrees. It is too small to see.
 const MIN_ANGLE_GOAL_DEG: f64 = 0.1;
+/// forerun may not tick so slowly that its smooth values are off by more than this many tolerances on average.
+const OWN_VALUE_GOAL: f64 = 1.0;
 const MAX_LOSS: f64 = 0.5;
 
 /// What to compare, and how.
@@ -294,14 +296,15 @@ impl Tuner<'_> {
             Some(asked) if asked >= floor => asked,
             _ => self.target_m.max(units::two_digits(MIN_GOAL_OVER_FLOOR * floor)),
         };
-        let position_only = Goal { error_m: goal_m, angle_deg: None, values: None };
-        let ours = self.sweeping.measure(&search::cheapest(self.sweeping, &methods[0], against, position_only)?)?;
+        let any_angle = Goal { error_m: goal_m, angle_deg: None, values: Some(OWN_VALUE_GOAL) };
+        let ours = self.sweeping.measure(&search::cheapest(self.sweeping, &methods[0], against, any_angle)?)?;
         let angle_goal_deg = self.angle_goal(&against.pick(ours.at_present, ours.at_own_delay));
         // Otherwise a peer would choose a rate too low to keep to the tolerances that forerun pays for.
-        let value_goal = ours.value_error.is_finite().then(|| ours.value_error.max(1.0));
+        let value_goal = ours.value_error.is_finite().then(|| ours.value_error.max(OWN_VALUE_GOAL));
         let best = self.stages.each(&stage("scoring the best settings for"), methods, |method| {
             let angle_deg = angle_goal_deg.filter(|_| method.needs_angle_goal());
-            let goal = Goal { angle_deg, values: value_goal.filter(|_| method.is_peer), ..position_only };
+            let values = if method.is_peer { value_goal } else { any_angle.values };
+            let goal = Goal { angle_deg, values, ..any_angle };
             let setting = search::cheapest(self.sweeping, method, against, goal)?;
             self.scoring.trial(&method.name, method.is_peer, &setting)
         })?;
@@ -313,7 +316,7 @@ impl Tuner<'_> {
     fn matched(&self, peer: Peer, theirs: &Setting, forerun: &Method, goal_m: f64) -> Result<Match, CompareError> {
         let score = self.sweeping.measure(theirs)?.at_own_delay;
         let error_m = score.error_mean.max(self.target_m / 5.0).min(goal_m);
-        let goal = Goal { error_m, angle_deg: self.angle_goal(&score), values: None };
+        let goal = Goal { error_m, angle_deg: self.angle_goal(&score), values: Some(OWN_VALUE_GOAL) };
         let ours = search::cheapest(self.sweeping, forerun, Against::OwnDelay, goal)?;
         Ok(Match {
             id: peer.id(),

@@ -44,7 +44,9 @@ pub(super) fn cheapest(
     let (fallback, mut tried) = (search.tried[0].0, search.tried);
     keep_those_meeting(&mut tried, goal.error_m, |score, _| score.error_mean);
     keep_those_meeting(&mut tried, goal.angle_deg.unwrap_or(f64::INFINITY), |score, _| score.angle_mean_deg);
-    goal.values.into_iter().for_each(|goal| keep_those_meeting(&mut tried, goal, |_, value_error| value_error));
+    if let Some(goal) = goal.values.filter(|_| tried.iter().any(|(.., value_error)| value_error.is_finite())) {
+        keep_those_meeting(&mut tried, goal, |_, value_error| value_error);
+    }
     Ok(tried.iter().min_by(|a, b| cost(&a.1).total_cmp(&cost(&b.1))).map_or(fallback, |best| best.0))
 }
 
