@@ -5,12 +5,15 @@ cd "$(dirname "$0")/.."
 # shellcheck source=scripts/tools.sh
 . scripts/tools.sh
 use_cross_rust
+log=$(mktemp)
+trap 'rm -f "$log"' EXIT
 
 # The libraries that a linker would be given, with these flags.
 needs() {
     "$CARGO" rustc --locked --release --config profile.release.opt-level=0 --target "$windows" -p forerun-c --lib \
-        --crate-type staticlib -- -D warnings --print native-static-libs "$@" 2>&1 |
-        tee /dev/stderr | sed -n 's/.*native-static-libs://p'
+        --crate-type staticlib -- -D warnings --print native-static-libs "$@" >"$log" 2>&1 ||
+        { cat "$log" >&2 && exit 1; }
+    sed -n 's/.*native-static-libs://p' "$log"
 }
 
 # A game links what the archive's CMake and pkg-config files list. Every program has kernel32, and its own C runtime.

@@ -93,7 +93,7 @@ async function workThePlayer(part) {
 }
 
 test("the demo's report draws every part, and its player follows the scrubber", async () => {
-  assert.match(forerun("demo"), /forerun, learned[^]*forerun, linear[^]*Mirror model/);
+  assert.match(forerun("demo"), /forerun, sampled[^]*forerun, no profile[^]*forerun, linear[^]*Mirror model/);
   for (const device of [DESKTOP, PHONE]) {
     await withReport("report.html", device, async (page) => {
       for (const name of ["Cars", "Town", "Hands"]) {
