@@ -43,7 +43,8 @@ impl<'a> Playhead<'a> {
         }
 
         let (mut velocity, mut spin) = (Vec3::ZERO, Vec3::ZERO);
-        if let Some(before) = earlier.last().filter(|_| !Row::is_teleport_in(&self.rows[..self.played], earlier.len())) {
+        if let Some(before) = earlier.last().filter(|_| !Row::is_teleport_in(&self.rows[..self.played], earlier.len()))
+        {
             let step = row.time.secs_since(before.time) as f32;
             let turn = rotation(row) * rotation(before).inverse();
             velocity = (position(row) - position(before)) / step;
