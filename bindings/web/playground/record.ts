@@ -4,6 +4,9 @@
 //     npm run playground:record
 //     forerun fit build/cars.csv --effort 0.5 --out playground/cars.profile
 //     forerun fit build/runners.csv --effort 0.5 --out playground/runners.profile
+//
+// cars.profile is in format 1, from the first release's `fit`. At the same tolerance, today's gives less error and
+// takes about as many bytes as dead reckoning, so the browser test would need another measure.
 
 import { appendFileSync, writeFileSync } from "node:fs";
 
