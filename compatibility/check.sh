@@ -115,7 +115,7 @@ need_node_modules() {
 list_typescript() {
     need_node_modules
     npm --prefix bindings/web run --silent build:js >&2
-    node compatibility/list-typescript.mjs bindings/web/dist/{index,replays}.d.ts
+    node compatibility/list-typescript.mjs bindings/web/dist/{index,replays,rigs}.d.ts
 }
 
 list_cli() {

@@ -2,6 +2,7 @@
 
 using System;
 using System.Collections.Generic;
+using System.ComponentModel;
 using System.Linq;
 using System.Reflection;
 
@@ -10,8 +11,9 @@ const BindingFlags Declared = BindingFlags.Public | BindingFlags.NonPublic | Bin
 
 var types = new[] { typeof(Forerun.Sender), typeof(Forerun.ReplicatedTransform) }
     .SelectMany(type => type.Assembly.GetExportedTypes())
-    // Leave out the stand-in for Unity, and the compiler's own types for private buffers.
-    .Where(type => type.Namespace != "UnityEngine" && !type.Name.StartsWith('<'));
+    // Leave out the stand-ins, what is hidden from games, and the compiler's own types for private buffers.
+    .Where(type => type.Namespace == "Forerun" && !type.IsDefined(typeof(EditorBrowsableAttribute)))
+    .Where(type => !type.Name.StartsWith('<'));
 foreach (Type type in types)
 {
     foreach (string fact in Facts(type).Concat(type.GetMembers(Declared).SelectMany(Describe)))

@@ -1,10 +1,12 @@
 using System;
+using System.ComponentModel;
 using Mirror;
 using UnityEngine;
 
 namespace Forerun
 {
     /// <summary>Not for games. It is public so that Mirror's weaver can write it.</summary>
+    [EditorBrowsable(EditorBrowsableState.Never)]
     public struct MirrorPacket : NetworkMessage
     {
         public byte lane;

@@ -48,7 +48,7 @@ namespace Mirror
 
         public static void Send<T>(T message, int channelId) where T : struct, NetworkMessage
         {
-            Checks.That(isConnected);
+            if (!isConnected) throw new InvalidOperationException("a client must be connected to send");
             var from = new NetworkConnectionToClient(Machine.Current.Id);
             Post(Machine.Current.Network[0], message, channelId,
                 (handler, copy) => ((Action<NetworkConnectionToClient, T>)handler)(from, copy));
@@ -60,7 +60,7 @@ namespace Mirror
             packet.bytes = packet.bytes.ToArray();
             to.Post(channelId == Channels.Reliable, () =>
             {
-                Checks.That(to.Handlers.ContainsKey(typeof(T)), "a message with no handler disconnects its sender");
+                // This throws where Mirror would disconnect the sender of a message that has no handler.
                 handle(to.Handlers[typeof(T)], (T)(object)packet);
             });
         }
