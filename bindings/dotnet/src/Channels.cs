@@ -1,4 +1,5 @@
 using System;
+using System.Diagnostics.CodeAnalysis;
 using System.Runtime.InteropServices;
 
 namespace Forerun
@@ -29,7 +30,8 @@ namespace Forerun
             new EntityChannel(name, ChannelType.Angle, radians);
 
         /// <summary>An <see cref="int"/>, such as a weapon. No value between two that were sent is shown.</summary>
-        public static EntityChannel Whole(string name) => new EntityChannel(name, ChannelType.Integer);
+        [SuppressMessage("Naming", "CA1720", Justification = "It has this name in every language.")]
+        public static EntityChannel Integer(string name) => new EntityChannel(name, ChannelType.Integer);
 
         /// <summary>1 or 0.</summary>
         public static EntityChannel Flag(string name) => new EntityChannel(name, ChannelType.Flag);

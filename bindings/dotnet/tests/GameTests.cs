@@ -150,7 +150,7 @@ internal sealed class GameTests : IDisposable
             {
                 EntityChannel.Smooth("reach", 0.01),
                 EntityChannel.Angle("pitch", 0.01),
-                EntityChannel.Whole("weapon"),
+                EntityChannel.Integer("weapon"),
                 EntityChannel.Flag("crouch"),
                 EntityChannel.Pulse("fire"),
             },

@@ -257,7 +257,7 @@ internal sealed class ComponentTests
     private sealed class OwnSettings : ReplicationSettings
     {
         public static readonly Replication Shared =
-            new() { Channels = { EntityChannel.Whole("gear"), EntityChannel.Pulse("horn") } };
+            new() { Channels = { EntityChannel.Integer("gear"), EntityChannel.Pulse("horn") } };
 
         public string predictor;
 

@@ -173,7 +173,10 @@ internal sealed class DropInTests
             Replication =
             {
                 Extras = { Extra.Stepped },
-                Channels = { EntityChannel.Whole("gear"), EntityChannel.Pulse("horn"), EntityChannel.Whole("health") },
+                Channels =
+                {
+                    EntityChannel.Integer("gear"), EntityChannel.Pulse("horn"), EntityChannel.Integer("health"),
+                },
             },
         };
     }

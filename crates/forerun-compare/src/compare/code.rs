@@ -226,7 +226,7 @@ static forerun_replication *usual_replication(void) {{
             let channels = kind.channels.iter().map(|&(name, sort)| {
                 let (sort, tolerance) = sort_of(sort);
                 let tolerance = tolerance.map_or_else(String::new, |tolerance| format!(", {tolerance}"));
-                format!("Channels.Add(EntityChannel.{}({}{tolerance}))", sort.replace("Integer", "Whole"), quoted(name))
+                format!("Channels.Add(EntityChannel.{sort}({}{tolerance}))", quoted(name))
             });
             let rig = kind.joints.map_or_else(String::new, |count| {
                 format!(
