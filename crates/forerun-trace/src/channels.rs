@@ -39,7 +39,7 @@ impl ChannelTrack {
     }
 
     /// What a row at `time` holds, if the track's row before it is at `previous`: the value, or the pulses in between.
-    pub fn cell(&self, previous: Option<Time>, time: Time) -> f64 {
+    pub(crate) fn cell(&self, previous: Option<Time>, time: Time) -> f64 {
         if !self.is_pulse {
             return self.value_at(time);
         }

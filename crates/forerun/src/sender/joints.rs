@@ -286,11 +286,9 @@ impl Sender {
         let Joints { sightings, quantiser, lookahead, states, frames, given, .. } = self.joints_of(entity)?;
         sightings.observe(time, states);
         quantiser.measure(states, &|joint| sightings.is_known(joint), tolerance);
-        for (joint, state) in states.iter().enumerate() {
-            lookahead
-                .iter_mut()
-                .zip(state)
-                .for_each(|(lookahead, state)| lookahead.observe(time, joint, &state.into()));
+        if let Some(lookahead) = lookahead {
+            let given = states.iter().enumerate().filter_map(|(joint, seen)| Some((joint, seen.as_ref()?.state())));
+            given.for_each(|(joint, state)| lookahead.observe(time, joint, &state));
         }
         (*frames, *given) = (*frames + 1, now);
         (self.world.observed, self.world.statuses[index as usize].is_dirty) = (time, true);

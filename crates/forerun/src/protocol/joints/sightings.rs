@@ -26,6 +26,12 @@ pub(crate) struct JointState {
 }
 
 impl JointState {
+    pub fn state(&self) -> State {
+        let mut state = State::at(self.position.into());
+        state.orientation = self.orientation.map(Into::into);
+        state
+    }
+
     /// Moves the `states` of `now` on to where they are expected at `later`, but for those that are held.
     pub fn guess(states: &mut [Option<Self>], lookahead: &mut dyn Lookahead, now: Time, later: Time) {
         lookahead.look(now, Duration::from_micros(later.micros_since(now).max(0) as u64), &mut |joint, guess| {
@@ -38,14 +44,6 @@ impl From<&State> for JointState {
     fn from(state: &State) -> Self {
         let orientation = state.orientation.map(|orientation| Quat::from_array(orientation).normalize());
         Self { position: state.position.into(), orientation, ..Self::default() }
-    }
-}
-
-impl From<&JointState> for State {
-    fn from(joint: &JointState) -> Self {
-        let mut state = Self::at(joint.position.into());
-        state.orientation = joint.orientation.map(Into::into);
-        state
     }
 }
 
