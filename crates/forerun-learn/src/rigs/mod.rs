@@ -101,7 +101,9 @@ fn validate(
     [metres, radians]: [f32; 2],
 ) -> Result<(Option<Arc<JointModel>>, String), FitError> {
     let too_little = "There is too little play to learn how to send the points, so built-in formulas will do that.";
-    let Some(rig) = rigs_of(clips).into_values().next().filter(|_| model != JointModel::default()) else {
+    // The largest has room for every kind's points.
+    let largest = rigs_of(clips).into_values().max_by_key(|rig| rig.joints().len());
+    let Some(rig) = largest.filter(|_| model != JointModel::default()) else {
         return Ok((None, too_little.into()));
     };
     let model = Some(Arc::new(model));
