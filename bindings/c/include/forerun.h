@@ -1053,8 +1053,8 @@ forerun_status forerun_rig_index(forerun_rig *rig, const char *name, uint32_t *i
 
 /// Gives each entity of this kind a copy of these joints. Receivers learn of them from the sender.
 ///
-/// The tolerances then bound where each joint ends up in the world. Budgets must be at least 216 bytes, plus 24 for each
-/// joint, or else the packet size.
+/// The tolerances then bound where each joint ends up in the world. Budgets must be at least 216 bytes plus 24 for each
+/// joint, or the packet size if that is less.
 forerun_status forerun_replication_set_rig(forerun_replication *replication,
                                            const forerun_rig *rig);
 

@@ -126,8 +126,8 @@ pub unsafe extern "C" fn forerun_rig_index(
 
 /// Gives each entity of this kind a copy of these joints. Receivers learn of them from the sender.
 ///
-/// The tolerances then bound where each joint ends up in the world. Budgets must be at least 216 bytes, plus 24 for each
-/// joint, or else the packet size.
+/// The tolerances then bound where each joint ends up in the world. Budgets must be at least 216 bytes plus 24 for each
+/// joint, or the packet size if that is less.
 #[unsafe(no_mangle)]
 pub extern "C" fn forerun_replication_set_rig(
     replication: Option<&mut forerun_replication>,

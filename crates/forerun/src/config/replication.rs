@@ -134,8 +134,8 @@ impl Replication {
     /// own space. Receivers learn of them from the sender.
     ///
     /// The tolerances then bound where each joint ends up in the world, and how it is turned. A predictor, blender or
-    /// policy acts only on the entity's own pose. Budgets must be at least 216 bytes, plus 24 for each joint, or else
-    /// the packet size.
+    /// policy acts only on the entity's own pose. Budgets must be at least 216 bytes plus 24 for each joint, or the
+    /// packet size if that is less.
     pub fn rig(mut self, rig: Rig) -> Self {
         self.rig = Some(rig);
         self
