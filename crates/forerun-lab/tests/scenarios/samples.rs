@@ -92,10 +92,17 @@ fn with_a_delay_a_flick_between_two_samples_is_not_drawn_early() {
     let path = turning(move |t| (weave_pose(1, t).0, DQuat::from_rotation_y(yaw(t.max(0.0)))));
     let [_, bare] = with_and_without_rates(path);
     let variant = Variant { delayed: true, learned: Learned::Nothing };
-    let mut rig = Rig::new(&variant.config_with(|own| own.tolerance(0.03).angle_tolerance(1_f32.to_radians())), CLEAN);
-    rig.steps_per_tick = 4;
-    rig.spawn(A, &bare);
-    rig.run(20.0);
-    let squares = rig.client().track(A, 2.0).into_iter().map(|sample| sample.angle_error(&bare).powi(2));
-    assert_at_most("the root mean square in degrees", mean(squares).sqrt().to_degrees(), 0.45);
+    let rms_degrees = |replication: Replication| {
+        let config = variant.config_with(|_| replication.tolerance(0.03).angle_tolerance(1_f32.to_radians()));
+        let mut rig = Rig::new(&config, CLEAN);
+        rig.steps_per_tick = 4;
+        rig.spawn(A, &bare);
+        rig.run(20.0);
+        let squares = rig.client().track(A, 2.0).into_iter().map(|sample| sample.angle_error(&bare).powi(2));
+        mean(squares).sqrt().to_degrees()
+    };
+    assert_at_most("the root mean square in degrees", rms_degrees(variant.replication()), 0.45);
+    // The sample after next is now at hand, and must not spread the flick into the turn before.
+    let later = Replication::default().delay(Delay::Fixed(ms(250)));
+    assert_at_most("the same with a longer delay", rms_degrees(later), 0.33);
 }

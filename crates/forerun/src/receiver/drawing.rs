@@ -10,6 +10,7 @@ use super::restraint::{Restraint, level_view};
 use super::timeline::{Timeline, TimelineCurves};
 use crate::config::KindRules;
 use crate::protocol::wire::baseline::SHORTEST_GAP_MS;
+use crate::protocol::wire::bulge::Bulge;
 use crate::protocol::wire::quantiser;
 use crate::protocol::wire::update::{Identity, Predicted};
 use crate::seams::blend::path::Path;
@@ -322,7 +323,8 @@ impl PathSegment {
         if let Some(next) = next.as_mut().filter(|next| next.curve.is_inferred())
             && let Some(after) = later.next().filter(|after| next.update.leads_to(&after.update))
         {
-            next.curve.revise(&after.curve);
+            let has_bulge = [next.update.bulge, after.update.bulge] != [Bulge::default(); 2];
+            next.curve.revise(&after.curve, has_bulge);
         }
         let crossing = next.zip(context.crossing).map(|(next, curve)| Predicted { curve, ..next });
         let next = next.as_ref().filter(|next| current.update.leads_to(&next.update)).or(crossing.as_ref());

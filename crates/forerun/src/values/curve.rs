@@ -93,7 +93,9 @@ impl Curve {
     }
 
     /// Makes an inferred curve's lead-in arrive where and how the `next` one's, which knows more, sets out.
-    pub(crate) fn revise(&mut self, next: &Self) {
+    ///
+    /// If either `has_bulge`, the turn keeps its own rate: a bulge marks a flick, and matching it would spread that.
+    pub(crate) fn revise(&mut self, next: &Self, has_bulge: bool) {
         let (Some((freedom, cubics)), Shape::Inferred { lead_in_s, courses, .. }) =
             (next.lead_in(self.start), &mut self.shape)
         else {
@@ -103,7 +105,8 @@ impl Curve {
         self.origin.position = next.origin.position + offset.as_dvec3();
         self.origin.orientation = freedom.turn(next.origin.orientation, turn);
         let scale = *lead_in_s / next.start.secs_since(self.start) as f32;
-        for (Course { lead_in, .. }, [a, b, c]) in courses.iter_mut().zip(cubics) {
+        let smoothed = if has_bulge { &mut courses[..1] } else { courses };
+        for (Course { lead_in, .. }, [a, b, c]) in smoothed.iter_mut().zip(cubics) {
             // The slope at the far end stays as it is.
             let change = (a + 2.0 * b + 3.0 * c) * scale - lead_in[0];
             (lead_in[0], lead_in[1]) = (lead_in[0] + change, lead_in[1] - 2.0 * change);
