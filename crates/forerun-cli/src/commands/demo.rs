@@ -34,7 +34,7 @@ pub struct Args {
     seed: u64,
 }
 
-/// A simulated game, with work small enough for the whole demo to take about a minute.
+/// A simulated game, with little enough work to keep the demo short.
 struct Game {
     name: &'static str,
     about: &'static str,
