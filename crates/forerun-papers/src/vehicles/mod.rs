@@ -13,6 +13,7 @@ mod trial;
 use std::time::Duration;
 
 use forerun::Profile;
+use forerun::fitting::SAMPLED;
 use forerun_compare::Study;
 use forerun_learn::vehicles::{Recording, VehicleError, add_networks, with_collisions};
 use forerun_learn::{FitError, Options};
@@ -143,7 +144,10 @@ impl Reproduction {
         if self.quick {
             study.notes.push("This is a quick run: its figures are too rough to judge by.".into());
         }
-        let test_set = TestSet { traces, profile };
+        study
+            .notes
+            .push("The default is the profile's own curve, not samples: the paper's messages carry rates.".into());
+        let test_set = TestSet { traces, profile: &without_samples(profile)? };
         progress("prediction");
         prediction::against_interval(test_set, &mut study)?;
         prediction::timings(test_set, &mut study);
@@ -155,4 +159,11 @@ impl Reproduction {
         link::sweep(test_set, self.seed, &mut study)?;
         Ok(study)
     }
+}
+
+/// With no coding for samples, each kind's default is the curve that was fitted for it.
+fn without_samples(profile: &Profile) -> Result<Profile, FitError> {
+    let mut contents = profile.contents();
+    contents.kinds.iter_mut().for_each(|kind| kind.codings.retain(|coding| coding.predictor != SAMPLED));
+    Ok(Profile::from_contents(&contents)?)
 }

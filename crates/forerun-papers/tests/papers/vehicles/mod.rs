@@ -53,5 +53,9 @@ fn the_quick_reproduction_measures_every_table() {
             "{table}"
         );
     }
+    // Poses alone would lose to dead reckoning, whose messages carry rates.
+    let errors = &study.tables.iter().find(|table| table.title.contains("Figure 8")).unwrap().rows;
+    let [_, Cell::Number(reckoned), .., Cell::Number(ours)] = errors.last().unwrap()[..] else { panic!("{errors:?}") };
+    assert!(ours < reckoned, "{ours} m against {reckoned} m");
     assert!(Reproduction::check(&[Trace::default()]).is_err());
 }
