@@ -1055,8 +1055,7 @@ forerun_status forerun_rig_index(forerun_rig *rig, const char *name, uint32_t *i
 ///
 /// The tolerances then bound where each joint ends up in the world. Budgets must be at least 216 bytes plus 24 for each
 /// joint, or the packet size if that is less.
-forerun_status forerun_replication_set_rig(forerun_replication *replication,
-                                           const forerun_rig *rig);
+forerun_status forerun_replication_set_rig(forerun_replication *replication, const forerun_rig *rig);
 
 /// Gives one frame of an entity's joints, in its own space. Only `id`, which is the joint's index, `position` and
 /// `orientation` are used. A joint that is left out is held on its parent, and after 100 ms is lost.
